@@ -1,0 +1,1 @@
+"""A vendor-and-invoice API whose documentation lies."""

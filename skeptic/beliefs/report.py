@@ -1,0 +1,100 @@
+"""Everything that a ledger licenses, ready to be published."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from skeptic.contract.dotted import Json
+from skeptic.contract.model import Contract
+from skeptic.contract.resource import Model
+
+Status = Literal["hypothesis", "confirmed", "contested", "refuted", "retired"]
+Basis = Literal["contradiction", "omission"]
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str  # "docs", a kind, or an innocent explanation
+    says: str
+    predicts: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    seq: int
+    at: float
+    outcome: Literal["holds", "differs", "inconclusive"]
+    winner: str | None  # the rival whose prediction came true
+    summary: str
+    exchanges: tuple[tuple[str, int], ...]  # the label and ledger place of each exchange judged
+
+
+@dataclass
+class ProbeRecord:
+    id: str  # probe-004
+    seq: int
+    at: float
+    step: str  # recon, settle, check or falsify
+    check: str
+    template: str
+    operation: str
+    parameter: str | None
+    rivals: list[Rival]
+    readings: list[Reading] = field(default_factory=list)
+    invalidated: str | None = None  # the reason
+
+
+@dataclass
+class Finding:
+    """`claim`, `observed` and `advice` are Skeptic's words, though names in them come from the target."""
+
+    id: str  # B3, for the life of the directory
+    kind: str
+    operation: str
+    parameter: str | None
+    status: Status
+    basis: Basis
+    claim: str
+    observed: str  # the same words whenever the world is the same
+    advice: str
+    severity: int  # 1 to 5; 5 loses or corrupts data silently
+    value: Json
+    p_docs_correct: float
+    probes: list[str]
+    check: str = ""
+    source: str = ""
+    quote: str = ""  # the docs' own words: untrusted
+    detail: dict[str, Json] = field(default_factory=dict)  # what its guard needs
+    history: list[tuple[float, float]] = field(default_factory=list)  # time, p_docs_correct
+    objections: list[str] = field(default_factory=list)
+    charged_to: str | None = None  # the finding that explains this one, which is then refuted
+
+    @property
+    def published(self) -> bool:
+        return self.status in ("confirmed", "contested")
+
+
+@dataclass(frozen=True)
+class PromiseResult:
+    operation: str
+    parameter: str | None
+    type: str
+    value: Json
+    source: str
+    verdict: Literal["held", "broken", "untested"]
+    reason: str | None  # the range over which it held, or why it is untested and what would help
+    check: str = ""
+
+
+@dataclass
+class Report:
+    target: str
+    calls: int  # of the latest run
+    seconds: float
+    contract: Contract
+    model: Model
+    findings: list[Finding]
+    promises: list[PromiseResult]
+    probes: dict[str, ProbeRecord]
+    notes: list[str] = field(default_factory=list)  # what to do next, most useful first

@@ -1,0 +1,1 @@
+"""From documentation to operations, resources and promises."""

@@ -1,0 +1,61 @@
+"""One call and its answer, in terms that hold for any protocol."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from skeptic.contract.dotted import ABSENT, Json
+
+
+@dataclass(frozen=True)
+class Call:
+    operation: str
+    path: dict[str, Json] = field(default_factory=dict)
+    query: dict[str, Json] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)  # never credentials; the target adds those
+    body: Json = ABSENT
+    link: str | None = None  # a next link of the same operation, sent in place of path and query
+
+
+@dataclass(frozen=True)
+class Exchange:
+    seq: int  # its place in the ledger
+    call: Call
+    method: str
+    url: str
+    started: float  # seconds since the epoch
+    ended: float
+    status: int | None = None  # None when no answer came
+    headers: dict[str, str] = field(default_factory=dict)  # names in lower case
+    body: Json = ABSENT  # parsed JSON, the text when it is not JSON, ABSENT when empty
+    error: str | None = None  # why no usable answer came
+
+    @property
+    def success(self) -> bool:
+        return self.error is None and self.status is not None and 200 <= self.status < 300
+
+    @property
+    def ok(self) -> bool:
+        """A success with no failure inside it."""
+        return self.success and not self.failure_inside
+
+    @property
+    def failure_inside(self) -> bool:
+        body = self.body
+        if not self.success or not isinstance(body, dict):
+            return False
+        if body.get("ok") is False or body.get("success") is False:
+            return True
+        # A row may well have a field named error, so it counts only when no row came with it.
+        has_payload = any(body.get(name) for name in ("id", "data", "result", "results", "items"))
+        return bool(body.get("error") or body.get("errors")) and not has_payload and len(body) <= 4
+
+    @property
+    def noise(self) -> bool:
+        """Dropped connections, throttling and outages, which count for nobody."""
+        return self.error is not None or self.status in (None, 408, 425, 429, 502, 503, 504, 529)
+
+    @property
+    def rejected(self) -> bool:
+        """Turned down as invalid input."""
+        return self.status in (400, 422)
