@@ -1,0 +1,146 @@
+"""The documentation as experiments and judges consult it: operations, promises, prose and the resource model."""
+
+from __future__ import annotations
+
+import fnmatch
+from dataclasses import asdict
+from functools import cached_property
+
+from skeptic.contract import dotted, identity, naming, paging, prose
+from skeptic.contract.dotted import Json
+from skeptic.contract.effects import Effect, effect
+from skeptic.contract.forms import Field, form_of
+from skeptic.contract.inference import infer, overridden
+from skeptic.contract.listing import Listing
+from skeptic.contract.model import Contract, Operation, Parameter, Promise
+from skeptic.contract.pages import page_text
+from skeptic.contract.promises import Promises
+from skeptic.contract.resource import Model, Resource
+from skeptic.contract.schema import Schema
+from skeptic.contract.settings import Settings
+
+
+class Docs:
+    def __init__(self, contract: Contract, settings: Settings, model: Model | None = None) -> None:
+        self.contract = contract
+        self.settings = settings
+        self.operations = {key: each for key, each in contract.operations.items() if _in_scope(each, settings)}
+        self.promises = Promises(contract)
+        self._effects: dict[str, Effect] = {}
+        self._forms: dict[str, dict[str, Field]] = {}
+        self.model = model or overridden(infer(self.operations, self.is_read), settings.resources, settings.listings)
+
+    def effect(self, key: str) -> Effect:
+        if key not in self._effects:
+            self._effects[key] = effect(self.contract.operations[key])
+        return self._effects[key]
+
+    def is_read(self, key: str) -> bool:
+        return key in self.settings.reads or self.effect(key).kind == "read"
+
+    def withheld(self, key: str) -> str | None:
+        """Why an operation is never called, even with permission to write."""
+        if self.is_read(key) or key in self.settings.allow:
+            return None
+        if self.effect(key).kind == "dangerous":
+            return self.effect(key).reason
+        return None if key in self._owners else "it is not a create, update or delete of a row"
+
+    @cached_property
+    def _owners(self) -> dict[str, Resource]:
+        return {key: each for each in reversed(self.model.resources.values()) for key in each.operations}
+
+    def resource_of(self, key: str) -> Resource | None:
+        return self._owners.get(key)
+
+    def form(self, key: str) -> dict[str, Field]:
+        if key not in self._forms:
+            self._forms[key] = form_of(self.operations[key], self._owners[key])
+        return self._forms[key]
+
+    def inputs(self, key: str) -> list[Parameter]:
+        operation = self.operations[key]
+        return paging.inputs(operation) if self.is_read(key) else operation.located("query")
+
+    def input(self, key: str, name: str | None) -> Parameter | None:
+        return next((each for each in self.inputs(key) if each.name == name), None)
+
+    def promise(self, key: str, parameter: str | None, type: str) -> Promise | None:
+        return self.promises.find(key, parameter, type)
+
+    def promised(self, key: str, parameter: str | None, type: str) -> Json:
+        promise = self.promise(key, parameter, type)
+        return promise.value if promise else None
+
+    def choices(self, key: str, parameter: str, schema: Schema) -> list[Json]:
+        """The legal values, from the schema or from prose."""
+        listed = schema.enum or (schema.items.enum if schema.items else None)
+        return list(listed or self.promised(key, parameter, "values") or [])
+
+    def row_schema(self, key: str) -> Schema | None:
+        """The schema of one row in an operation's reply."""
+        result = self.operations[key].result
+        if result is None:
+            return None
+        if listing := self.model.listings.get(key):
+            rows = result.at(listing.rows) if listing.rows else result
+            return rows.items if rows else None
+        resource = self.resource_of(key)
+        return (result.at(resource.envelope) if resource and resource.envelope else None) or result
+
+    def general_text(self, key: str) -> str:
+        """What the docs say of the whole API, and what further pages say of this operation."""
+        return "\n\n".join((self.contract.description, page_text(self.contract, key)))
+
+    def text(self, key: str) -> str:
+        """What the docs say of one operation."""
+        operation = self.operations[key]
+        successes = [reply.description for status, reply in operation.responses.items() if status[0] == "2"]
+        return "\n\n".join([operation.text, operation.body.description if operation.body else "", *successes])
+
+    def refusals(self, key: str) -> str:
+        replies = self.operations[key].responses
+        return "\n\n".join(reply.description for status, reply in replies.items() if status in ("400", "422", "4XX"))
+
+    def about(self, key: str, name: str) -> str:
+        """All that is said of a parameter or field: where it is declared, wherever else its row has it, and in prose."""
+        said = []
+        if parameter := self.input(key, name) or self.operations[key].parameter(name):
+            said += [parameter.description, parameter.schema.description]
+        elif resource := self.resource_of(key):
+            for other in resource.operations:
+                body, row = self.operations[other].body, self.row_schema(other)
+                places = (body and body.schema.at(name), row and row.at(identity.row_field(name, resource)))
+                said += [each.description for schema in places if schema for each in (schema, schema.items) if each]
+        prose_about = "\n\n".join((self.text(key), self.refusals(key), self.general_text(key)))
+        said += [each for each in prose.sentences(prose_about) if naming.named_in(dotted.last(name), each)]
+        return "\n\n".join(dict.fromkeys(filter(None, said)))
+
+    def known(self, key: str) -> list[Json]:
+        """Discrepancies that a corrected description already owns up to."""
+        operation = self.contract.operations.get(key)
+        document = self.contract.document
+        if operation is None or not isinstance(document, dict):
+            return []
+        node = document.get("paths", {}).get(operation.path, {}).get(operation.method.lower(), {})
+        known = node.get("x-skeptic-known") if isinstance(node, dict) else None
+        return [each for each in known if isinstance(each, dict)] if isinstance(known, list) else []
+
+
+def _in_scope(operation: Operation, settings: Settings) -> bool:
+    def matches(globs: tuple[str, ...] | list[str]) -> bool:
+        return any(fnmatch.fnmatchcase(name, glob) for glob in globs for name in (operation.path, operation.key))
+
+    return (not settings.include or matches(settings.include)) and not matches(settings.exclude)
+
+
+def model_to_json(model: Model) -> dict[str, Json]:
+    return asdict(model)
+
+
+def model_from_json(data: dict[str, Json]) -> Model:
+    return Model(
+        {name: Resource(**each) for name, each in data["resources"].items()},
+        {key: Listing(**each) for key, each in data["listings"].items()},
+        {key: {name: (to[0], to[1]) for name, to in bound.items()} for key, bound in data["bindings"].items()},
+    )

@@ -1,0 +1,87 @@
+"""Whether prose owns up to a behaviour. Documented behaviour, however odd, is never a finding.
+
+The cues lean towards silence: a sentence that merely might describe the behaviour excuses it.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+
+from skeptic.contract import prose
+
+_CUES = {
+    "trimmed": r"\btrim|\bstrip|white-?space|\bspaces\b|\bblanks\b|\btid(y|ied)|collaps|padding",
+    "cased": r"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|\bcapitals\b|small letters|case[- ]?fold",
+    "rounded": r"\bround(s|ed|ing)?\b|decimal|nearest|precision|\bwhole (number|unit|\w+s)\b|fraction|significant"
+    r"|multiples? of|increments?\b|steps? of|to the (cent|penny)",
+    "time": r"time of day|time (part|portion|component)|only the (date|day)|date only|(end|start) of (the|that) day"
+    r"|midnight|to the (minute|hour|day)|nearest|\bround(s|ed|ing)?\b|\bslots?\b",
+    "zone": r"(offset|zone)s?\b.{0,40}\b(ignored|dropped|discarded)|(ignor|drop|discard)\w* .{0,25}(offset|zone)"
+    r"|local time|wall[- ]clock",
+    "old": r"\b19[0-9]{2}\b|\bepoch\b|in the past",
+    "changed": r"normali[sz]|saniti[sz]|canonical|slugif|reformat|rewrit|\bescap|transliterat|\bcleaned|\bmasked"
+    r"|redact|\bhashed|\bprefixed|is added|are added|always (includ|contain|has)|de-?duplicat|duplicates|\bstored as"
+    r"|\bconverted\b(?! to UTC)|replaced (by|with)|last four",
+    "truncated": r"truncat|\bcut\b|shorten|\bclip|\bchop|only the first|first \w+ (characters|letters|entries|items)"
+    r"|trimmed to|\bcrop|(rest|excess|remainder|extras?|beyond).{0,30}(dropped|discarded|lost|ignored)",
+    "clamped": r"clamp|\bcapped|\bcaps?\b|coerc|(lowered|reduced|raised|rounded|trimmed|cut|brought|limited) "
+    r"(down |back |up )?to|treated as|counts? as|(is|are)(n't| not) an error|falls? back|silently|quietly",
+    "fewer": r"(may|might|can|could) (\w+ ){0,3}(fewer|less|smaller|shorter)|not guaranteed|\ba hint\b|server (may|decides)"
+    r"|(configured|server|instance)[- ](side )?(max|limit)",
+    "ignored": r"\bignor|discard|disregard|no effect|\bunused|not (yet )?(used|supported|implemented|stored|saved|applied)"
+    r"|deprecated|reserved|no longer|no-?op\b|skipped|\bdropped|does nothing|compatibility|passed over",
+    "conditional": r"\bonly (appl|used|if|when|for|takes|works|valid|relevant|with|has|meaning|honou?red|matters|by)"
+    r"|(appl\w+|used|valid|works|honou?red|effect|relevant) (only|when|if)|\brequires\b|(together|along|combination|"
+    r"conjunction) with|\bif `|\bwhen (`|\w+ing\b|used|creating)|read[- ]?only|write[- ]only|immutable|set once"
+    r"|can(not|'t) be (changed|edited|updated|cleared|unset)|overrid|computed|derived|worked out|precedence",
+    "lag": r"eventual|asynchronous|\bdelay|\blag(s|ging)?\b|propagat|\bstale|\bcach(e|ed|es|ing)\b|out of date|replica"
+    r"|(may|might|can|could) take|takes? (a|up to|about|some|around)|(few|couple of) (seconds|moments|minutes)|shortly"
+    r"|\bbehind\b|catch(es)? up|\btrails?\b|background|\bqueued|(re)?indexed|refreshe[sd]|a (moment|short while|little while)"
+    r"|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)|\bnot (\w+ ){0,3}(immediately|straight away|at once|right away)",
+    "kept": r"\bsoft[- ]?delet|archiv|\btrash|\bbin\b|tombstone|deactivat|\bmark(s|ed)?\b|\bflagged|cancel|\bvoid|retir"
+    r"|\bremains?\b|\bstays?\b|still (be )?(\w+ )?(read|fetch|retriev|return|appear|list|visible|available|show)|restor"
+    r"|\bkept\b|retain|withdrawn|\bstubs?\b|(includ\w+|also|with) (\w+ )?deleted|deleted (\w+ ){0,2}(included|too)",
+    "hidden": r"exclud|\bomit|left out|leaves? out|\bhid(e|es|den)\b|\bnot (\w+ )?(listed|shown|returned|included|appear)"
+    r"|n't (\w+ )?(listed|shown|returned|included|appear|show)|never (listed|shown|appear)|by default|\bunless\b"
+    r"|disappear|drops? (out|off)|\bonly\b|\bexcept|no longer",
+    "approximate": r"approximat|estimat|\brough|\babout\b|at least|(upper|lower) bound|not exact|\bcached|\bcapped|\bup to\b",
+    "unfiltered": r"regardless|irrespective|unfiltered|(before|without|ignor\w+|whatever|despite|no matter).{0,25}filter"
+    r"|(whole|entire) (collection|table|account|database)|not affected|unaffected",
+    "expiry": r"expir|\bvalid (for|until)|good for|lifetime|short[- ]lived|\bttl\b|time[sd]? out|\blasts?\b (for|\d|a\b)"
+    r"|\blapse|go(es)? stale|\blives?\b for|single[- ]use|promptly",
+    "throttle": r"rate[- ]?limit|throttl|too many requests|\b429\b|\bquota|allowance|(requests|calls) (per|a|an|each|every) ",
+    "unknown": r"(unknown|unrecogni[sz]ed|unsupported|undocumented|unexpected|other|extra|additional|recogni[sz]e|know)\b"
+    r".{0,70}\b(ignor|discard|dropp|disregard|skipp|passed over|no effect|treated as|taken as|filters?\b(?! .{0,30}4\d\d))"
+    r"|ignor\w+ .{0,30}(unknown|unrecogni|other|extra|n't know|not know|recogni[sz]e)",
+    "restricted": r"\bmust\b|\bcan(not|'t)\b|\bmay not\b|\bonly\b|refus|reject|turned (down|away)|not (be )?(allowed|permitted|"
+    r"accepted|supported)|\b4[02][029]\b|\b(in)?valid\b|\bunique|\bexisting|\bformat|\bfuture|\bpast\b|\bbetween\b|\bexceed"
+    r"|\b(at|no) (most|least|more|longer|later|earlier|fewer|less)|\bup to\b|\bneeds?\b|\brequire|\bha(s|ve) to\b|\bone of\b"
+    r"|\b(before|after|within)\b|\blimit|\bmax|\bmin(imum)?\b|\bdepend|\bISO\b|\bRFC\b|\broom for|\bshould\b",
+    "required": r"\brequire|\bmust\b|mandatory|\bneeds?\b|\bneeded|\bha(s|ve) to\b|at least one|\beither\b|one of\b|compulsory"
+    r"|\bempty\b|nothing to|no (fields|changes)",
+    "reset": r"\breset|\bclear|\bwipe|\bemptie|\bfollows?\b|recalculat|recomput|derived|worked out|apart from|\bexcept"
+    r"|go(es)? back to|revert|\bunset|\bremoves?\b",
+    "grouped": r"pinned|sticky|featured|promoted|\bgrouped|relevan|\bthen by\b|(always )?(come|listed|shown|appear)s? first",
+    "partial": r"best[- ]effort|partial|per[- ](item|entry|row)|individually|independently|skipp|\bsome (may|of)|each .{0,30}own",
+}
+_PATTERNS = {name: re.compile(cue, re.IGNORECASE) for name, cue in _CUES.items()}
+_DENIAL = re.compile(r"(\b(never|not|no|nothing|without|nor|neither|rather than|instead of)|n't)\b(\W+\w+){0,3}\W*$", re.I)
+# These cues are about limits, which are usually put in the negative.
+_NEVER_DENIED = ("restricted", "required", "hidden", "conditional")
+
+
+@functools.lru_cache(maxsize=4096)
+def mentions(text: str, *cues: str) -> str | None:
+    """The first sentence that speaks of one of these behaviours without denying it."""
+    for sentence in prose.sentences(text):
+        for cue in cues:
+            for match in _PATTERNS[cue].finditer(sentence):
+                clause = re.split(r"[,;:]", sentence[: match.start()])[-1]
+                if cue in _NEVER_DENIED or not _DENIAL.search(clause):
+                    return sentence
+    return None
+
+
+def states_number(text: str, number: float) -> bool:
+    return number in prose.numbers(text)
