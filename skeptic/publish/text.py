@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
 
@@ -25,10 +26,17 @@ def plain(text: object) -> str:
     return " ".join(line.split())
 
 
-def code(name: object) -> str:
+def printable(text: str) -> str:
+    """One line for a command: spaces are kept, and what `plain` would drop is written as a JSON escape."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(c if c.isprintable() and not _BLANKS.match(c) else json.dumps(c)[1:-1] for c in text)
+
+
+def code(name: object, limit: int = NAME_LIMIT) -> str:
     """A name as inline code. One that reads like a sentence is marked as a quotation instead."""
     line = plain(name)
-    return quote(line) if line.count(" ") > 3 else _span(line, NAME_LIMIT)
+    return quote(line) if line.count(" ") > 3 else _span(line, limit)
 
 
 def quote(text: object, limit: int = QUOTE_LIMIT) -> str:

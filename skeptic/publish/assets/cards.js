@@ -1,0 +1,113 @@
+
+// One card for each promise, probe and belief: a summary, and a body that is built when it is opened.
+
+const link = (id) => h("a", { href: `#${encodeURIComponent(id)}` }, id);
+const links = (ids) => ids.map((id) => [link(id), " "]);
+const facts = (pairs) =>
+  h("dl.facts", pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+const place = ({ operation, parameter }) =>
+  h("span.place", operation === "*" ? "every operation" : operation, parameter && [" ", h("b", parameter)]);
+const line = (...parts) => h("span.line", parts);
+
+function stated({ type, value }) {
+  return [spaced(type), value !== null && value !== true && [" ", h("code", JSON.stringify(value).slice(0, 80))]];
+}
+
+function probeState(probe) {
+  if (probe.invalidated) return "invalidated";
+  const outcomes = probe.readings.map((reading) => reading.outcome);
+  return ["differs", "holds", "inconclusive"].find((each) => outcomes.includes(each)) ?? "pending";
+}
+
+function exchanges(record) {
+  if (!record) return h("p.note", "The calls of this probe are in the private ledger.");
+  if (!record.exchanges.length) return "";
+  const total = record.readings[record.reading_shown].calls;
+  const some = total > record.exchanges.length ? `${record.exchanges.length} of ` : "";
+  return [
+    h("h3", `Reading ${record.reading_shown + 1}: ${some}${count(total, "call")}`),
+    record.exchanges.map((each) => h(
+      "div.exchange",
+      line(h("span.grow", each.label),
+        h("b", each.status ?? "no answer", each.rows !== null && `, ${count(each.rows, "row")}`)),
+      h("pre", each.request),
+      each.fields.length > 0 && h("p.note", `Fields: ${each.fields.join(", ")}`),
+    )),
+  ];
+}
+
+const CARDS = {
+  promises: {
+    states: ["broken", "anomaly", "held", "untested"],
+    state: (promise) => (promise.verdict !== "broken" && promise.suspected ? "anomaly" : promise.verdict),
+    summary: (promise, state) => [line(h("span.grow", stated(promise)), badge(state)), line(place(promise))],
+    body: (promise) => facts([
+      [promise.verdict === "untested" ? "Why" : "Seen", promise.reason && words(promise.reason)],
+      ["Source", promise.source && h("code", promise.source)],
+      ["Beliefs", promise.findings.length && links(promise.findings)],
+      ["Probes", promise.probes.length && links(promise.probes.slice(-12))],
+    ]),
+  },
+
+  probes: {
+    states: ["pending", "differs", "inconclusive", "holds", "invalidated"],
+    state: probeState,
+    summary: (probe, state) => [
+      line(h("span.id", probe.id), h("span.grow", spaced(probe.template), " ", h("small", probe.step)), badge(state)),
+      line(place(probe)),
+    ],
+    body(probe, loadRecord) {
+      const calls = h("div");
+      loadRecord(probe.id).then((record) => fill(calls, {}, [exchanges(record)]));
+      const seen = (readings) => [...new Set(readings.map((each) => each.summary))].map((text) => {
+        const times = readings.filter((each) => each.summary === text).length;
+        return h("p", words(text), times > 1 && h("small", ` ×${times}`));
+      });
+      const rivals = probe.rivals.map((rival) => {
+        const won = probe.readings.filter((reading) => reading.winner === rival.name);
+        return h(
+          won.length ? "tr.won" : "tr",
+          h("td", h("b", spaced(rival.name)), h("p.note", words(rival.says)), h("p", words(rival.predicts))),
+          h("td", won.length ? seen(won) : h("span.note", probe.readings.length ? "not seen" : "no reading yet")),
+        );
+      });
+      const unclaimed = probe.readings.filter((reading) => !probe.rivals.some(({ name }) => name === reading.winner));
+      if (unclaimed.length) rivals.push(h("tr", h("td", h("b", "no rival")), h("td", seen(unclaimed))));
+      return [
+        table("rivals", ["Predicted", "Observed"], rivals),
+        facts([
+          ["Invalid", probe.invalidated],
+          ["Predicted", clock(probe.at)],
+          ["Beliefs", probe.findings.length && links(probe.findings)],
+        ]),
+        calls,
+      ];
+    },
+  },
+
+  findings: {
+    states: ["contested", "confirmed", "hypothesis", "retired", "refuted"],
+    state: (finding) => finding.status,
+    summary: (finding, state) => [
+      line(h("span.id", finding.id), h("b.grow", spaced(finding.kind)), badge(state)),
+      line(place(finding), posterior(finding, false), h("span.p", finding.p_docs_correct.toFixed(2))),
+      h("span.gist", words(finding.observed)),
+    ],
+    body: (finding) => [
+      facts([
+        ["Docs", [words(finding.claim), finding.quote && h("q", finding.quote)]],
+        ["Really", words(finding.observed)],
+        ["Do", finding.guard && words(finding.advice)],
+        ["Guard", finding.guard && h("code", finding.guard)],
+        ...finding.objections.map((text) => ["Objection", h("q", text)]),
+        ["Cause", finding.charged_to && ["explained by ", link(finding.charged_to)]],
+        ["Basis", finding.basis],
+        ["Probes", links(finding.probes.slice(-12))],
+      ]),
+      h("h3", "Chance that the docs are right, by reading"),
+      posterior(finding, true),
+      finding.span && h("p.note", finding.span.map(clock).join(" to ")),
+      h("a.action", { href: `#${encodeURIComponent(finding.id)}` }, `Link to ${finding.id} and its evidence`),
+    ],
+  },
+};

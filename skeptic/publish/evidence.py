@@ -1,0 +1,126 @@
+"""Probes and their exchanges as they may be shown: requests made public, replies reduced to a digest."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import TypedDict
+
+from skeptic.beliefs.report import ProbeRecord, Reading, Report
+from skeptic.contract import dotted
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.ledger.exchange import Exchange
+from skeptic.ledger.privacy import public
+from skeptic.ledger.store import Ledger
+from skeptic.publish.text import plain, printable, shorten
+from skeptic.targets.http import curl
+
+FORMAT = 1
+SHOWN = 12  # exchanges of one reading; a walk or a burst may have hundreds
+_FIELDS = 24
+
+
+class Digest(TypedDict):
+    label: str
+    seq: int
+    operation: str
+    request: str  # a curl line, or a tool's name and arguments
+    status: int | None
+    rows: int | None
+    fields: list[str]
+
+
+def digests(report: Report, ledger: Ledger, reading: Reading, limit: int = SHOWN) -> list[Digest]:
+    """The exchanges that best show what a reading saw, in the order in which they were made."""
+    return [_digest(report, ledger, label, exchange) for label, exchange in _sample(ledger, reading, limit)]
+
+
+def answer(digest: Digest) -> str:
+    """The reply in a few words."""
+    rows = digest["rows"]
+    status = "no answer" if digest["status"] is None else str(digest["status"])
+    return status if rows is None else f"{status}, {rows} row{'' if rows == 1 else 's'}"
+
+
+def telling(probe: ProbeRecord) -> Reading | None:
+    """The reading to reproduce: the first that saw a difference. A probe's other readings repeat its calls."""
+    differing = (reading for reading in probe.readings if reading.outcome == "differs")
+    return next(differing, next(iter(probe.readings), None))
+
+
+def outline(probe: ProbeRecord) -> dict[str, Json]:
+    """A probe without its exchanges."""
+    return {
+        "id": probe.id,
+        "at": probe.at,
+        "step": probe.step,
+        "check": probe.check,
+        "template": probe.template,
+        "operation": probe.operation,
+        "parameter": probe.parameter,
+        "invalidated": probe.invalidated,
+        "rivals": [{"name": each.name, "says": each.says, "predicts": each.predicts} for each in probe.rivals],
+        "readings": [
+            {"outcome": each.outcome, "winner": each.winner, "summary": each.summary, "calls": len(each.exchanges)}
+            for each in probe.readings
+        ],
+    }
+
+
+def record(report: Report, ledger: Ledger, probe: ProbeRecord) -> dict[str, Json]:
+    """A probe as it is published, with the exchanges of its telling reading."""
+    reading = telling(probe)
+    return {
+        "format": FORMAT,
+        **outline(probe),
+        "reading_shown": probe.readings.index(reading) if reading else None,
+        "exchanges": digests(report, ledger, reading) if reading else [],
+    }
+
+
+def _sample(ledger: Ledger, reading: Reading, limit: int) -> list[tuple[str, Exchange]]:
+    """The first exchange of each label and status, then the last, so that one 502 in 60 writes is not left out."""
+    labels = {seq: label for label, seq in reading.exchanges}
+    exchanges = [(labels[seq], ledger.exchange(seq)) for seq in sorted(labels)]
+    roles: dict[tuple[str, int | None], list[int]] = {}
+    for index, (label, exchange) in enumerate(exchanges):
+        roles.setdefault((re.sub(r"\d+", "", label), exchange.status), []).append(index)
+    ends = [places[0] for places in roles.values()] + [places[-1] for places in roles.values()]
+    chosen = range(len(exchanges)) if len(exchanges) <= limit else sorted(list(dict.fromkeys(ends))[:limit])
+    return [exchanges[index] for index in chosen]
+
+
+def _digest(report: Report, ledger: Ledger, label: str, private: Exchange) -> Digest:
+    key = private.call.operation
+    listing = report.model.listings.get(key)
+    rows = listing.rows_of(private.body) if listing else None  # only its length is used
+    exchange = public(private, ledger)
+    return {
+        "label": plain(label),
+        "seq": exchange.seq,
+        "operation": key,
+        "request": printable(_request(report, exchange)),
+        "status": exchange.status,
+        "rows": None if rows is None else len(rows),
+        "fields": [shorten(plain(name), 60) for name in _fields(report, exchange)[:_FIELDS]],
+    }
+
+
+def _request(report: Report, exchange: Exchange) -> str:
+    call = exchange.call
+    operation = report.contract.operations.get(call.operation)
+    if operation is None:  # the description has changed since
+        return f"{exchange.method} {exchange.url}"
+    if operation.method == "TOOL":
+        return f"{call.operation} {json.dumps({} if call.body is ABSENT else call.body)}"
+    return curl(exchange, operation)
+
+
+def _fields(report: Report, exchange: Exchange) -> list[str]:
+    """From the public body alone, because the names in someone else's row can be data too."""
+    listing = report.model.listings.get(exchange.call.operation)
+    resource = report.model.resource_of(exchange.call.operation)
+    rows = listing.rows_of(exchange.body) if listing else None
+    row = rows[0] if rows else dotted.get(exchange.body, resource.envelope if resource else "")
+    shown = row if isinstance(row, dict) else exchange.body
+    return list(shown) if isinstance(shown, dict) else []

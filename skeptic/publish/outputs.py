@@ -1,0 +1,88 @@
+"""The files of a target's directory. All are derived from the ledger, and can be written again at any time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from skeptic.beliefs.report import Report
+from skeptic.contract.dotted import Json
+from skeptic.contract.errors import InputError
+from skeptic.ledger.store import Ledger
+from skeptic.publish import evidence
+from skeptic.publish.causes import probes_of
+from skeptic.publish.files import remove_stale, rows_json, write, write_json
+from skeptic.publish.findings import findings_document
+from skeptic.publish.guards import compile_guards
+from skeptic.publish.manual import FURTHER_PAGES, manual
+from skeptic.publish.page import page, view
+from skeptic.publish.text import plain
+
+
+def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = (), extras: bool = False) -> None:
+    """`include` narrows what an agent reads: TOOLS.md and tools.json. `extras` adds the files for owners and CI."""
+    directory = ledger.directory
+    wanted = _included(report, include)
+    pages = manual(
+        report,
+        [finding for finding in report.findings if not include or finding.operation in wanted],
+        [promise for promise in report.promises if not include or promise.operation in wanted],
+    )
+    cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
+    cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}
+    records = {id: evidence.record(report, ledger, probe) for id, probe in cited.items()}
+
+    # What is linked to comes first, so that no link dangles even for a moment.
+    _write_probes(directory / "probes", [each for each in records.values() if not each["invalidated"]])
+    _write_probes(directory / "probes" / "invalidated", [each for each in records.values() if each["invalidated"]])
+    write(directory / "findings.json", rows_json(findings_document(report)))
+    write_json(directory / "guards.json", compile_guards(report))
+    for name, text in reversed(pages.items()):
+        write(directory / name, text)
+    remove_stale(directory, FURTHER_PAGES, pages)
+    write(directory / "report.html", page(view(report, directory) | {"records": records}))
+    if extras:
+        _write_extras(report, directory, include)
+
+
+def _included(report: Report, include: Sequence[str]) -> set[str]:
+    wanted = {"*"}
+    for pattern in include:
+        matches = {
+            key
+            for key, operation in report.contract.operations.items()
+            if fnmatchcase(operation.path, pattern) or fnmatchcase(key, pattern)
+        }
+        if not matches:
+            raise InputError(
+                f"--include {plain(pattern)} matches no operation. It takes a path or a tool's name, such as "
+                "'/items*'; `skeptic inspect` lists them."
+            )
+        wanted |= matches
+    return wanted
+
+
+def _write_probes(directory: Path, records: list[dict[str, Json]]) -> None:
+    files = {f"{record['id']}.json": record for record in records}
+    for name, record in files.items():
+        write(directory / name, rows_json(record))
+    remove_stale(directory, r"probe-\d+\.json", files)
+
+
+def _write_extras(report: Report, directory: Path, include: Sequence[str]) -> None:
+    from skeptic.publish.junit import junit
+    from skeptic.publish.overlay import corrected, is_openapi, overlay
+    from skeptic.publish.tools import tool_definitions
+
+    write(directory / "junit.xml", junit(report))
+    documents = {
+        "tools.json": tool_definitions(report, include),
+        "overlay.json": overlay(report),
+        "corrected.openapi.json": corrected(report) if is_openapi(report) else None,
+    }
+    for name, document in documents.items():
+        if document is None:
+            (directory / name).unlink(missing_ok=True)
+        else:
+            write_json(directory / name, document)

@@ -1,0 +1,112 @@
+"""The three-panel page, and the data that it draws. `skeptic ui` serves it; report.html has the data inside."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from skeptic.beliefs.report import Finding, Report
+from skeptic.contract.dotted import Json
+from skeptic.publish.causes import settled_by, worst_first
+from skeptic.publish.evidence import outline
+from skeptic.publish.findings import finding_row, promise_row
+from skeptic.publish.guards import guard_name
+
+TRIALS = "trials.json"
+_TRIALS_BYTES = 5_000_000
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class _Arm(_Part):
+    right: int = Field(ge=0)
+    abstained: int = Field(ge=0)
+    wrong: int = Field(ge=0)
+
+
+class _Recipe(_Part):
+    id: str
+    name: str
+    status: str
+    pairs: int
+    mean: float | None
+    interval: tuple[float, float] | None
+
+
+class _Trials(_Part):
+    """Only what the chart draws, so that nothing else in the file reaches the page."""
+
+    format: int = Field(ge=1, le=1)
+    executor: str
+    pairs: int
+    arms: dict[str, _Arm]
+    recipes: list[_Recipe] = []
+    licenses: str = ""
+
+
+def view(report: Report, directory: Path) -> dict[str, Json]:
+    """All that the page shows, apart from exchanges."""
+    return {
+        "format": 1,
+        "title": report.contract.title,
+        "target": report.target,
+        "calls": report.calls,
+        "seconds": report.seconds,
+        "notes": report.notes,
+        "promises": [promise_row(promise) | {"check": promise.check} for promise in report.promises],
+        "probes": [outline(probe) for probe in report.probes.values()],
+        "findings": [_belief(report, finding) for finding in sorted(report.findings, key=worst_first)],
+        "trials": _trials(directory / TRIALS),
+    }
+
+
+def page(data: dict[str, Json] | None) -> str:
+    """One self-contained HTML file. With no data, it polls the server that sent it."""
+    assets = files(__package__) / "assets"
+    style = (assets / "page.css").read_text("utf-8")
+    script = "".join((assets / name).read_text("utf-8") for name in ("draw.js", "cards.js", "page.js"))
+    policy = (
+        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
+        f"base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if data is None else "")
+    )
+    # No "<" is left in the data, so nothing in it can end its element.
+    inlined = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    template = Template((assets / "page.html").read_text("utf-8"))
+    return template.substitute(policy=policy, style=style, script=script, data=inlined)
+
+
+def _belief(report: Report, finding: Finding) -> dict[str, Json]:
+    settling = settled_by(report, finding)
+    return finding_row(finding) | {
+        "check": finding.check,
+        "advice": finding.advice,
+        "quote": finding.quote,
+        "history": [p for _, p in finding.history],
+        "span": [finding.history[0][0], finding.history[-1][0]] if finding.history else None,
+        "objections": finding.objections,
+        "charged_to": finding.charged_to,
+        "guard": guard_name(finding) if finding.published else None,
+        "settled_by": settling.id if settling else None,
+    }
+
+
+def _trials(path: Path) -> Json:
+    try:
+        with path.open("rb") as file:
+            return _Trials.model_validate_json(file.read(_TRIALS_BYTES)).model_dump()
+    except FileNotFoundError:
+        return None
+    except (OSError, ValidationError):  # the findings matter more than this chart
+        return {"error": f"{TRIALS} cannot be read as format 1. Run `skeptic ab` to write it again."}
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
