@@ -1,0 +1,166 @@
+"""Bounded HTTP round trips over kept connections, with no cookies and no redirects."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import ssl
+import urllib.request
+import zlib
+from dataclasses import dataclass, field
+from functools import cache
+from urllib.parse import urlsplit
+
+import httpx
+
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.errors import InputError
+from skeptic.targets.target import CANNOT_CONNECT, UNUSABLE
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 100
+
+_CONNECT_SECONDS = 10.0
+# Shorter than the idle time of common servers (from 2 s), so that a call seldom meets a closing connection.
+_LIMITS = httpx.Limits(max_connections=1, keepalive_expiry=1.5)
+_WARY_CALLS = 200
+
+
+class Trouble(Exception):
+    """No usable answer came. The message becomes Exchange.error."""
+
+
+@dataclass
+class Reply:
+    """Filled in as the answer arrives, so that a failure halfway keeps the status."""
+
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    body: Json = ABSENT
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".")
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class Connections:
+    """To one origin. Each call in flight has its own transport, because a shared pool rescans itself for each call."""
+
+    def __init__(self, origin: httpx.URL) -> None:
+        self._secure = origin.scheme == "https"
+        self._proxy = _proxy_for(origin)
+        self._idle: list[httpx.AsyncHTTPTransport] = []
+        self._wary = 0  # calls left that get a new connection, after a kept one failed
+
+    async def fetch(self, request: httpx.Request, reply: Reply) -> None:
+        request.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
+        self._wary = max(0, self._wary - 1)
+        kept = bool(self._idle) and not self._wary
+        transport = self._idle.pop() if kept else self._transport()
+        reusable = False
+        try:
+            response = await transport.handle_async_request(request)
+            try:
+                reply.status, reply.headers = response.status_code, dict(response.headers.items())
+                content = await _read(response)
+            finally:
+                await response.aclose()
+            # After a crash, many servers hang up without saying so.
+            reusable = response.status_code < 500 and not self._wary
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise Trouble(f"{CANNOT_CONNECT}: {str(error) or 'timed out'}") from None
+        except (httpx.HTTPError, OSError) as error:
+            if kept:
+                self._wary = _WARY_CALLS
+            raise Trouble(f"connection lost: {str(error) or type(error).__name__}") from None
+        finally:
+            if reusable:
+                self._idle.append(transport)
+            else:
+                await transport.aclose()
+        reply.body = _parse(content, response)
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    def _transport(self) -> httpx.AsyncHTTPTransport:
+        try:
+            return httpx.AsyncHTTPTransport(verify=_tls(self._secure), limits=_LIMITS, proxy=self._proxy)
+        except (ImportError, OSError, ValueError, httpx.InvalidURL):
+            raise InputError(
+                "The proxy or certificates named in the environment cannot be used. "
+                "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            ) from None
+
+
+@cache
+def _tls(needed: bool) -> ssl.SSLContext:
+    # Loading certificates is slow, so plain HTTP gets a context that trusts nobody.
+    return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy_for(origin: httpx.URL) -> str | None:
+    if is_loopback(str(origin)) or urllib.request.proxy_bypass(origin.netloc.decode()):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(origin.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+async def _read(response: httpx.Response) -> bytes:
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    content = bytearray()
+    async for chunk in response.stream:
+        content += chunk
+        _check_size(content)
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    if not content or (encoding not in ("gzip", "x-gzip", "deflate", "br", "zstd") and "," not in encoding):
+        return bytes(content)
+    for window in (zlib.MAX_WBITS | 32, -zlib.MAX_WBITS):  # gzip or zlib, then bare deflate
+        inflater = zlib.decompressobj(window)
+        try:
+            inflated = inflater.decompress(content, MAX_BYTES + 1)
+        except zlib.error:
+            continue
+        _check_size(inflated)
+        if inflater.eof and "," not in encoding:
+            return inflated
+    raise Trouble(f"{UNUSABLE}: the body cannot be decoded as {encoding[:40]}")
+
+
+def _check_size(content: bytes | bytearray) -> None:
+    if len(content) > MAX_BYTES:
+        raise Trouble(f"{UNUSABLE}: the body is larger than {MAX_BYTES >> 20} MB")
+
+
+def _parse(content: bytes, response: httpx.Response) -> Json:
+    if not content:
+        return ABSENT
+    too_deep = f"{UNUSABLE}: the body is nested more than {MAX_DEPTH} levels deep"
+    try:
+        value = json.loads(content)
+    except RecursionError:
+        raise Trouble(too_deep) from None
+    except ValueError:
+        try:
+            return content.decode(response.charset_encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            return content.decode("utf-8", "replace")
+    if content.count(b"[") + content.count(b"{") > MAX_DEPTH and _too_deep(value):
+        raise Trouble(too_deep)
+    return value
+
+
+def _too_deep(value: Json) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        members = (parent.values() if type(parent) is dict else parent for parent in level)
+        level = [item for items in members for item in items if type(item) in (dict, list)]
+        if not level:
+            return False
+    return True
