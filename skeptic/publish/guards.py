@@ -1,0 +1,171 @@
+"""guards.json: the published findings, with as much of the resource model as their guards need."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urlsplit
+
+from skeptic.beliefs.report import Finding, Report
+from skeptic.contract import dotted
+from skeptic.contract.dotted import Json
+from skeptic.contract.listing import Listing
+from skeptic.contract.model import Operation
+
+_NAMES = {
+    "limit_capped": "keep-paging",
+    "default_differs": "send-default",
+    "unknown_parameter_accepted": "reject-unknown",
+    "parameter_ignored": "apply-locally",
+    "bound_differs": "widen-and-refilter",
+    "match_differs": "refilter",
+    "order_differs": "sort-locally",
+    "pagination_unstable": "rewalk",
+    "count_differs": "count-rows",
+    "cursor_expires": "restart-walk",
+    "rows_hidden": "send-flag",
+    "value_truncated": "refuse-too-long",
+    "value_coerced": "read-back",
+    "write_ignored": "read-back",
+    "update_clobbers": "merge-first",
+    "replace_merges": "clear-explicitly",
+    "precondition_ignored": "compare-first",
+    "read_lags": "wait-for-writes",
+    "error_after_commit": "look-before-retry",
+    "not_idempotent": "deduplicate",
+    "delete_incomplete": "hide-deleted",
+    "batch_partial": "split-batch",
+    "rate_limit_differs": "pace",
+    "status_differs": "map-status",
+    "error_in_success": "raise-error",
+    "schema_differs": "normalise",
+    "operation_missing": "hide-operation",
+    "constraint_unenforced": "reject-invalid",
+    "requirement_undocumented": "explain-requirement",
+    "annotation_false": "treat-as-write",
+}
+# A measured lag differs a little in each run. Rounding it up to one of these keeps the file the same.
+_LAG_STEPS = (0.5, 1, 2, 5, 10, 30, 60, 300, 3600)
+_LARGEST_PAGE = 1000
+
+
+def guard_name(finding: Finding) -> str:
+    """What the finding's guard does, in a word or three."""
+    if finding.kind == "rows_hidden" and not finding.detail.get("flag"):
+        return "warn"
+    return _NAMES.get(finding.kind, "warn")
+
+
+def compile_guards(report: Report, *, every_operation: bool = False) -> dict[str, Any]:
+    """The content of guards.json. It describes only the operations that a guard needs, unless asked for all."""
+    findings = sorted((each for each in report.findings if each.published), key=lambda f: (len(f.id), f.id))
+    known = report.contract.operations
+    keys = set(known) if every_operation else _needed(report, findings)
+    return {
+        "format": 1,
+        "base_path": urlsplit(report.target).path.rstrip("/") if re.match("https?://", report.target) else "",
+        "guards": [_guard(finding) for finding in findings],
+        "operations": {key: _operation(report, known[key], findings) for key in sorted(keys)},
+        "resources": {
+            name: {
+                part: getattr(resource, part)
+                for part in ("create", "read", "updates", "delete", "lists", "key", "envelope", "wrapper")
+            }
+            for name, resource in sorted(report.model.resources.items())
+            if keys.intersection(resource.operations)
+        },
+    }
+
+
+def _guard(finding: Finding) -> dict[str, Any]:
+    value, detail = finding.value, dict(sorted(finding.detail.items()))
+    if finding.kind == "read_lags" and isinstance(value, int | float):
+        value = next((step for step in _LAG_STEPS if step >= value), round(value))
+    elif finding.kind == "cursor_expires":  # its guard waits for the refusal, and needs no time
+        value = None
+        detail.pop("works_for", None)
+    elif finding.kind not in ("limit_capped", "value_truncated", "batch_partial", "rate_limit_differs"):
+        value = None
+    return {
+        "id": finding.id,
+        "kind": finding.kind,
+        "name": guard_name(finding),
+        "operation": finding.operation,
+        "parameter": finding.parameter,
+        "enabled": True,
+        "value": value,
+        "detail": detail,
+    }
+
+
+def _needed(report: Report, findings: list[Finding]) -> set[str]:
+    known = report.contract.operations
+    keys = {finding.operation for finding in findings}
+    if "*" in keys:
+        return set(known)
+    for finding in findings:
+        resource = report.model.resource_of(finding.operation)
+        keys.update(resource.operations if resource else (), finding.detail.get("writes") or ())
+        keys.add(finding.detail.get("delete") or "")
+    keys &= set(known)
+    # Without its own entry, GET /items/search would be taken for GET /items/{id}.
+    patterns = [re.compile(".+".join(map(re.escape, re.split(r"\{[^}]*\}", key)))) for key in keys if "{" in key]
+    shadowing = {
+        key for key in known if any(p.fullmatch(key) and p.pattern.count("/") == key.count("/") for p in patterns)
+    }
+    return keys | shadowing
+
+
+def _operation(report: Report, operation: Operation, findings: list[Finding]) -> dict[str, Any]:
+    resource = report.model.resource_of(operation.key)
+    listing = report.model.listings.get(operation.key)
+    binds = report.model.bindings.get(operation.key, {})
+    own = [finding for finding in findings if finding.operation == operation.key]
+    body = operation.body.schema.standalone() if operation.body else {}
+    body = body if isinstance(body, dict) else {}
+    reads = operation.method in ("GET", "HEAD") or bool(
+        operation.annotations.get("readOnlyHint") or (resource and operation.key in (resource.read, *resource.lists))
+    )
+    is_tool = operation.method == "TOOL"
+    entry: dict[str, Any] = {
+        "method": operation.method,
+        "path": operation.path,
+        "reads": reads and not any(finding.kind == "annotation_false" for finding in own),
+        "success": next((int(code) for code in sorted(operation.responses) if re.fullmatch(r"2\d\d", code)), 200),
+        "needs": list(binds or body.get("required", ())) if is_tool else re.findall(r"\{([^}]*)\}", operation.path),
+        "binds": {name: list(bound) for name, bound in sorted(binds.items())},
+        "headers": sorted(parameter.name.lower() for parameter in operation.located("header")),
+        "resource": resource.name if resource else None,
+    }
+    if listing:
+        inputs = {each.name: each.schema.standalone() for each in operation.located("query")}
+        if listing.inputs == "body":
+            inputs = body.get("properties", {})
+        entry["listing"] = {name: value for name, value in asdict(listing).items() if name != "operation"}
+        entry["inputs"] = sorted(inputs)
+        entry["defaults"] = {
+            name: schema["default"]
+            for name, schema in sorted(inputs.items())
+            if isinstance(schema, dict) and schema.get("default") is not None
+        }
+        entry["largest"] = _largest(report, listing, inputs.get(listing.size or ""), own)
+    return entry
+
+
+def _largest(report: Report, listing: Listing, schema: Json, findings: list[Finding]) -> int | None:
+    """The biggest page that a guard may ask for when it walks this listing."""
+    limits = [dotted.get(schema, "maximum")]
+    limits += [
+        promise.value
+        for promise in report.promises
+        if (promise.operation, promise.parameter, promise.type) == (listing.operation, listing.size, "maximum")
+    ]
+    for finding in findings:
+        limits.append(finding.detail.get("largest"))
+        if finding.parameter == listing.size:
+            limits.append(
+                finding.value if finding.kind == "limit_capped" else dotted.get(finding.detail, "rules.maximum")
+            )
+    numbers = [int(limit) for limit in limits if isinstance(limit, int | float) and limit >= 1]
+    return min(*numbers, _LARGEST_PAGE) if numbers else None
