@@ -1,0 +1,270 @@
+"""The operations of a Swagger 2 or OpenAPI 3 document. Either dialect's spelling is taken wherever it appears."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from skeptic.contract import pointers
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.model import Body, Location, Operation, Parameter, Response, Style
+from skeptic.contract.schema import Schema
+
+METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
+FORM = "application/x-www-form-urlencoded"
+
+_LOCATIONS: dict[str, Location] = {"path": "path", "query": "query", "header": "header"}
+_TRANSPORT_HEADERS = {"authorization", "content-type", "accept", "content-length", "host", "cookie"}
+_STYLES: dict[str, Style] = {"csv": "comma", "ssv": "space", "pipes": "pipe", "multi": "repeat", "deepObject": "deep"}
+_STYLES |= {"spaceDelimited": "space", "pipeDelimited": "pipe"}
+_NOT_SCHEMA = {"name", "in", "required", "description", "schema", "content", "style", "explode", "collectionFormat"}
+
+Placed = tuple[dict[str, Json], str]  # a node and its pointer
+
+
+def mapping(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def words(value: Json) -> str:
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def security_schemes(document: Json) -> list[dict[str, Json]]:
+    modern = mapping(mapping(mapping(document).get("components")).get("securitySchemes"))
+    schemes = [*modern.values(), *mapping(mapping(document).get("securityDefinitions")).values()]
+    return [mapping(pointers.follow(document, scheme, "")[0]) for scheme in schemes]
+
+
+def _is_json(media_type: str) -> bool:
+    return "json" in media_type.lower() and not re.search("ndjson|jsonl|json-seq", media_type) or media_type == "*/*"
+
+
+def _preference(media_type: str) -> int:
+    bare = media_type.partition(";")[0].strip().lower()
+    if bare == "application/json":
+        return 0
+    if _is_json(bare):
+        return 2 if "json-patch" in bare else 1
+    return {FORM: 3, "multipart/form-data": 4}.get(bare, 5)
+
+
+def _best(media_types: Json, fallback: str) -> str:
+    listed = [each for each in media_types if isinstance(each, str)] if isinstance(media_types, list | dict) else []
+    return min(listed, key=_preference, default=fallback)
+
+
+class Reader:
+    def __init__(self, document: dict[str, Json]) -> None:
+        self.document = document
+        self.warnings: list[str] = []
+        self.servers: dict[str, Json] = {}  # by operation, where it or its path names its own
+        self._root = Schema({}, document)
+        keys = (scheme for scheme in security_schemes(document) if scheme.get("type") == "apiKey")
+        self._credentials = {(words(key.get("in")), words(key.get("name")).lower()) for key in keys}
+
+    def operations(self) -> Iterator[Operation]:
+        for path, raw in mapping(self.document.get("paths")).items():
+            if path.startswith("x-"):
+                continue
+            item, pointer = self._follow(raw, pointers.join("/paths", path))
+            if not isinstance(item, dict):
+                self.warnings.append(f"Skipped {path}: its entry is not an object, or its $ref leads nowhere.")
+                continue
+            for method in item:
+                if method.lower() not in METHODS:
+                    continue
+                key = f"{method.upper()} {path}"
+                node, place = self._follow(item[method], pointers.join(pointer, method))
+                if flaw := _flaw(node, item):
+                    self.warnings.append(f"Skipped {key}: {flaw}.")
+                    continue
+                if servers := node.get("servers") or item.get("servers"):
+                    self.servers[key] = servers
+                yield self._operation(key, (node, place), (item, pointer))
+
+    def _follow(self, node: Json, pointer: str) -> tuple[Json, str]:
+        return pointers.follow(self.document, node, pointer)
+
+    def _operation(self, key: str, placed: Placed, item: Placed) -> Operation:
+        node, pointer = placed
+        method, _, spelt = key.partition(" ")
+        path = "/" + spelt.partition("#")[0].removeprefix("/")  # a fragment only tells two entries apart
+        declared = self._declared(key, item, placed)
+        in_path = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path))
+        parameters = [
+            self._parameter(name, _LOCATIONS[location], *each)
+            for (location, name), each in declared.items()
+            if location in _LOCATIONS and (location != "path" or name in in_path)
+        ]
+        parameters += [
+            Parameter(name, "path", Schema({"type": "string"}, pointer=pointer), required=True, pointer=pointer)
+            for name in in_path
+            if ("path", name) not in declared
+        ]
+        body = self._body(node, pointer) or self._swagger_body(node, pointer, declared)
+        if body and method in ("GET", "HEAD", "DELETE") and body.schema.closed and not body.schema.properties:
+            body = None
+        return Operation(
+            key=key,
+            method=method,
+            path=path,
+            name=words(node.get("operationId")),
+            summary=self._text(node.get("summary")),
+            description=self._text(node.get("description")),
+            parameters=tuple(parameters),
+            body=body,
+            responses=self._responses(node, pointer),
+            deprecated=node.get("deprecated") is True,
+            pointer=pointer,
+        )
+
+    def _text(self, value: Json) -> str:
+        reference = pointers.reference_of(value)
+        return words(pointers.target(self.document, reference) if reference else value)
+
+    def _declared(self, key: str, *owners: Placed) -> dict[tuple[str, str], Placed]:
+        declared: dict[tuple[str, str], Placed] = {}
+        for owner, pointer in owners:
+            for index, raw in enumerate(owner.get("parameters") or ()):
+                node, place = self._follow(raw, pointers.join(pointer, "parameters", index))
+                location, name = words(mapping(node).get("in")).lower(), words(mapping(node).get("name"))
+                if not location or not (name or location == "body"):
+                    self.warnings.append(f"{key}: left out parameter {index + 1}, which has no name or no place.")
+                elif not self._is_credential(location, name.lower(), node):
+                    declared[location, name] = (node, place)
+        return declared
+
+    def _is_credential(self, location: str, name: str, node: dict[str, Json]) -> bool:
+        if (location, name) in self._credentials or (location == "header" and name in _TRANSPORT_HEADERS):
+            return True
+        said = words(node.get("description")).lower()
+        return location != "path" and name in ("token", "access_token") and said.startswith("authentication token")
+
+    def _parameter(self, name: str, location: Location, node: dict[str, Json], pointer: str) -> Parameter:
+        content = mapping(node.get("content"))
+        media_type = _best(content, "")
+        holder, place = node, pointer
+        if content:
+            holder, place = mapping(content[media_type]), pointers.join(pointer, "content", media_type)
+        examples = self._examples(node) + (self._examples(holder) if content else [])
+        if "schema" in holder:
+            raw, place = mapping(holder["schema"]), pointers.join(place, "schema")
+        else:
+            raw = _inline_schema(node)
+        schema = self._root.view(raw, place)
+        if examples:
+            own = {keyword: value for keyword, value in raw.items() if keyword not in ("example", "x-example")}
+            inherited = [each for each in schema.examples if each not in examples]
+            schema = self._root.view(own | {"examples": examples + inherited}, place)
+        return Parameter(
+            name=name,
+            location=location,
+            schema=schema,
+            required=location == "path" or node.get("required") in (True, "true"),
+            description=self._text(node.get("description")),
+            style="json" if _is_json(media_type) else _style(node, location),
+            deprecated=node.get("deprecated") is True,
+            pointer=pointer,
+        )
+
+    def _examples(self, node: dict[str, Json]) -> list[Json]:
+        named = (mapping(self._follow(each, "")[0]) for each in mapping(node.get("examples")).values())
+        found = [node.get("example"), node.get("x-example"), *(each.get("value") for each in named)]
+        return [each for each in found if each is not None]
+
+    def _body(self, operation: dict[str, Json], pointer: str) -> Body | None:
+        node, pointer = self._follow(operation.get("requestBody"), pointers.join(pointer, "requestBody"))
+        if node is ABSENT:
+            return Body(Schema({}), pointer=pointer)
+        content = mapping(mapping(node).get("content"))
+        if not content:
+            return None
+        media_type = _best(content, "")
+        media = mapping(content[media_type])
+        return Body(
+            schema=self._root.view(media.get("schema", {}), pointers.join(pointer, "content", media_type, "schema")),
+            media_type=_sendable(media_type),
+            required=node.get("required") is True,
+            description=self._text(node.get("description")),
+            example=next(iter(self._examples(media)), None),
+            pointer=pointer,
+        )
+
+    def _swagger_body(
+        self, operation: dict[str, Json], pointer: str, declared: dict[tuple[str, str], Placed]
+    ) -> Body | None:
+        consumes = operation.get("consumes", self.document.get("consumes"))
+        for (location, _), (node, place) in reversed(declared.items()):
+            if location == "body":
+                return Body(
+                    schema=self._root.view(node.get("schema", {}), pointers.join(place, "schema")),
+                    media_type=_sendable(_best(consumes, "application/json")),
+                    required=node.get("required") is True,
+                    description=self._text(node.get("description")),
+                    example=next(iter(self._examples(node)), None),
+                    pointer=place,
+                )
+        fields = {name: each for (location, name), each in declared.items() if location == "formdata"}
+        if not fields:
+            return None
+        required = [name for name, (node, _) in fields.items() if node.get("required") is True]
+        properties = {
+            name: _inline_schema(node) | {"description": self._text(node.get("description"))}
+            for name, (node, _) in fields.items()
+        }
+        offered = consumes if isinstance(consumes, list) else []
+        upload = any(node.get("type") == "file" for node, _ in fields.values())
+        multipart = upload or ("multipart/form-data" in offered and FORM not in offered)
+        schema = self._root.view({"type": "object", "properties": properties, "required": required}, pointer)
+        # The object is ours, so its members are told where they were really declared.
+        schema.properties = {name: self._root.view(properties[name], place) for name, (_, place) in fields.items()}
+        return Body(schema, "multipart/form-data" if multipart else FORM, bool(required), pointer=pointer)
+
+    def _responses(self, operation: dict[str, Json], pointer: str) -> dict[str, Response]:
+        produces = _best(operation.get("produces", self.document.get("produces")), "application/json")
+        responses = {}
+        for status, raw in mapping(operation.get("responses")).items():
+            if not re.fullmatch(r"[1-5](\d\d|XX)|DEFAULT", status.upper()):
+                continue
+            found, place = self._follow(raw, pointers.join(pointer, "responses", status))
+            node = mapping(found)
+            holder, at, media_type = node, place, produces
+            if content := mapping(node.get("content")):
+                media_type = _best(content, "")
+                holder, at = mapping(content[media_type]), pointers.join(place, "content", media_type)
+            schema = None
+            if _is_json(media_type) and isinstance(holder.get("schema"), dict):
+                schema = self._root.view(holder["schema"], pointers.join(at, "schema"))
+            headers = {}
+            for name, header in mapping(node.get("headers")).items():
+                described, at = self._follow(header, pointers.join(place, "headers", name))
+                headers[name.lower()] = self._parameter(name, "header", mapping(described), at)
+            key = "default" if status.lower() == "default" else status.upper()
+            responses[key] = Response(self._text(node.get("description")), schema, headers)
+        return responses
+
+
+def _flaw(node: Json, item: dict[str, Json]) -> str | None:
+    if not isinstance(node, dict):
+        return "it is not an object, or its $ref leads nowhere"
+    if not all(isinstance(owner.get("parameters") or [], list) for owner in (node, item)):
+        return "its parameters are not a list"
+    return None if isinstance(node.get("responses") or {}, dict) else "its responses are not an object"
+
+
+def _inline_schema(parameter: dict[str, Json]) -> dict[str, Json]:
+    return {keyword: value for keyword, value in parameter.items() if keyword not in _NOT_SCHEMA}
+
+
+def _sendable(media_type: str) -> str:
+    bare = media_type.partition(";")[0].strip().lower()
+    return "application/json" if "*" in bare and _is_json(bare) else bare
+
+
+def _style(node: dict[str, Json], location: Location) -> Style:
+    if "schema" not in node and node.get("type") == "array":
+        return _STYLES.get(words(node.get("collectionFormat")), "comma")
+    if style := _STYLES.get(words(node.get("style"))):
+        return "repeat" if node.get("explode") is True and style != "deep" else style
+    return "comma" if node.get("explode") is False or location != "query" else "repeat"
