@@ -1,0 +1,208 @@
+"""Rules for what one parameter or field is and does: its default, legal values, edge and manner of matching."""
+
+from __future__ import annotations
+
+import re
+
+from skeptic.contract.clause import Claims, Clause, rule
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.prose_bounds import in_own_unit
+from skeptic.contract.text import NUMBER, tidy
+
+_QUOTED = r"`[^`]{1,60}`|\"[^\"]{1,60}\"|(?<!\w)'[^']{1,60}'"
+_BARE = r"(?<![\w'`\"/.-])[a-z][\w/+-]{0,40}(?:\.\w+)?"
+V = rf"(?P<v>{_QUOTED}|{NUMBER}(?![-:/]\d)|{_BARE})"
+_GIVEN = r"(?:set|specified|provided|given|supplied|sent|passed|present|included)"
+_OMITTED = (
+    rf"(?:\b(?:if|when|where) (?:\w+ ){{0,3}}?(?:omitted|unspecified|unset|absent|missing|left (?:out|off|blank|unset)|"
+    rf"not {_GIVEN}|(?:omit|leave) (?:it|this)(?: out| off)?|do not (?:say|specify|choose|pick|set|send|pass|give|provide)"
+    rf"(?: 1| it| this)?)|\b(?:if|when) (?:no \w+|none|nothing) is {_GIVEN}|\b(?:leave (?:it|this) (?:out|off)|"
+    r"omit (?:it|this)|say nothing)(?: and| to| for)?|\bwithout (?:it|this)|^left (?:out|unset))"
+)
+_UNLESS = r"unless (?:you (?:ask|say|specify|choose|pick|set|tell|request|pass|give)|told|otherwise|specified|overridden)"
+_THEN = (
+    r"(?:(?:we|you|it|the \w+|this) )?(?:will )?(?:(?:assumes?|uses?|gets?|returns?|is|be|becomes|receive|"
+    r"(?:falls? back|is set|defaults) to|is treated as|pages? (?:holds?|ha(?:s|ve)|contains?)) )?(?:at most |up to )?"
+)
+_DEFAULTS = (
+    rf"\bdefault(?:s|ing|ed)? (?:to|at):? (?:a value of )?{V}",
+    rf"\bdefault(?: value| setting| page size| limit| size| (?:sort )?order| sort)?(?: is:?| of| ?[:=]) ?{V}",
+    rf"\bdefault [a-z ]{{1,24}} is (?=[\d`\"']){V}",
+    rf"(?:^|[(,] ?)default {V}",
+    rf"{V} \((?:the |this is the )?default\)",
+    rf"{V},? (?:is |being )the default\b",
+    rf"{V}(?: [a-z]+){{0,5}}? (?:by default|{_UNLESS}|{_OMITTED})",
+    rf"(?:{_OMITTED}|\bby default),? {_THEN}{V}",
+    rf"\bfalls? back to {V}",
+)
+_SWITCH = {"true": True, "on": True, "enabled": True, "false": False, "off": False, "disabled": False}
+_NOT_A_VALUE = (
+    r"the|a|an|all|any|no|none|null|nil|nothing|empty|blank|unset|now|today|tomorrow|yesterday|your|its|their|this|that|"
+    r"it|they|we|you|every\w*|whatever|unlimited|infinite|infinity|never|current|both|required|optional|\w+ed|\w+ing|"
+    r"out|is|are|be|to|value|values|and|or|used|only|not|random|auto\w+|same|there|one|default|undefined|forever"
+)
+_POINT = r"(?:this|that|the (?:given|specified|supplied|provided)|a (?:given|specified|certain))"
+_ON_EDGE = r"\b(?:exactly|precisely|on the dot|itself|(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
+
+
+def default(clause: Clause) -> Claims:
+    if clause.topic.where == "operation" and not clause.find(r"`[\w.\[\]]+`|\bpage size\b"):
+        return
+    if not clause.find(r"default|unless|\b(if|when|where|leave|left|omit|without|say|falls?)\b"):
+        return
+    unconditional = rule(_OMITTED).sub("", clause.text)
+    if rule(r"\b(if|when|otherwise,|except)\b|\b(no|not|never) (\w+ )?default|\bfor \w+ (and|,) ").search(unconditional):
+        return
+    if switch := clause.find(
+        r"\bunless (?:you |it is |explicitly )*(?:(?:turn|switch|set)\w* (?:it |this |them |that )?(?:to )?`?"
+        r"(on|off|true|false)\b|(disabled?|enabled?|opt out|opt in))"
+    ):
+        yield "default", (switch[1] or switch[2]) in ("off", "false", "disable", "disabled", "opt out")
+        return
+    for index, wording in enumerate(_DEFAULTS):
+        for match in rule(wording).finditer(clause.text):
+            value = _value(clause, match, leads=index in (4, 5, 6))
+            if value is not ABSENT and not (index == 6 and clause.denied(match)):
+                yield "default", value
+                return
+    if clause.topic.words[:1] in (["include"], ["show"], ["with"]) and (
+        shown := clause.find(r"\b(?:are|is) (?:(left out|excluded|hidden|omitted|not \w+)|included|shown) by default")
+    ):
+        yield "default", not shown[1]
+
+
+def _value(clause: Clause, match: re.Match[str], *, leads: bool) -> Json:
+    """`leads` says that the value stands before the words that make it the default."""
+    word, after = match["v"], clause.text[match.end("v") :]
+    cased = clause.cased[match.start("v") : match.end("v")]
+    if word[0] in "`\"'":
+        inner = cased.strip("`\"'")
+        names_another = rule(r" (is|are) (?!used|assumed|the default)|'s| (value|field|parameter|of)\b").match(after)
+        if names_another or inner == clause.topic.name or inner.lower() in ("null", "none", "[]", "{}", "", "now"):
+            return ABSENT
+        if inner.lower() in ("true", "false"):
+            return inner.lower() == "true"
+        return tidy(inner) if rule(NUMBER).fullmatch(inner) else inner
+    if rule(NUMBER).fullmatch(word):
+        relative = rule(r"(?: \w+)? (ago|before|after|from|earlier|later|times)\b| ?[*x+] ").match(after)
+        bound = leads and rule(r"(max\w*|min\w*|most|least|than|\d to|and):? $").search(clause.text[: match.start()])
+        article = word == "1" and rule(r" (is|will be) (generated|created|chosen|assigned|picked|made)").match(after)
+        value = in_own_unit(clause.topic, word, after)
+        return ABSENT if value is None or relative or bound or article else value
+    ends = rule(r" ?($|[.,;)(]| (if|when|unless|and|by default|is (used|assumed|the default))\b)").match(after)
+    if word in _SWITCH and ends:
+        return _SWITCH[word]
+    alone = not leads or rule(r"(^|[,:(] ?|\b(or|either|is|uses?|of|are) )$").search(clause.text[: match.start("v")])
+    if not ends or not alone or rule(_NOT_A_VALUE).fullmatch(word):
+        return ABSENT
+    return word if match.start("v") == 0 and cased.istitle() else cased
+
+
+def values(clause: Clause) -> Claims:
+    lead = clause.find(
+        r"(?:^|[.,:(] ?|\bbe |\bis )(?:one of|either)(?: the following(?: values)?| these)?:? |"
+        r"\b(?:possible|valid|allowed|accepted|supported|permitted|legal) (?:values|options)(?: are:?|:) |\bcan be (?=`)"
+    )
+    if not lead or clause.topic.where == "operation" or clause.denied(lead):
+        return
+    listed = rule(r" ?\([^()]*\)").sub("", clause.cased[lead.end() :]).rstrip(".) ")
+    items = rule(r",? (?:or|and) |, ?| ?\| ?").split(listed)
+    quoted = [rule(_QUOTED).fullmatch(item) for item in items]
+    bare = [rule(r"[\w/+.-]+").fullmatch(item) and item not in ("etc", "more", "others", "both") for item in items]
+    if len(items) > 1 and (all(quoted) or all(bare)) and not clause.find(r"\brequired\b"):
+        names = [item.strip("`\"'") for item in items]
+        if {name.lower() for name in names} != {"true", "false"}:
+            yield "values", [tidy(name) if rule(NUMBER).fullmatch(name) else name for name in names]
+
+
+def edge(clause: Clause) -> Claims:
+    topic = clause.topic
+    if topic.where == "operation" and "`" not in clause.text:
+        return
+    unrelated = r"mutually|\b(tax|vat|gst)\b|clusive (of|with|to|lock|access|offer|content|deal)|\d[^.]{0,30}\d.{0,24}clusive"
+    if clause.find(unrelated) or topic.is_page_size or clause.find(r"\b(must|cannot|has to) (not )?be\b"):
+        return
+    if said := list(rule(r"\b(not |non-?)?(in|ex)clusive(?:ly)?\b(?! (?:for|by|in|on)\b)").finditer(clause.text)):
+        for match in said:
+            if not clause.doubted(match):
+                yield ("inclusive" if (match[2] == "in") != bool(match[1]) else "exclusive"), True
+        return
+    later = r"(?:after|before|later|earlier|above|below|over|under|more|less|greater|higher|lower|newer|older)"
+    if clause.find(rf"\bbut (not including|excluding)\b|\bstrictly {later}|, not including\b"):
+        yield "exclusive", True
+    elif clause.find(_ON_EDGE) and (
+        fate := clause.find(
+            r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|not (?:be )?(?:included|returned|count|match))|"
+            r"included|returned|counts?|kept|makes the cut)\b"
+        )
+    ) and _is_range(clause):
+        yield ("exclusive" if fate[1] else "inclusive"), True
+    elif clause.find(
+        rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)? or (?:at|on|equal)\b|\b(?:to|from|through) and including\b|"
+        rf"\b{_POINT} [\w -]{{1,20}} or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b|[<>]= ?{_POINT}"
+    ):
+        if topic.where != "field" or _is_range(clause):
+            yield "inclusive", True
+    elif _is_range(clause) and not rule(r"cursor|pagina|\btoken\b|\bpage\b").search(topic.text):
+        smaller = r"(?:later|earlier|greater|less|more|fewer|higher|lower|newer|older|larger|smaller)"
+        if clause.affirms(rf"\b(?:after|before|prior to|above|below|{smaller} than) (?:{_POINT}\b|the \w+ given|`)"):
+            yield "implied_edge", "exclusive"
+
+
+def _is_range(clause: Clause) -> bool:
+    names = "after|before|since|until|from|to|by|start|starts|end|ends|min|max|gte?|lte?|above|below|than|oldest|latest"
+    said = clause.topic.where == "parameter" and clause.find(r"\b(only|filters?|returns?|created|updated|modified)\b")
+    return clause.topic.named(names) or clause.topic.where == "operation" or bool(said)
+
+
+def letter_case(clause: Clause) -> Claims:
+    case = r"(?:case|casing|capitali[sz]ation|capitals|capital letters)"
+    if said := clause.find(r"\bcase[ -]?(in)?sensitive(ly)?\b"):
+        if not clause.doubted(said):
+            yield ("case_insensitive" if bool(said[1]) != clause.denied(said) else "case_sensitive"), True
+    elif clause.affirms(
+        rf"\b(?:ignor\w+|regardless of|irrespective of|whatever(?: the)?|without regard (?:to|for)|no matter the|"
+        rf"insensitive to|disregard\w*) (?:the |its |letter )*{case}\b|\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
+        rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|makes? no diff)"
+        r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|the same|alike|equi)|alike|makes no)"
+    ):
+        yield "case_insensitive", True
+    elif clause.affirms(rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b"):
+        yield "case_sensitive", True
+
+
+def matching(clause: Clause) -> Claims:
+    if clause.topic.where != "parameter":
+        return
+    wordings = {
+        "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|first few (let|char)",
+        "substring": rf"\bsubstring|\bpartial match|\bcontain(s|ing)? {_POINT} (text|string|term|word|phrase)|\banywhere in\b"
+        r"|\bany part of\b",
+        "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$",
+    }
+    for kind, wording in wordings.items():
+        if clause.affirms(wording):
+            yield "match", kind
+    have = r"(?:match|ha(?:ve|s|ving)|with|carr(?:y|ies)|contain|tagged|in|bear)\w*"
+    if clause.affirms(rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\bor-?ed\b|\b(?:logical|with|using) or\b"):
+        yield "combine", "any"
+    if clause.affirms(rf"\b{have} (?:all|every one|each) (?:of|the)\b|\band-?ed\b|\b(?:logical|with|using) and\b"):
+        yield "combine", "all"
+
+
+def traits(clause: Clause) -> Claims:
+    if clause.topic.where == "operation":
+        return
+    if clause.affirms(r"\b(?:must|has to|have to|needs? to) be (?:globally )?unique\b|^unique(?:\.|$| across| among| within| per)"):
+        yield "unique", True
+    elif clause.find(r"\bno 2 \w+ (?:may|can) (?:share|have the same)\b|\bmust not (?:already )?be (?:taken|in use)"):
+        yield "unique", True
+    always = r"^\W*(?:this (?:\w+ )?is |it is |always )?(?:required|mandatory)\W*$"
+    if clause.find(always) and rule(always).search(clause.sentence):
+        yield "required", True
+    unit = clause.topic.stated_unit
+    if unit and clause.find(rf"\b({unit}|ms)\b"):
+        yield "unit", unit
+
+
+RULES = (default, values, edge, letter_case, matching, traits)
