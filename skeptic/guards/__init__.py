@@ -1,0 +1,28 @@
+"""Apply a guards.json inside an HTTP client.
+
+    client = httpx.Client(transport=GuardedTransport("skeptic-out/guards.json"))
+
+Each client library is imported only when its class is asked for.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from skeptic.guards.messages import GuardRefused, OutcomeUnknown
+
+if TYPE_CHECKING:
+    from skeptic.guards.for_httpx import GuardedTransport
+    from skeptic.guards.for_httpx2 import GuardedTransport2
+    from skeptic.guards.for_requests import GuardedAdapter
+
+__all__ = ["GuardRefused", "GuardedAdapter", "GuardedTransport", "GuardedTransport2", "OutcomeUnknown"]
+
+_LAZY = {"GuardedTransport": "for_httpx", "GuardedTransport2": "for_httpx2", "GuardedAdapter": "for_requests"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,197 @@
+"""Guards that look at a request before it is sent."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from skeptic.contract import dotted
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards.call import Call
+from skeptic.guards.file import Guard
+from skeptic.guards.messages import Flow, Request, Send, named
+from skeptic.guards.values import DATE, change, each, identical, moment, number, rank, text, whole
+
+JSON_TYPES: dict[str, Callable[[Json], bool]] = {
+    "string": lambda value: isinstance(value, str),
+    "boolean": lambda value: isinstance(value, bool),
+    "integer": lambda value: not isinstance(value, str) and whole(value) is not None,
+    "number": lambda value: isinstance(value, int | float) and not isinstance(value, bool),
+    "array": lambda value: isinstance(value, list),
+    "object": lambda value: isinstance(value, dict),
+    "null": lambda value: value is None,
+}
+_FORMATS: dict[str, Callable[[str], object]] = {
+    "date": lambda value: DATE.fullmatch(value) and moment(value),
+    "date-time": lambda value: len(value) > 10 and moment(value),
+    "email": re.compile(r"[^@\s]+@[^@\s]+").fullmatch,
+    "uuid": re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}").fullmatch,
+    "uri": re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S*").fullmatch,
+}
+# For each keyword: what it measures, whether a measure keeps to the limit, and how to say so.
+_LIMITS: dict[str, tuple[Json, Callable[[Decimal, Decimal], bool], str]] = {
+    "maximum": (Decimal, Decimal.__le__, "be at most {}"),
+    "minimum": (Decimal, Decimal.__ge__, "be at least {}"),
+    "exclusiveMaximum": (Decimal, Decimal.__lt__, "be less than {}"),
+    "exclusiveMinimum": (Decimal, Decimal.__gt__, "be more than {}"),
+    "multipleOf": (Decimal, lambda a, b: not b or a / b == int(a / b), "be a multiple of {}"),
+    "maxLength": (str, Decimal.__le__, "have at most {} characters"),
+    "minLength": (str, Decimal.__ge__, "have at least {} characters"),
+    "maxItems": (list, Decimal.__le__, "have at most {} items"),
+    "minItems": (list, Decimal.__ge__, "have at least {} items"),
+}
+_CHECKED = {*_LIMITS, "required", "type", "enum", "const", "pattern", "format", "uniqueItems", "nullable"}
+
+
+def _in_body(call: Call, guard: Guard) -> bool:
+    location = guard.detail.get("location")
+    return call.route.method == "TOOL" or location == "body" or (location is None and call.route.method != "GET")
+
+
+def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    name, default = guard.parameter or "", guard.detail.get("default", ABSENT)
+    in_body = _in_body(call, guard)
+    left_out = any(value is ABSENT for value in each(request.body, name)) if in_body else name not in request.query
+    if left_out and default is ABSENT:
+        call.warn(guard, f"leaving out {named(name)} does not give its documented default; send it")
+    elif left_out:
+        if in_body:
+            request = replace(request, body=change(request.body, name, lambda old: default if old is ABSENT else old))
+        else:
+            request = replace(request, query={**request.query, name: default})
+        call.repaired(guard, f"sent the documented default of {named(name)}, which the server does not apply")
+    return (yield from send(request))
+
+
+def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    known, location = guard.detail.get("known"), guard.detail.get("location")
+    if not isinstance(known, list) or location not in ("query", "body", "filter"):
+        call.warn(guard, "a misspelt name is accepted here without an error, so check the spelling")
+        return (yield from send(request))
+    known = [str(name) for name in known]
+    flags = [name for hidden in call.on("rows_hidden") for name in hidden.detail.get("flag") or ()]
+    flags += [other.parameter for other in call.on("requirement_undocumented") if other.parameter]
+    if location == "filter":
+        unknown = [name for name in _filter_keys(request, guard.parameter or "") if name not in known]
+    elif _in_body(call, guard):
+        wrapper = call.route.thing.wrapper
+        if wrapper and wrapper in (request.body or ()) and not any(name.startswith(wrapper) for name in known):
+            unknown = list(_strangers(dotted.get(request.body, wrapper), known + flags))
+        else:
+            unknown = list(_strangers(request.body, known + flags))
+    else:
+        listing = call.route.listing
+        allowed = {*known, *flags, *call.query_credentials, "skeptic_cursor", listing.position if listing else None}
+        unknown = [name for name in request.query if name not in allowed and name.partition("[")[0] not in allowed]
+    if unknown:
+        near = difflib.get_close_matches(unknown[0], known, 1)
+        hint = f"Did you mean {named(near[0])}?" if near else f"Known names: {', '.join(map(named, known[:20]))}."
+        message = f"{named(unknown[0])} is not known here, and the server would accept it without a word. {hint}"
+        raise call.refuse(guard, message)
+    return (yield from send(request))
+
+
+def _filter_keys(request: Request, name: str) -> list[str]:
+    keys = [key[len(name) + 1 :].partition("]")[0] for key in request.query if key.startswith(f"{name}[")]
+    value = request.query.get(name, dotted.get(request.body, name))
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return keys
+    return keys + list(value) if isinstance(value, dict) else keys
+
+
+def _strangers(value: Json, known: list[str], prefix: str = "") -> Iterator[str]:
+    """Members that are not known. An object is looked into only when some of its members are listed."""
+    for item in value if isinstance(value, list) else [value]:
+        for name, member in item.items() if isinstance(item, dict) else ():
+            if any(other.startswith(f"{prefix}{name}.") for other in known):
+                yield from _strangers(member, known, f"{prefix}{name}.")
+            elif prefix + name not in known:
+                yield prefix + name
+
+
+def refuse_too_long(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    name = call.place_of(guard)
+    for value in each(request.body, name):
+        if not isinstance(value, str | list):
+            continue
+        if guard.number is None:
+            call.warn(guard, f"a long {named(name)} is cut short without an error; read it back")
+        elif len(value) > guard.number:
+            unit = "characters" if isinstance(value, str) else "items"
+            message = f"{named(name)} has {len(value)} {unit} and the server would keep only {guard.number:g}."
+            raise call.refuse(guard, f"{message} Nothing was sent. Shorten it.")
+    return (yield from send(request))
+
+
+def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    name, rules = guard.parameter or "", guard.detail.get("rules")
+    rules = rules if isinstance(rules, dict) else {}
+    in_body = _in_body(call, guard)
+    if in_body:
+        values = [] if request.opaque else list(each({} if request.body is ABSENT else request.body, name))
+    elif guard.detail.get("location") == "header":
+        values = [request.headers.get(name.lower(), ABSENT)]
+    else:
+        values = [(request.path if guard.detail.get("location") == "path" else request.query).get(name, ABSENT)]
+    unenforced = guard.kind == "constraint_unenforced"
+    for value in values:
+        if demand := next(filter(None, (broken(k, rule, value, in_body) for k, rule in rules.items())), None):
+            why = "The server would accept it without a word" if unenforced else "The docs do not say so"
+            raise call.refuse(guard, f"{named(name)} must {demand}. {why}. Nothing was sent.")
+    reply = yield from send(request)
+    if not rules or not _CHECKED.issuperset(rules):
+        if unenforced and any(value is not ABSENT for value in values):
+            call.warn(guard, f"the server does not check {named(name)} as documented")
+        elif not unenforced and reply.status in (400, 422):
+            call.warn(guard, f"the server asks more of {named(name)} than the docs say, which may be the cause")
+    return reply
+
+
+def broken(keyword: str, rule: Json, value: Json, typed: bool = True) -> str | None:
+    """What a JSON Schema keyword demands, if the value fails it. An untyped value came from a URL, as text."""
+    if value is ABSENT:
+        return "be sent" if keyword == "required" and rule is True else None
+    if value is None:
+        return "not be null" if keyword == "nullable" and rule is False else None
+    if keyword in _LIMITS and (limit := number(rule)) is not None:
+        measures, keeps, words = _LIMITS[keyword]
+        size = number(value) if measures is Decimal else Decimal(len(value)) if type(value) is measures else None
+        return words.format(limit) if size is not None and not keeps(size, limit) else None
+    if keyword == "type":
+        names = [name for name in (rule if isinstance(rule, list) else [rule]) if name in JSON_TYPES]
+        readings = (
+            [value] if typed else [value, [value], {"true": True, "false": False}.get(text(value).lower(), value)]
+        )
+        if not typed and (amount := number(value)) is not None:
+            readings += [float(amount), text(value)]
+        fits = not names or any(JSON_TYPES[name](reading) for name in names for reading in readings)
+        return None if fits or (not typed and "object" in names) else f"be of type {' or '.join(names)}"
+    if keyword in ("enum", "const"):
+        allowed = rule if keyword == "enum" and isinstance(rule, list) else [rule]
+        if any(
+            identical(value, each) or (rank(value) == rank(each) and not (typed and isinstance(value, str)))
+            for each in allowed
+        ):
+            return None
+        return f"be one of {', '.join(named(text(each)) for each in allowed[:12])}"
+    if keyword == "uniqueItems" and rule is True and isinstance(value, list):
+        return "hold no item twice" if len(set(map(text, value))) < len(value) else None
+    if keyword == "format" and isinstance(value, str) and rule in _FORMATS:
+        return None if _FORMATS[rule](value) else f"be a valid {rule}"
+    if keyword == "pattern" and isinstance(value, str):
+        try:
+            return None if re.search(str(rule), value) else f"match the pattern {_shown(str(rule))}"
+        except re.error:  # a dialect that Python does not read
+            return None
+    return None
+
+
+def _shown(pattern: str) -> str:
+    return "`" + re.sub(r"[^!-_a-~]", "?", pattern)[:80] + "`"

@@ -1,0 +1,160 @@
+"""Guards on single pages of a listing: capped sizes, expiring cursors and hidden rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from skeptic.contract import dotted
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards.call import Call
+from skeptic.guards.file import Guard
+from skeptic.guards.messages import Flow, Reply, Request, Send, named
+from skeptic.guards.paging import Pager, write_query
+from skeptic.guards.values import text
+
+
+def keep_paging(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    pager, cap = Pager.of(call), int(guard.number or 0)
+    size = pager.size(request) if pager else None
+    if pager and cap and (size is None or size <= cap):
+        return (yield from send(request))
+    if not (pager and cap and size) or pager.listing.paging == "none":
+        reply = yield from send(request)
+        if not pager or not cap or len(pager.rows(reply) or ()) == cap:
+            call.warn(guard, "the server caps this listing, so more rows may exist than came back")
+        return reply
+
+    listing, numbered = pager.listing, pager.listing.paging in ("page", "offset")
+    start = pager.start(request, size) if numbered else 0
+    if start is None:
+        return (yield from send(request))
+    step, skip, asking = cap, 0, request
+    if listing.paging == "page":
+        skip = start % cap
+        asking = pager.put(request, listing.position, pager.first + start // cap)
+    elif listing.paging == "link":  # a link fixes the size of the pages after it, so they must add up
+        step = next((n for n in range(cap, cap // 4, -1) if size % n == 0), cap)
+        size -= size % step
+
+    rows: list[Json] = []
+    last, following = None, None
+    for _ in range(call.guards.max_pages):
+        wanted = step if listing.paging in ("page", "link") else min(step, size - len(rows))
+        asking = pager.put(asking, listing.size, wanted)
+        reply = yield from send(asking)
+        page = pager.rows(reply)
+        if page is None:
+            if last and listing.paging == "page" and reply.status in (404, 416):
+                following = None
+                break
+            return reply
+        if page and listing.id and rows and listing.identity(page[-1]) == listing.identity(rows[-1]):
+            following = None  # a page past the end, answered with the last page again
+            break
+        if listing.paging == "page" and page and len(rows) % step:
+            raise call.refuse(
+                guard, f"Pages now hold fewer than {cap} rows. Ask for smaller pages, and run `skeptic check`."
+            )
+        rows += page
+        last, following = reply, pager.after(asking, reply, page)
+        if following is None or len(rows) >= skip + size:
+            break
+        asking = following
+    else:
+        raise call.refuse(guard, f"The server gives {cap} rows a page. Ask for fewer with {named(listing.size)}.")
+
+    assert last is not None
+    call.repaired(guard, f"the server gives at most {cap} rows a page, so this page was put together from several")
+    total = pager.total(last)
+    reply = pager.page(last, request, rows[skip : skip + size], size, total)
+    if not numbered:
+        return reply
+    leads_on = listing.next is None or listing.next_of(last.body, last.headers) is not None
+    more = len(rows) > skip + size or (following is not None and leads_on)
+    position = pager.first + start // size + 1 if listing.paging == "page" else start + size
+    return pager.leading(reply, request, listing.position, position if more else None)
+
+
+@dataclass(frozen=True)
+class _Trail:
+    """How a caller came by a cursor."""
+
+    first: Request
+    ids: frozenset[str]
+    before: _Trail | None
+
+
+def restart_walk(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    pager = Pager.of(call)
+    if pager is None:
+        call.warn(guard, "cursors expire, so use each one at once")
+        return (yield from send(request))
+    trail: _Trail | None = next(filter(None, map(call.memory.cursors.get, _marks(pager, request))), None)
+    reply = yield from send(request)
+    statuses = (guard.detail["status"],) if guard.detail.get("status") else (400, 404, 410, 422)
+    if reply.status in statuses and pager.rows(reply) is None:
+        if trail:
+            reply = yield from _resume(call, guard, pager, trail, reply, send)
+        elif not pager.at_start(request):
+            call.warn(guard, "the cursor may have expired; start again from the first page and skip rows already seen")
+    rows = pager.rows(reply)
+    if rows is not None and (trail or pager.at_start(request)) and (following := pager.after(request, reply, rows)):
+        first = trail.first if trail else replace(request, headers={})  # credentials are not kept
+        ids = frozenset(map(pager.listing.identity, rows))
+        for mark in _marks(pager, following):
+            call.memory.cursors.put(mark, _Trail(first, ids, trail))
+    return reply
+
+
+def _marks(pager: Pager, request: Request) -> list[tuple[str, ...]]:
+    """Keys for a cursor: with its filters, and without, since a caller need not repeat them."""
+    if pager.listing.paging == "link" and pager.listing.position is None:
+        return [(pager.call.who, request.operation, str(request.path), *sorted(write_query(request.query).split("&")))]
+    cursor = pager.get(request, pager.listing.position)
+    if cursor is ABSENT:
+        return []
+    bare = replace(request, query=pager.call.query_credentials, body=ABSENT)
+    return [(pager.question(asked), text(cursor)) for asked in (request, bare)]
+
+
+def _resume(call: Call, guard: Guard, pager: Pager, trail: _Trail, refusal: Reply, send: Send) -> Flow:
+    seen: set[str] = set()
+    budget = call.guards.max_pages
+    step: _Trail | None = trail
+    while step:
+        seen |= step.ids
+        step, budget = step.before, budget + 1
+    request = replace(trail.first, headers=call.request.headers)
+    for _ in range(budget):
+        reply = yield from send(request)
+        rows = pager.rows(reply)
+        if rows is None:
+            break
+        fresh = [row for row in rows if pager.listing.identity(row) not in seen]
+        following = pager.after(request, reply, rows)
+        if fresh or following is None:
+            call.repaired(guard, "the cursor had expired, so the walk was restarted and rows already seen were skipped")
+            return replace(reply, body=dotted.put(reply.body, pager.listing.rows, fresh))
+        request = following
+    call.warn(guard, "the cursor had expired, and restarting the walk failed")
+    return refusal
+
+
+def send_flag(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    flag, pager = guard.detail.get("flag"), Pager.of(call)
+    if not isinstance(flag, dict) or not flag:
+        call.warn(guard, "this listing leaves out some rows that exist")
+        return (yield from send(request))
+    flagged = request
+    for name, value in flag.items():
+        if pager and pager.get(request, name) is ABSENT:
+            flagged = pager.put(flagged, name, value)
+        elif not pager and name not in request.query:
+            flagged = replace(flagged, query={**flagged.query, name: value})
+    reply = yield from send(flagged)
+    if flagged is request:
+        return reply
+    if reply.status in (400, 422) and call.route.reads:  # a server that hides nothing may not know the flag
+        return (yield from send(request))
+    call.repaired(guard, f"sent {', '.join(map(named, flag))}, without which some rows are left out")
+    return reply

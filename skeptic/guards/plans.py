@@ -1,0 +1,229 @@
+"""What each guard on a whole listing wants done to it. The plans of several guards add up."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+
+from skeptic.contract import dotted
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards.call import Call
+from skeptic.guards.file import Guard
+from skeptic.guards.freshness import is_deleted
+from skeptic.guards.messages import Request, named
+from skeptic.guards.paging import Pager
+from skeptic.guards.values import DATE, each, key_in, moment, number, rank, text
+
+Rows = list[Json]
+_MATCHES: dict[str, Callable[[str, str], bool]] = {
+    "exact": operator.eq,
+    "prefix": str.startswith,
+    "substring": operator.contains,
+}
+
+
+@dataclass
+class Plan:
+    call: Call
+    pager: Pager
+    request: Request  # what the caller asked
+    wide: Request  # what is asked of the server: it must return at least the right rows
+    reasons: list[tuple[Guard, str]] = field(default_factory=list)
+    tests: list[Callable[[Rows], Rows]] = field(default_factory=list)
+    sort: tuple[str, bool] | None = None  # a field, and whether it descends
+    widened: list[str] = field(default_factory=list)
+    rewalk: Guard | None = None
+    ask_server: list[tuple[Request, set[str]]] = field(default_factory=list)  # each set is filled with the answer
+
+    def sent(self, guard: Guard) -> Json:
+        return self.pager.get(self.request, guard.parameter)
+
+    def cannot(self, guard: Guard) -> None:
+        self.call.warn(guard, f"{named(guard.parameter or 'the order')} does not work as documented; check the rows")
+
+    def keep(self, guard: Guard, name: str, test: Callable[[Rows], Rows]) -> None:
+        def checked(rows: Rows) -> Rows:
+            # The field may be one that only some rows have, unless the caller chose which fields to get.
+            if rows and all(value is ABSENT for row in rows for value in each(row, name)):
+                message = (
+                    f"{named(guard.parameter)} must be applied to {named(name)}, which no row has. Ask for that field."
+                )
+                raise self.call.refuse(guard, message)
+            return test(rows)
+
+        self.tests.append(checked)
+        self.reasons.append((guard, f"{named(guard.parameter)} was applied to the whole listing here, as documented"))
+
+
+def _ignored(plan: Plan, guard: Guard) -> None:
+    if plan.sent(guard) is ABSENT:
+        if (guard.parameter or "").lower() in plan.request.headers:
+            plan.cannot(guard)
+        return
+    role = guard.detail.get("role")
+    if role == "size":
+        plan.reasons.append((guard, f"the server ignores {named(guard.parameter)}, so the page was cut here"))
+    elif role == "sort":
+        _order(plan, guard)
+    elif role == "range":
+        _bound(plan, guard, widen=False)
+    elif role in ("filter", "search") and guard.detail.get("field") and (role == "filter" or guard.detail.get("match")):
+        _filter(plan, guard)
+    else:
+        plan.cannot(guard)
+
+
+def _matcher(guard: Guard, sent: Json, match: str, ignore_case: bool) -> Callable[[Json], bool]:
+    wanted = [text(item) for item in (sent if isinstance(sent, list) else [sent])]
+    parts = [part.strip() for item in wanted for part in item.split(",")]
+    combine = all if guard.detail.get("combine") == "all" else any
+
+    def one(value: Json, want: str) -> bool:
+        if match == "exact" and (not isinstance(value, str) or moment(value)):
+            return rank(value) == rank(want.lower())
+        have = text(value)
+        return _MATCHES[match](have.casefold(), want.casefold()) if ignore_case else _MATCHES[match](have, want)
+
+    def matches(row: Json) -> bool:
+        found = [value for value in each(row, guard.detail["field"]) if value not in (None, ABSENT)]
+        values = [item for value in found for item in (value if isinstance(value, list) else [value])]
+        # A comma may be part of one value, or lie between several.
+        return any(combine(any(one(v, want) for v in values) for want in wants) for wants in (wanted, parts))
+
+    return matches
+
+
+def _filter(plan: Plan, guard: Guard) -> None:
+    match, ignore_case, sent = guard.detail.get("match"), guard.detail.get("ignore_case"), plan.sent(guard)
+    strict = _matcher(guard, sent, match if match in _MATCHES else "exact", bool(ignore_case))
+    generous = _matcher(guard, sent, match if match in _MATCHES else "substring", ignore_case is not False)
+    # Where the docs leave room, rows that all fit some reading of the filter show that the server applied it.
+    plan.keep(
+        guard, guard.detail["field"], lambda rows: rows if all(map(generous, rows)) else list(filter(strict, rows))
+    )
+
+
+def _match(plan: Plan, guard: Guard) -> None:
+    sent, detail = plan.sent(guard), guard.detail
+    if sent is ABSENT:
+        return
+    match, ignore_case = detail.get("match"), detail.get("ignore_case")
+    if not detail.get("field") or (match not in _MATCHES and ignore_case is None and not detail.get("combine")):
+        plan.cannot(guard)
+        return
+    strict = _matcher(guard, sent, match if match in _MATCHES else "exact", bool(ignore_case))
+    generous = _matcher(guard, sent, match if match in _MATCHES else "substring", ignore_case is not False)
+    # Where the docs leave room (they state the case, say, and not whether a prefix will do), the server decides.
+    served: set[str] = set()
+    if match not in _MATCHES or ignore_case is None:
+        plan.ask_server.append((plan.wide, served))
+    plan.wide = plan.pager.put(plan.wide, guard.parameter, ABSENT)
+    identity = plan.pager.listing.identity
+    plan.keep(
+        guard,
+        detail["field"],
+        lambda rows: [row for row in rows if strict(row) or (identity(row) in served and generous(row))],
+    )
+
+
+def _bound(plan: Plan, guard: Guard, widen: bool = True) -> None:
+    sent, name, side = plan.sent(guard), guard.detail.get("field"), guard.detail.get("side")
+    if sent is ABSENT:
+        return
+    edge = rank(sent)
+    if not name or side not in ("lower", "upper") or edge[0] == 2:
+        plan.cannot(guard)
+        return
+    inclusive = guard.detail.get("inclusive") is not False
+    if widen:
+        plan.wide = plan.pager.put(plan.wide, guard.parameter, _wider(sent, side, guard.detail.get("factor")))
+        plan.widened.append(guard.parameter or "")
+    by_day = bool(DATE.fullmatch(text(sent)))
+
+    def within(row: Json) -> bool:
+        value = dotted.get(row, name)
+        if value in (None, ABSENT):
+            return False
+        at = rank(value[:10] if by_day and moment(value) else value)
+        if at[0] != edge[0]:
+            raise plan.call.refuse(
+                guard, f"{named(guard.parameter)} cannot be compared with {named(name)}. Leave it out."
+            )
+        return inclusive if at == edge else (at > edge) == (side == "lower")
+
+    plan.keep(guard, name, lambda rows: list(filter(within, rows)))
+
+
+def _wider(sent: Json, side: str, factor: Json) -> Json:
+    """A bound that takes in the right rows whether or not the server still has its fault."""
+    sign = -1 if side == "lower" else 1
+    if (amount := number(sent)) is not None:
+        edges = (amount, amount * (number(factor) or Decimal(1)))
+        wide = (min(edges) if side == "lower" else max(edges)) + sign
+        return int(wide) if wide == int(wide) or amount == int(amount) else float(wide)
+    instant = moment(sent)
+    assert instant is not None
+    try:
+        day = (instant + timedelta(days=sign)).date().isoformat()
+    except OverflowError:
+        return ABSENT
+    return day + str(sent)[10:]  # a day wider, and otherwise spelt as the caller spelt it
+
+
+def _order(plan: Plan, guard: Guard) -> None:
+    sorts, sent = guard.detail.get("sorts"), plan.sent(guard)
+    if not isinstance(sorts, dict):
+        if sent is not ABSENT or guard.parameter is None:
+            plan.cannot(guard)
+        return
+    inputs = plan.pager.inputs(plan.request)
+    others = [
+        name
+        for name in inputs
+        if name != guard.parameter and any(w in name.lower() for w in ("sort", "order", "direction"))
+    ]
+    default = plan.pager.route.defaults.get(guard.parameter or "", "")
+    order = (sorts.get("") or sorts.get(text(default))) if sent is ABSENT else sorts.get(text(sent))
+    if others:  # the caller chose the order, or its direction, by another parameter
+        if order and guard.parameter:
+            plan.cannot(guard)
+    elif isinstance(order, dict) and order.get("field"):
+        plan.sort = order["field"], bool(order.get("descending"))
+        plan.reasons.append((guard, f"the whole listing was put in order of {named(order['field'])} here"))
+    elif sent is not ABSENT and guard.kind == "parameter_ignored":
+        plan.cannot(guard)
+
+
+def _unstable(plan: Plan, guard: Guard) -> None:
+    plan.rewalk = guard
+    plan.reasons.append((guard, "the server's paging is unreliable, so the whole listing was walked and paged here"))
+
+
+def _count(plan: Plan, guard: Guard) -> None:
+    listing = plan.pager.listing
+    if guard.detail.get("place") or listing.total or listing.has_more:
+        plan.reasons.append((guard, f"{named(guard.parameter or 'the count')} was worked out from the rows themselves"))
+    else:
+        plan.cannot(guard)
+
+
+def _deleted(plan: Plan, guard: Guard) -> None:
+    call = plan.call
+    if guard.detail.get("marker") or call.memory.deleted.get((call.origin, guard.id)):
+        key = call.route.thing.key
+        plan.tests.append(lambda rows: [row for row in rows if not is_deleted(call, guard, key_in(row, key), row)])
+        plan.reasons.append((guard, "deleted rows were left out"))
+
+
+PLANNERS: dict[str, Callable[[Plan, Guard], None]] = {
+    "parameter_ignored": _ignored,
+    "bound_differs": _bound,
+    "match_differs": _match,
+    "order_differs": _order,
+    "pagination_unstable": _unstable,
+    "count_differs": _count,
+    "delete_incomplete": _deleted,
+}

@@ -1,0 +1,166 @@
+"""Puts the guards of an operation around a call, in a fixed order. No I/O happens here."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from skeptic.contract.errors import InputError
+from skeptic.guards import freshness, inputs, once, pages, replies, view, writes
+from skeptic.guards.call import Call, Layer
+from skeptic.guards.file import Guard, Route, Source, read_guards
+from skeptic.guards.memory import Memory
+from skeptic.guards.messages import Flow, Reply, Request, Send, Sleep
+from skeptic.guards.plans import PLANNERS
+
+# Sees each call before any guard and its reply after them all. It may refuse, or read through `call.fetch`.
+Hook = Callable[[Call, Request, Send], Flow]
+Together = Callable[[Call, list[Guard], Request, Send], Flow]
+
+# Outermost first. A request is checked, then completed, then perhaps turned into several; each of those is paced.
+_ORDER: list[tuple[tuple[str, ...], Layer | Together]] = [
+    (("operation_missing",), replies.explain_missing),
+    (("unknown_parameter_accepted",), inputs.reject_unknown),
+    (("default_differs",), inputs.send_default),
+    (("constraint_unenforced", "requirement_undocumented"), inputs.check_rules),
+    (("value_truncated",), inputs.refuse_too_long),
+    (("not_idempotent",), once.deduplicate),
+    (("precondition_ignored",), writes.compare_first),
+    (("value_coerced", "write_ignored"), writes.read_back),
+    (("update_clobbers",), writes.merge_first),
+    (("replace_merges",), writes.clear_explicitly),
+    (("batch_partial",), writes.split_batch),
+    (("watch delete_incomplete",), freshness.note_delete),
+    (("error_after_commit",), once.look_before_retry),
+    (("watch read_lags",), freshness.note_write),
+    (("read_lags",), freshness.wait_for_writes),
+    (("unit_differs",), replies.warn_unit),
+    (("delete_incomplete",), freshness.hide_deleted),
+    (tuple(PLANNERS), view.whole_listing),
+    (("limit_capped",), pages.keep_paging),
+    (("rows_hidden",), pages.send_flag),
+    (("cursor_expires",), pages.restart_walk),
+    (("schema_differs",), replies.normalise),
+    (("status_differs",), replies.map_status),
+    (("error_in_success",), replies.raise_error),
+    (("rate_limit_differs",), freshness.pace),
+]
+_TOGETHER = (writes.read_back, writes.merge_first, view.whole_listing)
+_KNOWN = {kind for kinds, _ in _ORDER for kind in kinds}
+
+
+class Guards:
+    """The guards of one file, and what they remember."""
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        without: Iterable[str] = (),
+        merge: bool = False,
+        max_pages: int = 100,
+        hook: Hook | None = None,
+    ) -> None:
+        if not isinstance(max_pages, int) or max_pages < 1:
+            raise InputError(f"max_pages must be a whole number of at least 1, not {max_pages!r}.")
+        self.file = read_guards(source, without)
+        self.merge, self.max_pages, self.hook = merge, max_pages, hook
+        self.memory = Memory()
+        attached: dict[str, list[tuple[str, Guard]]] = {}
+        for guard in self.file.guards:
+            for role, key in self._places(guard):
+                attached.setdefault(key, []).append((role, guard))
+        self._layers = {key: _stack(found) for key, found in attached.items() if key in self.file.routes}
+
+    def _places(self, guard: Guard) -> list[tuple[str, str]]:
+        """The operations on which a guard acts, and those that it must watch."""
+        routes = self.file.routes
+        keys = list(routes) if guard.operation == "*" else [guard.operation]
+        route = routes.get(guard.operation)
+        watched: list[str] = []
+        if route and guard.kind in ("read_lags", "delete_incomplete"):
+            thing = route.thing
+            changes = [key for key, other in routes.items() if thing.name and other.thing is thing and not other.reads]
+            if guard.kind == "read_lags":
+                watched = guard.detail.get("writes") or changes
+            else:
+                watched = [*changes, guard.detail.get("delete") or ""]
+            if not route.reads and thing.read:  # the finding names the write, and it is the read that goes wrong
+                keys = [thing.read]
+        return [(guard.kind, key) for key in keys] + [(f"watch {guard.kind}", key) for key in dict.fromkeys(watched)]
+
+    def covers(self, operation: str) -> bool:
+        return operation in self._layers or (self.hook is not None and operation in self.file.routes)
+
+    def sends_once(self, route: Route) -> bool:
+        """Whether a retry beneath the guards could make this write happen twice."""
+        kinds = ("error_after_commit", "not_idempotent")
+        return any(guard.kind in kinds and guard.operation in (route.key, "*") for guard in self.file.guards)
+
+    def apply(self, request: Request, *, aside: bool = False) -> Flow:
+        """The steps of one guarded call. The reply lists what was done."""
+        if not self.covers(request.operation):
+            return (yield from _send(request))
+        call = Call(self, self.file.routes[request.operation], request, aside)
+        send: Send = _send
+        for layer, guards in reversed(self._layers.get(request.operation, [])):
+            send = partial(layer, call, guards, send=send)
+        if self.hook and not aside:
+            reply = yield from self.hook(call, request, send)
+        else:
+            reply = yield from send(request)
+        return replace(reply, actions=tuple(call.actions))
+
+
+def _stack(found: list[tuple[str, Guard]]) -> list[tuple[Any, Guard | list[Guard]]]:
+    layers: list[tuple[Any, Guard | list[Guard]]] = [(replies.warn, g) for role, g in found if role not in _KNOWN]
+    for roles, layer in _ORDER:
+        guards = [guard for role, guard in found if role in roles]
+        if layer not in _TOGETHER:
+            layers += [(layer, guard) for guard in guards]
+        elif guards:
+            layers.append((layer, guards))
+    return layers
+
+
+def _send(request: Request) -> Flow:
+    reply: Reply = yield request
+    return reply
+
+
+def drive(flow: Flow, send: Callable[[Request], Reply], sleep: Callable[[float], object]) -> Reply:
+    """Carries out the steps of a flow. A failure to send is thrown into it."""
+    with closing(flow):
+        try:
+            step = next(flow)
+            while True:
+                try:
+                    result = sleep(step.seconds) if isinstance(step, Sleep) else send(step)
+                except Exception as error:
+                    step = flow.throw(error)
+                else:
+                    step = flow.send(result)
+        except StopIteration as done:
+            reply: Reply = done.value
+            return reply
+
+
+async def drive_async(
+    flow: Flow, send: Callable[[Request], Awaitable[Reply]], sleep: Callable[[float], Awaitable[object]]
+) -> Reply:
+    with closing(flow):
+        try:
+            step = next(flow)
+            while True:
+                try:
+                    result = await (sleep(step.seconds) if isinstance(step, Sleep) else send(step))
+                except Exception as error:
+                    step = flow.throw(error)
+                else:
+                    step = flow.send(result)
+        except StopIteration as done:
+            reply: Reply = done.value
+            return reply
