@@ -1,1 +1,1 @@
-"""A vendor-and-invoice API whose documentation lies."""
+"""A vendor-and-invoice service whose documentation lies in known ways. See docs/lab.md."""

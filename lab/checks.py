@@ -1,0 +1,111 @@
+"""Strict validation of what a caller sends."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from lab.plan import Field, Json, Operation, Plan
+from lab.switches import Switches
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = {"error": {"code": code, "message": message}}
+        self.headers = headers or {}
+
+
+class Invalid(Exception):
+    """Input that the description rules out. The seed decides which status it gets."""
+
+
+def is_date(value: object) -> bool:
+    if not isinstance(value, str) or not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
+        return False
+    try:
+        # RFC 3339 has a year 0, which Python lacks; 2000 has the same calendar.
+        date(int(value[:4]) or 2000, int(value[5:7]), int(value[8:]))
+    except ValueError:
+        return False
+    return True
+
+
+def is_number(plan: Plan, field: Field) -> bool:
+    return field.type == "integer" or (field.type == "id" and plan.style.integer_ids)
+
+
+def checked(plan: Plan, field: Field, value: Any) -> Any:
+    size, unit = 0, ""
+    if is_number(plan, field):
+        if isinstance(value, float) and value.is_integer():  # JSON Schema counts 3.0 as an integer
+            value = int(value)
+        fits, expected, size = type(value) is int, "an integer", value
+    elif field.type == "boolean":
+        fits, expected = isinstance(value, bool), "true or false"
+    elif field.type == "date":
+        fits, expected = is_date(value), "a date, as YYYY-MM-DD"
+    elif field.type == "choice":
+        fits, expected = value in field.choices, "one of " + ", ".join(field.choices)
+    else:
+        fits, expected, unit = isinstance(value, str), "a string", " characters long"
+        size = len(value) if fits else 0
+    if not fits:
+        raise Invalid(f"{field.name} must be {expected}")
+    if field.low is not None and size < field.low:
+        raise Invalid(f"{field.name} must be at least {field.low}{unit}")
+    if field.high is not None and size > field.high:
+        raise Invalid(f"{field.name} must be at most {field.high}{unit}")
+    return value
+
+
+def read_query(switches: Switches, operation: Operation, pairs: Sequence[tuple[str, Any]]) -> Json:
+    """The query's values by role. Values may be typed, or text as in a URL."""
+    plan = switches.plan
+    known = {field.name: field for field in operation.query}
+    if switches.at("hidden_archived", operation.key):
+        known[plan.names["flag"]] = Field("flag", plan.names["flag"], "boolean", "")
+    values: Json = {}
+    for name, value in pairs:
+        field = known.get(name)
+        if field is None:
+            if not switches.at("unknown_filter", operation.key):
+                raise Invalid(f"unknown query parameter {name}")
+            values["unknown"] = True
+            continue
+        if field.role in values:
+            raise Invalid(f"{name} may be given only once")
+        if isinstance(value, str):
+            if is_number(plan, field) and re.fullmatch(r"-?[0-9]{1,4000}", value):
+                value = int(value)
+            elif field.type == "boolean":
+                value = {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+        values[field.role] = checked(plan, field, value)
+    return values
+
+
+def read_body(switches: Switches, operation: Operation, body: object) -> Json:
+    """The fields that one row's body names, by role."""
+    if not isinstance(body, dict):
+        raise Invalid("the body must be a JSON object")
+    known = {field.name: field for field in switches.plan.writable(operation)}
+    unknown = [name for name in body if name not in known]
+    if unknown and not switches.at("unknown_field", operation.key):
+        raise Invalid(f"unknown field {unknown[0]}")
+    values: Json = {}
+    for name, field in known.items():
+        if name not in body:
+            if field.required and operation.action != "update":
+                raise Invalid(f"{name} is required")
+            continue
+        if switches.at("loose_length", operation.resource, field.role):
+            field = replace(field, high=None)
+        if tighter := switches.number("tight_length", operation.resource, field.role):
+            field = replace(field, high=int(tighter))
+        cleared = body[name] is None and field.nullable
+        values[field.role] = None if cleared else checked(switches.plan, field, body[name])
+    return values
