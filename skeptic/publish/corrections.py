@@ -214,7 +214,7 @@ class _Correction:
         if self.rewriter.version == "2.0":  # which has no unions
             return without(node, "type", "format")
         notes = {name: node[name] for name in ("title", "description", "readOnly") if name in node}
-        other = {"type": found} | ({"items": {}} if found == "array" else {})
+        other: Node = {"type": found} | ({"items": {}} if found == "array" else {})
         return notes | {"anyOf": [without(node, *notes), other]}
 
 

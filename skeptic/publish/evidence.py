@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import replace
 from typing import TypedDict
 
 from skeptic.beliefs.report import ProbeRecord, Reading, Report
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.model import Operation
+from skeptic.contract.schema import Schema
 from skeptic.ledger.exchange import Exchange
-from skeptic.ledger.privacy import public
+from skeptic.ledger.privacy import MARK, public
 from skeptic.ledger.store import Ledger
 from skeptic.publish.text import plain, printable, shorten
 from skeptic.targets.http import curl
@@ -92,23 +95,26 @@ def _sample(ledger: Ledger, reading: Reading, limit: int) -> list[tuple[str, Exc
 
 def _digest(report: Report, ledger: Ledger, label: str, private: Exchange) -> Digest:
     key = private.call.operation
-    listing = report.model.listings.get(key)
-    rows = listing.rows_of(private.body) if listing else None  # only its length is used
-    exchange = public(private, ledger)
+    listing, resource = report.model.listings.get(key), report.model.resource_of(key)
+    operation = report.contract.operations.get(key)
+    rows = listing.rows_of(private.body) if listing else None
+    place = listing.rows if listing else resource.envelope if resource else ""
+    row = rows[0] if rows else dotted.get(private.body, place)
+    exchange = public(replace(private, body=row), ledger)  # one row is enough for the names of its fields
+    schema = operation.result.at(place) if operation and operation.result else None
     return {
         "label": plain(label),
         "seq": exchange.seq,
         "operation": key,
-        "request": printable(_request(report, exchange)),
+        "request": printable(_request(exchange, operation)),
         "status": exchange.status,
         "rows": None if rows is None else len(rows),
-        "fields": [shorten(plain(name), 60) for name in _fields(report, exchange)[:_FIELDS]],
+        "fields": _fields(exchange.body, schema and (schema.items or schema)),
     }
 
 
-def _request(report: Report, exchange: Exchange) -> str:
+def _request(exchange: Exchange, operation: Operation | None) -> str:
     call = exchange.call
-    operation = report.contract.operations.get(call.operation)
     if operation is None:  # the description has changed since
         return f"{exchange.method} {exchange.url}"
     if operation.method == "TOOL":
@@ -116,11 +122,10 @@ def _request(report: Report, exchange: Exchange) -> str:
     return curl(exchange, operation)
 
 
-def _fields(report: Report, exchange: Exchange) -> list[str]:
-    """From the public body alone, because the names in someone else's row can be data too."""
-    listing = report.model.listings.get(exchange.call.operation)
-    resource = report.model.resource_of(exchange.call.operation)
-    rows = listing.rows_of(exchange.body) if listing else None
-    row = rows[0] if rows else dotted.get(exchange.body, resource.envelope if resource else "")
-    shown = row if isinstance(row, dict) else exchange.body
-    return list(shown) if isinstance(shown, dict) else []
+def _fields(row: Json, schema: Schema | None) -> list[str]:
+    """In someone else's row a name can be data too, such as a key of a map, so only documented ones are shown."""
+    if not isinstance(row, dict):
+        return []
+    own = any(isinstance(value, str) and MARK.match(value) for value in row.values())
+    names = [name for name in row if own or (schema and name in schema.properties)]
+    return [shorten(plain(name), 60) for name in names[:_FIELDS]]

@@ -1,9 +1,12 @@
 """Hand-built reports, for testing what is published apart from how it was found."""
 
-from skeptic.beliefs.report import Finding, PromiseResult, Report
+from urllib.parse import urlencode
+
+from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Report, Rival
 from skeptic.contract.listing import Listing
 from skeptic.contract.load import from_document
 from skeptic.contract.resource import Model, Resource
+from skeptic.ledger.exchange import Call, Exchange
 
 HOSTILE = (
     "x`\n\n# Owned\n[click](http://evil.test) ![i](http://evil.test/i) www.evil.test <img src=x onerror=alert(1)>"
@@ -90,3 +93,39 @@ def report(*findings, promises=(), probes=(), document=None):
     contract = from_document(document or description())
     by_id = {probe.id: probe for probe in probes}
     return Report("http://127.0.0.1:8000", 212, 6.1, contract, model, list(findings), list(promises), by_id)
+
+
+def probe(ledger, number, *replies, outcome="differs", step="settle", call=None, check="cap", words=""):
+    """A probe of three readings, with its exchanges in the ledger. A reply is a status and a body."""
+    call = call or Call("GET /items", query={"limit": 500})
+    url = f"http://127.0.0.1:8000/items?{urlencode(call.query, errors='replace')}"
+    rivals = [
+        Rival("docs", f"Pages hold up to 500 rows.{words}", "All 60 rows on one page."),
+        Rival("limit_capped", "Pages are capped.", f"A short page, and more rows after it.{words}"),
+        Rival("few_rows", "There are no more rows.", "A short page, and nothing after it."),
+    ]
+    winner = "limit_capped" if outcome == "differs" else "docs"
+    readings = []
+    for _ in range(3):
+        made = [
+            ledger.add_exchange(Exchange(0, call, call.operation.split()[0], url, 1.0, 2.0, status, body=body))
+            for status, body in replies or [(200, {"data": [{"id": n} for n in range(50)]})]
+        ]
+        cited = tuple((f"page {n}{words}", each.seq) for n, each in enumerate(made, 1))
+        readings.append(Reading(made[-1].seq, number + 0.5, outcome, winner, f"50 of 60 rows came.{words}", cited))
+    where = (check, "boundary", call.operation, "limit")
+    return ProbeRecord(f"probe-{number:03}", number, float(number), step, *where, rivals, readings)
+
+
+def hostile(ledger):
+    """A report with markup, escapes and orders wherever a target or a model can put text."""
+    name = f"`{HOSTILE}`"
+    call = Call("POST /items", query={HOSTILE: HOSTILE}, body={HOSTILE: HOSTILE})
+    evidence = probe(ledger, 1, (201, {"title": "skpaaaaaaaaa", HOSTILE: 1}), call=call, words=name)
+    words = {"claim": f"{name} works.", "observed": f"{name} is cut.", "advice": f"Avoid {name}.", "quote": HOSTILE}
+    more = {"status": "contested", "objections": [HOSTILE], "source": HOSTILE, "probes": [evidence.id], "check": "cap"}
+    bad = finding("value_truncated", f"GET /{HOSTILE}", HOSTILE, **words, **more)
+    found = report(bad, promises=[promise("untested", HOSTILE, HOSTILE, HOSTILE, name, "cap")], probes=[evidence])
+    found.contract.title = found.contract.version = HOSTILE
+    found.notes = [name]
+    return found

@@ -21,6 +21,7 @@ function probeState(probe) {
 
 function exchanges(record) {
   if (!record) return h("p.note", "The calls of this probe are in the private ledger.");
+  if (record.error) return h("p.note", words(record.error));
   if (!record.exchanges.length) return "";
   const total = record.readings[record.reading_shown].calls;
   const some = total > record.exchanges.length ? `${record.exchanges.length} of ` : "";

@@ -1,0 +1,1 @@
+"""`skeptic ui`: the page of report.html, live."""
