@@ -70,9 +70,9 @@ def outline(probe: ProbeRecord) -> dict[str, Json]:
     }
 
 
-def record(report: Report, ledger: Ledger, probe: ProbeRecord) -> dict[str, Json]:
+def record(report: Report, ledger: Ledger, probe: ProbeRecord, *, exchanges: bool = True) -> dict[str, Json]:
     """A probe as it is published, with the exchanges of its telling reading."""
-    reading = telling(probe)
+    reading = telling(probe) if exchanges else None
     return {
         "format": FORMAT,
         **outline(probe),

@@ -11,7 +11,7 @@ from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
 from skeptic.ledger.store import Ledger
 from skeptic.publish import evidence
-from skeptic.publish.causes import probes_of
+from skeptic.publish.causes import probes_of, settled_by
 from skeptic.publish.files import remove_stale, rows_json, write, write_json
 from skeptic.publish.findings import findings_document
 from skeptic.publish.guards import compile_guards
@@ -31,7 +31,12 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     )
     cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
     cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}
-    records = {id: evidence.record(report, ledger, probe) for id, probe in cited.items()}
+    # A finding's other probes repeat the calls of the one that settled it, and daily checks make hundreds.
+    settling = {probe.id for finding in report.findings if (probe := settled_by(report, finding))}
+    records = {
+        id: evidence.record(report, ledger, probe, exchanges=id in settling or bool(probe.invalidated))
+        for id, probe in cited.items()
+    }
 
     # What is linked to comes first, so that no link dangles even for a moment.
     _write_probes(directory / "probes", [each for each in records.values() if not each["invalidated"]])
@@ -41,7 +46,8 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     for name, text in reversed(pages.items()):
         write(directory / name, text)
     remove_stale(directory, FURTHER_PAGES, pages)
-    write(directory / "report.html", page(view(report, directory) | {"records": records}))
+    shown = {id: record for id, record in records.items() if record["exchanges"]}
+    write(directory / "report.html", page(view(report, directory) | {"records": shown}))
     if extras:
         _write_extras(report, directory, include)
 

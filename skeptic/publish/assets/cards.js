@@ -20,19 +20,20 @@ function probeState(probe) {
 }
 
 function exchanges(record) {
-  if (!record) return h("p.note", "The calls of this probe are in the private ledger.");
+  if (!record) return h("p.note", words("This probe's calls are in the ledger. `skeptic show` prints them."));
   if (record.error) return h("p.note", words(record.error));
   if (!record.exchanges.length) return "";
   const total = record.readings[record.reading_shown].calls;
   const some = total > record.exchanges.length ? `${record.exchanges.length} of ` : "";
   return [
     h("h3", `Reading ${record.reading_shown + 1}: ${some}${count(total, "call")}`),
-    record.exchanges.map((each) => h(
+    record.exchanges.map((each, i, all) => h(
       "div.exchange",
       line(h("span.grow", each.label),
         h("b", each.status ?? "no answer", each.rows !== null && `, ${count(each.rows, "row")}`)),
       h("pre", each.request),
-      each.fields.length > 0 && h("p.note", `Fields: ${each.fields.join(", ")}`),
+      each.fields.length > 0 && `${each.fields}` !== `${all[i - 1]?.fields}` &&
+        h("p.note", `Fields: ${each.fields.join(", ")}`),
     )),
   ];
 }
@@ -78,7 +79,7 @@ const CARDS = {
         table("rivals", ["Predicted", "Observed"], rivals),
         facts([
           ["Invalid", probe.invalidated],
-          ["Predicted", clock(probe.at)],
+          ["Recorded", clock(probe.at)],
           ["Beliefs", probe.findings.length && links(probe.findings)],
         ]),
         calls,
