@@ -45,6 +45,10 @@ class _Correction:
         self.rewriter, self.report, self.finding = rewriter, report, finding
         self.name = (finding.parameter or "").replace("[]", "")
         self.location: str | None = finding.detail.get("location")
+        operation = report.contract.operations.get(finding.operation)
+        self.body = operation.body.schema if operation and operation.body else None
+        if finding.kind.startswith("value_") and self.body and self.body.at(self.name):
+            self.location = "body"  # a stored field, even when a path parameter has its name
         self.rules: Node = mapping(finding.detail.get("rules"))
 
     def reword(self) -> None:
@@ -134,9 +138,8 @@ class _Correction:
 
     def _in_body(self) -> str:
         """A field may be named with or without the wrapper that its row is sent in."""
-        operation = self.report.contract.operations.get(self.finding.operation)
         resource = self.report.model.resource_of(self.finding.operation)
-        if not (resource and resource.wrapper and operation and operation.body) or operation.body.schema.at(self.name):
+        if not (resource and resource.wrapper and self.body) or self.body.at(self.name):
             return self.name
         return f"{resource.wrapper}.{self.name.removeprefix(resource.wrapper + '.')}".rstrip(".")
 

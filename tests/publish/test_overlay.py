@@ -88,6 +88,11 @@ def test_limits_in_a_shared_body(document):
     assert operations["PUT /items/{id}"].body.schema.at("title").get("maxLength") == 2000
 
 
+def test_a_stored_field_is_not_the_path_parameter_of_its_name(document):
+    update = fixed(document, finding("value_truncated", "PUT /items/{id}", "id", value=8))["PUT /items/{id}"]
+    assert (update.body.schema.at("id").get("maxLength"), update.parameter("id").schema.get("maxLength")) == (8, None)
+
+
 @pytest.mark.parametrize(("actual", "expected"), [("desc", "desc"), (None, None), ("by luck", None)])
 def test_a_default(document, actual, expected):
     detail = {"default": "asc", "location": "query", "actual": actual}
