@@ -144,11 +144,9 @@ def lie_entry(plan: Plan, quirk: Quirk) -> Json:
     return made if tolerance is None else {**made, "value": quirk.value, "tolerance": tolerance}
 
 
-def overlap(one: Json, other: Json) -> bool:
-    def spots(item: Json) -> set[Place]:
-        return {(item["operation"], item["parameter"]), *(tuple(place) for place in item["also"])}
-
-    return bool(set(one["kinds"]) & set(other["kinds"]) and spots(one) & spots(other))
+def identities(item: Json) -> set[tuple[str | None, ...]]:
+    spots = [(item["operation"], item["parameter"]), *item["also"]]
+    return {(kind, *spot) for kind in item["kinds"] for spot in spots}
 
 
 def kept_sites(name: str) -> list[Quirk]:
@@ -173,7 +171,9 @@ def key(seed: int, lies: Iterable[str] | None = None) -> Json:
         for name in plan.lies
         for site in kept_sites(name)
     ]
+    listed = {identity for item in entries for identity in identities(item)}
     for truth in truths:
-        if not any(overlap(truth, other) for other in entries):
+        if not identities(truth) & listed:
             entries.append(truth)
+            listed |= identities(truth)
     return {"service": "lab", "version": f"seed {seed}", "complete": True, "entries": entries}

@@ -93,9 +93,13 @@ def read_body(switches: Switches, operation: Operation, body: object) -> Json:
     if not isinstance(body, dict):
         raise Invalid("the body must be a JSON object")
     known = {field.name: field for field in switches.plan.writable(operation)}
-    unknown = [name for name in body if name not in known]
-    if unknown and not switches.at("unknown_field", operation.key):
-        raise Invalid(f"unknown field {unknown[0]}")
+    for name in body:
+        if name in known:
+            continue
+        if any(field.name == name for field in switches.plan.fields[operation.resource].values()):
+            raise Invalid(f"{name} is read-only")
+        if not switches.at("unknown_field", operation.key):
+            raise Invalid(f"unknown field {name}")
     values: Json = {}
     for name, field in known.items():
         if name not in body:

@@ -187,7 +187,8 @@ def row_operation(plan: Plan, operation: Operation, schemas: Json) -> Json:
             parameters.append(header("If-Match", style.say("if_match")))
             responses |= {"200": one, "412": failure("If-Match does not name the current version.")}
     if operation.keyed:
-        parameters.append(header(style.key_header, style.say("idempotent"), minLength=1, maxLength=KEY_MAX))
+        text = style.say("idempotent") + " A key is scoped to one token and one path."
+        parameters.append(header(style.key_header, text, minLength=1, maxLength=KEY_MAX))
         responses["409"] = failure("The key was already used with another body.")
     if operation.ids:
         responses["404"] = failure("An id in the path names nothing, or something that has been deleted.")
