@@ -15,6 +15,7 @@ import httpx
 
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
+from skeptic.targets.plain import PlainTransport
 from skeptic.targets.target import CANNOT_CONNECT, UNUSABLE
 
 MAX_BYTES = 8 * 1024 * 1024
@@ -22,7 +23,8 @@ MAX_DEPTH = 100
 
 _CONNECT_SECONDS = 10.0
 # Shorter than the idle time of common servers (from 2 s), so that a call seldom meets a closing connection.
-_LIMITS = httpx.Limits(max_connections=1, keepalive_expiry=1.5)
+_KEEP_SECONDS = 1.5
+_LIMITS = httpx.Limits(max_connections=1, keepalive_expiry=_KEEP_SECONDS)
 _WARY_CALLS = 200
 
 
@@ -52,11 +54,13 @@ class Connections:
 
     def __init__(self, origin: httpx.URL) -> None:
         self._secure = origin.scheme == "https"
+        self._plain = not self._secure and is_loopback(str(origin))
         self._proxy = _proxy_for(origin)
-        self._idle: list[httpx.AsyncHTTPTransport] = []
+        self._idle: list[httpx.AsyncBaseTransport] = []
         self._wary = 0  # calls left that get a new connection, after a kept one failed
 
     async def fetch(self, request: httpx.Request, reply: Reply) -> None:
+        reply.status, reply.headers, reply.body = None, {}, ABSENT
         request.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
         self._wary = max(0, self._wary - 1)
         kept = bool(self._idle) and not self._wary
@@ -88,7 +92,9 @@ class Connections:
         while self._idle:
             await self._idle.pop().aclose()
 
-    def _transport(self) -> httpx.AsyncHTTPTransport:
+    def _transport(self) -> httpx.AsyncBaseTransport:
+        if self._plain:
+            return PlainTransport(_KEEP_SECONDS)
         try:
             return httpx.AsyncHTTPTransport(verify=_tls(self._secure), limits=_LIMITS, proxy=self._proxy)
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
@@ -119,7 +125,7 @@ async def _read(response: httpx.Response) -> bytes:
         content += chunk
         _check_size(content)
     encoding = response.headers.get("content-encoding", "").strip().lower()
-    if not content or (encoding not in ("gzip", "x-gzip", "deflate", "br", "zstd") and "," not in encoding):
+    if not content or not any(name in encoding for name in ("gzip", "deflate", "br", "zstd")):
         return bytes(content)
     for window in (zlib.MAX_WBITS | 32, -zlib.MAX_WBITS):  # gzip or zlib, then bare deflate
         inflater = zlib.decompressobj(window)

@@ -129,8 +129,8 @@ class Gate:
 
         async def send(call: Call) -> Exchange:
             exchange = await attempt(call)
-            if exchange.status != 403:  # which, in a burst, is how some services throttle
-                await self._watch.check(exchange, partial(_if_allowed, attempt))
+            if exchange.status == 401:  # a 403, a 503 or a dropped connection may be how this service throttles
+                await self._watch.check(exchange, partial(_if_allowed, attempt), in_burst=True)
             return exchange
 
         async with self._turn:

@@ -83,7 +83,6 @@ class HttpTarget:
                 if oauth and reply.status == 401 and call.operation not in self._refuses_any_token:
                     # The token was withdrawn early. A refused call did nothing, so it is safe to repeat.
                     request.headers["authorization"] = await oauth.header(refused=request.headers["authorization"])
-                    reply = Reply()
                     await self._fetch(request, reply)
                     if reply.status == 401:
                         self._refuses_any_token.add(call.operation)
@@ -107,7 +106,6 @@ class HttpTarget:
                 url = self._with_fixed_query(self._resolve(str(request.url), reply.headers["location"]))
             except Trouble:
                 return  # the redirect itself is the answer
-            reply.status, reply.headers, reply.body = vars(Reply()).values()
             await self._connections.fetch(
                 httpx.Request("GET", url, headers=request.headers, content=request.content), reply
             )
@@ -191,7 +189,7 @@ def _shell_word(word: str) -> str:
 def _base(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536:
+        if url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.host) and (url.port or 0) < 65536:
             return url
     except (httpx.InvalidURL, ValueError):
         pass

@@ -9,11 +9,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
-from skeptic.contract.dotted import Json
+from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
 from skeptic.ledger.database import KEY_FILE
 from skeptic.ledger.exchange import Call, Exchange
@@ -21,6 +20,7 @@ from skeptic.ledger.exchange import Call, Exchange
 MASKED = re.compile(r"masked-[0-9a-f]{12}")
 
 _KEY_BYTES = 32
+_NAMES_KEPT = 20_000
 _WALKED = (str, dict, list, tuple)
 _SECRET_NAME = re.compile(
     r"(pass_?(word|phrase|code)|passwd|(^|_)(pwd|pass|jwt)|secret|token|authorization|cookie|credential"
@@ -48,7 +48,6 @@ def is_masked(value: Json) -> bool:
     return isinstance(value, str) and MASKED.search(value) is not None
 
 
-@lru_cache(maxsize=8192)
 def is_secret_name(name: str) -> bool:
     words = _snake(name)
     return _SECRET_NAME.search(words) is not None and _CURSOR_NAME.search(words) is None
@@ -57,7 +56,7 @@ def is_secret_name(name: str) -> bool:
 def is_credential(name: str, value: str) -> bool:
     """Whether a request header that the user gave looks like a credential."""
     words = _snake(name)
-    if "idempotency" in words:
+    if re.search("(idempotency|partition|routing|cache|shard)_?(key|token)", words):
         return False
     if _CREDENTIAL_HEADER.search(words) or _SCHEME.match(value):
         return True
@@ -73,6 +72,7 @@ class Mask:
         self._weak: list[str] = []  # could be part of an ordinary word, so masked only as whole words
         self._forms: list[str] = []  # both, longest first
         self._pattern = re.compile("")
+        self._names: dict[Json, tuple[str, bool]] = {}
 
     def learn(self, credentials: Iterable[str]) -> None:
         """From now on these are masked everywhere, in every form that an echo is likely to take."""
@@ -81,8 +81,10 @@ class Mask:
             self._watch({part for credential in fresh for part in _parts(credential)})
 
     def text(self, text: str) -> str:
-        if self._holds_credential(text):
-            text = self._pattern.sub(lambda found: self._hash(found[0]), text)
+        for form in self._forms:  # much faster than the pattern at finding nothing
+            if form in text:
+                text = self._pattern.sub(lambda found: self._hash(found[0]), text)
+                break
         if "@" in text and "://" in text:
             text = _USERINFO.sub(lambda found: self._hash(found[0]), text)
         return _QUERY_PAIR.sub(self._query_pair, text) if "=" in text else text
@@ -91,10 +93,14 @@ class Mask:
         if isinstance(value, str):
             return self._hash(value) if secret else self.text(value)
         if isinstance(value, dict):
-            return {
-                self._name(name): self.value(item, is_secret_name(str(name))) if isinstance(item, _WALKED) else item
-                for name, item in value.items()
-            }
+            masked = {}
+            for name, item in value.items():
+                shown, hides = self._names.get(name) or self._name(name)
+                if type(item) is str and not hides:  # by far the commonest case, so it skips a call
+                    masked[shown] = self.text(item)
+                elif item is not ABSENT:
+                    masked[shown] = self.value(item, hides) if isinstance(item, _WALKED) else item
+            return masked
         if isinstance(value, list | tuple):
             return [self.value(item, secret) for item in value]
         return value
@@ -152,18 +158,14 @@ class Mask:
             return found[0]
         return found[0].removesuffix(found[2]) + self._hash(found[2])
 
-    def _name(self, name: Json) -> Json:
-        if isinstance(name, str) and len(name) >= 8:
-            for form in self._strong:
-                if form in name:
-                    return self.text(name)
-        return name
-
-    def _holds_credential(self, text: str) -> bool:
-        for form in self._forms:  # noqa: SIM110 (several times faster than any() or the pattern, for every string)
-            if form in text:
-                return True
-        return False
+    def _name(self, name: Json) -> tuple[str, bool]:
+        """A member's name as it is shown, and whether its value is secret."""
+        if len(self._names) > _NAMES_KEPT:
+            self._names.clear()
+        text = str(name)
+        shown = self.text(text) if any(form in text for form in self._strong) else text
+        self._names[name] = shown, is_secret_name(text)
+        return self._names[name]
 
     def _watch(self, secrets: set[str]) -> None:
         for secret in secrets:
@@ -171,6 +173,7 @@ class Mask:
                 weak = len(secret) < 8 or (len(secret) < 12 and (secret.isalpha() or secret.isdigit()))
                 known = self._weak if weak else self._strong
                 known.extend(_spellings(secret).difference(known))
+        self._names.clear()
         self._forms = sorted(self._strong + self._weak, key=len, reverse=True)
         self._pattern = re.compile(
             "|".join(

@@ -11,9 +11,10 @@ from collections import defaultdict, deque
 
 MAX_WAIT = 120.0
 
-# Throttles among the last seven answers that show a real limit. With random ones on a tenth of calls, six in seven
-# come about once in 160,000 calls. Fewer will do while the pace is climbing above a limit that was already seen.
-_HISTORY, _DENSE, _DENSE_AGAIN = 7, 6, 3
+# So many throttles among so many answers show a real limit. Random ones on a tenth of calls reach either mark less
+# than once in 50,000 calls. Fewer will do while the pace is climbing above a limit that was already seen.
+_DENSE = ((6, 7), (12, 30))
+_DENSE_AGAIN = ((3, 7),)
 _RECOVERY_SECONDS = 8.0
 
 
@@ -23,7 +24,7 @@ class Lane:
         self.throttled_since: float | None = None  # with no other answer since
         self._rate = rate or math.inf
         self._last_sent = -math.inf
-        self._history: deque[bool] = deque(maxlen=_HISTORY)
+        self._history: deque[bool] = deque(maxlen=30)
         self._passed: deque[float] = deque(maxlen=4096)
         self._learnt: tuple[float, float] | None = None  # calls a second that got through, and when
         self._strikes = 0
@@ -58,7 +59,8 @@ class Lane:
     def adapt(self, now: float) -> bool:
         """Slows to what got through in the last second, if the throttles are too dense to be chance."""
         climbing = self._learnt is not None and self._learnt[0] < self._current_rate(now)
-        if sum(self._history) < (_DENSE_AGAIN if climbing else _DENSE):
+        marks = _DENSE_AGAIN if climbing else _DENSE
+        if not any(sum(list(self._history)[-answers:]) >= throttles for throttles, answers in marks):
             return False
         passed = sum(moment > now - 1 for moment in self._passed)
         if not passed:
@@ -87,7 +89,7 @@ class Pace:
         self.lanes: defaultdict[str, Lane] = defaultdict(Lane)
         self._local = local
         self._in_a_row: set[str] = set()  # operations throttled since the last other answer
-        self._lately: deque[str] = deque(maxlen=_DENSE_AGAIN)  # the operations of the latest throttles
+        self._lately: deque[str] = deque(maxlen=3)  # the operations of the latest throttles
         self._other_passed = False  # since an operation was first throttled, another has got through
 
     def backoff(self, failures: int) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from skeptic.contract.errors import TargetError
@@ -46,6 +47,7 @@ class Watch:
         self._forbidden = 0
         self._refused: list[Exchange] = []  # since the last success, while there is no witness
         self._checked_403 = -_CALLS_BETWEEN_403_CHECKS
+        self._longest_403_run = 1
         self._trouble = ""
 
     def note(self, exchange: Exchange, *, read: bool) -> None:
@@ -70,12 +72,13 @@ class Watch:
                 self._latest = self._by_operation[call.operation] = witness
                 self._steady = witness if witness.steady else self._steady
 
-    async def check(self, exchange: Exchange, repeat: Repeat) -> None:
+    async def check(self, exchange: Exchange, repeat: Repeat, *, in_burst: bool = False) -> None:
         """Raises TargetError if this answer shows that the run cannot go on."""
         silent = is_silent(exchange)
         if not silent and exchange.status not in (401, 403):
             return
-        async with self._lock:
+        # A burst cannot queue, since the check before it may be waiting for the burst to end.
+        async with nullcontext() if in_burst else self._lock:
             if self.failure is None:
                 await (self._check_silence(repeat) if silent else self._check_refusal(exchange, repeat))
             if self.failure is not None and (not silent or self.down):
@@ -109,12 +112,15 @@ class Watch:
             return
         witnesses = [self._by_operation.get(exchange.call.operation), self._latest]
         if exchange.status == 403:
-            # Ordinary 403s are common, so only some are checked, and each time that a run of them doubles.
-            doubled = self._forbidden >= 2 and self._forbidden & (self._forbidden - 1) == 0
-            if not doubled and self._seen - self._checked_403 < _CALLS_BETWEEN_403_CHECKS:
+            # Ordinary 403s are common, so one is checked only now and then, or when a read that worked is refused, or
+            # when more come in a row than ever before.
+            due = self._seen - self._checked_403 >= _CALLS_BETWEEN_403_CHECKS
+            if self._forbidden > self._longest_403_run:
+                self._longest_403_run = 2 * self._forbidden
+            elif not due and witnesses[0] != _Witness(exchange.call, steady=True):
                 return
             self._checked_403 = self._seen
-            witnesses = [witness for witness in witnesses if witness and witness.steady][:1]
+            witnesses = [next((witness for witness in witnesses if witness and witness.steady), self._steady)]
         # The same operation goes first, since the latest read may be one that needs no credentials.
         asked: list[Call] = []
         accepted = unheard = False

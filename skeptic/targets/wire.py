@@ -32,7 +32,8 @@ def fill_path(template: str, values: Mapping[str, Json]) -> str:
 
     def segment(found: re.Match[str]) -> str:
         value = values.get(found[1])
-        text = ",".join(map(scalar, value)) if isinstance(value, list) else "" if value is None else scalar(value)
+        items = value if isinstance(value, list) else [] if value in (None, ABSENT) else [value]
+        text = ",".join(map(scalar, items))
         # Some servers decode %2F before they resolve dots.
         if not text.strip("/") or _has_dots(text):
             raise ValueError(f"The path parameter {found[1]} of {template} is missing, empty or made of dots.")
@@ -53,6 +54,8 @@ def query_pairs(operation: Operation, query: Mapping[str, Json]) -> Iterator[str
     """Encoded `name=value` pairs. A parameter that is not declared takes the default style."""
     styles = {parameter.name: parameter.style for parameter in operation.located("query")} if query else {}
     for name, value in query.items():
+        if value is ABSENT:
+            continue
         style = styles.get(name, "repeat")
         if style == "json":
             # A string is taken as JSON text already, so that a malformed filter can be sent too.

@@ -49,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(OSError):
             super().handle()
 
     def answer(self):
@@ -103,9 +103,12 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(handler, port=0):
-    """The handler takes a Request and returns a Response, or None to drop the connection."""
+def serve(handler, port=0, tls=None):
+    """The handler takes a Request and returns a Response, or None to drop the connection. `tls` is an SSLContext."""
     with Server(handler, port) as server:
+        if tls is not None:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
         thread.start()
         try:
