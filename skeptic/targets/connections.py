@@ -20,6 +20,7 @@ from skeptic.targets.target import CANNOT_CONNECT, UNUSABLE
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
+MAX_CONTAINERS = 500_000  # parsed, each takes some twenty times the bytes that it can be written in
 
 _CONNECT_SECONDS = 10.0
 # Shorter than the idle time of common servers (from 2 s), so that a call seldom meets a closing connection.
@@ -147,6 +148,9 @@ def _check_size(content: bytes | bytearray) -> None:
 def _parse(content: bytes, response: httpx.Response) -> Json:
     if not content:
         return ABSENT
+    containers = content.count(b"[") + content.count(b"{")
+    if containers > MAX_CONTAINERS:
+        raise Trouble(f"{UNUSABLE}: the body has more than {MAX_CONTAINERS:,} lists and objects")
     too_deep = f"{UNUSABLE}: the body is nested more than {MAX_DEPTH} levels deep"
     try:
         value = json.loads(content)
@@ -157,7 +161,7 @@ def _parse(content: bytes, response: httpx.Response) -> Json:
             return content.decode(response.charset_encoding or "utf-8", "replace")
         except (LookupError, ValueError):
             return content.decode("utf-8", "replace")
-    if content.count(b"[") + content.count(b"{") > MAX_DEPTH and _too_deep(value):
+    if containers > MAX_DEPTH and _too_deep(value):
         raise Trouble(too_deep)
     return value
 

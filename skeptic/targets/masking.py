@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
@@ -48,6 +49,7 @@ def is_masked(value: Json) -> bool:
     return isinstance(value, str) and MASKED.search(value) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     words = _snake(name)
     return _SECRET_NAME.search(words) is not None and _CURSOR_NAME.search(words) is None

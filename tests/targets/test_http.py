@@ -180,6 +180,7 @@ def trickle():
         (lambda: Response(200, gzip.compress(b"[1]")[:-9], {"Content-Encoding": "gzip"}), "cannot be decoded"),
         (lambda: Response(200, b"[" * 101 + b"]" * 101), "nested more than 100"),
         (lambda: Response(200, b"[" * 200_000), "nested more than 100"),
+        (lambda: Response(200, b"[" + b"[]," * 500_000 + b"1]"), "more than 500,000 lists"),
         (lambda: Response(200, b"half", {"Content-Length": "9"}, hang_up=True), "connection lost"),
         (lambda: Response(200, b"", {"Bad Name": "x"}), "connection lost"),
         (lambda: None, "connection lost"),
