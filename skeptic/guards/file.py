@@ -65,6 +65,7 @@ class Route:
     headers: list[str] = field(default_factory=list)
     listing: Listing | None = None
     inputs: list[str] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)  # the inputs that take several values
     defaults: dict[str, Json] = field(default_factory=dict)
     largest: int | None = None
 

@@ -98,7 +98,8 @@ def _unknown(call: Call, guard: Guard, reply: Reply, why: str) -> OutcomeUnknown
 
 def _holds(call: Call, fields: Json, row: Json) -> bool:
     """Whether a row has what was sent, apart from fields that it does not show or that the server is known to alter."""
-    altered = {call.field_of(guard) for guard in call.on("value_coerced", "value_truncated", "write_ignored")}
+    cut = [guard for guard in call.on("value_truncated") if guard.number is None]  # the others refuse a long value
+    altered = {call.field_of(guard) for guard in (*cut, *call.on("value_coerced", "write_ignored"))}
     pairs = [(value, dotted.get(row, name)) for name, value in dotted.leaves(fields) if name not in altered]
     shown = [(sent, stored) for sent, stored in pairs if stored is not ABSENT and sent is not None]
     return bool(shown) and all(same(sent, stored, loosely=True) for sent, stored in shown)

@@ -15,6 +15,7 @@ from skeptic.guards.file import Route
 from skeptic.guards.messages import Reply, Request, Send, Steps
 from skeptic.guards.values import digest, text, whole
 
+_LINK = re.compile(r"(https?://[^?]*|/[^?]*)?\?")
 _PAGE_COUNT = re.compile(r"(x-)?(total[-_]?pages|last[-_]?page|page[-_]?count|num[-_]?pages|pages)", re.I)
 
 
@@ -124,7 +125,7 @@ class Pager:
             lead = listing.next_of(reply.body, reply.headers)
             if lead is None:
                 return None
-            if listing.paging == "cursor":
+            if listing.paging == "cursor" and not _LINK.match(str(lead)):
                 return self.put(request, listing.position, lead) if listing.position else None
             # Only the link's query is used, so that a link can never lead a guard to another host.
             kept = request.query if self.restores_filters else self.call.query_credentials
@@ -197,7 +198,7 @@ class Pager:
         listing = self.listing
         reply = put_place(reply, listing.has_more, position is not None)
         old = read_place(listing.next, reply.body, reply.headers)
-        is_link = listing.paging == "link" or listing.next == "header:link" or re.match(r"https?://|[/?]", str(old))
+        is_link = listing.paging == "link" or listing.next == "header:link" or _LINK.match(str(old))
         if position is not None and is_link:
             position = f"{request.url}?{write_query(self.put(request, name, position).query)}"
             if listing.next == "header:link":

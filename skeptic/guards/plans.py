@@ -76,9 +76,7 @@ def _ignored(plan: Plan, guard: Guard) -> None:
         plan.cannot(guard)
 
 
-def _matcher(guard: Guard, sent: Json, match: str, ignore_case: bool) -> Callable[[Json], bool]:
-    wanted = [text(item) for item in (sent if isinstance(sent, list) else [sent])]
-    parts = [part.strip() for item in wanted for part in item.split(",")]
+def _matcher(guard: Guard, wanted: list[str], match: str, ignore_case: bool) -> Callable[[Json], bool]:
     combine = all if guard.detail.get("combine") == "all" else any
 
     def one(value: Json, want: str) -> bool:
@@ -90,32 +88,43 @@ def _matcher(guard: Guard, sent: Json, match: str, ignore_case: bool) -> Callabl
     def matches(row: Json) -> bool:
         found = [value for value in each(row, guard.detail["field"]) if value not in (None, ABSENT)]
         values = [item for value in found for item in (value if isinstance(value, list) else [value])]
-        # A comma may be part of one value, or lie between several.
-        return any(combine(any(one(v, want) for v in values) for want in wants) for wants in (wanted, parts))
+        return combine(any(one(value, want) for value in values) for want in wanted)
 
     return matches
 
 
+def _readings(plan: Plan, guard: Guard) -> tuple[Callable[[Json], bool], Callable[[Json], bool]]:
+    """Two tests of a row: what the docs surely promise, and the most that they might mean."""
+    sent, match, ignore_case = plan.sent(guard), guard.detail.get("match"), guard.detail.get("ignore_case")
+    whole = [text(item) for item in (sent if isinstance(sent, list) else [sent])]
+    parts = [part.strip() for item in whole for part in item.split(",")]
+    # Otherwise a comma is part of the value.
+    several = guard.detail.get("combine") or guard.parameter in plan.pager.route.lists
+    strict = _matcher(guard, parts if several else whole, match if match in _MATCHES else "exact", bool(ignore_case))
+    loose = [
+        _matcher(guard, wanted, match if match in _MATCHES else "substring", ignore_case is not False)
+        for wanted in (whole, parts)
+    ]
+    return strict, lambda row: any(test(row) for test in loose)
+
+
 def _filter(plan: Plan, guard: Guard) -> None:
-    match, ignore_case, sent = guard.detail.get("match"), guard.detail.get("ignore_case"), plan.sent(guard)
-    strict = _matcher(guard, sent, match if match in _MATCHES else "exact", bool(ignore_case))
-    generous = _matcher(guard, sent, match if match in _MATCHES else "substring", ignore_case is not False)
-    # Where the docs leave room, rows that all fit some reading of the filter show that the server applied it.
+    strict, generous = _readings(plan, guard)
+    # Rows that all fit some reading of the filter suggest that the server did apply it.
     plan.keep(
         guard, guard.detail["field"], lambda rows: rows if all(map(generous, rows)) else list(filter(strict, rows))
     )
 
 
 def _match(plan: Plan, guard: Guard) -> None:
-    sent, detail = plan.sent(guard), guard.detail
-    if sent is ABSENT:
+    detail = guard.detail
+    if plan.sent(guard) is ABSENT:
         return
     match, ignore_case = detail.get("match"), detail.get("ignore_case")
     if not detail.get("field") or (match not in _MATCHES and ignore_case is None and not detail.get("combine")):
         plan.cannot(guard)
         return
-    strict = _matcher(guard, sent, match if match in _MATCHES else "exact", bool(ignore_case))
-    generous = _matcher(guard, sent, match if match in _MATCHES else "substring", ignore_case is not False)
+    strict, generous = _readings(plan, guard)
     # Where the docs leave room (they state the case, say, and not whether a prefix will do), the server decides.
     served: set[str] = set()
     if match not in _MATCHES or ignore_case is None:

@@ -69,13 +69,18 @@ class Router:
         return pattern is not None and pattern.fullmatch(path) is not None
 
     def match(self, method: str, url: str) -> tuple[Route, dict[str, Json]] | None:
+        """The guarded operation at a URL, with the values in its path."""
+        found = self.find(method, url)
+        return found if found and self.guards.covers(found[0].key) else None
+
+    def find(self, method: str, url: str) -> tuple[Route, dict[str, Json]] | None:
         if self._origin and _origin(url) != self._origin:
             return None
         path = urlsplit(url).path
         for pattern, route in self._routes.get(method, ()):
             if found := pattern.fullmatch(path):
                 values = dict(zip(_HOLE.findall(route.path), map(unquote, found.groups()), strict=True))
-                return (route, values) if self.guards.covers(route.key) else None
+                return route, values
         return None
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Collection
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract import dotted
 from skeptic.contract.dotted import Json
+from skeptic.contract.effects import effect
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation
 
@@ -57,7 +61,23 @@ def guard_name(finding: Finding) -> str:
     return _NAMES.get(finding.kind, "warn")
 
 
-def compile_guards(report: Report, *, every_operation: bool = False) -> dict[str, Any]:
+def only_reads(report: Report, operation: Operation) -> bool:
+    """Whether a call changes nothing, as far as the docs and the findings tell."""
+    if any(f.published and (f.kind, f.operation) == ("annotation_false", operation.key) for f in report.findings):
+        return False
+    resource = report.model.resource_of(operation.key)
+    return effect(operation).kind == "read" or bool(resource and operation.key in (resource.read, *resource.lists))
+
+
+def switched_off(path: Path) -> set[str]:
+    """The ids that someone has marked `"enabled": false` in an earlier guards.json."""
+    try:
+        return {guard["id"] for guard in json.loads(path.read_bytes())["guards"] if guard.get("enabled") is False}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return set()
+
+
+def compile_guards(report: Report, *, off: Collection[str] = (), every_operation: bool = False) -> dict[str, Any]:
     """The content of guards.json. It describes only the operations that a guard needs, unless asked for all."""
     findings = sorted((each for each in report.findings if each.published), key=lambda f: (len(f.id), f.id))
     known = report.contract.operations
@@ -65,7 +85,7 @@ def compile_guards(report: Report, *, every_operation: bool = False) -> dict[str
     return {
         "format": 1,
         "base_path": urlsplit(report.target).path.rstrip("/") if re.match("https?://", report.target) else "",
-        "guards": [_guard(finding) for finding in findings],
+        "guards": [_guard(finding, finding.id not in off) for finding in findings],
         "operations": {key: _operation(report, known[key], findings) for key in sorted(keys)},
         "resources": {
             name: {
@@ -78,7 +98,7 @@ def compile_guards(report: Report, *, every_operation: bool = False) -> dict[str
     }
 
 
-def _guard(finding: Finding) -> dict[str, Any]:
+def _guard(finding: Finding, enabled: bool) -> dict[str, Any]:
     value, detail = finding.value, dict(sorted(finding.detail.items()))
     if finding.kind == "read_lags" and isinstance(value, int | float):
         value = next((step for step in _LAG_STEPS if step >= value), round(value))
@@ -93,7 +113,7 @@ def _guard(finding: Finding) -> dict[str, Any]:
         "name": guard_name(finding),
         "operation": finding.operation,
         "parameter": finding.parameter,
-        "enabled": True,
+        "enabled": enabled,
         "value": value,
         "detail": detail,
     }
@@ -124,14 +144,11 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
     own = [finding for finding in findings if finding.operation == operation.key]
     body = operation.body.schema.standalone() if operation.body else {}
     body = body if isinstance(body, dict) else {}
-    reads = operation.method in ("GET", "HEAD") or bool(
-        operation.annotations.get("readOnlyHint") or (resource and operation.key in (resource.read, *resource.lists))
-    )
     is_tool = operation.method == "TOOL"
     entry: dict[str, Any] = {
         "method": operation.method,
         "path": operation.path,
-        "reads": reads and not any(finding.kind == "annotation_false" for finding in own),
+        "reads": only_reads(report, operation),
         "success": next((int(code) for code in sorted(operation.responses) if re.fullmatch(r"2\d\d", code)), 200),
         "needs": list(binds or body.get("required", ())) if is_tool else re.findall(r"\{([^}]*)\}", operation.path),
         "binds": {name: list(bound) for name, bound in sorted(binds.items())},
@@ -144,6 +161,7 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
             inputs = body.get("properties", {})
         entry["listing"] = {name: value for name, value in asdict(listing).items() if name != "operation"}
         entry["inputs"] = sorted(inputs)
+        entry["lists"] = sorted(name for name, node in inputs.items() if "array" in str(dotted.get(node, "type")))
         entry["defaults"] = {
             name: schema["default"]
             for name, schema in sorted(inputs.items())

@@ -1,0 +1,265 @@
+"""The target's operations as tools for a model, with descriptions and schemas corrected."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from skeptic.beliefs.report import Finding, Report
+from skeptic.contract.dotted import Json
+from skeptic.contract.errors import InputError
+from skeptic.contract.model import Operation
+from skeptic.publish.guards import only_reads
+from skeptic.publish.text import code, plain, quote, sentence
+
+Node = dict[str, Any]
+
+_MOST_CORRECTIONS = 8
+# Names and values must reach the model exactly, so cannot be quoted. Any that could carry a message is left out.
+_NAME = re.compile(r"[\w$@.:/+-]{1,64}(\[[\w.-]{0,32}\]){0,3}")
+_VALUE = re.compile(r"(?!.*(://|www\.))[\w$@.,:/+*%=-]*( [\w$@.,:/+*%=-]+){0,2}")
+_PATTERN = re.compile(r"(?!.*(://|www\.|\]\([^?]*\.[a-z]|<[a-zA-Z/]+[ >]))[!-_a-~]{1,200}( [!-_a-~]{0,80}){0,2}")
+_SCHEMAS = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
+_SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_BOUNDS = re.compile(r"(min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf|uniqueItems|deprecated")
+
+
+@dataclass
+class Tool:
+    name: str
+    operation: Operation
+    description: str
+    schema: Node
+    read_only: bool
+    # For each argument, where it goes: path, query, header, link, or body for the whole body.
+    places: dict[str, tuple[str, str]] = field(default_factory=dict)
+    open_body: bool = False  # every other argument is a member of the body
+
+
+def tool_definitions(report: Report, include: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """Function-calling definitions, in the shape of the chat completions API."""
+    return [
+        {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
+        for t in tools_of(report, include)
+    ]
+
+
+def included(report: Report, include: Sequence[str]) -> list[Operation]:
+    """The operations whose path or key matches a glob; all of them when there is none."""
+    operations = list(report.contract.operations.values())
+
+    def matches(operation: Operation, glob: str) -> bool:
+        return fnmatchcase(operation.path, glob) or fnmatchcase(operation.key, glob)
+
+    for glob in include:
+        if not any(matches(operation, glob) for operation in operations):
+            raise InputError(
+                f"--include {plain(glob)} matches no operation. It takes a path or a tool's name, such as "
+                "'/items*'; `skeptic inspect` lists them."
+            )
+    return [each for each in operations if not include or any(matches(each, glob) for glob in include)]
+
+
+def tools_of(report: Report, include: Sequence[str] = ()) -> list[Tool]:
+    names = _names(list(report.contract.operations.values()))
+    published = sorted((f for f in report.findings if f.published), key=lambda f: (-f.severity, len(f.id), f.id))
+    tools = []
+    for operation in included(report, include):
+        findings = [finding for finding in published if finding.operation in (operation.key, "*")]
+        if not any(finding.kind == "operation_missing" for finding in findings):
+            tools.append(_tool(report, operation, names[operation.key], findings))
+    return tools
+
+
+def _names(operations: list[Operation]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for operation in operations:
+        given = operation.key if operation.method == "TOOL" else operation.name
+        if not re.fullmatch(r"[\w./-]{1,100}", given, re.ASCII):
+            given = f"{operation.method.lower()} {operation.path}"
+        stem = name = re.sub(r"[^A-Za-z0-9_-]+", "_", given).strip("_")[:60] or "tool"
+        for count in range(2, len(taken) + 3):
+            if name not in taken:
+                break
+            name = f"{stem}_{count}"
+        taken.add(name)
+        names[operation.key] = name
+    return names
+
+
+def _tool(report: Report, operation: Operation, name: str, findings: list[Finding]) -> Tool:
+    schema: Node = {"type": "object", "properties": {}, "required": []}
+    tool = Tool(name, operation, _description(operation, findings), schema, only_reads(report, operation))
+    body = _adopt(schema, operation.body.schema.standalone(), "") if operation.body else {}
+    own = {parameter.name for parameter in operation.parameters}
+    tool.open_body = operation.method == "TOOL" or bool(body.get("properties") and not own & set(body["properties"]))
+
+    for index, parameter in enumerate(operation.parameters):
+        argument = f"{parameter.location}_{parameter.name}" if parameter.name in tool.places else parameter.name
+        node = _adopt(schema, parameter.schema.standalone(), f"p{index}_")
+        schema["properties"][argument] = node | (
+            {"description": parameter.description} if parameter.description else {}
+        )
+        schema["required"] += [argument] * parameter.required
+        tool.places[argument] = parameter.location, parameter.name
+    if tool.open_body:
+        members = body.get("properties", {})
+        writable = {key: node for key, node in members.items() if not (isinstance(node, dict) and node.get("readOnly"))}
+        schema["properties"] |= writable
+        schema["required"] += [key for key in body.get("required", ()) if key in writable]
+    elif operation.body:
+        argument = "request_body" if "body" in tool.places else "body"
+        schema["properties"][argument] = body
+        schema["required"] += [argument] * operation.body.required
+        tool.places[argument] = "body", ""
+
+    tool.schema = copy.deepcopy(schema)
+    for finding in findings:
+        _correct(tool, finding)
+    tool.schema = _inert(tool.schema)
+    listing = report.model.listings.get(operation.key)
+    if listing and listing.paging == "link" and "next_link" not in tool.schema["properties"]:
+        tool.schema["properties"]["next_link"] = {"type": "string", "description": "The next link of the page before."}
+        tool.places["next_link"] = "link", ""
+    return tool
+
+
+def _adopt(root: Node, schema: Node, prefix: str) -> Node:
+    """Moves a schema's definitions to the root, under names that cannot clash."""
+
+    def renamed(node: Json) -> Json:
+        if isinstance(node, list):
+            return [renamed(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        return {
+            key: item.replace("#/$defs/", f"#/$defs/{prefix}")
+            if key == "$ref" and isinstance(item, str)
+            else renamed(item)
+            for key, item in node.items()
+        }
+
+    adopted: Node = renamed(schema)
+    for name, node in adopted.pop("$defs", {}).items():
+        root.setdefault("$defs", {})[prefix + name] = node
+    return adopted
+
+
+def _description(operation: Operation, findings: list[Finding]) -> str:
+    lines = [] if operation.method == "TOOL" else [f"Calls {code(operation.key)}."]
+    if operation.text.strip():
+        lines.append(f"Its own documentation says {quote(operation.text)}.")
+    if findings:
+        lines.append("Tested, and found to differ from its documentation:")
+    for finding in findings[:_MOST_CORRECTIONS]:
+        about = f"{code(finding.parameter)}: " if finding.parameter else ""
+        lines.append(f"- {about}{sentence(finding.observed)} {sentence(finding.advice)}".rstrip())
+    if len(findings) > _MOST_CORRECTIONS:
+        lines.append(f"- {len(findings) - _MOST_CORRECTIONS} lesser differences are in TOOLS.md.")
+    return "\n".join(lines) or "The server does not describe this tool."
+
+
+def _correct(tool: Tool, finding: Finding) -> None:
+    root, kind, detail = tool.schema, finding.kind, finding.detail
+    for name, value in (detail.get("flag") or {}).items() if kind == "rows_hidden" else ():
+        if name not in root["properties"]:
+            root["properties"][name] = {"examples": [value]}
+            if not tool.open_body:
+                tool.places[name] = "query", name
+    name = finding.parameter or ""
+    if kind == "requirement_undocumented" and detail.get("location") == "query" and name not in tool.places:
+        root["properties"][name], tool.places[name] = {}, ("query", name)
+    body = [argument for argument, (place, _) in tool.places.items() if place == "body"]
+    path = [name] if name in root["properties"] else [*body, *filter(None, name.split("."))]
+    parent = _reach(root, path[:-1]) if path else None
+    if parent is None:
+        return
+    rules = dict(detail.get("rules") or {}) if kind == "requirement_undocumented" else {}
+    if rules.pop("required", False) is True:
+        parent.setdefault("properties", {}).setdefault(path[-1], {})
+        parent["required"] = list(dict.fromkeys([*parent.get("required", ()), path[-1]]))
+    node = _reach(root, path)
+    if node is None or kind in ("schema_differs", "unit_differs", "count_differs"):  # these name a field of the reply
+        return
+    node.update(rules)
+    if finding.basis == "contradiction":
+        node.pop("description", None)  # it is what was found to be false
+    if kind == "default_differs":
+        node.pop("default", None)
+    elif isinstance(finding.value, int | float) and kind in ("limit_capped", "value_truncated", "batch_partial"):
+        is_list = kind == "batch_partial" or "array" in str(node.get("type"))
+        node["maximum" if kind == "limit_capped" else "maxItems" if is_list else "maxLength"] = int(finding.value)
+        if kind == "limit_capped" and isinstance(node.get("default"), int) and node["default"] > finding.value:
+            node["default"] = int(finding.value)
+
+
+def _reach(root: Node, path: list[str]) -> Node | None:
+    """The schema of a member. References on the way are replaced by copies, so that a change stays in one place."""
+    node: Json = root
+    for name in [*path, None]:
+        for _ in range(8):
+            if not isinstance(node, dict):
+                return None
+            if isinstance(target := root.get("$defs", {}).get(node.get("$ref", "").rpartition("/")[2]), dict):
+                del node["$ref"]
+                node.update(copy.deepcopy(target) | node)
+            elif name and "properties" not in node and (inner := node.get("items") or node.get("anyOf", [None])[0]):
+                node = inner
+            else:
+                break
+        if name is not None:
+            node = node.get("properties", {}).get(name) if isinstance(node, dict) else None
+    return node if isinstance(node, dict) else None
+
+
+def _harmless(value: Json) -> bool:
+    if isinstance(value, list):
+        return len(value) <= 3 and all(map(_harmless, value))
+    if isinstance(value, str):
+        return len(value) <= 64 and _VALUE.fullmatch(value) is not None
+    return not isinstance(value, dict) or not value
+
+
+def _inert(node: Json) -> Json:
+    """A schema in which the target's words are short quotations. Keywords that are not named here are dropped."""
+    if not isinstance(node, dict):
+        return bool(node)
+    safe: Node = {}
+    for key, value in node.items():
+        if key in _SCHEMAS:
+            safe[key] = _inert(value)
+        elif key in _SCHEMA_LISTS and isinstance(value, list):
+            safe[key] = [_inert(each) for each in value]
+        elif key in ("properties", "$defs") and isinstance(value, dict):
+            safe[key] = {name: _inert(each) for name, each in value.items() if key == "$defs" or _NAME.fullmatch(name)}
+        elif key == "required" and isinstance(value, list):
+            if names := [name for name in value if _NAME.fullmatch(str(name))]:
+                safe[key] = names
+        elif key == "description" and plain(value):
+            safe[key] = quote(value)
+        elif _kept(key, value):
+            safe[key] = value
+    if isinstance(node.get("enum"), list) and "enum" not in safe:
+        shown = ", ".join(quote(value, 40) for value in node["enum"][:8])
+        safe["description"] = f"{safe.get('description', '')} Its values include {shown}.".lstrip()
+    return safe
+
+
+def _kept(key: str, value: Json) -> bool:
+    if key == "type":
+        return all(name in _TYPES for name in (value if isinstance(value, list) else [value]))
+    if key == "enum":
+        return isinstance(value, list) and all(map(_harmless, value))
+    if key == "pattern":
+        return isinstance(value, str) and len(value) <= 200 and _PATTERN.fullmatch(value) is not None
+    if key in ("format", "$ref"):
+        return isinstance(value, str) and re.fullmatch(r"[\w-]{1,32}|#/\$defs/[\w.-]+", value) is not None
+    if key in ("const", "default", "examples"):
+        return _harmless(value)
+    return _BOUNDS.fullmatch(key) is not None and isinstance(value, int | float)
