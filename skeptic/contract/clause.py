@@ -62,7 +62,9 @@ class Topic:
     @cached_property
     def is_list(self) -> bool:
         plural = bool(self.words) and self.words[-1].endswith("s") and not self.words[-1].endswith(("ss", "us"))
-        said = rule(r"\b(list|array|comma.separated|comma.delimited|repeat(ed|able)?)\b").search(self.text)
+        said = rule(r"\b(list|array|comma.separated|separated by commas|comma.delimited|repeat(ed|able)?)\b").search(
+            self.text
+        )
         return not self.is_count and not self.unit and (plural or bool(said))
 
     @cached_property
@@ -104,7 +106,9 @@ class Clause:
     def denied(self, match: re.Match[str]) -> bool:
         near = " ".join(self.lead(match).split()[-7:])
         # "Fields that you do not send" denies nothing about what becomes of them.
-        near = rule(r"\b(do|does|did|are|is) not (send|mention|include|pass|provide|specify|supply|say)\b").sub("", near)
+        near = rule(r"\b(do|does|did|are|is) not (send|mention|include|pass|provide|specify|supply|say)\b").sub(
+            "", near
+        )
         return bool(rule(_NEGATION).search(near))
 
     def doubted(self, match: re.Match[str]) -> bool:

@@ -17,7 +17,7 @@ def _set(words: str) -> frozenset[str]:
 
 _READS = _set(
     "get list search query find fetch read retrieve show view describe lookup look count browse filter inspect check "
-    "return stat download"
+    "return stat download info"
 )
 _WRITES = _set(
     "create add update edit modify patch put set unset delete remove insert upsert replace write save store move copy "
@@ -25,10 +25,11 @@ _WRITES = _set(
     "run execute trigger generate regenerate upload import sync enable disable activate deactivate lock unlock join leave "
     "register unregister submit publish unpublish merge clear reset apply confirm toggle increment decrement append make "
     "attach detach link unlink follow unfollow star unstar pin unpin verify exchange refresh renew book change consume "
-    "pop dequeue acknowledge claim reserve redeem complete finalize void abort retry resume pause open connect"
+    "pop dequeue acknowledge claim reserve redeem complete finalize void abort retry resume pause open connect "
+    "share push"
 )
 _HARM = {
-    "moves money": "pay charge refund transfer payout capture withdraw deposit purchase buy sell disburse topup",
+    "moves money": "pay charge refund transfer payout capture withdraw deposit purchase buy sell disburse topup fund",
     "sends a message": "send resend email mail sms notify broadcast dial invite reinvite remind crosspost",
     "changes who has access": "revoke rotate grant authorize authorise deauthorize impersonate login logout signout "
     "signin authenticate ban unban kick suspend invalidate subscribe unsubscribe uninstall install",
@@ -39,14 +40,15 @@ _HARM = {
 _HARMFUL_VERBS = {verb: harm for harm, verbs in _HARM.items() for verb in verbs.split()}
 _HARMFUL_THINGS = {
     "moves money": r"payments?( (intent|method|link)s?)?|charges?|refunds?|payouts?|transfers?|top ?ups?|withdrawals?|"
-    r"deposits?|subscriptions?( \w+)?|checkouts?( sessions?)?|(setup|payment) intents?|reversals?|disputes?|"
+    r"deposits?|subscriptions?( \w+)?|checkout( sessions?)?|issuing|treasury|(setup|payment) intents?|reversals?|disputes?|"
     r"credit notes?|balance transactions?|bank accounts?|external accounts?|disbursements?|trades?|billing( \w+)?",
     "sends a message": r"messages?|e ?mails?|mails?|sms|mms|calls?|faxe?s?|invites?|invitations?|notifications?|"
-    r"broadcasts?|announcements?|ephemeral|collaborations?|sign requests?",
+    r"broadcasts?|announcements?|ephemeral|chat|collaborations?|sign requests?",
     "changes credentials or access": r"(api|access|secret|ssh|gpg|deploy|public|private|signing) ?keys?|keys|tokens?|"
     r"passwords?|secrets?|credentials?|(web ?)?hooks?( endpoints?)?|oauth\w*( \w+)?|permissions?|certificates?|"
-    r"mfa|2fa|totp|otp|bans?|auth|authori[sz]ations?|acls?|collaborators?",
-    "changes settings": r"settings?|preferences?|prefs|config|configuration|polic(y|ies)",
+    r"mfa|2fa|totp|otp|bans?|auth|authori[sz]ations?|acls?|set (admin|owner)",
+    "changes settings": r"settings?|preferences?|prefs|config|configuration|env( vars?)?|"
+    r"(access|security|password|retention|hold|iam) polic(y|ies)",
     "changes a running system": r"deploys?|deployments?|builds?|shut ?down|dns( \w+)?|migrations?",
 }
 _SAYS_HARM = {
@@ -101,14 +103,22 @@ class _Signs:
         self.operation = operation
         self.tool = operation.method == "TOOL"
         self.safe_method = operation.method in ("GET", "HEAD", "OPTIONS", "TRACE")
-        path = re.sub(r"\.(json|xml)$", "", (operation.key if self.tool else operation.path).partition("?")[0])
+        path = re.sub(
+            r"\.(json|xml|csv|txt|html?|pdf|ya?ml|zip|png|jpe?g|svg|ico|gpg|pub|rss|ics|php|aspx?)$",
+            "",
+            (operation.key if self.tool else operation.path).partition("?")[0],
+        )
         self.segments = [segment for segment in re.split("[/:]", path) if segment]
         self.fixed = [words for each in self.segments if (words := name_words(re.sub(r"\{[^}]*\}", "", each)))]
         self.on_item = bool(self.segments) and self.segments[-1].endswith("}")
         self.tail = self.fixed[-1] if self.fixed else []
         # In `chat.postMessage` or `delete_file`, the path is the name of a procedure.
-        self.procedure = self.tool or (not self.on_item and bool(re.search(r"[a-z]\.[a-z]", "".join(self.segments[-1:]))))
-        self.action = name_words(self.segments[-1].rpartition(".")[2]) if self.procedure and self.segments else self.tail
+        self.procedure = self.tool or (
+            not self.on_item and bool(re.search(r"[a-z]\.[a-z]", "".join(self.segments[-1:])))
+        )
+        self.action = (
+            name_words(self.segments[-1].rpartition(".")[2]) if self.procedure and self.segments else self.tail
+        )
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -125,14 +135,14 @@ class _Signs:
     def name_verbs(self) -> list[str]:
         """The first verb of the name and any that is joined to it, as in `getOrCreateUser`."""
         words = self.action if self.procedure else name_words(self.operation.name)
-        own = {word for each in self.fixed for word in each} if not self.procedure else set()
+        own = {form for each in self.fixed for word in each for form in (word, word.removesuffix("s"))}
+        own = own - _COMMANDS if not self.procedure or words[-1:] in (["list"], ["get"], ["info"]) else set()
         verbs = [word for word in words if _verb(word) == word]
         if self.operation.method.lower() == "".join(words[:1]) and not self.safe_method:
             return []  # made from the method and the path
-        reads = [word for word in verbs if word in _READS]
-        # A word of the path is a noun (`transfer_list`), unless it is a bare command.
-        verbs = [word for word in verbs if word in _READS or word not in own or (word in _COMMANDS and not reads)]
-        return verbs[:1] + _joined(words, len(words))
+        verbs = [word for word in verbs if word in _READS or word not in own]  # as in `transfer_list`
+        joined = _joined(words, len(words))
+        return verbs[:1] + [word for word in joined if word != "patch"]  # "download diff or patch"
 
     @cached_property
     def said_verbs(self) -> list[str]:
@@ -156,12 +166,19 @@ class _Signs:
             ends = not self.on_item and bool(self.action) and self.action[-1] in ("search", "query", "list", "lookup")
             named, said = bool(self.name_verbs), bool(self.said_verbs) and self.said_verbs[0] not in ("check", "return")
             listing = self.said_verbs[:1] in (["list"], ["search"], ["query"]) and operation.result is not None
-            plain_search = ends and self.action[-1] != "list" and not self.headings
+            plain_search = ends and self.action[-1] != "list" and (not self.headings or "search" in self.headings[0])
             if not ((ends and (named or said)) or (named and said) or plain_search or (listing and self._lists())):
                 return "it is a POST"
+        # Once the description says that it reads, `openOrders` names a thing. `getOrCreate` still does not.
+        nouns = self.name_verbs[:1] if self.safe_method and not self.procedure and self._says_it_reads() else []
+        harmless = _READS | (set(nouns) - _COMMANDS) | ({"open"} if self.tool else set())
         for place, verbs in (("name", self.name_verbs), ("description", self.said_verbs)):
-            if verb := next((verb for verb in verbs if verb not in _READS), None):
+            if verb := next((verb for verb in verbs if verb not in harmless), None):
                 return f"its {place} says '{verb}'"
+        # Where every procedure may be a GET, the method says nothing.
+        silent = not self.name_verbs and not self._says_it_reads() and not "".join(self.action).endswith("s")
+        if self.procedure and not self.tool and silent:
+            return "neither its name nor its description says that it reads"
         if not self.on_item and not self.procedure and self.tail and self.tail[0] in _COMMANDS:
             explained = self.said_verbs and len(self.tail) > 1  # "List reset requests"
             if not explained:
@@ -170,18 +187,28 @@ class _Signs:
             return f"its description says '{said}'"
         return None
 
+    def _says_it_reads(self) -> bool:
+        return bool(self.said_verbs) and self.said_verbs[0] in _READS
+
     def _lists(self) -> bool:
         result = self.operation.result
         return result is not None and any(each.type == "array" for each in (result, *result.properties.values()))
 
     def harm(self) -> str | None:
         operation = self.operation
-        command = self.action if not self.on_item and (self.procedure or len(self.fixed) > 1 or len(self.tail) == 1) else []
+        command = (
+            self.action if not self.on_item and (self.procedure or len(self.fixed) > 1 or len(self.tail) == 1) else []
+        )
         verbs = [*self.name_verbs, *self.said_verbs, *command[:1], *(command[-1:] if not self.tool else [])]
         # "Send just the fields that changed" tells the caller what to do.
-        instructs = any(re.match(r"sends? (just|only|the (fields|whole|full|changed|new)|any|what|all)", " ".join(each)) for each in self.headings)
+        instructs = any(
+            re.match(r"sends? (just|only|the (fields|whole|full|changed|new)|any|what|all)", " ".join(each))
+            for each in self.headings
+        )
         for verb in verbs:
-            if verb in _HARMFUL_VERBS and not (verb == "send" and instructs and "send" not in (*self.name_verbs, *command)):
+            if verb in _HARMFUL_VERBS and not (
+                verb == "send" and instructs and "send" not in (*self.name_verbs, *command)
+            ):
                 return f"it {_HARMFUL_VERBS[verb]} ('{verb}')"
         for harm, things in _HARMFUL_THINGS.items():
             for subject in self._subjects():

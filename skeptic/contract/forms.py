@@ -17,7 +17,11 @@ _STATE = re.compile(
 )
 _IDENTIFIER = ("id", "ids", "uuid", "ref")
 # For a row with no declared fields, so that there is something to mark, change and sort by.
-_INVENTED = {"skeptic_name": {"type": "string"}, "skeptic_note": {"type": "string"}, "skeptic_rank": {"type": "integer"}}
+_INVENTED = {
+    "skeptic_name": {"type": "string"},
+    "skeptic_note": {"type": "string"},
+    "skeptic_rank": {"type": "integer"},
+}
 
 
 @dataclass(frozen=True)

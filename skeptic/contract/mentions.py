@@ -19,7 +19,6 @@ _CUES = {
     r"|midnight|to the (minute|hour|day)|nearest|\bround(s|ed|ing)?\b|\bslots?\b",
     "zone": r"(offset|zone)s?\b.{0,40}\b(ignored|dropped|discarded)|(ignor|drop|discard)\w* .{0,25}(offset|zone)"
     r"|local time|wall[- ]clock",
-    "old": r"\b19[0-9]{2}\b|\bepoch\b|in the past",
     "changed": r"normali[sz]|saniti[sz]|canonical|slugif|reformat|rewrit|\bescap|transliterat|\bcleaned|\bmasked"
     r"|redact|\bhashed|\bprefixed|is added|are added|always (includ|contain|has)|de-?duplicat|duplicates|\bstored as"
     r"|\bconverted\b(?! to UTC)|replaced (by|with)|last four",
@@ -39,12 +38,12 @@ _CUES = {
     r"|(may|might|can|could) take|takes? (a|up to|about|some|around)|(few|couple of) (seconds|moments|minutes)|shortly"
     r"|\bbehind\b|catch(es)? up|\btrails?\b|background|\bqueued|(re)?indexed|refreshe[sd]|a (moment|short while|little while)"
     r"|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)|\bnot (\w+ ){0,3}(immediately|straight away|at once|right away)",
-    "kept": r"\bsoft[- ]?delet|archiv|\btrash|\bbin\b|tombstone|deactivat|\bmark(s|ed)?\b|\bflagged|cancel|\bvoid|retir"
-    r"|\bremains?\b|\bstays?\b|still (be )?(\w+ )?(read|fetch|retriev|return|appear|list|visible|available|show)|restor"
-    r"|\bkept\b|retain|withdrawn|\bstubs?\b|(includ\w+|also|with) (\w+ )?deleted|deleted (\w+ ){0,2}(included|too)",
-    "hidden": r"exclud|\bomit|left out|leaves? out|\bhid(e|es|den)\b|\bnot (\w+ )?(listed|shown|returned|included|appear)"
-    r"|n't (\w+ )?(listed|shown|returned|included|appear|show)|never (listed|shown|appear)|by default|\bunless\b"
-    r"|disappear|drops? (out|off)|\bonly\b|\bexcept|no longer",
+    "retired": r"archiv|deactivat|\bmark(s|ed)?\b|\bflagged|cancel|\bvoid|retir|withdraw|\bclos(e|es)\b|disabl",
+    "kept": r"\bsoft[- ]?delet|\btrash|\bbin\b|tombstone|\bremains?\b|\bstays?\b|still (be )?(\w+ )?(read|fetch|retriev|return|appear|list|visible|available|show)|restor"
+    r"|\bkept\b|retain|\bstubs?\b|(includ\w+|also|with) (\w+ )?deleted|deleted (\w+ ){0,2}(included|too)",
+    "left_out": r"exclud|\bomit|left out|leaves? out|\bhid(e|es|den)\b|\bnot (\w+ )?(listed|shown|returned|included|appear)"
+    r"|n't (\w+ )?(listed|shown|returned|included|appear|show)|never (listed|shown|appear)|\bunless\b"
+    r"|disappear|drops? (out|off)|\bonly\b|\bexcept|no longer|removes? it from|out of (the )?list",
     "approximate": r"approximat|estimat|\brough|\babout\b|at least|(upper|lower) bound|not exact|\bcached|\bcapped|\bup to\b",
     "unfiltered": r"regardless|irrespective|unfiltered|(before|without|ignor\w+|whatever|despite|no matter).{0,25}filter"
     r"|(whole|entire) (collection|table|account|database)|not affected|unaffected",
@@ -63,12 +62,13 @@ _CUES = {
     "reset": r"\breset|\bclear|\bwipe|\bemptie|\bfollows?\b|recalculat|recomput|derived|worked out|apart from|\bexcept"
     r"|go(es)? back to|revert|\bunset|\bremoves?\b",
     "grouped": r"pinned|sticky|featured|promoted|\bgrouped|relevan|\bthen by\b|(always )?(come|listed|shown|appear)s? first",
-    "partial": r"best[- ]effort|partial|per[- ](item|entry|row)|individually|independently|skipp|\bsome (may|of)|each .{0,30}own",
 }
 _PATTERNS = {name: re.compile(cue, re.IGNORECASE) for name, cue in _CUES.items()}
-_DENIAL = re.compile(r"(\b(never|not|no|nothing|without|nor|neither|rather than|instead of)|n't)\b(\W+\w+){0,3}\W*$", re.I)
+_DENIAL = re.compile(
+    r"(\b(never|not|no|nothing|without|nor|neither|rather than|instead of)|n't)\b(\W+\w+){0,3}\W*$", re.I
+)
 # These cues are about limits, which are usually put in the negative.
-_NEVER_DENIED = ("restricted", "required", "hidden", "conditional")
+_NEVER_DENIED = ("restricted", "required", "conditional")
 
 
 @functools.lru_cache(maxsize=4096)

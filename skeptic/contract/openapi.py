@@ -37,7 +37,7 @@ def security_schemes(document: Json) -> list[dict[str, Json]]:
 
 
 def _is_json(media_type: str) -> bool:
-    return "json" in media_type.lower() and not re.search("ndjson|jsonl|json-seq", media_type) or media_type == "*/*"
+    return media_type == "*/*" or ("json" in media_type.lower() and not re.search("ndjson|jsonl|json-seq", media_type))
 
 
 def _preference(media_type: str) -> int:

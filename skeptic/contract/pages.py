@@ -15,14 +15,18 @@ from skeptic.contract.sources import read_file
 
 LONGEST_PAGE = 2_000_000  # characters
 
-_MENTION = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|HEAD)[`*]{0,2} {1,3}[`*]{0,2}(?:https?://[^/\s]{1,200})?(/[^\s`*?|)\]]*)")
+_MENTION = re.compile(
+    r"\b(GET|POST|PUT|PATCH|DELETE|HEAD)[`*]{0,2} {1,3}[`*]{0,2}(?:https?://[^/\s]{1,200})?(/[^\s`*?|)\]]*)"
+)
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}|<[^<>/]*>|(?<=/):\w+")
 _WHOLE_API = re.compile(
     r"(?i)\b(overview|introduction|conventions?|general|basics|rate.?limit\w*|limits|throttling|pagination|paging|"
     r"idempoten\w+|consistency|errors|authentication|getting started)\b"
 )
 _OF_REPLY = re.compile(r"(?i)^\W*(responses?|returns?|results?|output|reply|examples?)\b")
-_ENTRY = re.compile(r"(?:[-*+] +)?(?:\*\*|`){0,2}([\w.\[\]-]+)(?:\*\*|`){0,2} ?(\([^()]*\))? ?(?:[:\u2013\u2014]|- )(.*)", re.S)
+_ENTRY = re.compile(
+    r"(?:[-*+] +)?(?:\*\*|`){0,2}([\w.\[\]-]+)(?:\*\*|`){0,2} ?(\([^()]*\))? ?(?:[:\u2013\u2014]|- )(.*)", re.S
+)
 _COLUMNS = {"default": "Default: {}.", "max": "Maximum: {}.", "maximum": "Maximum: {}.", "range": "Range: {}."}
 _COLUMNS |= {"min": "Minimum: {}.", "minimum": "Minimum: {}.", "max length": "Maximum length: {}."}
 
@@ -52,7 +56,9 @@ def add_pages(contract: Contract, files: Sequence[Path]) -> None:
         if not text.strip() or re.match(r"\s*(<!doctype html|<html|%PDF)", text, re.IGNORECASE):
             raise InputError(f"{file} is empty, HTML or PDF. Give --docs a page saved as Markdown or plain text.")
         if len(text) > LONGEST_PAGE:
-            raise InputError(f"{file} is longer than the limit of {LONGEST_PAGE:,} characters. Give the parts that matter.")
+            raise InputError(
+                f"{file} is longer than the limit of {LONGEST_PAGE:,} characters. Give the parts that matter."
+            )
         name = file.name if contract.pages.get(file.name, text) == text else str(file)
         if name in contract.pages:
             continue
@@ -145,7 +151,9 @@ def _tied(contract: Contract, text: str) -> Iterator[tuple[_Block, _Subject]]:
         yield block, stack[-1]
 
 
-def _under(heading: _Block, outer: _Subject, mentioned: tuple[str, ...] | None, index: _Index, *, title: bool) -> _Subject:
+def _under(
+    heading: _Block, outer: _Subject, mentioned: tuple[str, ...] | None, index: _Index, *, title: bool
+) -> _Subject:
     words = heading.text.strip("#`* \t")
     if mentioned is None and words.lower() in index.titles:
         mentioned = tuple(index.titles[words.lower()])
@@ -177,7 +185,9 @@ class _Index:
         keys: list[str] = []
         for method, path in _MENTION.findall(text):
             shape = _shape(path.rstrip(".,;:"))
-            found = self.paths.get((method, shape)) or self.paths.get((method, re.sub(r"^(/api)?(/v[\d.]+)?", "", shape)))
+            found = self.paths.get((method, shape)) or self.paths.get(
+                (method, re.sub(r"^(/api)?(/v[\d.]+)?", "", shape))
+            )
             if not found:
                 return ()
             keys += found

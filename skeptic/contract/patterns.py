@@ -23,6 +23,13 @@ _CATEGORIES = {"DIGIT": string.digits, "SPACE": " ", "WORD": string.ascii_letter
 _PROPERTIES = {"Lu": "A-Z", "Up": "A-Z", "N": "0-9", "Di": "0-9", "P": "_.", "Z": " ", "S": "+", "M": "\u0301"}
 
 
+def _plain_hyphens(pattern: str) -> str:
+    """Browsers take the hyphen in `[\\w-.]` as itself; stricter engines refuse it."""
+    return re.sub(
+        r"\\[wds]-|\\.", lambda match: match[0].replace("-", "\\-") if len(match[0]) == 3 else match[0], pattern
+    )
+
+
 @lru_cache(maxsize=512)
 def _validator(pattern: str) -> Validator | None:
     import jsonschema_rs as rs
@@ -31,7 +38,7 @@ def _validator(pattern: str) -> Validator | None:
         # The first engine takes linear time; the second adds lookaround, and gives up when it backtracks too much.
         for engine in (rs.RegexOptions(), rs.FancyRegexOptions(backtrack_limit=100_000)):
             try:
-                return rs.validator_for({"pattern": pattern}, pattern_options=engine, offline=True)
+                return rs.validator_for({"pattern": _plain_hyphens(pattern)}, pattern_options=engine, offline=True)
             except ValueError:
                 continue
     return None
@@ -106,8 +113,8 @@ def _parse(pattern: str) -> Any:
         return members if inside[0] else f"[{'^' if match[1] == 'P' else ''}{members}]"
 
     inside = [False]
-    near = re.sub(r"\\([pP])\{([^}]{1,40})\}|\\.|[\[\]]", translate, pattern)
-    near = re.sub(r"\(\?<(?=\w)", "(?P<", near).replace("\\z", "$").replace("\\w-", "\\w\\-")
+    near = re.sub(r"\\([pP])\{([^}]{1,40})\}|\\.|[\[\]]", translate, _plain_hyphens(pattern))
+    near = re.sub(r"\(\?<(?=\w)", "(?P<", near).replace("\\z", "$")
     try:
         with warnings.catch_warnings(action="ignore"):
             return importlib.import_module("re._parser").parse(near)

@@ -85,7 +85,10 @@ def about_input(operation: Operation, name: str, text: str, source: str) -> list
     stated = prose.read(text, where=where, name=name)
     schema = parameter.schema if (parameter := operation.parameter(name)) else None
     schema = schema or (operation.body and operation.body.schema.at(name)) or Schema({})
-    return list(_fitted(operation.key, name, schema, stated, source))
+    # "Defaults to `username`" means the value of that other input.
+    others = (each for each in stated if each.type == "default" and isinstance(each.value, str) and not schema.enum)
+    borrowed = [each for each in others if operation.body and each.value in operation.body.schema.properties]
+    return list(_fitted(operation.key, name, schema, [each for each in stated if each not in borrowed], source))
 
 
 def about_operation(operation: Operation, text: str, source: str) -> Iterator[Promise]:
@@ -100,7 +103,9 @@ def about_operation(operation: Operation, text: str, source: str) -> Iterator[Pr
         names = list(inputs(operation)) if names is None else names
         named = [name for name in names if _names(sentence, name)]
         if len(named) == 1:
-            yield from (each for each in about_input(operation, named[0], sentence, source) if each.type in OF_A_PARAMETER)
+            yield from (
+                each for each in about_input(operation, named[0], sentence, source) if each.type in OF_A_PARAMETER
+            )
 
 
 def _names(sentence: str, name: str) -> bool:
@@ -159,7 +164,9 @@ def _from_prose(operation: Operation) -> Iterator[Promise]:
         yield from about_operation(operation, operation.body.description, operation.body.pointer + "/description")
     if throttled := operation.responses.get("429"):
         source = pointers.join(operation.pointer, "responses", "429")
-        yield from (each for each in about_operation(operation, throttled.description, source) if each.type == "rate_limit")
+        yield from (
+            each for each in about_operation(operation, throttled.description, source) if each.type == "rate_limit"
+        )
 
 
 def _fitted(key: str, name: str, schema: Schema, stated: list[prose.Stated], source: str) -> Iterator[Promise]:

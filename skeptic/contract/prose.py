@@ -19,8 +19,8 @@ _EXAMPLE = r"(?i)\b(?:e\.g\.|eg\b|for example|for instance|such as|examples?:|, 
 _HEDGE = (
     r"\b(recommend\w*|suggest\w*|advis\w+|ideally|typical(ly)?|usually|normally|generally|in most cases|on average|"
     r"try to|aim (to|for)|best (to|kept|results|performance|practice|effort)|works? best|good (idea|practice|choice)|"
-    r"prefer\w*|consider|roughly|approximately|(about|around) \d|tends? to|likely|probably|in practice|"
-    r"most (clients|callers|users|people|customers)|used to (be|default)|previously|formerly|no longer|"
+    r"prefer(ably)?|consider|roughly|approximately|(about|around) \d|tends? to|likely|probably|in practice|"
+    r"most (clients|callers|users|people|customers)|used to (be|default)|previously|formerly|no longer(?! than)|"
     r"(older|earlier|future|previous) (version|release)s?|in (the )?future|plan(ned)? to|depend(s|ing) on|var(y|ies)|"
     r"not guaranteed|no guarantee|(do not|never) (rely|assume|count on))\b"
 )

@@ -13,7 +13,8 @@ _ORDERS = {
     rf"|\bz(?: to |-)a\b|\b(?:start|begin)\w* with the {_HIGH}|\bhigh to low\b|\b{_LOW} last\b|\bby [\w` ]{{1,30}} desc\b",
     "asc": rf"\b{_LOW}{_FIRST}|\b{_LOW}[ -]to[ -](?:the )?(?:{_HIGH}|most)|\bascending\b|\ba to z\b|\bby [\w` ]{{1,30}} asc\b"
     rf"|(?<!reverse[ -])\b(?:chronological|alphabetical)(?:ly| order)|\b(?:start|begin)\w* with the {_LOW}|\blow to high\b"
-    rf"|\bin the order (?:in which |that )?[\w ]{{1,24}} (?:created|added|registered|made|placed)\b|\b{_HIGH} last\b",
+    rf"|\bin the order (?:in which |that )?[\w ]{{1,24}} (?:created|added|registered|made|placed)\b|\b{_HIGH} last\b"
+    r"|\bin (?:order of creation|(?:creation|insertion) order)\b",
 }
 _MEMBERS = r"(?:fields?|param\w*|keys?|propert(?:y|ies)|attributes?|members?|arguments?|options?|filters?|names?)"
 _LEFT_OUT = (
@@ -42,19 +43,27 @@ def order(clause: Clause) -> Claims:
 
 
 def rate_limit(clause: Clause) -> Claims:
-    calls = r"(?:requests?|calls?|reqs?|queries|times|hits|attempts)"
+    calls = r"(?:requests?|calls?|reqs?|queries|times|hits|attempts|look-?ups|searches)"
     match = clause.find(
-        rf"(?:(?P<n>{NUMBER})(?P<noun>(?: [a-z]+){{0,2}}?)|\b(?P<word>once|twice))(?: (?:per|for each|from each) [a-z ]{{2,16}}?,?)?"
+        rf"(?:(?P<n>{NUMBER})(?P<noun>(?: [a-z-]+){{0,2}}?)|\b(?P<word>once|twice))(?: (?:per|for each|from each) [a-z ]{{2,16}}?,?)?"
         rf"(?: ?/ ?| (?:per|an?|every|each|(?:in|within|over|during)(?: any| an?| each| every)?) )(?:rolling |sliding |single )?"
         rf"(?:(?P<count>{NUMBER})[ -]?)?(?P<unit>{TIME_UNIT})"
     )
-    if not match or clause.find(r"\b(?:poll\w*|refresh\w*|updated|retr(?:y|ies|ied)|runs|sync\w*|webhooks?|plans?|tiers?)\b"):
+    if short := clause.find(rf"({NUMBER}) ?[rq]p([sm])\b"):
+        yield "rate_limit", {"requests": tidy(short[1]), "seconds": 1 if short[2] == "s" else 60}
+    if not match or clause.find(
+        r"\b(?:poll\w*|refresh\w*|updated|retr(?:y|ies|ied)|runs|sync\w*|webhooks?|plans?|tiers?)\b"
+    ):
         return
-    limited = rule(r"limit|throttl|\b429\b|quota|allow|at most|no more than|up to|\bmay\b|\bcan\b|exceed|\bmax|budget|\bcap")
+    limited = rule(
+        r"limit|throttl|\b429\b|quota|allow|at most|no more than|up to|\bmay\b|\bcan\b|exceed|\bmax|budget|\bcap"
+    )
     of_calls = rule(rf"\b{calls}$").search(match["noun"] or "")
     said = limited.search(clause.sentence) or (of_calls and of_calls[0] != "times")
-    other = not of_calls and not clause.find(r"rate.?limit|throttl|\b429\b|\bcall|\brequest") and (
-        match["noun"] or clause.topic.where != "operation"
+    other = (
+        not of_calls
+        and not clause.find(r"rate.?limit|throttl|\b429\b|\bcall|\brequest")
+        and (match["noun"] or clause.topic.where != "operation")
     )
     if said and not other and not rule(r"\b(?:not|never) (?:\w+ )?(?:limited|throttled)").search(clause.text):
         requests = tidy(match["n"]) if match["n"] else 1 + (match["word"] == "twice")
@@ -63,7 +72,7 @@ def rate_limit(clause: Clause) -> Claims:
 
 def expires(clause: Clause) -> Claims:
     ends = (
-        r"expir\w+|laps\w+|(?:go(?:es)?|becomes?) (?:stale|invalid)|stops? working|times? out(?= after \d+ \w+ of)|"
+        r"expir(?:es?|y|ation)|laps\w+|(?:go(?:es)?|becomes?) (?:stale|invalid)|stops? working|times? out(?= after \d+ \w+ of)|"
         r"(?:is|are) invalidated"
     )
     lives = r"(?:valid|good|usable|active|works?|lives?|be used|be redeemed) for|lasts?(?: for)?|(?:lifetime|ttl|lifespan)(?: of| is|:)"
@@ -71,7 +80,9 @@ def expires(clause: Clause) -> Claims:
         lives += r"|(?:kept|remembered|stored|retained|honou?red) for|forgotten after"
     match = clause.affirms(
         rf"\b(?:(?:{ends})(?: automatically)?(?: after| in| within)?|(?<!the )(?:{lives}))(?: only| exactly| just| up to)? {DURATION}"
-    ) or clause.affirms(rf"{DURATION} (?:lifetime|ttl|expiry|lifespan)\b")
+    ) or clause.affirms(
+        rf"{DURATION}(?: (?:lifetime|ttl|expiry|lifespan)\b|,? (?:after which|and then|before) \w+ (?:{ends}))"
+    )
     filters = clause.find(r"\b(?:that|which|who) expire (?:in|within)\b|\bwithin\b")
     if match and not filters:
         yield "expires", seconds(match)
@@ -80,7 +91,7 @@ def expires(clause: Clause) -> Claims:
 def idempotent(clause: Clause) -> Claims:
     again = clause.find(r"\b(?:same|repeat\w*|again|twice|retr\w+|resend\w*|replay\w*|more than once|multiple times)\b")
     once = (
-        r"\b(?:same effect|no (?:further|additional|extra) effect|harmless|a no-op|only once|(?:at most|exactly) once|"
+        r"\b(?:only 1 \w+ is (?:created|made)|same effect|no (?:further|additional|extra) effect|harmless|(?:does|do) no harm|a no-op|only once|(?:at most|exactly) once|"
         r"(?:original|first|same|stored|cached|earlier) (?:answer|response|result|reply)|changes nothing)\b"
     )
     no_copy = (
@@ -98,7 +109,7 @@ def idempotent(clause: Clause) -> Claims:
 
 def freshness(clause: Clause) -> Claims:
     at_once = r"(?:immediately|instantly|straight away|right away|at once|as soon as|without delay|the moment)"
-    late = rf"\b(?:take|takes|lag|lags|delay(?:ed)?|trail|behind|within|allow)\b[a-z ]{{0,20}}? {DURATION}"
+    late = rf"\b(?:take|takes|lag|lags|delay(?:ed)?|trail|behind|within|allow|give it|runs?|be)\b[a-z ]{{0,20}}? {DURATION}"
     shows = clause.find(rf"{_SHOW}|\blags?\b|\bbehind\b|\bstale\b|consistent")
     if shows and (match := clause.find(late)) and not clause.denied(match):
         yield "lag", seconds(match)
@@ -112,8 +123,9 @@ def freshness(clause: Clause) -> Claims:
         yield "lag", True
     elif clause.affirms(
         r"\b(?:strongly|immediately) consistent|\bstrong consistency|\bread[ -](?:after|your)[ -](?:own[ -])?writes?\b|"
-        rf"\b(?:{_SHOW}\w*|available|sees?|read)(?: [\w`/]+){{0,6}} (?:{at_once}|(?:very )?next (?:read|get|request|call|list))|"
+        rf"\b(?:{_SHOW}\w*|available|sees?|read|(?:on|in) th(?:is|e) list(?:ing)?)(?: [\w`/]+){{0,6}} (?:{at_once}|(?:very )?next (?:read|get|request|call|list))|"
         rf"\b{at_once} (?:\w+ )?(?:{_SHOW}|available (?:to|in|for) (?:read|list|quer|search|subseq))|"
+        r"\b(?:next|subsequent|later|following|every|any) (?:get|read)s? (?:\w+ ){0,3}(?:show|see|reflect|return)s? the (?:new|change|update)|"
         r"\bnever (?:out of date|stale)|\balways (?:up[ -]to[ -]date|(?:reflects?|sees?|returns?) (?:the latest|every|all \w+ writes))"
     ):
         yield "consistent", True
@@ -126,8 +138,9 @@ def atomic(clause: Clause) -> Claims:
         r"\b(?:whole|entire) (?:batch|lot|import|transaction) (?:is (?:rejected|refused|discarded)|fails)"
     )
     if clause.affirms(
-        r"\batomic(?:ally)?\b(?! (?:number|mass|clock|counter))|\ball[ -]or[ -](?:nothing|none)\b|\b(?:single|1) transaction\b|"
-        r"\b(?:either )?(?:all|every)\b.{0,50}\bor (?:none|nothing|not at all)\b|\b(?:succeed|fail)s? (?:together|as a whole)"
+        r"\batomically\b|\batomic\b(?! (?!operation|transaction|batch|way|unit|write|update|and\b|so\b)[a-z])|"
+        r"\ball[ -]or[ -](?:nothing|none)\b|\b(?:single|1) transaction\b|"
+        r"\b(?:all|every\w*|the (?:whole )?lot)\b.{0,50}\bor (?:none|nothing|not at all)\b|\b(?:succeed|fail)s? (?:together|as a whole)"
     ) or (failure and clause.affirms(undone) and not clause.find(r"\b(?:returned|found)\b")):
         if not clause.find(r"\b(?:each|individual)\b.{0,30}\batomic|\b(?:returns|retrieves?|gets?|fetch\w*) a single"):
             yield "atomic", True
@@ -158,14 +171,20 @@ def updates(clause: Clause) -> Claims:
 def unknown_rejected(clause: Clause) -> Claims:
     unknown = clause.find(
         r"\b(?:unknown|unrecogni[sz]ed|unexpected|undeclared|undocumented|unsupported|extra|additional|misspel\w+|any other)"
-        rf"(?: [\w-]+){{0,2}}? {_MEMBERS}\b|\b{_MEMBERS}(?: \w+){{0,3}} not (?:recogni[sz]ed?|know|listed|defined|documented)"
+        rf"(?: [\w-]+){{0,2}}? {_MEMBERS}\b|\b{_MEMBERS}(?: \w+){{0,4}} not (?:recogni[sz]ed?|know|heard of|expect|support|listed|defined|"
+        rf"documented|described|declared|exist|in the schema)|\b{_MEMBERS} (?:besides|other than|beyond|outside) (?:th|what)"
+        r"|\b(?:unknown|unrecogni[sz]ed|unexpected|extra) ones\b"
     )
-    refused = r"\b(?:reject|refus|turned (?:down|away)|error|fail|4(?:00|22)\b|bad request)"
-    if unknown and not clause.find(r"(?<!not )(?<!than )(?<!being )(?<!silently )\b(?:ignored|dropped)|\bapi key|\b40[134]\b"):
+    refused = r"\b(?:reject|refus|turn(?:ed|s)? (?:down|away)|error|fail|4(?:00|22)\b|bad request)"
+    if unknown and not clause.find(
+        r"(?<!not )(?<!than )(?<!being )(?<!silently )(?<!of )\b(?:ignored|dropped)|\bapi key|\b40[134]\b"
+    ):
         said = rule(refused).search(clause.text, unknown.end()) or rule(refused).search(clause.text)
         between = clause.text[unknown.end() : said.start()] if said else ""
         denied = rule(r"\b(?:not|never|no|without|may|might|than|instead)\b").search(between)
-        if (said and not denied and not clause.denied(unknown)) or clause.find(r"\bnot (?:allowed|accepted|permitted)\b"):
+        if (said and not denied and not clause.denied(unknown)) or clause.find(
+            r"\bnot (?:allowed|accepted|permitted)\b"
+        ):
             yield "unknown_rejected", True
 
 

@@ -15,8 +15,8 @@ _ABOVE = rf"(?:{_MORE}|above|over|beyond|past|exceed(?:s|ing)?|in excess of)"
 _BELOW = rf"(?:{_LESS}|below|under)"
 _NOT = r"\b(?:no|not|never|cannot|nothing)(?: (?!error)[a-z]+){0,3}?"
 _NOUN = r"(?:[ -]?[a-z%]+){0,2}?"
-_IS = r"(?: (?:is|of|are|at|to|being))?(?: currently)?\s?[:=]?\s?"
 _KIND = r"(?: (?!is\b|of \d|and\b|or\b)[a-z_`]+){0,6}?"
+_IS = rf"(?:{_KIND}(?: (?:is|of|are|being)(?: currently)?:?| ?[:=])|(?: (?:length|value|size|items|allowed|at))?) ?"
 _REFUSED = (
     r"\b(reject|refus|turned (down|away)|error|fail|invalid|not (allowed|accepted|permitted|supported)|4(00|13|22)\b)"
 )
@@ -34,14 +34,22 @@ _WORDINGS = (
     ("minimum", True, rf"(?:{_NOT} {_BELOW}|\bat least|>=) ?{N}"),
     ("maximum", True, rf"\b{_LESS} or equal to {N}"),
     ("minimum", True, rf"\b{_MORE} or equal to {N}"),
-    ("maximum", True, rf"\b(?:max(?:imum)?\b\.?|ceiling|(?:upper|hard) (?:limit|bound|cap)){_KIND}{_IS}{N}"),
-    ("minimum", True, rf"\b(?:min(?:imum)?\b\.?|lower (?:limit|bound)){_KIND}{_IS}{N}"),
+    ("maximum", True, rf"\b(?:max(?:imum)?\b\.?|ceiling|(?:upper|hard) (?:limit|bound|cap)){_IS}{N}"),
+    ("minimum", True, rf"\b(?:min(?:imum)?\b\.?|lower (?:limit|bound)){_IS}{N}"),
     ("maximum", True, rf"\b(?:largest|highest|biggest|longest|the most){_KIND} is {N}"),
-    ("minimum", True, rf"\b(?:smallest|lowest|the least){_KIND} is {N}"),
-    ("maximum", True, rf"\b(?:(?:limited|restricted) to|(?:capped|(?:tops?|max\w*) out|stops?) at|room for) {N}"),
-    ("maximum", True, rf"(?<!default )(?<!rate )(?<!lower )\b(?:limit|cap)(?: is| of|:) {N}"),
-    ("maximum", True, rf"{N}{_NOUN},? (?:or (?:fewer|less|lower|under|below|shorter)|at (?:the )?most)\b(?! ?\d)"),
-    ("maximum", True, rf"{N}{_NOUN} \(?(?:max(?:imum)?|limit|tops)\b(?!{_KIND}{_IS}\d)"),
+    ("minimum", True, rf"\b(?:smallest|lowest|shortest|the least){_KIND} is {N}"),
+    (
+        "maximum",
+        True,
+        rf"\b(?:(?:limited|restricted) to|(?:capped|(?:tops?|max\w*) out|stops?) at|room for|keep (?:it|them) to) {N}",
+    ),
+    ("maximum", True, rf"(?<!default )(?<!rate )(?<!lower )\b(?:limit|cap)(?: is| of|:| ?=) {N}"),
+    (
+        "maximum",
+        True,
+        rf"{N}{_NOUN},? (?:or (?:fewer|less|lower|under|below|shorter)|at (?:the )?(?:very )?most)\b(?! ?\d)",
+    ),
+    ("maximum", True, rf"{N}{_NOUN} \(?(?:max(?:imum)?|limit|tops)\b(?!{_IS}\d)"),
     ("maximum", True, rf"{N}{_NOUN} is (?:all|the (?:most|limit|max\w*|ceiling|cap|largest|highest)|as \w+ as)\b"),
     ("minimum", True, rf"{N}{_NOUN} (?:or (?:more|greater|higher|above|over)|minimum|is the min\w*)\b(?!:| ?\d)"),
     ("maximum", False, rf"(?:\b(?:be|and|but|stay|integer|number)|^)(?: ?strictly)? ?(?:{_BELOW}|<) ?{N}"),
@@ -49,14 +57,15 @@ _WORDINGS = (
 )
 _RANGE = (
     rf"(?:\bbetween (?P<a>{NUMBER}){_NOUN}(?: \([^()]*\))? and |(?P<b>{NUMBER})(?: ?- ?| ?\.\.\.? ?| (?:up )?to | through )"
-    rf"|(?:range|within|in):? ?\[(?P<c>{NUMBER}), ?)(?P<n>-?\d{{1,18}}(?:\.\d+)?)(?![\d:)]*[-:/]\d|\d|\.\d)"
+    rf"|(?:range|within|in):? ?\[(?P<c>{NUMBER}), ?)(?P<n>-?\d{{1,18}}(?:\.\d+)?)(?![\d:)]*[-:/]\d|[\d^]|\.\d)"
 )
 _CHARACTERS = r"(?:\w+[ -]){0,2}?(?:characters?|chars?|letters|code ?points)\b"
 _GENERIC = "item|entrie|entry|element|value|id|identifier|string|object|record|row|operation|line|key"
+_MEASURES = {"night", "day", "week", "month", "year", "seat", "point", "star", "unit", "attempt"}
 _NEUTRAL = (
     r"it|this|that|they|these|you|we|value|number|integer|list|array|string|text|length|field|parameter|range|"
     r"max|maximum|min|minimum|limit|upper|lower|hard|default|allowed|valid|accepted|largest|smallest|highest|lowest|"
-    r"most|cap|ceiling|server|api|total|whole|percentage|positive|amount|request|call|batch"
+    r"shortest|longest|most|cap|ceiling|server|api|total|whole|percentage|positive|amount|request|call|batch"
 )
 _VERB = r"can|cannot|may|must|is|are|has|have|holds?|allows?|contains?|supports?|gets?|will|keeps?|stores?|shows?"
 
@@ -78,7 +87,7 @@ def bounds(clause: Clause) -> Claims:
     if not clause.find(r"\d"):
         return
     for side, allowed, match, group in _mentions(clause):
-        after = clause.text[match.end(group if group == "n" else "n") :]
+        after = rule(r"^ or (?:more|fewer|less)").sub("", clause.text[match.end("n") :])
         type_ = _bounded(clause, side, match, after)
         value = in_own_unit(clause.topic, match[group], after)
         if type_ is None or value is None:
@@ -98,12 +107,18 @@ def _mentions(clause: Clause) -> Iterator[tuple[str, bool, re.Match[str], str]]:
         taken |= {match.start(low), match.start("n")}
         about_bounds = rule(r"\b(between|from|range|ranges|be|values?|accepts?|integer|number|allowed|valid)\b|^\W*$")
         said = about_bounds.search(clause.lead(match) + (" between" if low != "b" else ""))
-        if (said or clause.find(_CHARACTERS)) and float(match[low]) < float(match["n"]) and not clause.find("exclusive"):
+        if match[0] == "0-9" and clause.find("a-[zf]|digits|characters"):
+            continue
+        if (
+            (said or clause.find(_CHARACTERS))
+            and float(match[low]) < float(match["n"])
+            and not clause.find("exclusive")
+        ):
             yield "minimum", True, match, low
             yield "maximum", True, match, "n"
     for side, allowed, wording in _WORDINGS:
         for match in rule(wording).finditer(clause.text):
-            if match.start("n") in taken:
+            if match.start("n") in taken or clause.find("default max"):
                 continue
             rest = clause.text[match.end() :]
             # "100 or more is slow" and "fewer than 10 may come back" describe; they do not bound.
@@ -123,8 +138,10 @@ def _mentions(clause: Clause) -> Iterator[tuple[str, bool, re.Match[str], str]]:
 def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str | None:
     """The type of promise that a bound makes, or None when it is about something else."""
     topic, before = clause.topic, clause.text[: match.start()]
-    conditional = r"\b(plans?|tiers?|trial|enterprise|premium|legacy)\b|\b(if|when|unless) (the )?`|\bfor \w+ (accounts|users)"
-    if clause.find(conditional) or clause.find(r"\b(truncated|shown|displayed|cut off|previews?|indexed)\b(?! to \d+\.?$)"):
+    conditional = (
+        r"\b(plans?|tiers?|trial|enterprise|premium|legacy)\b|\b(if|when|unless) (the )?`|\bfor \w+ (accounts|users)"
+    )
+    if clause.find(conditional) or clause.find(r"\b(truncated|(are|is|be) (shown|indexed)|cut off|previews?)\b"):
         return None
     if rule(r"[ a-z]{0,24}(\b(per|an?|every|each|in any) |/)(\d+[ -])?(sec|min|hour|day|month)").match(after):
         return None
@@ -140,7 +157,9 @@ def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str
         known = topic.where != "operation" or "`" in clause.text
         return "max_length" if side == "maximum" and whole and known and not several else None
     nouns = {word.removesuffix("s") for word in rule(r"[a-z]+").findall(match[0] + " " + after[:30])[:9]}
-    counted = rule(r"[ -](?!(?:and|or|is|if|in|by|at|to|when|with|inclusive|per|for|the|but|are|will)\b)[a-z]").match(after)
+    counted = rule(r"[ -](?!(?:and|or|is|if|in|by|at|to|when|with|inclusive|per|for|the|but|are|will)\b)[a-z]").match(
+        after
+    )
     replies = clause.find(r"\b(return|returns|returned|shows?|lists|pages?|results|back|matches)\b")
     if topic.where == "operation":
         if clause.find(r"`[\w.\[\]]+`|\bpage size\b"):
@@ -150,11 +169,10 @@ def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str
     if topic.is_page_size:
         return side
     own = nouns & topic.stems or any(rule(_GENERIC).fullmatch(noun) for noun in nouns)
-    if topic.is_list:
+    if topic.is_list and not (nouns & topic.stems & _MEASURES):
         listed = own or rule(r"\b(list|array|separated)\b").search(topic.text)
-        if listed or counted:
-            fits = listed or not replies
-            return "max_length" if side == "maximum" and fits and (own or not replies) else None
+        if listed or counted or clause.find(r"\b(pass|send|give|add|attach|supply|provide|specify|name|pick|room)\b"):
+            return "max_length" if side == "maximum" and (own or not replies) else None
     if topic.is_handle or (replies and counted and not topic.is_count) or (counted and topic.named("page|offset")):
         return None
     measured = rule(r" ?(%|percent|[a-z]{1,2}\b|degrees|met|mile|kilo|gram|cent|pence|point|star)").match(after)
@@ -185,7 +203,10 @@ def _other_subject(clause: Clause, match: re.Match[str]) -> bool:
 def _lowers(clause: Clause) -> bool:
     excess = clause.find(rf"\b({_ABOVE}|larger|higher|bigger|greater|more|excess|oversized?|too (high|large|big))\b")
     lowered = clause.affirms(_LOWERED) or clause.find(_FORGIVEN)
-    return bool((excess and lowered) or clause.affirms(r"\bclamp|\b(silently|quietly) (capped|limited|reduced)"))
+    regardless = clause.find(r"\b(whatever|however (many|much)|no matter (what|how \w+)) you ask|as many as you like")
+    return bool(
+        regardless or (excess and lowered) or clause.affirms(r"\bclamp|\b(silently|quietly) (capped|limited|reduced)")
+    )
 
 
 def clamped(clause: Clause) -> Claims:

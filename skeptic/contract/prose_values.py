@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from skeptic.contract.clause import Claims, Clause, rule
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.prose_bounds import in_own_unit
-from skeptic.contract.text import NUMBER, tidy
+from skeptic.contract.text import NUMBER, TIME_UNIT, tidy
 
 _QUOTED = r"`[^`]{1,60}`|\"[^\"]{1,60}\"|(?<!\w)'[^']{1,60}'"
 _BARE = r"(?<![\w'`\"/.-])[a-z][\w/+-]{0,40}(?:\.\w+)?"
-V = rf"(?P<v>{_QUOTED}|{NUMBER}(?![-:/]\d)|{_BARE})"
+V = rf"(?P<v>{_QUOTED}|{NUMBER}(?![-:/]\d)|\ban?(?= (?:second|minute|hour|day|week)\b)|{_BARE})"
 _GIVEN = r"(?:set|specified|provided|given|supplied|sent|passed|present|included)"
 _OMITTED = (
     rf"(?:\b(?:if|when|where) (?:\w+ ){{0,3}}?(?:omitted|unspecified|unset|absent|missing|left (?:out|off|blank|unset)|"
@@ -19,7 +20,9 @@ _OMITTED = (
     rf"(?: 1| it| this)?)|\b(?:if|when) (?:no \w+|none|nothing) is {_GIVEN}|\b(?:leave (?:it|this) (?:out|off)|"
     r"omit (?:it|this)|say nothing)(?: and| to| for)?|\bwithout (?:it|this)|^left (?:out|unset))"
 )
-_UNLESS = r"unless (?:you (?:ask|say|specify|choose|pick|set|tell|request|pass|give)|told|otherwise|specified|overridden)"
+_UNLESS = (
+    r"unless (?:you (?:ask|say|specify|choose|pick|set|tell|request|pass|give)|told|otherwise|specified|overridden)"
+)
 _THEN = (
     r"(?:(?:we|you|it|the \w+|this) )?(?:will )?(?:(?:assumes?|uses?|gets?|returns?|is|be|becomes|receive|"
     r"(?:falls? back|is set|defaults) to|is treated as|pages? (?:holds?|ha(?:s|ve)|contains?)) )?(?:at most |up to )?"
@@ -31,9 +34,10 @@ _DEFAULTS = (
     rf"(?:^|[(,] ?)default {V}",
     rf"{V} \((?:the |this is the )?default\)",
     rf"{V},? (?:is |being )the default\b",
-    rf"{V}(?: [a-z]+){{0,5}}? (?:by default|{_UNLESS}|{_OMITTED})",
-    rf"(?:{_OMITTED}|\bby default),? {_THEN}{V}",
-    rf"\bfalls? back to {V}",
+    rf"(?<!set to ){V}\)?(?! to )(?: [a-z]+){{0,5}}? (?:by default|{_UNLESS}|{_OMITTED})",
+    rf"(?:{_OMITTED}|^\W*by default),? {_THEN}{V}",
+    rf"\bfalls? back to (?=[\d`\"']|\w+ {_OMITTED}){V}",
+    rf"{V},? which is (?:also )?(?:the default|what (?:you get|we use|is used) (?:by default|{_OMITTED}))",
 )
 _SWITCH = {"true": True, "on": True, "enabled": True, "false": False, "off": False, "disabled": False}
 _NOT_A_VALUE = (
@@ -42,7 +46,9 @@ _NOT_A_VALUE = (
     r"out|is|are|be|to|value|values|and|or|used|only|not|random|auto\w+|same|there|one|default|undefined|forever"
 )
 _POINT = r"(?:this|that|the (?:given|specified|supplied|provided)|a (?:given|specified|certain))"
-_ON_EDGE = r"\b(?:exactly|precisely|on the dot|itself|(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
+_ON_EDGE = r"\b(?:(?:on|at) (?:that|this) (?:same )?(?:day|date|moment|time|instant|second)\b|you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly|precisely|on the dot|itself|(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
+# Said of the rows that go, a comparison has the other edge.
+_DROPS = r"\b(?:skip\w*|exclud\w+|ignor\w+|omits|hides?|drops?|(?:leaves?|filters?) out|are (?:left out|omitted|hidden|dropped|not))\b"
 
 
 def default(clause: Clause) -> Claims:
@@ -51,16 +57,18 @@ def default(clause: Clause) -> Claims:
     if not clause.find(r"default|unless|\b(if|when|where|leave|left|omit|without|say|falls?)\b"):
         return
     unconditional = rule(_OMITTED).sub("", clause.text)
-    if rule(r"\b(if|when|otherwise,|except)\b|\b(no|not|never) (\w+ )?default|\bfor \w+ (and|,) ").search(unconditional):
+    if rule(r"\b(if|when|otherwise,|except)\b|\b(no|not|never) (\w+ )?default|\bfor \w+ (and|,) |default max").search(
+        unconditional
+    ):
         return
     if switch := clause.find(
         r"\bunless (?:you |it is |explicitly )*(?:(?:turn|switch|set)\w* (?:it |this |them |that )?(?:to )?`?"
-        r"(on|off|true|false)\b|(disabled?|enabled?|opt out|opt in))"
+        r"(on|off|true|false)\b|(disabled?|enabled?|opt out|opt in|(?:tell|ask) us not to|say no\b))"
     ):
-        yield "default", (switch[1] or switch[2]) in ("off", "false", "disable", "disabled", "opt out")
+        yield "default", (switch[1] or switch[2]) not in ("on", "true", "enable", "enabled", "opt in")
         return
     for index, wording in enumerate(_DEFAULTS):
-        for match in rule(wording).finditer(clause.text):
+        for match in _overlapping(wording, clause.text):
             value = _value(clause, match, leads=index in (4, 5, 6))
             if value is not ABSENT and not (index == 6 and clause.denied(match)):
                 yield "default", value
@@ -71,18 +79,29 @@ def default(clause: Clause) -> Claims:
         yield "default", not shown[1]
 
 
+def _overlapping(wording: str, text: str) -> Iterator[re.Match[str]]:
+    match = rule(wording).search(text)
+    while match:
+        yield match
+        match = rule(wording).search(text, match.end("v"))
+
+
 def _value(clause: Clause, match: re.Match[str], *, leads: bool) -> Json:
     """`leads` says that the value stands before the words that make it the default."""
     word, after = match["v"], clause.text[match.end("v") :]
     cased = clause.cased[match.start("v") : match.end("v")]
+    if leads and clause.text[: match.start("v")].endswith(("that of ", "value of ", "same as ")):
+        return ABSENT
     if word[0] in "`\"'":
         inner = cased.strip("`\"'")
         names_another = rule(r" (is|are) (?!used|assumed|the default)|'s| (value|field|parameter|of)\b").match(after)
-        if names_another or inner == clause.topic.name or inner.lower() in ("null", "none", "[]", "{}", "", "now"):
+        if names_another or inner == clause.topic.name or inner.lower() in ("null", "[]", "{}", "", "now"):
             return ABSENT
         if inner.lower() in ("true", "false"):
             return inner.lower() == "true"
         return tidy(inner) if rule(NUMBER).fullmatch(inner) else inner
+    if word in ("a", "an") and rule(rf" {TIME_UNIT}").match(after):
+        word = "1"
     if rule(NUMBER).fullmatch(word):
         relative = rule(r"(?: \w+)? (ago|before|after|from|earlier|later|times)\b| ?[*x+] ").match(after)
         bound = leads and rule(r"(max\w*|min\w*|most|least|than|\d to|and):? $").search(clause.text[: match.start()])
@@ -103,7 +122,7 @@ def values(clause: Clause) -> Claims:
         r"(?:^|[.,:(] ?|\bbe |\bis )(?:one of|either)(?: the following(?: values)?| these)?:? |"
         r"\b(?:possible|valid|allowed|accepted|supported|permitted|legal) (?:values|options)(?: are:?|:) |\bcan be (?=`)"
     )
-    if not lead or clause.topic.where == "operation" or clause.denied(lead):
+    if not lead or clause.topic.where == "operation" or clause.denied(lead) or "`" in clause.lead(lead):
         return
     listed = rule(r" ?\([^()]*\)").sub("", clause.cased[lead.end() :]).rstrip(".) ")
     items = rule(r",? (?:or|and) |, ?| ?\| ?").split(listed)
@@ -119,8 +138,12 @@ def edge(clause: Clause) -> Claims:
     topic = clause.topic
     if topic.where == "operation" and "`" not in clause.text:
         return
-    unrelated = r"mutually|\b(tax|vat|gst)\b|clusive (of|with|to|lock|access|offer|content|deal)|\d[^.]{0,30}\d.{0,24}clusive"
+    unrelated = (
+        r"mutually|\b(tax|vat|gst)\b|clusive (of|with|to|lock|access|offer|content|deal)|\d[^.]{0,30}\d.{0,24}clusive"
+    )
     if clause.find(unrelated) or topic.is_page_size or clause.find(r"\b(must|cannot|has to) (not )?be\b"):
+        return
+    if (other := clause.find(r"^`([\w.]+)` is\b")) and topic.where != "operation" and other[1] != topic.name.lower():
         return
     if said := list(rule(r"\b(not |non-?)?(in|ex)clusive(?:ly)?\b(?! (?:for|by|in|on)\b)").finditer(clause.text)):
         for match in said:
@@ -130,27 +153,39 @@ def edge(clause: Clause) -> Claims:
     later = r"(?:after|before|later|earlier|above|below|over|under|more|less|greater|higher|lower|newer|older)"
     if clause.find(rf"\bbut (not including|excluding)\b|\bstrictly {later}|, not including\b"):
         yield "exclusive", True
-    elif clause.find(_ON_EDGE) and (
-        fate := clause.find(
-            r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|not (?:be )?(?:included|returned|count|match))|"
-            r"included|returned|counts?|kept|makes the cut)\b"
+    elif (
+        clause.find(_ON_EDGE)
+        and (
+            fate := clause.find(
+                r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|not (?:be )?(?:included|returned|count|match|part of|in the|among|make))|"
+                r"included|returned|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|matches)\b"
+            )
         )
-    ) and _is_range(clause):
+        and _is_range(clause)
+    ):
         yield ("exclusive" if fate[1] else "inclusive"), True
     elif clause.find(
-        rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)? or (?:at|on|equal)\b|\b(?:to|from|through) and including\b|"
-        rf"\b{_POINT} [\w -]{{1,20}} or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b|[<>]= ?{_POINT}"
+        rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|\b(?:to|from|through) and including\b|"
+        rf"\b{_POINT} [\w -]{{1,20}} or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
+        rf"|\b(?:nothing|none) \w+er than {_POINT}\b|\bfrom {_POINT} \w+ on(?:wards?)?\b"
+        r"|[<>]= ?(?:th|value|`|[a-z])"
     ):
         if topic.where != "field" or _is_range(clause):
-            yield "inclusive", True
-    elif _is_range(clause) and not rule(r"cursor|pagina|\btoken\b|\bpage\b").search(topic.text):
+            yield ("exclusive" if clause.find(_DROPS) else "inclusive"), True
+    elif _is_range(clause) and not rule(rf"cursor|pagina|\b(token|page|includ(ed|ing)|too|also)\b|{_ON_EDGE}").search(
+        topic.text
+    ):
         smaller = r"(?:later|earlier|greater|less|more|fewer|higher|lower|newer|older|larger|smaller)"
-        if clause.affirms(rf"\b(?:after|before|prior to|above|below|{smaller} than) (?:{_POINT}\b|the \w+ given|`)"):
-            yield "implied_edge", "exclusive"
+        if clause.affirms(
+            rf"\b(?:after|before|prior to|above|below|{smaller} than) (?:{_POINT}\b|the \w+ given|`)|\s[<>] (?=[a-z`])"
+        ):
+            yield "implied_edge", "inclusive" if clause.find(_DROPS) else "exclusive"
 
 
 def _is_range(clause: Clause) -> bool:
-    names = "after|before|since|until|from|to|by|start|starts|end|ends|min|max|gte?|lte?|above|below|than|oldest|latest"
+    names = (
+        "after|before|since|until|from|to|by$|start|starts|end|ends|min|max|gte?|lte?|above|below|than|oldest|latest"
+    )
     said = clause.topic.where == "parameter" and clause.find(r"\b(only|filters?|returns?|created|updated|modified)\b")
     return clause.topic.named(names) or clause.topic.where == "operation" or bool(said)
 
@@ -162,17 +197,30 @@ def letter_case(clause: Clause) -> Claims:
             yield ("case_insensitive" if bool(said[1]) != clause.denied(said) else "case_sensitive"), True
     elif clause.affirms(
         rf"\b(?:ignor\w+|regardless of|irrespective of|whatever(?: the)?|without regard (?:to|for)|no matter the|"
-        rf"insensitive to|disregard\w*) (?:the |its |letter )*{case}\b|\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
+        rf"insensitive to|disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
         rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|makes? no diff)"
-        r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|the same|alike|equi)|alike|makes no)"
+        r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|(?:all )?the same|alike|equi)|alike|makes no)"
+        rf"|\bnot (?:mind|care|fussy|worry) about (?:the )?{case}"
     ):
         yield "case_insensitive", True
-    elif clause.affirms(rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b"):
+    elif _spelt_two_ways(clause) and (
+        same := clause.find(r"\b(?:the same|alike|equivalent|finds|matches|different)\b")
+    ):
+        differ = (same[0] == "different") != clause.denied(same)
+        yield ("case_sensitive" if differ else "case_insensitive"), True
+    elif clause.affirms(
+        rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b|{case} (?:and all|included)"
+    ):
         yield "case_sensitive", True
 
 
+def _spelt_two_ways(clause: Clause) -> bool:
+    quoted = {word[1:-1] for word in rule(_QUOTED).findall(clause.cased)}
+    return len({word.lower() for word in quoted}) < len(quoted)
+
+
 def matching(clause: Clause) -> Claims:
-    if clause.topic.where != "parameter":
+    if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return
     wordings = {
         "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|first few (let|char)",
@@ -184,18 +232,24 @@ def matching(clause: Clause) -> Claims:
         if clause.affirms(wording):
             yield "match", kind
     have = r"(?:match|ha(?:ve|s|ving)|with|carr(?:y|ies)|contain|tagged|in|bear)\w*"
-    if clause.affirms(rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\bor-?ed\b|\b(?:logical|with|using) or\b"):
+    if clause.affirms(
+        rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\b(?:only|just|any) one of them|\bor-?ed\b|\b(?:logical|with|using) or\b"
+    ):
         yield "combine", "any"
-    if clause.affirms(rf"\b{have} (?:all|every one|each) (?:of|the)\b|\band-?ed\b|\b(?:logical|with|using) and\b"):
+    if clause.affirms(
+        rf"\b{have} (?:(?:all|each) (?:of|the)|every (?:1|one)|them all)\b|\band-?ed\b|\b(?:logical|with|using) and\b"
+    ):
         yield "combine", "all"
 
 
 def traits(clause: Clause) -> Claims:
     if clause.topic.where == "operation":
         return
-    if clause.affirms(r"\b(?:must|has to|have to|needs? to) be (?:globally )?unique\b|^unique(?:\.|$| across| among| within| per)"):
-        yield "unique", True
-    elif clause.find(r"\bno 2 \w+ (?:may|can) (?:share|have the same)\b|\bmust not (?:already )?be (?:taken|in use)"):
+    if clause.affirms(
+        r"\b(?:must|has to|have to|needs? to) be (?:globally )?unique\b|^unique(?:\.|$| across| among| within| per)"
+    ) or clause.find(
+        r"\bno 2 \w+ (?:may|can) (?:share|have the same)\b|\bmust not (?:already )?be (?:taken|in use)|already (?:taken|in use)\b.{0,30}(?:409|refused|rejected)"
+    ):
         yield "unique", True
     always = r"^\W*(?:this (?:\w+ )?is |it is |always )?(?:required|mandatory)\W*$"
     if clause.find(always) and rule(always).search(clause.sentence):

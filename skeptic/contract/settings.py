@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -135,16 +134,24 @@ def check_against(settings: Settings, contract: Contract) -> None:
             check(promise.operation, "[[promise]]", promise.parameter)
     for name, resource in settings.resources.items():
         single = [resource.get(role) for role in ("create", "read", "delete")]
-        for key in filter(None, [*single, *(k for role in ("updates", "lists", "batches") for k in resource.get(role, ()))]):
+        for key in filter(
+            None, [*single, *(k for role in ("updates", "lists", "batches") for k in resource.get(role, ()))]
+        ):
             check(key, f"[resources.{name}]")
     for key, listing in settings.listings.items():
         # A listing may page by a parameter that the description forgot, so only a near miss is refused.
         check(key, "[listings]")
         known = inputs(contract.operations[key])
-        check(key, "[listings]", *(n for n in (listing.get("size"), listing.get("position")) if n and nearest(n, known, 0.8)))
+        check(
+            key,
+            "[listings]",
+            *(n for n in (listing.get("size"), listing.get("position")) if n and nearest(n, known, 0.8)),
+        )
     if settings.params:
-        everywhere = {parameter.name for operation in contract.operations.values() for parameter in operation.parameters}
+        everywhere = {
+            parameter.name for operation in contract.operations.values() for parameter in operation.parameters
+        }
         for name in settings.params.keys() - everywhere:
             bodies = (operation.body.schema for operation in contract.operations.values() if operation.body)
-            if not any(body.at(name) for body in bodies) and not re.search(r"[ .]", name):
+            if not any(body.at(name) for body in bodies):
                 raise InputError(f"{FILE_NAME}, [params]: no operation takes {name!r}.{nearest(name, everywhere)}")

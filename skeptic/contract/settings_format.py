@@ -44,7 +44,9 @@ _TRUE = _Value("true", lambda value: value is True)
 _LIST = _Value("a list", lambda value: isinstance(value, list))
 _URL = _Value(
     "a URL that starts with http:// or https:// and holds no password",
-    lambda value: isinstance(value, str) and is_url(value) and bool(origin_of(value)) and "@" not in value.split("/")[2],
+    lambda value: (
+        isinstance(value, str) and is_url(value) and bool(origin_of(value)) and "@" not in value.split("/")[2]
+    ),
 )
 _VARIABLE = _Value(
     "the name of an environment variable, such as API_TOKEN, and not its value",

@@ -8,7 +8,7 @@ import re
 LONGEST_TEXT = 100_000  # characters read of one description
 LONGEST_SENTENCE = 600
 
-NUMBER = r"(?<![\w.])-?\d{1,18}(?:\.\d{1,9})?(?![\d_]|\.\d)"
+NUMBER = r"(?<![\w.^])-?\d{1,18}(?:\.\d{1,9})?(?![\d_^]|\.\d)"
 SECONDS = {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SHORT = {"ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour", "hr": "hour"}
 TIME_UNIT = r"(?:(?:millisecond|second|minute|hour|day|week|sec|min|hr)s?|ms|s|h)\b"
@@ -27,7 +27,7 @@ _SPELT = re.compile(
     re.IGNORECASE,
 )
 _FRACTIONS = {"half an hour": "30 minutes", "a quarter of an hour": "15 minutes", "half a minute": "30 seconds"}
-_FRACTIONS |= {"half a second": "0.5 seconds", "half a day": "12 hours", "a fortnight": "14 days"}
+_FRACTIONS |= {"half a second": "0.5 seconds", "half a day": "12 hours", "a fortnight": "14 days", "a couple of": "2"}
 _CONTRACTIONS = {"can't": "cannot", "can not": "cannot", "won't": "will not", "n't": " not", "'ll": " will"}
 _CONTRACTIONS |= {"it's": "it is", "that's": "that is", "there's": "there is", "'re": " are"}
 _REWRITES = _FRACTIONS | _CONTRACTIONS | {"≤": "<=", "≥": ">=", "\u2013": "-", "\u2212": "-", "\u2014": " - "}
@@ -64,6 +64,7 @@ def plain(text: str) -> str:
     text = re.sub(r"(?<![\d,.])\d{1,3}(?:,\d{3}){1,5}(?!\d)", lambda match: match[0].replace(",", ""), text)
     text = re.sub(r"(?<![\d.])(\d{1,3}) (000)\b", r"\1\2", text)
     text = re.sub(r"(?<![\w.])(\d{1,6})k\b", r"\g<1>000", text)
+    text = re.sub(r"(?<![\w`*])([*_])(\w[^*_`]{0,80})\1(?![\w`])", r"\2", text)
     text = re.sub(r"[`*](-?\d{1,18}(?:\.\d+)?)[`*]", r"\1", text)
     return _SPELT.sub(_digits, text)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import secrets
 import string
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -51,6 +52,7 @@ class Intent:
     scope: Scope
     body: Json
     marks: list[str]
+    at: float
     refused: bool = False  # answered as invalid, so very likely nothing was made
 
 
@@ -86,7 +88,9 @@ class Custody:
             data = record.data
             scope = {name: tuple(key) for name, key in data.get("scope", {}).items()}
             if record.type == "intent":
-                self.intents[record.seq] = Intent(record.seq, data["resource"], scope, data["body"], data["marks"])
+                self.intents[record.seq] = Intent(
+                    record.seq, data["resource"], scope, data["body"], data["marks"], record.at
+                )
             elif record.type == "accounted":
                 self.intents.pop(data["intent"], None)
             elif record.type == "object":
@@ -168,7 +172,8 @@ class Custody:
     def saw_vacant(self, exchange: Exchange) -> None:
         """A read found nothing at an id, so writing there touches no one's row."""
         resource = self.docs.resource_of(exchange.call.operation)
-        if resource and exchange.status in (403, 404, 410):
+        is_malformed = exchange.rejected and bool(marks_in(exchange.call.path))
+        if resource and (exchange.status in (403, 404, 410) or is_malformed):
             self._vacant.add((resource.name, _text(self.scope_of(exchange.call).get(resource.name, ()))))
 
     def check(self, call: Call) -> None:
@@ -188,7 +193,7 @@ class Custody:
         row = self.row_at(resource.name, scope) if resource.name in scope else None
         if row and not row.gone:
             return
-        if key == resource.create or key in resource.batches:
+        if key == resource.create or key in resource.batches or (key.startswith("PUT") and row is None):
             self._check_create(call, resource, scope)
         elif not (row and self._is_vacant(resource, scope, or_unreadable=True)):
             raise Withheld(f"{key} would touch a row that Skeptic did not create")
@@ -216,7 +221,7 @@ class Custody:
         self._check_ids(resource, body)
         marks = [mark for mark in marks_in([scope.get(resource.name), body]) if not self._is_reference(mark, resource)]
         data = {"resource": resource.name, "scope": scope, "body": body, "marks": marks}
-        intent = Intent(self.ledger.append("intent", data), resource.name, scope, body, marks)
+        intent = Intent(self.ledger.append("intent", data), resource.name, scope, body, marks, time.time())
         self.intents[intent.record] = intent
         self._sending[id(call)] = (call, intent)
 

@@ -1,0 +1,230 @@
+"""What an experiment is: the promises that it tests, its rivals, the calls that it makes, and its judge.
+
+`run` only makes calls and notes what it chose. `judge` sees nothing but those, so anyone can judge again offline.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.contract.listing import Listing
+from skeptic.contract.model import Promise
+from skeptic.contract.resource import Resource
+from skeptic.experiments.session import Budget, Caller, Inconclusive, answered, succeeded
+from skeptic.experiments.values import Values
+from skeptic.experiments.walks import Walk
+from skeptic.ledger.exchange import Exchange
+
+if TYPE_CHECKING:
+    from skeptic.experiments.rows import Rows
+
+Template = Literal[
+    "boundary", "timing", "idempotency", "ordering", "header_burst", "flag_discovery", "round_trip", "sequence"
+]
+# write: makes its own rows. read: needs the listings at rest. wait: mostly sleeps. burst: last and alone.
+Phase = Literal["write", "read", "wait", "burst"]
+
+IMPLIED = "implied"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One promise, and the experiment that tests it."""
+
+    experiment: str
+    operation: str
+    parameter: str | None
+    variant: str
+    claim: str
+    promise: str  # its type
+    value: Json = True
+    source: str = IMPLIED
+    quote: str = ""
+    setup: dict[str, Json] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return " ".join(filter(None, (self.experiment, self.operation, self.parameter, self.variant)))
+
+    @property
+    def name(self) -> str:
+        return self.parameter or ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`observed` holds no value from a row and no count that changes between runs."""
+
+    kind: str
+    operation: str
+    parameter: str | None
+    observed: str
+    basis: str
+    value: Json = None
+    tolerance: float = 0  # for a measured value: how far apart, as a share, two readings of one cause may be
+    detail: dict[str, Json] = field(default_factory=dict)
+    claim: str | None = None  # when the promise broken is not the one that the check names
+
+
+@dataclass(frozen=True)
+class Verdict:
+    summary: str
+    faults: tuple[Fault, ...] = ()
+
+
+def holds(extent: str) -> Verdict:
+    return Verdict(extent)
+
+
+def differs(*faults: Fault) -> Verdict:
+    return Verdict("; ".join(dict.fromkeys(fault.observed for fault in faults)), faults)
+
+
+class Probe(Caller):
+    """One reading being taken."""
+
+    def __init__(
+        self, rows: Rows, check: Check, budget: Budget, *, since: int, earlier: list[Fault], is_first: bool
+    ) -> None:
+        super().__init__(rows.session, budget)
+        self.rows, self.check = rows, check
+        self.since = since  # where the predictions are in the ledger; evidence must come later
+        self.earlier = earlier  # what earlier readings of this check found
+        self.is_first = is_first  # of this check in this session, so it may share calls with other first readings
+        self.notes: dict[str, Json] = {}
+
+    def note(self, **chosen: Json) -> None:
+        self.notes |= chosen
+
+    @property
+    def values(self) -> Values:
+        return Values(self.docs, self.check.operation)
+
+    @property
+    def resource(self) -> Resource:
+        return _resource(self.docs, self.check)
+
+    @property
+    def listing(self) -> Listing:
+        return self.docs.model.listings[self.check.operation]
+
+
+@dataclass(frozen=True)
+class History:
+    """One reading, as recorded."""
+
+    docs: Docs
+    check: Check
+    seen: list[tuple[str, Exchange]]
+    notes: Mapping[str, Json]
+
+    def all(self, label: str) -> list[Exchange]:
+        return [exchange for name, exchange in self.seen if name == label]
+
+    def __getitem__(self, label: str) -> Exchange:
+        """The last exchange with this label, provided that it counts."""
+        if not self.all(label):
+            raise Inconclusive(f"the {label} call was not made")
+        return answered(self.all(label)[-1])
+
+    def ok(self, label: str) -> Exchange:
+        return succeeded(self[label], f"the {label} call")
+
+    def walk(self, label: str) -> Walk:
+        exchanges = self.all(label) or [self[label]]
+        return Walk(self.docs.model.listings[exchanges[0].call.operation], exchanges).read(f"the {label} listing")
+
+    def rounds(self, label: str) -> list[str]:
+        """The labels of repeated looks: look 1, look 2 and so on."""
+        return list(dict.fromkeys(name for name, _ in self.seen if name.rpartition(" ")[0] == label))
+
+    @property
+    def resource(self) -> Resource:
+        return _resource(self.docs, self.check)
+
+    @property
+    def listing(self) -> Listing:
+        return self.docs.model.listings[self.check.operation]
+
+    @property
+    def about(self) -> str:
+        return self.docs.about(self.check.operation, self.check.name) if self.check.parameter else ""
+
+    @property
+    def text(self) -> str:
+        return self.docs.text(self.check.operation)
+
+    @property
+    def general(self) -> str:
+        return self.docs.general_text(self.check.operation)
+
+    def fault(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Fault:
+        """A fault of the check's own operation and parameter, unless others are named."""
+        basis = "omission" if self.check.source == IMPLIED else "contradiction"
+        named = {"operation": self.check.operation, "parameter": self.check.parameter, "basis": basis} | more
+        return Fault(kind, observed=observed, value=value, **named)
+
+    def differs(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Verdict:
+        return differs(self.fault(kind, observed, value, **more))
+
+
+def _resource(docs: Docs, check: Check) -> Resource:
+    resource = docs.resource_of(check.operation)
+    if resource is None:
+        raise Inconclusive("it belongs to no resource")
+    return resource
+
+
+class Experiment:
+    name: ClassVar[str]
+    template: ClassVar[Template]
+    phase: ClassVar[Phase]
+    # What each rival predicts. "docs" is the documentation; a kind is a fault that the judge may find;
+    # any other name is an innocent explanation that the controls must exclude.
+    rivals: ClassVar[Mapping[str, str]]
+    calls: ClassVar[int] = 4  # in a typical reading
+    budget: ClassVar[Budget] = Budget()
+    bulk: ClassVar[bool] = False  # needs many rows or many writes
+    pooled: ClassVar[bool] = False  # its readings draw in turn on the writes of the whole session
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        raise NotImplementedError
+
+    async def run(self, probe: Probe) -> None:
+        raise NotImplementedError
+
+    def judge(self, history: History) -> Verdict:
+        raise NotImplementedError
+
+    def check(
+        self,
+        operation: str,
+        parameter: str | None,
+        claim: str,
+        promise: Promise | str,
+        variant: str = "",
+        **setup: Json,
+    ) -> Check:
+        """A check of a stated promise, or of an implied one that is given by its type."""
+        if isinstance(promise, str):
+            return Check(self.name, operation, parameter, variant, claim, promise, setup=setup)
+        stated = (promise.type, promise.value, promise.source, promise.quote)
+        return Check(self.name, operation, parameter, variant, claim, *stated, setup=setup)
+
+
+def declared(operation: str, parameter: str | None, type: str, pointer: str, value: Json = True) -> Promise:
+    """A promise that the description makes by declaring something."""
+    return Promise(operation, parameter, type, value, pointer or "description")
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    severity: int
+    meaning: str
+    advice: str  # may use {parameter}, {value} and the keys of a fault's detail
+    experiments: tuple[Experiment, ...] = ()

@@ -1,0 +1,103 @@
+"""Remove everything that Skeptic created, including what was saved behind an error."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections import defaultdict
+
+from skeptic.experiments.rows import Rows
+from skeptic.experiments.session import Caller, Inconclusive
+from skeptic.experiments.survey import creation_order
+from skeptic.ledger.exchange import Call, Exchange
+from skeptic.targets.custody import Intent, Row, marks_in
+from skeptic.targets.gate import Withheld
+
+# With more rows than this under one of our parents, deleting the parent is tried first.
+_MANY = 100
+
+
+class _Janitor(Caller):
+    """Its calls go out even when the budget is spent."""
+
+    async def call(self, label: str, call: Call) -> Exchange:
+        return self.saw(label, await self.session.gate.send(call, urgent=True))
+
+
+async def clean_up(rows: Rows) -> list[Row]:
+    """Returns the rows that could not be removed."""
+    custody = rows.custody
+    places: dict[str, list[Intent]] = defaultdict(list)
+    for intent in custody.intents.values():
+        places[repr((intent.resource, intent.scope))].append(intent)
+    await asyncio.gather(*(_account_for(rows, intents) for intents in places.values()))
+
+    for parent in custody.live:
+        if not parent.gone and len(_under(rows, parent)) > _MANY:
+            await _remove_with_children(rows, parent)
+    # A second pass catches a row whose dependants turned out to be of a later resource.
+    for resource in 2 * creation_order(rows.docs)[::-1]:
+        await _remove_all(rows, [row for row in custody.live if row.resource == resource.name])
+    return custody.live
+
+
+def _under(rows: Rows, parent: Row) -> list[Row]:
+    return [row for row in rows.custody.live if row is not parent and parent.scope.items() <= row.scope.items()]
+
+
+async def _account_for(rows: Rows, intents: list[Intent]) -> None:
+    janitor, custody = _Janitor(rows.session), rows.custody
+    resource = rows.docs.model.resources.get(intents[0].resource)
+    if resource is None:
+        return
+    for _ in range(3):
+        with contextlib.suppress(Inconclusive):
+            if resource.name in intents[0].scope:
+                # We chose the id and saw it free, so whatever is there now is ours.
+                if not all(each.refused for each in intents):
+                    custody.adopt(resource.name, intents[0].scope, {}).doubted = True
+            else:
+                since = max((each.at for each in intents if not each.refused), default=None)
+                await rows.finder.search(janitor, intents, "sweep", since=since, widely=True)
+            for intent in intents:
+                custody.account(intent)
+            return
+
+
+async def _remove_all(rows: Rows, doomed: list[Row]) -> None:
+    async def remove(row: Row) -> None:
+        janitor = _Janitor(rows.session)
+        async with janitor.turn():
+            await _remove(rows, janitor, row)
+
+    await asyncio.gather(*map(remove, doomed))
+    for row in doomed:
+        # Rows with no delete of their own leave with their parent.
+        for child in _under(rows, row) if row.gone else ():
+            rows.custody.removed(child)
+
+
+async def _remove(rows: Rows, janitor: Caller, row: Row) -> None:
+    resource = rows.docs.model.resources[row.resource]
+    with contextlib.suppress(Inconclusive, Withheld):
+        if row.doubted and resource.read:
+            data = await rows.finder.read(janitor, row, "read")
+            if data is not None and not marks_in(data):
+                rows.custody.removed(row)
+                return
+        if (await rows.delete(janitor, row)).status in (403, 404):
+            # Reported as made but never stored, or gone with its parent.
+            is_there = resource.read and await rows.finder.read(janitor, row, "read") is not None
+            if not is_there and rows.custody.deletable.get(resource.name, True):
+                rows.custody.removed(row)
+
+
+async def _remove_with_children(rows: Rows, parent: Row) -> None:
+    janitor, children = _Janitor(rows.session), _under(rows, parent)
+    await _remove(rows, janitor, parent)
+    for name in dict.fromkeys(row.resource for row in children) if parent.gone else ():
+        alike = [row for row in children if row.resource == name]
+        with contextlib.suppress(Inconclusive):
+            if await rows.finder.read(janitor, alike[0], "read") is None:
+                for row in alike:
+                    rows.custody.removed(row)

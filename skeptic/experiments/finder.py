@@ -1,0 +1,240 @@
+"""Finding a row: by its id, in its listings, or by the mark that it was sent with."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from skeptic.contract import dotted, identity, naming, roles
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.forms import Field, is_state
+from skeptic.contract.resource import Resource
+from skeptic.experiments import compare, walks
+from skeptic.experiments.session import Caller, Inconclusive, Session, answered, needs_param
+from skeptic.experiments.values import text_shape
+from skeptic.experiments.walks import View, Walk
+from skeptic.ledger.exchange import Exchange
+from skeptic.targets.custody import Intent, Row, Scope, marks_in
+
+if TYPE_CHECKING:
+    from skeptic.experiments.rows import Rows
+
+LARGE_PAGE = 100
+
+
+def key_of(resource: Resource, data: Json) -> tuple[Json, ...] | None:
+    key = tuple(dotted.get(data, name) for name in resource.key)
+    return key if key and all(isinstance(part, str | int) and part != "" for part in key) else None
+
+
+def has_key(resource: Resource, data: Json, key: Sequence[Json]) -> bool:
+    return list(map(str, key_of(resource, data) or ())) == list(map(str, key))
+
+
+def row_seen_in(body: Json, resource: Resource) -> dict[str, Json]:
+    """The row in a reply about one row. What requests put beside the row, such as permissions, counts as part of it."""
+    beside = body if resource.wrapper and isinstance(body, dict) and resource.wrapper in body else {}
+    return {name: item for name, item in beside.items() if name != resource.wrapper} | identity.row_in(body, resource)
+
+
+def rows_in(docs: Docs, exchange: Exchange) -> list[Json]:
+    resource, listing = docs.resource_of(exchange.call.operation), docs.model.listings.get(exchange.call.operation)
+    if not exchange.ok:
+        return []
+    if listing:
+        return listing.rows_of(exchange.body) or []
+    return [row_seen_in(exchange.body, resource) if resource else exchange.body]
+
+
+def row_seen(docs: Docs, exchange: Exchange, key: Sequence[Json]) -> dict[str, Json] | None:
+    """The row with this key in the reply of a read or a listing."""
+    resource, is_listing = docs.resource_of(exchange.call.operation), exchange.call.operation in docs.model.listings
+    rows = (row for row in rows_in(docs, exchange) if resource and (not is_listing or has_key(resource, row, key)))
+    return next(rows, None)
+
+
+def is_made_by(intent: Intent, data: Json, resource: Resource) -> bool:
+    """By its mark; or, for a row that could carry none, by every value that was sent."""
+    if intent.marks:
+        own_values = [item for _, item in dotted.leaves(data, depth=2 if resource.wrapper else 1)]
+        return any(mark in intent.marks for mark in marks_in([v for v in own_values if not isinstance(v, dict)]))
+    sent = dict(dotted.leaves(dotted.get(intent.body, resource.wrapper)))
+    is_anchored = bool(resource.parents) or any(
+        identity.row_field(path, resource) in sent for path in resource.references
+    )
+    return is_anchored and all(compare.same(value, dotted.get(data, path)) for path, value in sent.items())
+
+
+def guessed_flags(state: str) -> list[dict[str, Json]]:
+    """Undocumented flags that commonly bring in the rows of some state."""
+    names = [f"{verb}_{state}" for verb in ("include", "show", "with")]
+    names += [f"{verb}{state.title()}" for verb in ("include", "show", "with")]
+    return [{name: True} for name in [*names, state, "all", "include_all", "includeAll", "show_all", "showAll"]]
+
+
+class Finder:
+    def __init__(self, session: Session) -> None:
+        self.session, self.docs = session, session.docs
+        self.sizes: dict[str, int | None] = {}  # by listing, when a large page is refused
+        self.flags: dict[str, list[dict[str, Json]]] = {}  # by listing, inputs seen to reveal hidden rows
+
+    def required_inputs(self, operation: str) -> dict[str, Json]:
+        inputs = {}
+        for each in self.docs.inputs(operation):
+            schema, side = each.schema, roles.side_of(each)
+            shape = text_shape(Field(each.name, schema, True))
+            if each.name in self.docs.settings.params and each.required:
+                inputs[each.name] = self.docs.settings.params[each.name]
+            elif each.required and side and shape in ("date", "date-time"):
+                day = "2000-01-01" if side == "lower" else "2099-01-01"
+                inputs[each.name] = day if shape == "date" else f"{day}T00:00:00Z"
+            elif each.required:
+                given = [schema.default, *schema.examples, *(schema.enum or []), schema.minimum]
+                given += [{"date": "2024-01-15", "date-time": "2024-01-15T10:00:00Z"}.get(shape or "")]
+                if roles.role_of(each, None) == "search":
+                    given.insert(0, self.session.custody.run_mark if self.session.custody.allow_writes else "a")
+                inputs[each.name] = next((value for value in given if value not in (None, ABSENT)), ABSENT)
+                if inputs[each.name] is ABSENT:
+                    raise Inconclusive(needs_param(each.name))
+        return inputs
+
+    def view(self, operation: str, scope: Scope) -> View:
+        listing = self.docs.model.listings[operation]
+        largest = self.docs.promised(operation, listing.size, "maximum") if listing.size else None
+        size = self.sizes.get(operation, int(min(largest or LARGE_PAGE, 2 * LARGE_PAGE)))
+        return View(operation, self.session.path(operation, scope), self.required_inputs(operation), size)
+
+    def views(self, resource: Resource, scope: Scope) -> list[View]:
+        """The listings of a resource that these ancestors can address."""
+        views = []
+        for operation in resource.lists:
+            with contextlib.suppress(Inconclusive):
+                views.append(self.view(operation, scope))
+        return views
+
+    async def existing(self, caller: Caller, resource: Resource, rows: Rows, number: int) -> Row:
+        """A row that a listing shows. It is never ours to change."""
+        reason = None
+        for operation in resource.lists:
+            try:
+                scope = await rows.scope_for(operation, "shelf", but=resource.name)
+                listed = await walks.page(caller, self.view(operation, scope), "existing")
+            except Inconclusive as error:
+                reason = reason or error
+                continue
+            found = [(key, data) for data in listed.rows if (key := key_of(resource, data))]
+            if found:
+                key, data = found[number % len(found)]
+                self.session.borrowed.update(map(str, key))
+                return Row(resource.name, scope | {resource.name: key}, data)
+        bound = (item for each in self.docs.model.bindings.values() for item in each.items())
+        name = next((name for name, (owner, _) in bound if owner == resource.name), resource.name)
+        raise reason or Inconclusive(needs_param(name))
+
+    async def read(self, caller: Caller, row: Row, label: str) -> dict[str, Json] | None:
+        """One look at a row: by its id, or in its listing when there is no other way."""
+        resource = self.docs.model.resources[row.resource]
+        if resource.read:
+            path = self.session.path(resource.read, row.scope)
+            call = walks.read_call(self.docs, resource.read, path, self.required_inputs(resource.read))
+            return row_seen(self.docs, answered(await caller.call(label, call)), row.key)
+        views = self.views(resource, row.scope)
+        if not views:
+            raise Inconclusive(f"no operation reads {resource.name}")
+        return row_seen(self.docs, (await self.listed(caller, views[0], row, label)).exchanges[-1], row.key)
+
+    async def listed(self, caller: Caller, view: View, row: Row, label: str) -> Walk:
+        resource = self.docs.model.resources[row.resource]
+
+        def shows(so_far: Walk) -> bool:
+            return any(has_key(resource, data, row.key) for data in so_far.pages[-1])
+
+        return await walks.walk(caller, view, label, until=shows)
+
+    async def read_back(
+        self, caller: Caller, row: Row, label: str, is_fresh: Callable[[dict[str, Json]], bool] | None = None
+    ) -> dict[str, Json] | None:
+        """Read a row that was just written, until the write shows or patience runs out."""
+        resource = self.docs.model.resources[row.resource]
+        patience = self.session.patience(resource.read or next(iter(resource.lists), resource.create or ""))
+        data = None
+        async for _ in caller.looks(caller.seen[-1][1].ended, patience):
+            data = await self.read(caller, row, label)
+            if data is not None and (is_fresh is None or is_fresh(data)):
+                break
+        row.data = data or row.data
+        return data
+
+    def wider_views(self, view: View, intents: Sequence[Intent], resource: Resource) -> list[View]:
+        """Other ways to ask, for a row that a plain walk may not reach or may not show."""
+        asked = self.docs.inputs(view.operation)
+        listing = self.docs.model.listings[view.operation]
+        tries = list(self.flags.get(view.operation, []))
+        for intent in intents[:5]:
+            sent = dict(dotted.leaves(dotted.get(intent.body, resource.wrapper)))
+            for each in asked:
+                role, name = roles.role_of(each, listing), roles.filter_field(each, sent)
+                if (
+                    role == "filter"
+                    and name
+                    and (marks_in(sent[name]) or is_state(name) or name in resource.references)
+                ):
+                    tries.append({each.name: sent[name]})
+                elif role == "search" and intent.marks:
+                    tries.append({each.name: intent.marks[0]})
+            for name, value in sent.items():
+                if is_state(name) and value is not None:
+                    tries += guessed_flags(value if isinstance(value, str) else naming.words(name)[-1])
+        tries += [{each.name: True} for each in asked if roles.role_of(each, listing) == "flag"]
+        return [view.narrowed(inputs) for inputs in {repr(inputs): inputs for inputs in tries}.values()]
+
+    async def search(
+        self, caller: Caller, intents: Sequence[Intent], label: str, *, since: float | None = None, widely: bool = False
+    ) -> list[Row]:
+        """Adopt the rows that these creates (of one resource, in one place) turn out to have made.
+
+        With `since`, the time of the create, it waits for a listing that lags.
+        """
+        resource, scope = self.docs.model.resources[intents[0].resource], intents[0].scope
+        views = self.views(resource, scope)[:1]
+        found: dict[Row, Intent] = {}
+
+        def missing() -> list[Intent]:
+            counts = [(each, sum(intent is each for intent in found.values())) for each in intents]
+            return [each for each, count in counts if count < self._rows_sent(each, resource)]
+
+        async def look(view: View, name: str) -> None:
+            def adopt(so_far: Walk) -> bool:
+                for data in so_far.pages[-1] if so_far.pages else ():
+                    key = key_of(resource, data)
+                    intent = next((each for each in intents if key and is_made_by(each, data, resource)), None)
+                    if (
+                        key
+                        and intent
+                        and (intent.marks or not self.session.custody.row_at(resource.name, {resource.name: key}))
+                    ):
+                        found[self.session.custody.adopt(resource.name, scope | {resource.name: key}, data)] = intent
+                return not missing()
+
+            adopt(await walks.walk(caller, view, name, until=adopt, pages=4 * walks.WINDOW if widely else walks.WINDOW))
+
+        numbers = itertools.count(1)
+        for view in views:
+            async for _ in caller.looks(since or 0, self.session.patience(view.operation) if since else 0, sparse=True):
+                await look(view, f"{label} {next(numbers)}")
+                if not missing():
+                    break
+            unexplained = [each for each in missing() if not each.refused]
+            for wider in self.wider_views(view, unexplained, resource) if widely and unexplained else ():
+                if any(not each.refused for each in missing()):
+                    await look(replace(wider, size=view.size), f"{label} {next(numbers)}")
+        return list(found)
+
+    @staticmethod
+    def _rows_sent(intent: Intent, resource: Resource) -> int:
+        entries = (dotted.get(intent.body, place) for place in resource.batches.values())
+        return next((len(each) for each in entries if isinstance(each, list)), 1)

@@ -1,0 +1,338 @@
+"""The rows that experiments create, share, change and remove."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import uuid
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+from skeptic.contract import dotted, identity, naming
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.forms import Field
+from skeptic.contract.resource import Resource
+from skeptic.experiments import bodies, compare, walks
+from skeptic.experiments.bodies import Recipe
+from skeptic.experiments.finder import Finder, key_of, row_seen_in
+from skeptic.experiments.session import Caller, Inconclusive, Session, answered, succeeded
+from skeptic.experiments.values import Values
+from skeptic.ledger.exchange import Call, Exchange
+from skeptic.targets.custody import Row, Scope
+
+# Where nested rows go. Listings are read on the shelf, so that what happens on the bench cannot spoil them.
+Place = Literal["shelf", "bench"]
+
+_ATTEMPTS = 5
+
+
+@dataclass
+class Made:
+    exchange: Exchange
+    row: Row | None
+    mark: str
+
+    @property
+    def needed(self) -> Row:
+        succeeded(self.exchange, "creating a row")
+        if self.row is None:
+            raise Inconclusive("the reply to the create did not say which row it made")
+        return self.row
+
+
+class Rows:
+    def __init__(self, session: Session) -> None:
+        self.session, self.docs, self.custody = session, session.docs, session.custody
+        self.finder = Finder(session)
+        self.recipes: dict[str, Recipe] = defaultdict(Recipe)
+        self.unmakeable: dict[str, str] = {}  # by resource, why
+        self.specimens: dict[str, list[Row]] = defaultdict(list)
+        self._turns = itertools.count(session.random.randrange(100))
+        self._idle: dict[str, list[Row]] = defaultdict(list)
+        for name, fields in self.docs.settings.resources.items():
+            self.recipes[name].fixed = dict(dotted.leaves(fields.get("body", {})))
+
+    def cannot_make(self, resource: Resource) -> str | None:
+        return self.custody.cannot_create(resource) or self.unmakeable.get(resource.name)
+
+    async def anchor(self, name: str, place: Place, number: int = 0) -> Row:
+        """A lasting row to hang others on: ours if we may make one, else one that the user named or a listing shows."""
+        resource = self.docs.model.resources[name]
+
+        async def provide() -> Row:
+            caller = Caller(self.session)
+            scope = await self.home(resource, place)
+            if key := self.custody.granted_key(name):
+                return Row(name, scope | {name: key})
+            if self.cannot_make(resource):
+                return await self.finder.existing(caller, resource, self, number)
+            return (await self.create(caller, resource, place)).needed
+
+        return await self.session.once(("anchor", name, place, number), provide)
+
+    async def home(self, resource: Resource, place: Place) -> Scope:
+        return await self.scope_for(resource.create, place, but=resource.name) if resource.create else {}
+
+    async def scope_for(self, operation: str, place: Place, *, but: str = "") -> Scope:
+        """Rows for each resource that the path names. The innermost brings its ancestors with it."""
+        scope: Scope = {}
+        for name, _ in reversed(self.docs.model.bindings.get(operation, {}).values()):
+            if name != but and name not in scope:
+                scope = (await self.anchor(name, place)).scope | scope
+        return scope
+
+    async def reference(self, field: Field, place: Place, number: int = 0) -> Json:
+        name = field.reference or ""
+        row = await self.anchor(name, place, number)
+        if not (row.own or self.custody.is_granted(name) or self.custody.is_catalogue(name)):
+            raise Inconclusive(f"`{field.path}` would have to point at a row that Skeptic did not create")
+        wanted = (naming.words(field.name) or ("id",))[-1]
+        value = row.data.get(wanted) or row.data.get("id") or row.key[-1]
+        if not row.own:
+            self.session.borrowed.add(str(value))
+        return [value] if field.schema.type == "array" else value
+
+    def turn(self) -> int:
+        return next(self._turns)
+
+    async def ordinary(self, operation: str, field: Field, place: Place, turn: int, mark: str) -> Json:
+        recipe = self.recipe_for(operation)
+        if field.path in recipe.fixed:
+            return recipe.fixed[field.path]
+        if field.reference:
+            return await self.reference(field, place)
+        options = Values(self.docs, operation).options(field, turn, mark)
+        return options[min(recipe.style.get(field.path, 0), len(options) - 1)]
+
+    async def fresh(self, operation: str, field: Field) -> Json:
+        return await self.ordinary(operation, field, "bench", self.turn(), self.custody.new_mark())
+
+    async def another(self, operation: str, field: Field, avoided: list[Json]) -> Json:
+        """An ordinary value that is none of the avoided ones."""
+        recipe = self.recipe_for(operation)
+        for number in range(3) if field.reference else ():
+            value = await self.reference(field, "bench", number)
+            if not any(compare.same(value, each) for each in avoided):
+                return value
+        values, style = Values(self.docs, operation), recipe.style.get(field.path, 0)
+        value = values.other_than(field, avoided, self.turn(), self.custody.new_mark(), style)
+        value = recipe.fixed.get(field.path, value)
+        if value is ABSENT or field.reference or value in avoided:
+            raise Inconclusive("no second valid value is known for it")
+        return value
+
+    async def plain(self, resource: Resource) -> dict[str, Json]:
+        """What a row holds when it is given nothing optional. Raises if none can be made."""
+        if reason := self.cannot_make(resource):
+            raise Inconclusive(reason)
+
+        async def make() -> dict[str, Json]:
+            caller = Caller(self.session)
+            row = (await self.create(caller, resource)).needed
+            with contextlib.suppress(Inconclusive):
+                await self.finder.read_back(caller, row, "read")
+            return row.data
+
+        return await self.session.once(("plain", resource.name), make)
+
+    @staticmethod
+    def field_of(data: Json, resource: Resource, path: str) -> Json:
+        return dotted.get(data, identity.row_field(path, resource))
+
+    def shows(self, resource: Resource, values: Mapping[str, Json]) -> Callable[[Json], bool]:
+        """A test of whether a row holds these written values."""
+        return lambda data: all(compare.same(v, self.field_of(data, resource, path)) for path, v in values.items())
+
+    def at(self, resource: Resource, scope: Scope) -> Row:
+        return self.custody.row_at(resource.name, scope) or Row(resource.name, scope)
+
+    def recipe_for(self, operation: str) -> Recipe:
+        resource = self.docs.resource_of(operation)
+        return self.recipes[resource.name if resource else ""]
+
+    def optional(self, operation: str) -> list[str]:
+        """The fields that fill a row without changing its state."""
+        unusable = self.recipe_for(operation).unusable
+        return [path for path, each in self.docs.form(operation).items() if path not in unusable and not each.is_state]
+
+    async def body(
+        self, resource: Resource, place: Place, mark: str, values: Mapping[str, Json], also: Iterable[str] = ()
+    ) -> Json:
+        """The least that makes a marked row, with ordinary values for `also` and then `values` on top."""
+        operation, turn = resource.create or "", self.turn()
+        form, recipe = self.docs.form(operation), self.recipes[resource.name]
+        carrier = [each.path for each in bodies.carriers(self.docs, operation, recipe) if each.path not in values][:1]
+        required = [path for path, each in form.items() if each.required]
+        filled = dict(recipe.fixed)
+        for path in dict.fromkeys([*required, *recipe.needed, *carrier, *also]):
+            if path not in values:
+                filled[path] = await self.ordinary(operation, form[path], place, turn, mark)
+        return bodies.assemble(self.docs, operation, filled | dict(values), turn, mark)
+
+    async def create(
+        self,
+        caller: Caller,
+        resource: Resource,
+        place: Place = "bench",
+        *,
+        values: Mapping[str, Json] | None = None,
+        also: Iterable[str] = (),
+        label: str = "create",
+        attempts: int = _ATTEMPTS,
+    ) -> Made:
+        """Create a row. After noise it tries again with another mark, and leaves the first for the clean-up to find."""
+        if reason := self.cannot_make(resource):
+            raise Inconclusive(reason)
+        scope, also = await self.home(resource, place), list(also)
+        for attempt in range(attempts):
+            mark = self.custody.new_mark()
+            body = await self.body(resource, place, mark, values or {}, also)
+            call = await self.create_call(caller, resource, scope, body, mark)
+            made = await self.send_create(caller, resource, scope, call, mark, label)
+            if not made.exchange.noise or attempt == attempts - 1:
+                break
+            caller.seen = [(name, each) for name, each in caller.seen if each is not made.exchange]
+        return made
+
+    async def create_call(
+        self, caller: Caller, resource: Resource, scope: Scope, body: Json, chosen: Json, operation: str = ""
+    ) -> Call:
+        operation = operation or resource.create or ""
+        own = [
+            name for name, (owner, _) in self.docs.model.bindings.get(operation, {}).items() if owner == resource.name
+        ]
+        if own:
+            parameter = self.docs.operations[operation].parameter(own[-1])
+            if parameter and (
+                parameter.schema.type == "integer" or parameter.schema.pattern or parameter.schema.format
+            ):
+                chosen = Values(self.docs, operation).options(Field("id", parameter.schema, True), 0, chosen)[0]
+            scope = scope | {resource.name: (chosen,) * len(resource.key)}
+            if resource.read:
+                self.custody.saw_vacant(await caller.call("vacancy", self.call(resource.read, scope)))
+        return self.call(operation, scope, body)
+
+    def call(self, operation: str, scope: Scope, body: Json = ABSENT) -> Call:
+        described = self.docs.operations[operation]
+        headers = walks.required_headers(self.docs, operation)
+        keys = [each.name for each in described.located("header") if each.required and is_idempotency_key(each.name)]
+        headers |= {name: str(uuid.uuid4()) for name in keys}
+        query = self.finder.required_inputs(operation) if described.located("query") else {}
+        return Call(operation, self.session.path(operation, scope), query, headers, body)
+
+    async def send_create(
+        self, caller: Caller, resource: Resource, scope: Scope, call: Call, mark: str, label: str
+    ) -> Made:
+        exchange = await caller.call(label, call)
+        intent = self.custody.intent_of(call)
+        if intent:
+            intent.scope, intent.refused = scope | intent.scope, exchange.rejected or exchange.failure_inside
+        if not exchange.ok:
+            return Made(exchange, None, mark)
+        sent = dotted.get(call.body, resource.wrapper)
+        data = row_seen_in(exchange.body, resource)
+        key = self.custody.scope_of(call).get(resource.name) or self._key(resource, exchange, sent, data)
+        row = self.custody.adopt(resource.name, scope | {resource.name: key}, data) if key else None
+        if row is None and intent:
+            row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)
+        if row and intent:
+            self.custody.account(intent)
+        return Made(exchange, row, mark)
+
+    @staticmethod
+    def _key(resource: Resource, exchange: Exchange, sent: Json, data: Json) -> tuple[Json, ...] | None:
+        key = key_of(resource, data) or key_of(resource, exchange.body) or key_of(resource, sent)
+        location = urlsplit(exchange.headers.get("location", "")).path.rstrip("/").split("/")
+        if not key and exchange.status == 201 and len(location) > len(resource.key):
+            return tuple(map(unquote, location[-len(resource.key) :]))
+        return key
+
+    @contextlib.asynccontextmanager
+    async def borrowed(self, resource: Resource, *, spoils: bool = False) -> AsyncIterator[Row]:
+        """A row on the bench to change, lent to one experiment at a time."""
+        idle = self._idle[resource.name]
+        if idle:
+            row = idle.pop()
+        else:
+            caller = Caller(self.session)
+            row = (await self.create(caller, resource)).needed
+            await self.finder.read_back(caller, row, "read")
+        yield row
+        if not (spoils or row.gone):
+            idle.append(row)
+
+    async def update_call(self, caller: Caller, operation: str, row: Row, values: Mapping[str, Json]) -> Call:
+        """A change of these fields alone, with whatever else the operation insists on as it now stands."""
+        resource, described = self.docs.model.resources[row.resource], self.docs.operations[operation]
+        turn, mark = self.turn(), self.custody.new_mark()
+        whole = described.method == "PUT" and not self.docs.promise(operation, None, "partial_update")
+        filled = {}
+        for path, each in self.docs.form(operation).items():
+            current = dotted.get(row.data, identity.row_field(path, resource))
+            usable = current is not ABSENT and current is not None and not (each.reference and _is_expanded(current))
+            if usable and (each.required or (whole and not each.is_version)):
+                filled[path] = current
+            elif each.required and path not in values:
+                filled[path] = await self.ordinary(operation, each, "bench", turn, mark)
+        call = self.call(operation, row.scope, bodies.assemble(self.docs, operation, filled | dict(values), turn, mark))
+        return await self._with_precondition(caller, call, row)
+
+    async def _with_precondition(self, caller: Caller, call: Call, row: Row) -> Call:
+        described, read = self.docs.operations[call.operation], self.docs.model.resources[row.resource].read
+        header = next((each for each in described.located("header") if each.name.lower() == "if-match"), None)
+        if not (header and read and (header.required or "428" in described.responses)):
+            return call
+        tag = (await caller.call("version", self.call(read, row.scope))).headers.get("etag", "*")
+        return replace(call, headers={**call.headers, header.name: tag})
+
+    async def update(
+        self, caller: Caller, operation: str, row: Row, values: Mapping[str, Json], label: str = "write"
+    ) -> Exchange:
+        """Setting the same values again is harmless, so noise is retried."""
+        for _ in range(_ATTEMPTS):
+            exchange = await caller.call(label, await self.update_call(caller, operation, row, values))
+            if not exchange.noise:
+                break
+        if exchange.ok:
+            resource = self.docs.model.resources[row.resource]
+            written = {
+                identity.row_field(path, resource): value for path, value in values.items() if value is not ABSENT
+            }
+            row.data = (
+                row.data
+                | {name: value for name, value in written.items() if name in row.data}
+                | row_seen_in(exchange.body, resource)
+            )
+        return answered(exchange)
+
+    async def delete(self, caller: Caller, row: Row, label: str = "delete") -> Exchange:
+        operation = self.docs.model.resources[row.resource].delete
+        if operation is None:
+            raise Inconclusive(f"no operation deletes {row.resource}")
+        call = await self._with_precondition(caller, self.call(operation, row.scope), row)
+        self.custody.removing(row)
+        unsure = False
+        for _ in range(_ATTEMPTS + 3):
+            exchange = await caller.call(label, call)
+            if not (exchange.noise or exchange.status == 500):
+                break
+            unsure = True
+        if exchange.ok or exchange.status == 410 or (exchange.status == 404 and (unsure or row.doubted)):
+            self.custody.removed(row)
+        return exchange
+
+    async def discard(self, row: Row | None) -> None:
+        """Remove a row at once, because it is odd enough to mislead other experiments."""
+        if row and not row.gone and self.docs.model.resources[row.resource].delete:
+            await self.delete(Caller(self.session), row)
+
+
+def is_idempotency_key(name: str) -> bool:
+    return "idempoten" in naming.joined(name)
+
+
+def _is_expanded(value: Json) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(item, dict) for item in value))

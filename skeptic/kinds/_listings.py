@@ -1,0 +1,155 @@
+"""What the experiments on listings share: a sample of rows, and ways to choose filter values from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from skeptic.contract import dotted, roles
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.contract.listing import Listing
+from skeptic.contract.model import Parameter
+from skeptic.experiments import compare, walks
+from skeptic.experiments.checks import History, Probe
+from skeptic.experiments.finder import key_of
+from skeptic.experiments.session import Caller, Disturbed, Inconclusive
+from skeptic.experiments.walks import View, Walk
+from skeptic.ledger.exchange import Exchange
+
+_CATCH_ALLS = ("all", "any", "both", "none", "*", "")
+
+
+def listings(docs: Docs) -> Iterator[tuple[str, Listing]]:
+    return ((key, listing) for key, listing in docs.model.listings.items() if key in docs.operations)
+
+
+def with_role(docs: Docs, operation: str, *wanted: roles.Role) -> list[Parameter]:
+    listing = docs.model.listings.get(operation)
+    return [each for each in docs.inputs(operation) if roles.role_of(each, listing) in wanted and not each.deprecated]
+
+
+def parameter_of(reading: Probe | History) -> Parameter:
+    parameter = reading.docs.input(reading.check.operation, reading.check.parameter)
+    if parameter is None:
+        raise Inconclusive("the description no longer has this parameter")
+    return parameter
+
+
+@dataclass(frozen=True)
+class Sample:
+    view: View
+    listed: Walk
+    pool: list[dict[str, Json]]  # the rows to take values from: ours when there are enough
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(path for row in self.pool[:50] for path, _ in dotted.leaves(row, depth=2)))
+
+    def identity(self, row: Json) -> str:
+        return self.listed.listing.identity(row)
+
+
+async def view_of(probe: Probe) -> View:
+    operation = probe.check.operation
+    return probe.rows.finder.view(operation, await probe.rows.scope_for(operation, "shelf"))
+
+
+async def sample(probe: Probe, *, at_least: int = 2) -> Sample:
+    """Rows to choose values from. They are no evidence: each reading makes its own calls."""
+    view = await view_of(probe)
+    listed = await probe.session.once(("sample", view.operation), lambda: walks.walk(Caller(probe.session), view, ""))
+    rows = [row for row in listed.read().rows if isinstance(row, dict)]
+    resource = probe.docs.resource_of(view.operation)
+    keys = {row.key for row in probe.rows.specimens[resource.name]} if resource else set()
+    own = [row for row in rows if resource and key_of(resource, row) in keys]
+    probe.private = len(own) < 3
+    if len(rows) < at_least:
+        raise too_few(probe, len(rows))
+    return Sample(view, listed, rows if probe.private else own)
+
+
+def too_few(probe: Probe, count: int) -> Inconclusive:
+    remedy = "" if probe.session.custody.allow_writes else "; --allow-writes would add some"
+    return Inconclusive(f"only {count} rows can be listed{remedy}", "few_rows")
+
+
+def handles(value: Json, by: str = "name") -> list[Json]:
+    """What a filter could be given to pick this value: itself, the items of a list, or an object's name or id."""
+    if isinstance(value, list):
+        return [each for item in value for each in handles(item, by)]
+    if isinstance(value, dict):
+        names = ("name", "title", "slug", "id") if by == "name" else ("id",)
+        return [value[name] for name in names if isinstance(value.get(name), str | int)][:1]
+    return [] if compare.is_empty(value) else [value]
+
+
+def handle_by(parameter: Parameter) -> str:
+    item = parameter.schema.items or parameter.schema
+    return "id" if item.type == "integer" or parameter.name.lower().endswith(("id", "ids")) else "name"
+
+
+def values_for(docs: Docs, operation: str, parameter: Parameter, rows: list[Json], field: str) -> list[Json]:
+    """Legal values of a filter: first those that rows have."""
+    seen = [each for row in rows for each in handles(dotted.get(row, field), handle_by(parameter))]
+    item = parameter.schema.items or parameter.schema
+    legal = [True, False] if item.type == "boolean" else docs.choices(operation, parameter.name, parameter.schema)
+    if legal:
+        values = [each for each in seen if each in legal] + legal
+    else:
+        numeric = item.type in ("integer", "number")
+        values = [each for each in seen if not numeric or type(each) in (int, float)]
+    return [each for each in dict.fromkeys(values) if each not in _CATCH_ALLS and len(str(each)) <= 100]
+
+
+def sent_as(parameter: Parameter, *values: Json) -> Json:
+    if parameter.schema.type == "array":
+        return list(values)
+    return values[0] if len(values) == 1 else ",".join(map(str, values))
+
+
+def resembles(row: Json, field: str, value: Json) -> bool:
+    """Whether any usual way of matching would keep this row."""
+    found = dotted.get(row, field)
+    texts = [str(each).casefold() for by in ("name", "id") for each in handles(found, by)]
+    return compare.has(found, value) or (isinstance(value, str) and any(value.casefold() in text for text in texts))
+
+
+def narrowing(probe: Probe, rows: Sample, *, at_least: int = 1) -> Iterator[tuple[Parameter, str, Json]]:
+    """Filters, with their field and a value, that keep some of the sample and drop the rest."""
+    operation, every = rows.view.operation, rows.listed.rows
+    for parameter in with_role(probe.docs, operation, "filter"):
+        if field := roles.filter_field(parameter, rows.fields):
+            values = values_for(probe.docs, operation, parameter, rows.pool, field)[:8]
+            counts = [(sum(resembles(row, field, value) for row in every), place) for place, value in enumerate(values)]
+            if fitting := [each for each in counts if at_least <= each[0] < len(every)]:
+                yield parameter, field, values[min(fitting)[1]]
+
+
+def steady(before: Walk, after: Walk) -> list[str]:
+    """The rows that were listed both before and after."""
+    still = set(after.ids)
+    return [each for each in before.ids if each in still]
+
+
+def unchanged(before: Walk, after: Walk) -> Walk:
+    if before.ids != after.ids:
+        raise Disturbed("the listing changed during the reading", "changed_meanwhile")
+    return before
+
+
+def lacks(listed: Walk, control: Walk, identity: str) -> bool:
+    """Whether a row of the control is surely not in the other listing, though that may be only a window."""
+    if identity in listed.ids:
+        return False
+    if listed.complete or control.ids.index(identity) < len(listed.ids) // 2:
+        return True
+    raise Inconclusive("the listing is too long to show that a row is not in it")
+
+
+async def walk_to(probe: Probe, rows: Sample, label: str, inputs: dict[str, Json], identity: str) -> Walk:
+    return await walks.walk(probe, rows.view, label, inputs, until=lambda so_far: identity in so_far.ids)
+
+
+def sent(exchange: Exchange, name: str | None) -> Json:
+    return walks.asked(exchange).get(name or "")

@@ -1,0 +1,54 @@
+"""Judging the answer to input that the docs say is refused."""
+
+from __future__ import annotations
+
+import re
+
+from skeptic.experiments.checks import History, Verdict, holds
+from skeptic.experiments.session import Inconclusive
+from skeptic.ledger.exchange import Exchange
+
+RIVALS = {
+    "status_differs": "it is refused with a status that the docs do not declare",
+    "error_in_success": "the status is a success and the body holds an error",
+}
+
+
+def refusal(history: History, answer: Exchange) -> Verdict:
+    """The input was not accepted. Was it refused in the documented way?"""
+    operation = history.docs.operations[history.check.operation]
+    if answer.failure_inside:
+        return failure_inside(history, answer)
+    status = answer.status or 0
+    stated = [int(code) for code in ("400", "422") if code in operation.responses]
+    is_declared = operation.response(status) or "default" in operation.responses
+    is_told = re.search(rf"\b{status}\b", history.text + history.general + history.about)
+    if stated and not (is_declared or is_told) and status in (400, 422, 500):
+        return history.differs(
+            "status_differs",
+            f"Invalid input gets {status}.",
+            status,
+            parameter=None,
+            basis="contradiction",
+            claim=f"Invalid input gets {stated[0]}.",
+            detail={"situation": "invalid", "documented": stated[0], "actual": status},
+        )
+    if status not in (400, 409, 412, 413, 414, 422):
+        raise Inconclusive(f"the answer was {status}, which does not speak of the input")
+    return holds(f"refused with {status}")
+
+
+def failure_inside(history: History, answer: Exchange) -> Verdict:
+    operation = history.docs.operations[answer.call.operation]
+    members = operation.result.properties if operation.result else {}
+    is_told = re.search(r"(?i)\b(200|always|even)\b[^.]*\b(errors?|fail\w*|ok)\b", history.text + history.general)
+    if is_told or {"error", "errors", "ok", "success"} & set(members):
+        return holds("refused inside a success, as the docs describe")
+    is_stated = any(status[0] == "4" for status in operation.responses)
+    return history.differs(
+        "error_in_success",
+        f"A failure is answered {answer.status} with an error in the body.",
+        parameter=None,
+        basis="contradiction" if is_stated else "omission",
+        claim="A failure has an error status.",
+    )

@@ -1,0 +1,58 @@
+"""What an update does to the fields that it does not name."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from skeptic.contract import dotted, identity
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.forms import Field
+from skeptic.experiments import bodies, compare
+from skeptic.experiments.checks import History, Probe
+from skeptic.experiments.session import Caller, Inconclusive
+from skeptic.kinds._stored import last_seen, writable
+from skeptic.targets.custody import Row
+
+
+async def filled_row(probe: Probe, state: str | None = None) -> Row:
+    """A row whose fields all hold something else than a plain row's, since only then can a reset be seen."""
+    rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+    plain = await rows.plain(resource)
+
+    async def unusual(key: str, but: list[str]) -> dict[str, Json]:
+        values = {}
+        usable = [*rows.optional(key), state]
+        for field in writable(probe.docs, resource, key):
+            if field.path in usable and field.path not in but:
+                with contextlib.suppress(Inconclusive):
+                    values[field.path] = await rows.another(key, field, [rows.field_of(plain, resource, field.path)])
+        return values
+
+    at_birth = await unusual(resource.create or "", [])
+    made = await rows.create(probe, resource, values=at_birth)
+    row = made.row or (await rows.create(probe, resource)).needed
+    later = await unusual(operation, list(at_birth) if made.row else [])
+    text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
+    witness = {each.path: await rows.fresh(operation, each) for each in text} if later else {}
+    is_set = bool(later) and (await rows.update(Caller(probe.session), operation, row, later | witness)).ok
+    await rows.finder.read_back(probe, row, "before", rows.shows(resource, witness) if is_set else None)
+    probe.note(key=row.key, plain={name: value for name, value in dotted.leaves(plain) if not isinstance(value, dict)})
+    return row
+
+
+def left_out(history: History) -> Iterator[tuple[Field, Json, Json]]:
+    """Each field that held something unusual and that the write did not name, with its value before and after."""
+    before, after, write = last_seen(history, "before"), last_seen(history, "after"), history.ok("write")
+    resource, docs = history.resource, history.docs
+    for path, value in history.notes["changed"].items():
+        if not compare.same(value, dotted.get(after, identity.row_field(path, resource))):
+            raise Inconclusive("the read did not show the change itself", "stale_read")
+    sent = [identity.row_field(path, resource).partition(".")[0] for path, _ in dotted.leaves(write.call.body)]
+    form = docs.form(history.check.operation) | (docs.form(resource.create) if resource.create else {})
+    for path, field in form.items():
+        name = identity.row_field(path, resource)
+        old = dotted.get(before, name)
+        is_usual = compare.is_empty(old) or old == history.notes["plain"].get(name, ABSENT)
+        if name.partition(".")[0] not in sent and not (is_usual or field.is_version):
+            yield field, old, dotted.get(after, name)

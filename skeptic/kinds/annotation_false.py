@@ -1,0 +1,94 @@
+"""A call documented as read-only or non-destructive changes or destroys state."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.experiments import walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.finder import has_key
+from skeptic.experiments.session import Budget, Inconclusive
+from skeptic.experiments.walks import Walk
+
+_OWNS_UP = re.compile(
+    r"(?i)\b(marks?|records?|counts?|increments?|updates?|sets?|logs?|bumps?|touch\w*)\b (it|the|as|this|a|an|each|its|`)"
+)
+_ABOUT_READS = re.compile(r"(?i)\b(read|view|fetch|open|access|retriev|seen|visit)")
+
+
+def _pair(reading: Probe | History, listed: Walk) -> list[Json]:
+    """The row that is read and its twin, as a listing shows them."""
+    keys = reading.notes["keys"]
+    return [next((row for row in listed.rows if has_key(reading.resource, row, key)), None) for key in keys]
+
+
+class SideEffect(Experiment):
+    name = "side_effect"
+    template = "idempotency"
+    phase = "write"
+    calls = 12
+    budget = Budget(calls=160)
+    rivals: ClassVar = {
+        "docs": "a row is listed the same before and after it is read",
+        "annotation_false": "a field of it changes, and does not in a twin row that is not read",
+        "background_work": "the field changes in the twin too",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource in docs.model.resources.values():
+            if resource.read and resource.create and resource.lists:
+                yield self.check(resource.read, None, "Reading a row does not change it.", "read_only")
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource = probe.rows, probe.resource
+        # The twin is the older, so that work in the background would reach it first.
+        twin, row = [(await rows.create(probe, resource)).needed for _ in range(2)]
+        probe.note(keys=[row.key, twin.key])
+        view = rows.finder.view(resource.lists[0], row.scope)
+
+        async def look(label: str) -> bool:
+            probe.seen = [each for each in probe.seen if each[0] != label]
+            return all(_pair(probe, await walks.walk(probe, view, label, until=lambda w: all(_pair(probe, w)))))
+
+        async for _ in probe.looks(probe.seen[-1][1].ended, probe.session.patience(view.operation), sparse=True):
+            if await look("before"):
+                await rows.finder.read(probe, row, "read")
+                await look("after")
+                return
+        raise Inconclusive("the listing does not reach our rows")
+
+    def judge(self, history: History) -> Verdict:
+        history.ok("read")
+        (before, twin_before), (after, twin_after) = (
+            _pair(history, history.walk(label)) for label in ("before", "after")
+        )
+        if not (after and twin_after):
+            raise Inconclusive("the listing lost our rows")
+        changed = [path for path, value in dotted.leaves(before, depth=1) if dotted.get(after, path) != value]
+        # Only a field that began the same in both rows is known to have no other reason to change.
+        own = [
+            path
+            for path in changed
+            if dotted.get(before, path) == dotted.get(twin_before, path) == dotted.get(twin_after, path)
+        ]
+        if changed and not own:
+            raise Inconclusive("the row changed, perhaps by itself", "background_work")
+        schema = history.docs.row_schema(history.check.operation)
+        described = [field.description for path in own if schema and (field := schema.at(path))]
+        if not own or _OWNS_UP.search(history.text) or any(map(_ABOUT_READS.search, described)):
+            return holds("for one row")
+        return history.differs("annotation_false", f"Reading a row changes its `{own[0]}`.", detail={"fields": own})
+
+
+KIND = Kind(
+    "annotation_false",
+    4,
+    "A call documented as read-only or non-destructive changes or destroys state.",
+    "Treat this call as a write: do not repeat it or make it speculatively.",
+    (SideEffect(),),
+)

@@ -1,0 +1,218 @@
+"""A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar
+
+from skeptic.contract import dotted, naming, roles
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.contract.forms import Field
+from skeptic.contract.model import Parameter, Promise
+from skeptic.experiments import compare, walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.session import Inconclusive
+from skeptic.experiments.values import text_shape, write_time
+from skeptic.kinds._listings import Sample, lacks, listings, parameter_of, sample, steady, walk_to, with_role
+from skeptic.kinds.parameter_ignored import ignored
+
+_DAY = 86_400
+_OPERATORS = {"gte": "inclusive", "lte": "inclusive", "gt": "exclusive", "lt": "exclusive"}
+
+
+class _Scale:
+    """Turns the value of a row's field into a value of the parameter."""
+
+    def __init__(self, probe: Probe, rows: Sample) -> None:
+        self.parameter = parameter = parameter_of(probe)
+        self.side = roles.side_of(parameter)
+        self.inward = 1 if self.side == "lower" else -1
+        self.is_number = parameter.schema.type in ("integer", "number")
+        self.unit = probe.docs.promised(rows.view.operation, parameter.name, "unit")
+        kinds = {path: self._kind(rows, path) for path in rows.fields}
+        usable = [path for path, kind in kinds.items() if kind == "time" or (kind == "number" and self.is_number)]
+        self.fields = roles.range_fields(parameter, usable)
+        if not self.fields:
+            raise Inconclusive("the docs do not say which field it bounds")
+        self.field, self.is_time = self.fields[0], kinds[self.fields[0]] == "time"
+        if self.is_time and self.is_number and self.unit not in ("seconds", "milliseconds"):
+            raise Inconclusive("the docs do not say in which unit it counts time")
+        self.rows = sorted((row for row in rows.pool if self.of(row) is not None), key=lambda row: self.of(row) or 0)
+        self.has_days = self.is_time and len(dotted.get(self.rows[0], self.field)) == 10
+        shape = text_shape(Field(parameter.name, parameter.schema, required=False))
+        self.in_days = shape == "date" or (shape != "date-time" and self.has_days and not self.is_number)
+        self.step = 2 * _DAY if self.in_days or self.has_days else 2 if self.is_time else 1
+
+    @staticmethod
+    def _kind(rows: Sample, path: str) -> str | None:
+        value = next((v for row in rows.pool if (v := dotted.get(row, path)) not in (None, dotted.ABSENT)), None)
+        return "time" if compare.instant(value) else "number" if compare.number(value) is not None else None
+
+    def of(self, row: Json, field: str | None = None) -> float | None:
+        return compare.magnitude(dotted.get(row, field or self.field))
+
+    def input(self, magnitude: float, factor: float = 1) -> dict[str, Json]:
+        if self.is_number:
+            value = magnitude * factor * (1000 if self.is_time and self.unit == "milliseconds" else 1)
+            return {self.parameter.name: int(value) if value == int(value) or self.is_time else value}
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=magnitude)
+        return {self.parameter.name: write_time(moment, "date" if self.in_days else "date-time")}
+
+
+class BoundEffect(Experiment):
+    name = "bound_effect"
+    template = "boundary"
+    phase = "read"
+    rivals: ClassVar = {
+        "docs": "a bound beyond every row lists none of them, and one short of every row lists them all",
+        "parameter_ignored": "a bound beyond every row lists them all",
+        "bound_differs": "it acts as documented only when its value is scaled by a thousand",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, _ in listings(docs):
+            for each in with_role(docs, operation, "range"):
+                promise = declared(operation, each.name, "effective", each.pointer)
+                yield self.check(operation, each.name, "It bounds the rows that are listed.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        rows = await sample(probe)
+        scale = _Scale(probe, rows)
+        first = rows.listed.pages[0]
+        seen = [value for row in first for field in scale.fields if (value := scale.of(row, field)) is not None]
+        if not seen:
+            raise Inconclusive("no row on the first page has a value for it")
+        probe.private = True
+        margin = 2 * _DAY if scale.is_time else 0
+        edges = (max(seen) + margin, min(seen) - margin)
+        tight, loose = edges if scale.side == "lower" else edges[::-1]
+        if not scale.is_time and max(seen) == min(seen):
+            raise Inconclusive("every row has the same value")
+        probe.note(field=scale.field, side=scale.side, unit=scale.unit)
+        before = await walks.page(probe, rows.view, "before")
+        for name, factor in (("", 1), (" scaled", {"seconds": 1000, "milliseconds": 0.001}.get(scale.unit))):
+            if factor:
+                narrow = await walks.page(probe, rows.view, "tight" + name, scale.input(tight, factor))
+                wide = await walks.page(probe, rows.view, "loose" + name, scale.input(loose, factor))
+                probe.note(factor=factor)
+                if set(wide.ids) & set(before.ids) - set(narrow.ids):
+                    break
+        await walks.page(probe, rows.view, "after")
+
+    def judge(self, history: History) -> Verdict:
+        lasting, notes = set(steady(history.walk("before"), history.walk("after"))), history.notes
+
+        def drops(suffix: str) -> bool:
+            return bool(set(history.walk("loose" + suffix).ids) & lasting - set(history.walk("tight" + suffix).ids))
+
+        if drops(""):
+            return holds("rows beyond it are left out")
+        detail = {"field": notes["field"], "side": notes["side"], "inclusive": _inclusive(history)}
+        if (
+            history.all("tight scaled")
+            and history["tight scaled"].ok
+            and history["loose scaled"].ok
+            and drops(" scaled")
+        ):
+            actual = "milliseconds" if notes["unit"] == "seconds" else "seconds"
+            claim, detail = f"It counts {notes['unit']}.", detail | {"factor": notes["factor"]}
+            return history.differs("bound_differs", f"It counts {actual}.", claim=claim, detail=detail)
+        if lasting and lasting <= set(history.walk("tight").ids) and lasting <= set(history.walk("loose").ids):
+            return ignored(history, "Rows beyond it are listed all the same.", role="range", **detail)
+        raise Inconclusive("it changes the listing, but not by the field that it seems to name")
+
+
+def _edge(docs: Docs, operation: str, parameter: Parameter) -> Promise | None:
+    stated = docs.promise(operation, parameter.name, "inclusive") or docs.promise(
+        operation, parameter.name, "exclusive"
+    )
+    by_name = _OPERATORS.get(naming.words(parameter.name)[-1])
+    return stated or (declared(operation, parameter.name, by_name, parameter.pointer) if by_name else None)
+
+
+def _inclusive(history: History) -> bool | None:
+    promise = _edge(history.docs, history.check.operation, parameter_of(history))
+    return promise.type == "inclusive" if promise else None
+
+
+class BoundEdge(Experiment):
+    name = "bound_edge"
+    template = "boundary"
+    phase = "read"
+    calls = 6
+    rivals: ClassVar = {
+        "docs": "a row exactly on the bound is listed, or left out, as documented",
+        "bound_differs": "it is treated the other way, while bounds just either side of it work",
+        "hidden_fraction": "the row's time has a fraction that replies leave out, so it is not on the bound",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, _ in listings(docs):
+            for each in with_role(docs, operation, "range"):
+                if promise := _edge(docs, operation, each):
+                    yield self.check(operation, each.name, f"The bound is {promise.type}.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        rows = await sample(probe, at_least=1)
+        scale = _Scale(probe, rows)
+        if len(scale.fields) > 1:
+            raise Inconclusive("the docs do not say which field it bounds")
+        # Near the end that the bound keeps, so that the listings are short.
+        row = (
+            scale.rows[-1 if scale.side == "lower" else 0]
+            if len(scale.rows) < 3
+            else scale.rows[-2 if scale.side == "lower" else 1]
+        )
+        value, identity = scale.of(row) or 0, rows.identity(row)
+        is_inclusive = probe.check.promise == "inclusive"
+        if scale.in_days and not scale.has_days and not (is_inclusive and 6 <= value % _DAY / 3600 <= 18):
+            raise Inconclusive("a day is not exactly on any row's time")
+        if scale.is_time and scale.is_number and value != int(value) and scale.unit == "seconds":
+            raise Inconclusive("no row's time is a whole second")
+        probe.note(row=identity, field=scale.field, side=scale.side)
+        await walk_to(probe, rows, "wide", scale.input(value - scale.inward * scale.step), identity)
+        edge = await walk_to(probe, rows, "edge", scale.input(value), identity)
+        await walk_to(probe, rows, "narrow", scale.input(value + scale.inward * scale.step), identity)
+        # A time that the server set may be a little later than replies show. That would look like this fault.
+        is_ours = any(scale.field == path.rpartition(".")[2] for path in _written(probe)) and not probe.private
+        is_late = (identity in edge.ids) == (scale.side == "lower") and (identity in edge.ids) != is_inclusive
+        if scale.is_time and not (is_ours or scale.in_days or scale.has_days) and is_late:
+            probe.note(fraction=True)
+            if not scale.is_number:
+                await walk_to(probe, rows, "just after", scale.input(value + 1e-6), identity)
+                resolution = 1 if value == int(value) else 0.001
+                await walk_to(probe, rows, "almost next", scale.input(value + resolution - 1e-6), identity)
+
+    def judge(self, history: History) -> Verdict:
+        wide, identity, notes = history.walk("wide"), history.notes["row"], history.notes
+        if identity not in wide.ids or not lacks(history.walk("narrow"), wide, identity):
+            raise Inconclusive("bounds either side of a row do not keep and drop it")
+        is_listed, is_inclusive = not lacks(history.walk("edge"), wide, identity), history.check.promise == "inclusive"
+        if is_listed == is_inclusive:
+            return holds(f"a row on the bound is {'listed' if is_listed else 'left out'}")
+        if notes.get("fraction"):
+            shown = [
+                identity in history.walk(label).ids for label in ("just after", "almost next") if history.all(label)
+            ]
+            # With a hidden fraction the row would lie between these two bounds, and they would disagree.
+            if len(set(shown)) != 1:
+                raise Inconclusive("the row's time may have a fraction that replies leave out", "hidden_fraction")
+        observed = f"A row exactly on the bound is {'listed' if is_listed else 'left out'}."
+        detail = {"field": notes["field"], "side": notes["side"], "inclusive": is_inclusive}
+        return history.differs("bound_differs", observed, detail=detail)
+
+
+def _written(probe: Probe) -> list[str]:
+    create = probe.resource.create
+    return list(probe.docs.form(create)) if create else []
+
+
+KIND = Kind(
+    "bound_differs",
+    3,
+    "A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit.",
+    "Send a wider `{parameter}` and filter the rows yourself.",
+    (BoundEffect(), BoundEdge()),
+)

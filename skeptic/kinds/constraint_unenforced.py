@@ -1,0 +1,239 @@
+"""Input that the docs say is rejected is accepted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from skeptic.contract import naming, patterns
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.forms import Field
+from skeptic.contract.mentions import mentions
+from skeptic.contract.model import Promise
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.session import Inconclusive
+from skeptic.experiments.values import Values
+from skeptic.kinds import _refusals
+from skeptic.kinds._queries import ask, reads
+from skeptic.kinds._stored import writable, writes
+from skeptic.kinds.value_truncated import text_of
+from skeptic.ledger.exchange import Exchange
+
+_HUGE = 2**53
+_LONGEST = 70_000
+_MOST_ITEMS = 200
+_WORDS = {
+    "maximum": ("Its maximum is {}.", "A larger number"),
+    "minimum": ("Its minimum is {}.", "A smaller number"),
+    "max_length": ("Its length is at most {}.", "A longer value"),
+    "min_length": ("Its length is at least {}.", "A shorter value"),
+    "enum": ("It takes only the listed values.", "A value that is not listed"),
+    "pattern": ("It must match its pattern.", "A value that does not match"),
+    "required": ("It is required.", "A call without it"),
+    "type": ("It is a whole number.", "A fraction"),
+    "format": ("Its format is {}.", "A value of another format"),
+}
+_RIVALS = {"docs": "it is refused as invalid", "constraint_unenforced": "it is accepted", **_refusals.RIVALS}
+
+
+def _rules(docs: Docs, operation: str, field: Field, types: tuple[str, ...]) -> Iterator[Promise]:
+    """The stated rules of a field that a value can break."""
+    schema = field.schema
+    for type in types:
+        promise = docs.promise(operation, field.path, type)
+        if type == "type" and schema.type == "integer" and not (field.reference or schema.enum or field.invented):
+            yield declared(operation, field.path, type, schema.pointer, "integer")
+        elif type == "format" and schema.format in ("email", "date", "date-time"):
+            yield declared(operation, field.path, type, schema.pointer, schema.format)
+        elif promise and _is_breakable(field, promise):
+            yield promise
+
+
+def _is_breakable(field: Field, promise: Promise) -> bool:
+    schema, value = field.schema, promise.value
+    if promise.type in ("maximum", "minimum"):
+        return schema.type in ("integer", "number") and abs(value) < _HUGE and not field.reference
+    if promise.type == "max_length":
+        return (
+            value <= (_LONGEST if field.is_text else _MOST_ITEMS if schema.type == "array" else -1)
+            and not field.reference
+        )
+    if promise.type == "min_length":
+        return value > 0 and (field.is_text or schema.type == "array")
+    if promise.type == "required":
+        return field.required and schema.default is ABSENT
+    return (schema.items or schema).type == "string"
+
+
+def _breach(values: Values, field: Field, check: Check, mark: str) -> Json:
+    rule, limit, is_list = check.promise, check.value, field.schema.type == "array"
+    if rule in ("maximum", "minimum"):
+        return limit + (1 if rule == "maximum" else -1)
+    if rule in ("max_length", "min_length"):
+        length = limit + (1 if rule == "max_length" else -1)
+        return values.items(field, length, 0, mark) if is_list else text_of(mark, length)
+    if rule == "type":
+        plain = values.options(field, 0, mark)[0]
+        return plain + (-0.3 if plain == values.limit(field, "maximum") else 0.7)
+    if rule == "pattern":
+        like = values.options(field, 0, mark)[0]
+        shortest, longest = values.limit(field, "min_length") or 0, values.limit(field, "max_length")
+        breach = patterns.counterexample(limit, like, shortest, longest) if isinstance(like, str) else None
+        if breach is None:
+            raise Inconclusive("no value that breaks its pattern could be made")
+        return breach
+    return ABSENT if rule == "required" else [mark] if is_list else mark
+
+
+def _judge(history: History, answer: Exchange, location: str) -> Verdict:
+    check = history.check
+    if not answer.ok:
+        return _refusals.refusal(history, answer)
+    lenient = ("clamped", "truncated", "ignored", *(["rounded"] if check.promise == "type" else []))
+    is_optional = check.promise == "required" and re.search(r"(?i)default|optional|generated|omitted", history.about)
+    is_general = re.search(
+        r"(?i)(invalid|out[- ]of[- ]range)[^.]*(ignored|clamped|fall back)", history.text + history.general
+    )
+    if mentions(history.about, *lenient) or history.docs.promise(check.operation, check.parameter, "clamped"):
+        return holds("it is accepted, as the docs describe")
+    if is_optional or is_general:
+        return holds("it is accepted, as the docs describe")
+    is_list = (
+        location == "body" and check.parameter and history.docs.form(check.operation)[check.name].schema.type == "array"
+    )
+    keyword = {"max_length": "max", "min_length": "min"}.get(check.promise)
+    rules = {keyword + ("Items" if is_list else "Length") if keyword else check.promise: check.value}
+    observed = f"{_WORDS[check.promise][1]} is accepted."
+    return history.differs("constraint_unenforced", observed, detail={"location": location, "rules": rules})
+
+
+class BrokenField(Experiment):
+    name = "broken_field"
+    template = "boundary"
+    phase = "write"
+    calls = 1
+    rivals = _RIVALS
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            for field in writable(docs, resource, operation):
+                for promise in _rules(docs, operation, field, tuple(_WORDS)):
+                    claim = _WORDS[promise.type][0].format(promise.value)
+                    yield self.check(operation, field.path, claim, promise, promise.type)
+            body = docs.operations[operation].body
+            # Such a row carries no mark, so it is made only inside a row of ours.
+            if (
+                operation == resource.create
+                and resource.parents
+                and body
+                and body.required
+                and not body.schema.required
+            ):
+                promise = declared(operation, None, "required", body.pointer)
+                yield self.check(operation, None, "A body is required.", promise, "required")
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, check = probe.rows, probe.resource, probe.check
+        await rows.plain(resource)
+        mark = rows.custody.new_mark()
+        if check.parameter is None:
+            scope = await rows.home(resource, "bench")
+            call = await rows.create_call(probe, resource, scope, ABSENT, mark)
+            await rows.discard((await rows.send_create(probe, resource, scope, call, mark, "breach")).row)
+            return
+        values = {check.name: _breach(probe.values, probe.docs.form(check.operation)[check.name], check, mark)}
+        if check.operation == resource.create:
+            await rows.discard((await rows.create(probe, resource, values=values, label="breach")).row)
+            return
+        async with rows.borrowed(resource) as row:
+            if (await rows.update(probe, check.operation, row, values, "breach")).ok:
+                await rows.discard(row)
+
+    def judge(self, history: History) -> Verdict:
+        return _judge(history, history["breach"], "body")
+
+
+class BrokenInput(Experiment):
+    name = "broken_input"
+    template = "boundary"
+    phase = "read"
+    calls = 1
+    rivals = _RIVALS
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation in reads(docs):
+            for each in docs.inputs(operation):
+                field = Field(each.name, each.schema, each.required)
+                for promise in _rules(docs, operation, field, ("maximum", "minimum", "enum", "pattern", "required")):
+                    claim = _WORDS[promise.type][0].format(promise.value)
+                    yield self.check(operation, each.name, claim, promise, promise.type)
+
+    async def run(self, probe: Probe) -> None:
+        parameter = probe.docs.input(probe.check.operation, probe.check.name)
+        if parameter is None:
+            raise Inconclusive("the description no longer has this parameter")
+        field = Field(parameter.name, parameter.schema, parameter.required)
+        await ask(probe, "breach", {parameter.name: _breach(probe.values, field, probe.check, "skeptic")})
+
+    def judge(self, history: History) -> Verdict:
+        return _judge(history, history["breach"], "query")
+
+
+class Duplicate(Experiment):
+    name = "duplicate"
+    template = "idempotency"
+    phase = "write"
+    rivals: ClassVar = _RIVALS | {"docs": "the second row is refused"}
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            conflict = docs.operations[operation].responses.get("409")
+            for field in writable(docs, resource, operation) if operation == resource.create else ():
+                promise = docs.promise(operation, field.path, "unique")
+                if conflict and re.search(r"(?i)already|duplicate|in use|taken|unique", conflict.description):
+                    is_named = naming.named_in(field.name, conflict.description) and field.is_text
+                    implied = declared(operation, field.path, "unique", field.schema.pointer)
+                    promise = promise or (
+                        implied if is_named and "idempoten" not in conflict.description.lower() else None
+                    )
+                if promise and field.schema.type == "string":
+                    yield self.check(operation, field.path, "No two rows may share it.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        field = probe.docs.form(probe.check.operation)[probe.check.name]
+        await probe.rows.plain(probe.resource)
+        values = {field.path: await probe.rows.fresh(probe.check.operation, field)}
+        made = [
+            await probe.rows.create(probe, probe.resource, values=values, label=n, attempts=1)
+            for n in ("first", "second")
+        ]
+        probe.note(keys=[each.row.key for each in made if each.row])
+
+    def judge(self, history: History) -> Verdict:
+        history.ok("first")
+        second, keys = history["second"], history.notes["keys"]
+        if second.ok and len(keys) == 2 and keys[0] != keys[1]:
+            if mentions(history.about, "changed") or re.search(r"(?i)suffix|should|recommend", history.about):
+                raise Inconclusive("a second row was made, and the docs allow that")
+            detail = {"location": "body", "rules": {}}
+            return history.differs(
+                "constraint_unenforced", "A second row with the same value is accepted.", detail=detail
+            )
+        operation = history.docs.operations[history.check.operation]
+        if "409" in operation.responses and second.status in (400, 422, 500) and not operation.response(second.status):
+            fault = history.fault("status_differs", f"A duplicate gets {second.status}.", second.status)
+            detail = {"situation": "duplicate", "documented": 409, "actual": second.status}
+            return Verdict(fault.observed, (replace(fault, claim="A duplicate gets 409.", detail=detail),))
+        return holds("no second row is made")
+
+
+KIND = Kind(
+    "constraint_unenforced",
+    2,
+    "Input that the docs say is rejected is accepted.",
+    "Check the input yourself before sending it; a success does not mean that it was valid.",
+    (BrokenField(), BrokenInput(), Duplicate()),
+)

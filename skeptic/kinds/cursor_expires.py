@@ -1,0 +1,111 @@
+"""A cursor stops working sooner than documented, or after an unstated time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import prose
+from skeptic.contract.docs import Docs
+from skeptic.contract.mentions import mentions
+from skeptic.experiments import walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.session import Inconclusive, answered
+from skeptic.experiments.walks import Walk
+from skeptic.kinds._listings import listings, sample
+from skeptic.ledger.exchange import Exchange
+
+AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
+_ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
+
+
+def has_failed(used: Exchange, fresh: Walk) -> bool:
+    """Refused, or answered with nothing, or with the first page again."""
+    if not answered(used).ok:
+        return used.status in (400, 404, 409, 410, 412, 422) or used.failure_inside
+    page = Walk(fresh.listing, [used])
+    return not page.rows or page.ids == fresh.ids
+
+
+class CursorAge(Experiment):
+    name = "cursor_age"
+    template = "timing"
+    phase = "wait"
+    calls = 22
+    rivals: ClassVar = {
+        "docs": "each cursor still leads to the next page when it is used",
+        "cursor_expires": "a cursor fails once it is old, while a young one worked and a new one works",
+        "never_works": "a cursor fails at once",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            if listing.paging in ("cursor", "link") or (listing.paging == "none" and listing.size):
+                stated = [docs.promise(operation, name, "expires") for name in (listing.position, None)]
+                stated += docs.promises.general("expires")
+                promise = next(
+                    (each for each in stated if each and (each.parameter or _ABOUT_CURSORS.search(each.quote))), None
+                )
+                claim = f"A cursor lasts {promise.value:g} s." if promise else "No lifetime is stated for a cursor."
+                yield self.check(operation, listing.position, claim, promise or "cursor_lasts")
+
+    async def run(self, probe: Probe) -> None:
+        view = (await sample(probe, at_least=4)).view
+        probe.private = False
+        small = {probe.listing.size: 2} if probe.listing.size else {}
+
+        async def follow(first: Walk, label: str) -> Exchange:
+            call = walks.next_call(probe.docs, first)
+            if call is None or first.listing.paging not in ("cursor", "link"):
+                raise Inconclusive("no cursor was given out")
+            return await probe.call(label, call)
+
+        # One cursor for each age, in case using a cursor renews it or uses it up.
+        await follow(await walks.page(probe, view, "young first", small), "young")
+        ages = AGES[:: 3 if probe.session.paced else 1]
+        issued = [await walks.page(probe, view, f"first {place}", small) for place in range(len(ages))]
+        for place, first in enumerate(issued):
+            await probe.sleep_until(first.exchanges[0].ended + ages[place])
+            used = await follow(first, f"used {place}")
+            fresh = await walks.page(probe, view, f"fresh {place}", small)
+            if has_failed(used, fresh):
+                await follow(fresh, "new")
+                return
+
+    def judge(self, history: History) -> Verdict:
+        if has_failed(history["young"], history.walk("young first")):
+            raise Inconclusive("a cursor did not work even when new", "never_works")
+        ages = [history[f"used {n}"].started - history[f"first {n}"].ended for n in range(len(history.rounds("used")))]
+        used, fresh = history[f"used {len(ages) - 1}"], history.walk(f"fresh {len(ages) - 1}")
+        if not has_failed(used, fresh):
+            return holds(f"for {ages[-1]:.0f} s")
+        if has_failed(history["new"], fresh):
+            raise Inconclusive("a new cursor failed too", "never_works")
+        worked = ages[-2] if len(ages) > 1 else 0
+        return expired(history, used, worked, ages[-1])
+
+
+def expired(history: History, used: Exchange, worked: float, failed: float) -> Verdict:
+    check = history.check
+    wider = prose.sentences("\n\n".join((history.text, history.general, history.docs.refusals(check.operation))))
+    gone = history.docs.operations[check.operation].responses.get("410")
+    told = [history.about, *filter(_ABOUT_CURSORS.search, wider), gone.description if gone else ""]
+    if check.promise == "expires" and failed >= 0.9 * check.value:
+        return holds(f"for {worked:.0f} s")
+    if check.promise != "expires" and mentions("\n\n".join(told), "expiry"):
+        return holds("cursors expire, as the docs describe")
+    lifetime = round(worked + failed) / 2
+    outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"
+    detail = {"status": used.status, "works_for": round(worked, 1)}
+    observed = f"A cursor more than about {lifetime:g} s old {outcome}."
+    return history.differs("cursor_expires", observed, lifetime, tolerance=0.35, detail=detail)
+
+
+KIND = Kind(
+    "cursor_expires",
+    3,
+    "A cursor stops working sooner than documented, or after an unstated time.",
+    "Fetch all pages at once. If a cursor fails, start again and drop the rows that you have.",
+    (CursorAge(),),
+)

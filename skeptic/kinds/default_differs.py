@@ -1,0 +1,201 @@
+"""Leaving a parameter out does not act like its documented default."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted, identity, roles
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.mentions import mentions
+from skeptic.contract.model import Promise
+from skeptic.contract.schema import Schema
+from skeptic.experiments import compare, walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.session import Inconclusive
+from skeptic.kinds._listings import listings, parameter_of, sent_as, unchanged, view_of, with_role
+from skeptic.kinds._stored import last_seen, writable, writes
+
+_TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
+
+
+def _default(docs: Docs, operation: str, name: str, schema: Schema) -> Promise | None:
+    """A default that is itself a value of the field. "Defaults to now" and "defaults to all" are not."""
+    promise = docs.promise(operation, name, "default")
+    if promise is None or type(promise.value) not in _TYPES.get(schema.type or "", ()):
+        return None
+    if isinstance(promise.value, str) and promise.quote:
+        is_quoted = any(f"{mark}{promise.value}{mark}" in promise.quote for mark in "`\"'")
+        return promise if is_quoted or promise.value in docs.choices(operation, name, schema) else None
+    return promise
+
+
+def _claim(promise: Promise) -> str:
+    return f"Its default is `{json.dumps(promise.value)}`."
+
+
+class DefaultSize(Experiment):
+    name = "default_size"
+    template = "boundary"
+    phase = "read"
+    bulk = True
+    calls = 2
+    rivals: ClassVar = {
+        "docs": "with no size given, the page holds the default number of rows",
+        "default_differs": "it holds more, or fewer while a larger page shows that more exist",
+        "few_rows": "it holds fewer, and so does a larger page",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            size = docs.input(operation, listing.size)
+            if size and (promise := _default(docs, operation, size.name, size.schema)) and promise.value > 0:
+                yield self.check(operation, size.name, _claim(promise), promise)
+
+    async def run(self, probe: Probe) -> None:
+        view = await view_of(probe)
+        await walks.page(probe, view, "large")
+        if len((await walks.page(probe, view, "omitted", {probe.check.name: ABSENT})).rows) != probe.check.value:
+            await walks.page(probe, view, "explicit", {probe.check.name: probe.check.value})
+
+    def judge(self, history: History) -> Verdict:
+        count, available = len(history.walk("omitted").rows), len(history.walk("large").rows)
+        stated = history.check.value
+        if count == stated:
+            return holds(f"a page of {stated} rows")
+        explicit = len(history.walk("explicit").rows)
+        if count == explicit or (count < stated and available <= count):
+            raise Inconclusive(f"it needs more than {stated} rows that one page can hold", "few_rows")
+        detail = {"default": stated, "location": "query"}
+        if count >= available:
+            return history.differs("default_differs", f"Without it more than {stated} rows come back.", detail=detail)
+        observed = f"Without it {count} rows come back."
+        return history.differs("default_differs", observed, count, detail=detail | {"actual": count})
+
+
+class DefaultInput(Experiment):
+    name = "default_input"
+    template = "flag_discovery"
+    phase = "read"
+    rivals: ClassVar = {
+        "docs": "leaving it out lists the same as sending the default, and another value lists something else",
+        "default_differs": "leaving it out lists something else than sending the default, twice alike",
+        "changed_meanwhile": "two calls without it differ from each other",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, _ in listings(docs):
+            for each in with_role(docs, operation, "filter", "flag", "sort", "direction"):
+                if not each.required and (promise := _default(docs, operation, each.name, each.schema)):
+                    yield self.check(operation, each.name, _claim(promise), promise)
+
+    async def run(self, probe: Probe) -> None:
+        view, parameter, stated = await view_of(probe), parameter_of(probe), probe.check.value
+        omitted = await walks.walk(probe, view, "omitted", pages=3)
+        explicit = await walks.walk(probe, view, "explicit", {parameter.name: stated}, pages=3)
+        if omitted.ids != explicit.ids:
+            await walks.walk(probe, view, "omitted again", pages=3)
+            return
+        legal = (
+            [True, False]
+            if type(stated) is bool
+            else probe.docs.choices(view.operation, parameter.name, parameter.schema)
+        )
+        for place, other in enumerate([each for each in legal if each != stated][:3]):
+            listed = await walks.walk(
+                probe, view, f"other {place}", {parameter.name: sent_as(parameter, other)}, pages=3
+            )
+            if listed.ids != omitted.ids:
+                break
+
+    def judge(self, history: History) -> Verdict:
+        omitted, explicit = history.walk("omitted"), history.walk("explicit")
+        if omitted.ids == explicit.ids:
+            if not any(history.walk(label).ids != omitted.ids for label in history.rounds("other")):
+                raise Inconclusive("no row tells its values apart")
+            return holds("the same rows in the same order")
+        unchanged(omitted, history.walk("omitted again"))
+        role = roles.role_of(parameter_of(history), history.listing)
+        if role in ("sort", "direction"):
+            if not self._is_reordered(history, omitted.rows, explicit.rows):
+                raise Inconclusive("the two orders differ, but perhaps only among rows that tie")
+        elif set(omitted.ids) == set(explicit.ids):
+            return holds("the same rows")
+        if mentions(history.about, "conditional", "ignored"):
+            raise Inconclusive("the docs say that it depends on other parameters")
+        observed = (
+            "Without it the rows come in another order."
+            if role in ("sort", "direction")
+            else "Without it other rows are listed."
+        )
+        return history.differs(
+            "default_differs", observed, detail={"default": history.check.value, "location": "query"}
+        )
+
+    @staticmethod
+    def _is_reordered(history: History, omitted: list[Json], explicit: list[Json]) -> bool:
+        """Whether the sort keys themselves come in another order."""
+        operation, names = history.check.operation, [path for path, _ in dotted.leaves(omitted[0], depth=2)]
+        sorts = [
+            history.docs.promised(operation, each.name, "default")
+            for each in with_role(history.docs, operation, "sort")
+        ]
+        fields = [
+            f
+            for value in sorts
+            if isinstance(value, str)
+            for f in roles.fields_named(roles.sort_meaning(value, [])[0], names)
+        ]
+        return len(fields) == 1 and [dotted.get(r, fields[0]) for r in omitted] != [
+            dotted.get(r, fields[0]) for r in explicit
+        ]
+
+
+class DefaultField(Experiment):
+    name = "default_field"
+    template = "round_trip"
+    phase = "write"
+    calls = 3
+    rivals: ClassVar = {
+        "docs": "a row made without the field holds the default",
+        "default_differs": "it holds another value",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            for field in writable(docs, resource, operation) if operation == resource.create else ():
+                is_top = "." not in identity.row_field(field.path, resource)
+                if is_top and not field.required and (promise := _default(docs, operation, field.path, field.schema)):
+                    yield self.check(operation, field.path, _claim(promise), promise)
+
+    async def run(self, probe: Probe) -> None:
+        row = (await probe.rows.create(probe, probe.resource, values={probe.check.name: ABSENT})).needed
+        probe.note(key=row.key)
+        await probe.rows.finder.read_back(probe, row, "read")
+
+    def judge(self, history: History) -> Verdict:
+        stated = history.check.value
+        stored = dotted.get(last_seen(history, "read"), identity.row_field(history.check.name, history.resource))
+        if compare.same(stated, stored) or (stored is None and not stated):
+            return holds("it reads back as the default")
+        if stored is ABSENT or stored is None or isinstance(stored, dict | list):
+            raise Inconclusive("no read shows which value applies")
+        if mentions(history.about, "conditional") or (
+            isinstance(stored, str) and stored.lower() == str(stated).lower()
+        ):
+            raise Inconclusive("the docs say that it depends on other things")
+        detail = {"default": stated, "location": "body", "actual": stored}
+        return history.differs(
+            "default_differs", f"Without it `{json.dumps(stored)[:40]}` is stored.", stored, detail=detail
+        )
+
+
+KIND = Kind(
+    "default_differs",
+    3,
+    "Leaving a parameter out does not act like its documented default.",
+    "Always send `{parameter}` explicitly.",
+    (DefaultSize(), DefaultInput(), DefaultField()),
+)

@@ -1,0 +1,218 @@
+"""A write reports failure and took effect."""
+
+from __future__ import annotations
+
+import math
+import re
+import time
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted, identity
+from skeptic.contract.docs import Docs
+from skeptic.experiments import bodies, compare, stock
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.session import Budget, Caller, Inconclusive
+from skeptic.kinds._stored import last_seen, writes
+from skeptic.ledger.exchange import Exchange
+from skeptic.targets.custody import marks_in
+
+# 59 clean writes would have shown a fault that strikes 1 in 20, 95 times in 100.
+CLEAN = 59
+TRIALS = 300
+_WARNED = re.compile(
+    r"(?i)(may|might|could|can) (\w+ ){0,3}(been|be|have) (\w+ )?(saved|created|applied|stored|committed|succeeded|gone through)"
+    r"|outcome is unknown|(check|look) before (retrying|you retry|trying)|partly applied|partially applied"
+)
+
+
+def clean_writes_needed(earlier: list[Fault]) -> int:
+    """Sized from the lower confidence bound of the rate seen, so that luck does not retire a rare fault."""
+    trials = [fault.detail["trials"] for fault in earlier[-6:] if "trials" in fault.detail]
+    if not trials:
+        return CLEAN
+    from scipy.special import betaincinv
+
+    rate = float(betaincinv(len(trials), sum(trials) - len(trials) + 1, 0.05))
+    return max(CLEAN if rate < 0.05 else 0, math.ceil(math.log(0.05) / math.log(1 - min(rate, 0.5))))
+
+
+def _has_failed(exchange: Exchange) -> bool:
+    return exchange.error is None and (exchange.status or 0) >= 500
+
+
+def _committed(history: History, failure: Exchange, role: str, **detail: int) -> Verdict:
+    declaration = history.docs.operations[history.check.operation].response(failure.status or 0)
+    if _WARNED.search("\n".join((history.text, history.general, declaration.description if declaration else ""))):
+        return holds("it may take effect, as the docs warn")
+    how_often = "Some calls are" if _has_failed(failure) else "A refused call is"
+    observed = f"{how_often} answered {failure.status} although the change is saved."
+    return history.differs(
+        "error_after_commit", observed, detail={"statuses": [failure.status], "role": role, **detail}
+    )
+
+
+def _may_fail(docs: Docs, operation: str) -> bool:
+    return any(status[0] == "5" for status in docs.operations[operation].responses)
+
+
+class FailedWrite(Experiment):
+    name = "failed_write"
+    template = "idempotency"
+    phase = "write"
+    calls = 40
+    bulk = pooled = True
+    budget = Budget(calls=2500, seconds=300)
+    rivals: ClassVar = {
+        "docs": "in enough writes, none that is answered with a server error takes effect",
+        "error_after_commit": "a write is answered with a server error, and a later read shows its mark",
+        "few_writes": "too few writes were made for a rare fault to show",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            promise = declared(operation, None, "failure_is_clean", docs.operations[operation].pointer)
+            role = "create" if operation == resource.create else "update"
+            stated = promise if _may_fail(docs, operation) else "failure_is_clean"
+            yield self.check(operation, None, "A write that fails changes nothing.", stated, role=role)
+
+    async def run(self, probe: Probe) -> None:
+        operation, session = probe.check.operation, probe.session
+        await probe.rows.plain(probe.resource)
+        made = session.writes.setdefault(operation, [])
+        is_create = probe.check.setup["role"] == "create"
+        is_cheap = is_create and stock.is_light(probe.docs, probe.resource)
+        may_add = is_cheap or probe.earlier or _may_fail(probe.docs, operation) or any(map(_has_failed, made))
+        # Loading the statistics is slow, and a fault that is still there shows before they are needed.
+        needed, clean = CLEAN, 0
+        while clean < needed or clean < (needed := min(clean_writes_needed(probe.earlier), 2 * TRIALS)):
+            place = session.trials_used.get(operation, 0)
+            is_new = place == len(made)
+            if is_new and not may_add:
+                break
+            if is_new:
+                await (self._create if is_create else self._update)(probe)
+            trial = made[place]
+            session.trials_used[operation] = place + 1
+            if trial.seq < probe.since or not (trial.ok or _has_failed(trial)):
+                if is_new and not trial.noise:
+                    break
+            elif _has_failed(trial) and (is_create or is_new) and await self._took_effect(probe, trial):
+                probe.cite("failure", trial)
+                break
+            elif trial.ok:
+                clean += 1
+                probe.cite("clean", trial)
+        probe.note(needed=needed)
+
+    @staticmethod
+    async def _create(probe: Probe) -> None:
+        made = await probe.rows.create(Caller(probe.session), probe.resource, attempts=1)
+        if probe.rows.custody.room < TRIALS:
+            await probe.rows.discard(made.row)
+
+    @staticmethod
+    async def _update(probe: Probe) -> None:
+        rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
+        if not text:
+            raise Inconclusive("it has no text field to change")
+        row, caller = await rows.anchor(resource.name, "bench", 2), Caller(probe.session)
+        changed = {text[0].path: await rows.fresh(operation, text[0])}
+        answer = await caller.call("write", await rows.update_call(caller, operation, row, changed))
+        row.data = row.data | identity.row_in(answer.body, resource) if answer.ok else row.data
+        probe.note(key=row.key, changed=changed)
+
+    @staticmethod
+    async def _took_effect(probe: Probe, failure: Exchange) -> bool:
+        rows, looker = probe.rows, Caller(probe.session)
+        if probe.check.setup["role"] == "update":
+            looker.cite("write", failure)
+            row, shows = (
+                await rows.anchor(probe.resource.name, "bench", 2),
+                rows.shows(probe.resource, probe.notes["changed"]),
+            )
+            is_there = shows(await rows.finder.read_back(looker, row, "look", shows) or {})
+        else:
+            marks = set(marks_in([failure.call.body, failure.call.path]))
+            intents = [each for each in rows.custody.intents.values() if each.marks and set(each.marks) <= marks]
+            is_there = bool(intents) and bool(await rows.finder.search(looker, intents, "look", since=failure.ended))
+            for intent in intents if is_there else ():
+                probe.note(marks=intent.marks)
+                rows.custody.account(intent)
+        if is_there:
+            probe.cite("look", looker.seen[-1][1])
+        return is_there
+
+    def judge(self, history: History) -> Verdict:
+        clean = sum(each.ok for each in history.all("clean"))
+        if not history.all("failure"):
+            if clean < history.notes["needed"]:
+                raise Inconclusive(
+                    f"it needs {history.notes['needed']} writes, and more would be costly here", "few_writes"
+                )
+            return holds(f"over {clean} writes")
+        failure, role = history.all("failure")[-1], history.check.setup["role"]
+        marks = set(history.notes["marks"] if role == "create" else marks_in(history.notes["changed"]))
+        look = history.ok("look")
+        is_ours = marks & set(marks_in([failure.call.body, failure.call.path])) & set(marks_in(look.body))
+        if not (_has_failed(failure) and is_ours and look.seq > failure.seq):
+            raise Inconclusive("no read shows the mark of the failed write")
+        return _committed(history, failure, role, trials=clean + 1)
+
+
+class RefusedEdit(Experiment):
+    name = "refused_edit"
+    template = "idempotency"
+    phase = "write"
+    calls = 3
+    rivals: ClassVar = {
+        "docs": "an edit with one good and one bad field is refused, and the good field is as it was",
+        "error_after_commit": "it is refused, and the good field is stored",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            if operation in resource.updates:
+                fields = [each for each in docs.form(operation).values() if each.schema.type == "string"]
+                spoilers = [
+                    each for each in fields if each.is_state or each.schema.enum or each.schema.format == "date-time"
+                ]
+                for field in sorted(spoilers, key=lambda each: not each.is_state)[:2]:
+                    yield self.check(
+                        operation, None, "An edit that is refused changes nothing.", "refusal_is_clean", field.path
+                    )
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, check = probe.rows, probe.resource, probe.check
+        async with rows.borrowed(resource) as row:
+            text = bodies.editable(probe.docs, check.operation, rows.recipes[resource.name])
+            if not text:
+                raise Inconclusive("it has no text field to change")
+            changed = {each.path: await rows.fresh(check.operation, each) for each in text[:3]}
+            probe.note(key=row.key, changed=changed)
+            if (await rows.update(probe, check.operation, row, changed | {check.variant: "skeptic"})).ok:
+                await rows.discard(row)
+                return
+            await probe.sleep_until(time.time() + 1.5 * probe.session.slowest_read)
+            await rows.finder.read_back(probe, row, "after")
+
+    def judge(self, history: History) -> Verdict:
+        write = history["write"]
+        if write.success:
+            raise Inconclusive("the bad value was not refused")
+        row, changed = last_seen(history, "after"), history.notes["changed"]
+        if not any(
+            compare.same(v, dotted.get(row, identity.row_field(p, history.resource))) for p, v in changed.items()
+        ):
+            return holds("the good fields were not stored")
+        return _committed(history, write, "update")
+
+
+KIND = Kind(
+    "error_after_commit",
+    5,
+    "A write reports failure and took effect.",
+    "After an error, look for the change before trying again; a blind retry acts twice.",
+    (FailedWrite(), RefusedEdit()),
+)

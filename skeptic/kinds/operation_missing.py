@@ -1,0 +1,97 @@
+"""A documented operation, rightly called, only ever answers 404, 405 or 501."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import paths
+from skeptic.contract.docs import Docs
+from skeptic.contract.mentions import mentions
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.session import Inconclusive, answered
+from skeptic.kinds._queries import plain_call, reads
+from skeptic.kinds._replies import callable_operations, exercise
+
+_OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
+
+
+class _Exists(Experiment):
+    template = "boundary"
+    calls = 0
+    rivals: ClassVar = {
+        "docs": "a right call succeeds",
+        "operation_missing": "it gets 404, 405 or 501, while the rows in its path can be read and other calls succeed",
+        "wrong_address": "other calls fail too",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation in callable_operations(docs, self.phase):
+            promise = declared(operation, None, "exists", docs.operations[operation].pointer)
+            yield self.check(operation, None, "The operation exists.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        await exercise(probe)
+        docs, failed = probe.docs, probe.seen[-1][1]
+        if failed.status not in (404, 405, 501):
+            return
+        scope = probe.rows.custody.scope_of(failed.call)
+        owner = docs.model.resources[list(scope)[-1]] if scope else None
+        if owner and owner.read and owner.read != failed.call.operation:
+            await probe.call("control", probe.rows.call(owner.read, scope))
+        elif owner and owner.lists:
+            await probe.rows.finder.listed(
+                probe, probe.rows.finder.view(owner.lists[0], scope), probe.rows.at(owner, scope), "control"
+            )
+        else:
+            for other in [each for each in reads(docs) if "{" not in each and each != failed.call.operation][:3]:
+                if (await probe.call("control", await plain_call(probe, other))).ok:
+                    break
+
+    def judge(self, history: History) -> Verdict:
+        replies = [answered(each) for each in history.all("reply")]
+        if any(each.success for each in replies):
+            return holds("it answers")
+        status, operation = replies[-1].status or 0, history.docs.operations[history.check.operation]
+        if status not in (404, 405, 501):
+            raise Inconclusive(f"the call was refused with {status}")
+        if not (history.all("control") and history["control"].ok):
+            raise Inconclusive("nothing shows that the rows in its path exist", "wrong_address")
+        declaration, resource = operation.response(status), history.docs.resource_of(operation.key)
+        names, bound = paths.parameters(operation.path), history.docs.model.bindings.get(operation.key, {})
+        # A 404 can rightly mean that a row has no such part, or that a value that we were given names nothing.
+        may_be_absent = status == 404 and (
+            set(names) - set(bound) or (declaration and (resource is None or replies[-1].call.query or not names))
+        )
+        if status == 404 and resource and operation.key == resource.create and declaration:
+            may_be_absent = True
+        is_told = (
+            operation.deprecated
+            or mentions(history.text, "ignored")
+            or (declaration and _OPTIONAL.search(declaration.description))
+        )
+        if may_be_absent or is_told or (status == 501 and declaration):
+            raise Inconclusive(f"it answers {status}, which the docs allow")
+        return history.differs(
+            "operation_missing", f"It only ever answers {status}.", status, detail={"status": status}
+        )
+
+
+class ReadExists(_Exists):
+    name = "read_exists"
+    phase = "read"
+
+
+class WriteExists(_Exists):
+    name = "write_exists"
+    phase = "write"
+
+
+KIND = Kind(
+    "operation_missing",
+    3,
+    "A documented operation, rightly called, only ever answers 404, 405 or 501.",
+    "Do not call it.",
+    (ReadExists(), WriteExists()),
+)

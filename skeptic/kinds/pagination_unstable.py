@@ -1,0 +1,181 @@
+"""Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.contract.listing import read_place
+from skeptic.contract.mentions import mentions, states_number
+from skeptic.experiments import walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.session import Disturbed, Inconclusive
+from skeptic.experiments.walks import Walk
+from skeptic.kinds._listings import listings, narrowing, resembles, sample, sent_as, unchanged, with_role
+from skeptic.kinds.parameter_ignored import ignored
+
+_PAGES = 5
+_WORDS = {
+    "repeats": "A walk over unchanged rows shows some of them twice.",
+    "skips": "A walk over unchanged rows misses some of them.",
+    "ends_early": "A walk over unchanged rows ends before the last of them.",
+}
+
+
+def _flaw(reference: Walk, walked: Walk) -> str | None:
+    """What is wrong with a walk in small pages, beside one large page of the same rows."""
+    known, seen = set(reference.ids), set(walked.ids)
+    last_known = max((place for place, each in enumerate(walked.ids) if each in known), default=0)
+    if set(walked.ids if reference.complete else walked.ids[:last_known]) - known:
+        raise Disturbed("the listing changed during the reading", "changed_meanwhile")
+    if len(seen) < len(walked.ids):
+        return "repeats"
+    reached = max((place for place, each in enumerate(reference.ids) if each in seen), default=0)
+    if set(reference.ids[:reached]) - seen:
+        # In a window with ties, a missing row may simply come later.
+        return "skips" if walked.complete or len(walked.ids) >= len(reference.ids) else None
+    has_ended = walked.complete or (walked.refusal is not None and walked.refusal.rejected)
+    return "ends_early" if known - seen and has_ended else None
+
+
+class SmallPages(Experiment):
+    name = "small_pages"
+    template = "ordering"
+    phase = "read"
+    calls = 8
+    rivals: ClassVar = {
+        "docs": "small pages show each row of one large page once",
+        "pagination_unstable": "two walks both miss or repeat rows, while the large page stays the same",
+        "parameter_ignored": "every page is the first",
+        "changed_meanwhile": "the large page changes, or a walk shows a row that it never had",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            if listing.size or listing.position:
+                claim = "A full walk shows each row once."
+                yield self.check(operation, listing.position, claim, "complete_walk", inputs={})
+                # Ties in a sort key are where walks most often go wrong.
+                for sort in with_role(docs, operation, "sort")[:1]:
+                    legal = [each for each in docs.choices(operation, sort.name, sort.schema) if str(each)[0] != "-"]
+                    for value in legal[:3]:
+                        inputs = {sort.name: sent_as(sort, value)}
+                        yield self.check(operation, listing.position, claim, "complete_walk", str(value), inputs=inputs)
+
+    async def run(self, probe: Probe) -> None:
+        view = (await sample(probe, at_least=3)).view.narrowed(probe.check.setup["inputs"])
+        probe.private, listing = False, probe.listing
+        if listing.size is None:
+            for label in ("deep", "deep again"):
+                await walks.walk(probe, view, label, pages=4)
+            return
+        reference = (await walks.page(probe, view, "before")).read()
+        lowest = probe.docs.promised(view.operation, listing.size, "minimum") or 0
+        size = max(2, lowest, math.ceil(len(reference.rows) / _PAGES) | 1)
+        for label, control in (("walk", "after"), ("walk again", "last")):
+            walked = await walks.walk(
+                probe,
+                view,
+                label,
+                {listing.size: size},
+                pages=_PAGES + 3,
+                until=lambda w: len(w.rows) > len(reference.rows),
+            )
+            await walks.page(probe, view, control)
+            if not (_flaw(reference, walked) or walked.stuck):
+                break
+        if not (reference.complete or probe.check.variant):
+            deep = await walks.walk(probe, view, "deep")
+            if self._deep_flaw(deep):
+                await walks.walk(probe, view, "deep again")
+
+    @staticmethod
+    def _deep_flaw(deep: Walk) -> str | None:
+        if len(set(deep.ids)) < len(deep.ids):
+            return "repeats"
+        if not (deep.refusal and deep.refusal.rejected and deep.pages):
+            return None
+        served = deep.exchanges[len(deep.pages) - 1]
+        total = read_place(deep.listing.total, served.body, served.headers)
+        promises_more = read_place(deep.listing.has_more, served.body, served.headers) is True
+        return "ends_early" if promises_more or (str(total).isdigit() and int(total) > len(deep.rows)) else None
+
+    def judge(self, history: History) -> Verdict:
+        if history.listing.id is None:
+            raise Inconclusive("rows have no id to tell them apart")
+        flaw, largest = None, None
+        if history.all("before"):
+            reference, walked = unchanged(history.walk("before"), history.walk("after")), history.walk("walk")
+            if walked.stuck and history.walk("walk again").stuck and len(walked.rows) < len(reference.rows):
+                return ignored(history, "Every page is the first.", role="position")
+            if flaw := _flaw(reference, walked):
+                unchanged(reference, history.walk("last"))
+                if not _flaw(reference, history.walk("walk again")):
+                    raise Disturbed("a second walk was sound", "changed_meanwhile")
+                largest = len(reference.rows)
+            elif len(walked.pages) < 2:
+                raise Inconclusive("no second page could be asked for")
+        if not flaw and history.all("deep again") and (flaw := self._deep_flaw(history.walk("deep"))):
+            walked = unchanged(history.walk("deep"), history.walk("deep again"))
+        if not flaw:
+            return holds("over the first pages")
+        told = "\n\n".join((history.about, history.text, history.general))
+        if flaw == "ends_early" and (states_number(told, len(walked.rows)) or mentions(history.about, "restricted")):
+            return holds("the walk ends where the docs say")
+        return history.differs("pagination_unstable", _WORDS[flaw], detail={"fault": flaw, "largest": largest})
+
+
+class FilteredPages(Experiment):
+    name = "filtered_pages"
+    template = "ordering"
+    phase = "read"
+    calls = 5
+    rivals: ClassVar = {
+        "docs": "every page of a filtered walk holds only matching rows",
+        "pagination_unstable": "the first page does, and a later one holds a row that one large filtered page leaves out",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            has_links = listing.paging in ("link", "cursor") or listing.next
+            if listing.size and has_links and with_role(docs, operation, "filter"):
+                yield self.check(operation, listing.position, "The next page keeps the filter.", "filtered_walk")
+
+    async def run(self, probe: Probe) -> None:
+        rows = await sample(probe, at_least=4)
+        for parameter, field, value in narrowing(probe, rows, at_least=3):
+            probe.seen.clear()
+            view = rows.view.narrowed({parameter.name: sent_as(parameter, value)})
+            whole = await walks.page(probe, view, "whole")
+            if len(whole.rows) > 2 and all(resembles(row, field, value) for row in whole.rows):
+                probe.note(field=field, value=value)
+                small: dict[str, Json] = {str(probe.listing.size): 2}
+                by_link = (
+                    bool(probe.listing.next) and "/" in str(whole.onward or "/") and probe.listing.paging != "cursor"
+                )
+                await walks.walk(probe, view, "walk", small, pages=_PAGES, by_link=by_link)
+                return
+        raise Inconclusive("no filter keeps three rows and drops another")
+
+    def judge(self, history: History) -> Verdict:
+        walked, field, value = history.walk("walk"), history.notes["field"], history.notes["value"]
+        if len(walked.pages) < 2:
+            raise Inconclusive("no second page could be asked for")
+        if all(resembles(row, field, value) for row in walked.rows):
+            return holds(f"over {len(walked.pages)} pages")
+        if not all(resembles(row, field, value) for row in walked.pages[0]):
+            raise Inconclusive("the filter does not work on the first page either")
+        detail = {"fault": "loses_filter"}
+        return history.differs("pagination_unstable", "Later pages lose the filter.", detail=detail)
+
+
+KIND = Kind(
+    "pagination_unstable",
+    4,
+    "Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter.",
+    "Ask for the largest page, send the filters again each time, and drop repeated ids.",
+    (SmallPages(), FilteredPages()),
+)

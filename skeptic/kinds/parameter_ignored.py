@@ -1,0 +1,263 @@
+"""A documented parameter changes nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted, naming, roles
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.mentions import mentions
+from skeptic.experiments import compare, walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.finder import has_key
+from skeptic.experiments.session import Inconclusive
+from skeptic.kinds._listings import (
+    listings,
+    parameter_of,
+    resembles,
+    sample,
+    sent_as,
+    steady,
+    values_for,
+    view_of,
+    with_role,
+)
+
+_NONSENSE = ("zqxjkvwpzq", "wvkqzjxqpv")
+
+
+def ignored(history: History, observed: str, **detail: Json) -> Verdict:
+    if mentions(history.about, "ignored", "conditional"):
+        raise Inconclusive("it changed nothing, and the docs say that it does not always apply")
+    return history.differs("parameter_ignored", observed, detail=detail)
+
+
+class _Effect(Experiment):
+    template = "flag_discovery"
+    phase = "read"
+    roles: ClassVar[tuple[roles.Role, ...]]
+    claim: ClassVar[str]
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, _ in listings(docs):
+            for each in with_role(docs, operation, *self.roles):
+                yield self.check(
+                    operation, each.name, self.claim, declared(operation, each.name, "effective", each.pointer)
+                )
+
+
+class Filter(_Effect):
+    name = "filter"
+    roles = ("filter", "search")
+    claim = "It narrows the listing."
+    rivals: ClassVar = {
+        "docs": "rows that do not match are left out",
+        "parameter_ignored": "two different values both list every row, rows that do not match among them",
+        "match_differs": "some rows are left out, but a row with another listed value stays",
+        "nothing_to_drop": "every row matches the value",
+    }
+
+    async def run(self, probe: Probe) -> None:
+        parameter, rows = parameter_of(probe), await sample(probe)
+        field = roles.filter_field(parameter, rows.fields)
+        if roles.role_of(parameter, probe.listing) == "search":
+            field, values = None, list(_NONSENSE)
+        elif field is None:
+            raise Inconclusive("no field of a row is named like it")
+        else:
+            values = values_for(probe.docs, rows.view.operation, parameter, rows.pool, field)
+            # If it is really a threshold, its extremes list different rows.
+            values = sorted(values) if all(type(each) in (int, float) for each in values) else values
+            values = list(dict.fromkeys(values[:1] + values[-1:]))
+        if not values:
+            raise Inconclusive("no row has a value for it", "nothing_to_drop")
+        probe.note(field=field, values=values)
+        before = await walks.page(probe, rows.view, "before")
+        for place, value in enumerate(values):
+            listed = await walks.page(
+                probe, rows.view, f"filtered {place}", {parameter.name: sent_as(parameter, value)}
+            )
+            if listed.pages and set(before.ids) - set(listed.ids) and all(_fits(r, field, value) for r in listed.rows):
+                return
+        await walks.page(probe, rows.view, "after")
+
+    def judge(self, history: History) -> Verdict:
+        before, field = history.walk("before"), history.notes["field"]
+        results = [
+            (v, history.walk(label))
+            for v, label in zip(history.notes["values"], history.rounds("filtered"), strict=False)
+        ]
+        strays = [[row for row in listed.rows if not _fits(row, field, value)] for value, listed in results]
+        if not any(strays):
+            if not any(set(before.ids) - set(listed.ids) for _, listed in results):
+                raise Inconclusive("every row matches, so there is nothing for it to drop", "nothing_to_drop")
+            return holds("rows that do not match are left out")
+        lasting = steady(before, history.walk("after"))
+        keeps_all = all([each for each in listed.ids if each in lasting] == lasting for _, listed in results)
+        if (
+            keeps_all
+            and len(results) == 2
+            and any(before.listing.identity(r) in lasting for rows in strays for r in rows)
+        ):
+            return ignored(history, "Every value lists the same rows as none.", **self._detail(history, field))
+        if field and not keeps_all and self._is_plain_enum(history, field, strays):
+            observed = "Rows with another value are listed too."
+            return history.differs("match_differs", observed, detail={"field": field, "match": "exact"})
+        raise Inconclusive("it changes the listing, but not by comparing the field of that name")
+
+    @staticmethod
+    def _is_plain_enum(history: History, field: str, strays: list[list[Json]]) -> bool:
+        """Its values are the field's own, and the docs give none of them a wider meaning."""
+        legal = parameter_of(history).schema.enum or []
+        wider = r"(?i)includ|also|at (least|most)|or (higher|lower|above|below|more|less|later)|exclu|\bnot\b|except|`"
+        has_other = any(dotted.get(row, field) in legal for rows in strays for row in rows)
+        return has_other and not re.search(wider, history.about)
+
+    @staticmethod
+    def _detail(history: History, field: str | None) -> dict[str, Json]:
+        def promised(type: str) -> Json:
+            return history.docs.promised(history.check.operation, history.check.name, type)
+
+        match, ignore_case = promised("match") or "exact", bool(promised("case_insensitive"))
+        return (
+            {"role": "filter", "field": field, "match": match, "ignore_case": ignore_case}
+            if field
+            else {"role": "search"}
+        )
+
+
+def _fits(row: Json, field: str | None, value: Json) -> bool:
+    return field is not None and resembles(row, field, value)
+
+
+class PageSize(Experiment):
+    name = "page_size"
+    template = "boundary"
+    phase = "read"
+    calls = 1
+    rivals: ClassVar = {
+        "docs": "no more rows come back than were asked for, though more exist",
+        "parameter_ignored": "more rows come back than were asked for",
+        "few_rows": "there are no more rows than were asked for",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            if size := docs.input(operation, listing.size):
+                lowest = docs.promise(operation, size.name, "minimum")
+                promise = declared(operation, size.name, "effective", size.pointer)
+                yield self.check(
+                    operation,
+                    size.name,
+                    "It sets the size of a page.",
+                    promise,
+                    size=max(2, lowest.value if lowest else 0),
+                )
+                # Zero often means "no limit", which is fair if the docs say so.
+                if (
+                    lowest
+                    and lowest.value == 0
+                    and not re.search(r"(?i)\b(0|zero)\b", docs.about(operation, size.name))
+                ):
+                    yield self.check(
+                        operation, size.name, "0 is allowed, with no special meaning.", lowest, "zero", size=0
+                    )
+
+    async def run(self, probe: Probe) -> None:
+        size, listing = probe.check.setup["size"], probe.listing
+        view = (await sample(probe, at_least=size + 1)).view
+        position = probe.docs.input(view.operation, listing.position)
+        alone = {position.name: ABSENT} if position and not position.required else {}
+        await walks.page(probe, view, "small", {probe.check.name: size, **alone})
+
+    def judge(self, history: History) -> Verdict:
+        size = history.check.setup["size"]
+        if len(history.walk("small").rows) <= size:
+            return holds(f"a page of {size}")
+        if mentions(history.about, "clamped") and not history.docs.promise(
+            history.check.operation, history.check.name, "clamped"
+        ):
+            raise Inconclusive("more rows came back, and the docs say that the size is adjusted")
+        if size == 0:
+            return ignored(history, "0 lists rows as if no size were given.", role="size", partial=True)
+        return ignored(history, "Sent alone, it does not limit the number of rows.", role="size")
+
+
+class Flag(_Effect):
+    name = "flag"
+    roles = ("flag",)
+    claim = "It decides whether some rows are listed."
+    rivals: ClassVar = {
+        "docs": "a row in the state that it names is listed for one of true and false",
+        "parameter_ignored": "that row is listed for both or for neither",
+    }
+
+    async def run(self, probe: Probe) -> None:
+        parameter, view = parameter_of(probe), await view_of(probe)
+        subject = roles.flag_subject(parameter)
+
+        def is_in_state(data: Json) -> bool:
+            return any(
+                (value is True and naming.joined(name).removeprefix("is") == subject) or value == subject
+                for name, value in dotted.leaves(data, depth=1)
+            )
+
+        specimens = probe.rows.specimens[probe.resource.name]
+        row = next((each for each in specimens if is_in_state(each.data)), None)
+        other = next((each for each in specimens if not is_in_state(each.data)), None)
+        if row is None or other is None:
+            raise Inconclusive("no row of ours is in a state that it names")
+        probe.note(key=row.key, other=other.key)
+        for value in (True, False):
+            await walks.walk(probe, view, str(value).lower(), {parameter.name: value})
+
+    def judge(self, history: History) -> Verdict:
+        results = [history.walk("true"), history.walk("false")]
+
+        def shown(key: Json) -> list[bool]:
+            return [any(has_key(history.resource, row, key) for row in listed.rows) for listed in results]
+
+        if len(set(shown(history.notes["key"]))) == 2:
+            return holds("a row in that state is listed for one value only")
+        if not (all(shown(history.notes["other"])) and all(listed.complete for listed in results)):
+            raise Inconclusive("the listing does not show all of our rows")
+        return ignored(history, "True and false list the same rows.", role="flag")
+
+
+class Selection(_Effect):
+    name = "selection"
+    roles = ("fields",)
+    claim = "It picks the fields that are returned."
+    calls = 2
+    rivals: ClassVar = {"docs": "rows come with fewer fields", "parameter_ignored": "rows come with every field"}
+
+    async def run(self, probe: Probe) -> None:
+        parameter, rows = parameter_of(probe), await sample(probe, at_least=1)
+        legal = probe.docs.choices(rows.view.operation, parameter.name, parameter.schema)
+        names = [
+            name for name, value in rows.pool[0].items() if not compare.is_empty(value) and (name in legal or not legal)
+        ]
+        if len(rows.pool[0]) < 4 or not names:
+            raise Inconclusive("rows have too few fields to choose from")
+        await walks.page(probe, rows.view, "whole")
+        await walks.page(probe, rows.view, "picked", {parameter.name: sent_as(parameter, names[-1])})
+
+    def judge(self, history: History) -> Verdict:
+        whole, picked = ({name for row in history.walk(label).rows for name in row} for label in ("whole", "picked"))
+        if picked != whole:
+            return holds("rows come with other fields")
+        if not re.search(r"(?i)\b(only|just|limit|restrict|sparse|subset|to return)\b", history.about):
+            raise Inconclusive("every field came back, and the docs do not say that it leaves any out")
+        return ignored(history, "Every field comes back.", role="fields")
+
+
+KIND = Kind(
+    "parameter_ignored",
+    4,
+    "A documented parameter changes nothing.",
+    "Do not rely on `{parameter}`; apply it yourself to the rows that come back.",
+    (Filter(), PageSize(), Flag(), Selection()),
+)

@@ -1,0 +1,111 @@
+"""A write with a stale If-Match or version succeeds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from skeptic.contract import dotted, identity, naming
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.mentions import mentions
+from skeptic.experiments import bodies, compare
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.finder import row_seen
+from skeptic.experiments.session import Inconclusive
+from skeptic.kinds._stored import last_seen
+
+
+def _version(reading: Probe | History, label: str) -> Json:
+    """The version of the row as the last read with this label gave it."""
+    read = [each for name, each in reading.seen if name == label][-1]
+    row = row_seen(reading.docs, read, reading.notes["key"]) or {}
+    if reading.check.setup["location"] == "body":
+        return dotted.get(row, identity.row_field(reading.check.name, reading.resource))
+    return read.headers.get("etag") or row.get("etag", ABSENT)
+
+
+class StaleWrite(Experiment):
+    name = "stale_write"
+    template = "idempotency"
+    phase = "write"
+    calls = 7
+    rivals: ClassVar = {
+        "docs": "a write that names an outdated version is refused",
+        "precondition_ignored": "it is accepted and takes effect",
+        "same_version": "the version did not change, so the one sent is not outdated",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        claim = "A write that names an outdated version is refused."
+        for resource in docs.model.resources.values():
+            for operation in (
+                filter(None, (*resource.updates, resource.delete)) if resource.updates and resource.read else ()
+            ):
+                described = docs.operations[operation]
+                for each in described.located("header"):
+                    if naming.joined(each.name) == "ifmatch":
+                        promise = declared(operation, each.name, "precondition", each.pointer)
+                        yield self.check(operation, each.name, claim, promise, location="header")
+                for field in docs.form(operation).values() if {"409", "412"} & set(described.responses) else ():
+                    if field.is_version and field.schema.description:
+                        promise = declared(operation, field.path, "precondition", field.schema.pointer)
+                        yield self.check(operation, field.path, claim, promise, location="body")
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, check = probe.rows, probe.resource, probe.check
+        update = check.operation if check.operation in resource.updates else resource.updates[0]
+        row = (await rows.create(probe, resource)).needed
+        probe.note(key=row.key)
+        text = bodies.editable(probe.docs, update, rows.recipes[resource.name])[:1]
+        if not text:
+            raise Inconclusive("it has no text field to change")
+        first, second = [{text[0].path: await rows.fresh(update, text[0])} for _ in range(2)]
+        await rows.finder.read_back(probe, row, "old")
+        stale = _version(probe, "old")
+        await rows.update(probe, update, row, first, "change")
+        await rows.finder.read_back(probe, row, "new", rows.shows(resource, first))
+        if stale is ABSENT or stale == _version(probe, "new"):
+            raise Inconclusive("the row shows no version that changes", "same_version")
+        in_body = check.setup["location"] == "body"
+        if check.operation == resource.delete:
+            call = rows.call(check.operation, row.scope)
+            rows.custody.removing(row)
+        else:
+            call = await rows.update_call(probe, update, row, second | ({check.name: stale} if in_body else {}))
+            probe.note(changed=second)
+        answer = await probe.call(
+            "stale", call if in_body else replace(call, headers={**call.headers, check.name: stale})
+        )
+        if answer.ok and check.operation == resource.delete:
+            rows.custody.removed(row)
+        elif answer.ok:
+            await rows.finder.read_back(probe, row, "after", rows.shows(resource, second))
+
+    def judge(self, history: History) -> Verdict:
+        if _version(history, "old") == _version(history, "new"):
+            raise Inconclusive("the row shows no version that changes", "same_version")
+        stale = history["stale"]
+        if stale.status in (409, 412):
+            return holds(f"refused with {stale.status}")
+        history.ok("stale")
+        for path, value in history.notes.get("changed", {}).items():
+            if not compare.same(
+                value, dotted.get(last_seen(history, "after"), identity.row_field(path, history.resource))
+            ):
+                raise Inconclusive("the write was answered with a success and did not show")
+        if mentions(history.about, "ignored"):
+            return holds("it is ignored, as the docs describe")
+        location = history.check.setup["location"]
+        detail = {"location": location, "field": history.check.name if location == "body" else None}
+        return history.differs("precondition_ignored", "A write with an outdated version takes effect.", detail=detail)
+
+
+KIND = Kind(
+    "precondition_ignored",
+    5,
+    "A write with a stale If-Match or version succeeds.",
+    "Read the row and compare its version just before writing; another writer can still slip in between.",
+    (StaleWrite(),),
+)

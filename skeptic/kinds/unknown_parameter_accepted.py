@@ -1,0 +1,142 @@
+"""An unknown or misspelt parameter or filter gets a success."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted, prose
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.contract.mentions import mentions
+from skeptic.contract.model import Promise
+from skeptic.experiments import bodies
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.kinds import _refusals
+from skeptic.kinds._listings import listings, parameter_of, with_role
+from skeptic.kinds._queries import ask
+from skeptic.kinds._stored import writes
+
+_RIVALS = {"docs": "it is refused as invalid", "unknown_parameter_accepted": "it is accepted", **_refusals.RIVALS}
+_CLAIM = "An unknown name is refused."
+
+
+def _strictness(docs: Docs, operation: str, *subjects: str) -> Promise | None:
+    """The promise that unknown names are refused, if it is about one of these things."""
+    stated = [each for each in docs.promises.of(operation) if each.type == "unknown_rejected"]
+    stated += docs.promises.general("unknown_rejected")
+    return next((each for each in stated if any(word in (each.quote.lower() or "body") for word in subjects)), None)
+
+
+def _misspelt(names: list[str]) -> str:
+    """A slip of the fingers that is no known name and no shortening of one."""
+    name = max((each for each in names if each.replace("_", "").isalnum()), key=len, default="filter")
+    return name[:-1] + "zq"
+
+
+def _judge(history: History, location: str, known: list[str], observed: str) -> Verdict:
+    answer = history["unknown"]
+    if not answer.ok:
+        if history.all("control"):
+            history.ok("control")
+        return _refusals.refusal(history, answer)
+    told = prose.sentences("\n\n".join((history.about, history.text, history.general)))
+    if mentions("\n\n".join(each for each in told if each != history.check.quote), "unknown"):
+        return holds("unknown names are accepted, as the docs describe")
+    return history.differs("unknown_parameter_accepted", observed, detail={"location": location, "known": known})
+
+
+class UnknownInput(Experiment):
+    name = "unknown_input"
+    template = "flag_discovery"
+    phase = "read"
+    calls = 1
+    rivals = _RIVALS
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            promise = _strictness(docs, operation, "param", "quer", "argument", *["body"] * (listing.inputs == "body"))
+            # Where there is nothing to misspell, no caller's result is silently wrong.
+            if docs.inputs(operation):
+                yield self.check(
+                    operation, None, _CLAIM if promise else "Nothing is said of unknown names.", promise or "strict"
+                )
+            for each in with_role(docs, operation, "object"):
+                promise = docs.promise(operation, each.name, "unknown_rejected") or _strictness(
+                    docs, operation, "filter"
+                )
+                claim = _CLAIM if promise else "Nothing is said of unknown fields."
+                yield self.check(operation, each.name, claim, promise or "strict")
+
+    async def run(self, probe: Probe) -> None:
+        operation = probe.check.operation
+        if probe.check.parameter is None:
+            await ask(probe, "unknown", {_misspelt([each.name for each in probe.docs.inputs(operation)]): "1"})
+            return
+        parameter = parameter_of(probe)
+        unknown: Json = {_misspelt(self._fields(probe.docs, probe.check)): "1"}
+        await ask(
+            probe, "unknown", {parameter.name: json.dumps(unknown) if parameter.schema.type == "string" else unknown}
+        )
+
+    @staticmethod
+    def _fields(docs: Docs, check: Check) -> list[str]:
+        parameter, row = docs.input(check.operation, check.parameter), docs.row_schema(check.operation)
+        return list(parameter.schema.properties if parameter else []) or list(row.properties if row else [])
+
+    def judge(self, history: History) -> Verdict:
+        check = history.check
+        if check.parameter is None:
+            known = [each.name for each in history.docs.inputs(check.operation) if "." not in each.name or each.pointer]
+            location = "body" if history.listing.inputs == "body" else "query"
+            return _judge(history, location, known, "A misspelt parameter gets a success.")
+        return _judge(history, "filter", self._fields(history.docs, check), "A misspelt filter field gets a success.")
+
+
+class UnknownField(Experiment):
+    """A schema allows extra members unless it says otherwise, so this needs a stated promise."""
+
+    name = "unknown_field"
+    template = "flag_discovery"
+    phase = "write"
+    calls = 1
+    rivals: ClassVar = _RIVALS
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for _, operation in writes(docs):
+            is_open = any(each.invented for each in docs.form(operation).values())
+            if not is_open and (
+                promise := _strictness(docs, operation, "body", "field", "propert", "key", "attribute")
+            ):
+                yield self.check(operation, None, _CLAIM, promise)
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        await rows.plain(resource)
+        name = _misspelt([dotted.last(path) for path in probe.docs.form(operation)])
+        body = probe.docs.operations[operation].body
+        inner = body.schema.at(resource.wrapper) if body and resource.wrapper else None
+        values: dict[str, Json] = {f"{resource.wrapper}.{name}" if inner and inner.closed else name: "1"}
+        if operation == resource.create:
+            await rows.discard((await rows.create(probe, resource, values=values, label="unknown")).row)
+            return
+        async with rows.borrowed(resource) as row:
+            for field in bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]:
+                values[field.path] = await rows.fresh(operation, field)
+            if (await rows.update(probe, operation, row, values, "unknown")).ok:
+                await rows.discard(row)
+
+    def judge(self, history: History) -> Verdict:
+        body = history.docs.operations[history.check.operation].body
+        known = list(body.schema.properties) if body else []
+        return _judge(history, "body", known, "A misspelt field gets a success.")
+
+
+KIND = Kind(
+    "unknown_parameter_accepted",
+    3,
+    "An unknown or misspelt parameter or filter gets a success.",
+    "Check each name against the docs before sending it; a success does not mean that it was understood.",
+    (UnknownInput(), UnknownField()),
+)

@@ -1,0 +1,43 @@
+"""The installed commands, the lab and Chromium together."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.publish.test_lab import skeptic
+from tests.support.lab import running_lab
+
+expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
+
+
+@pytest.fixture
+def ui(tmp_path):
+    command = [Path(sys.executable).with_name("skeptic"), "ui", "--dir", tmp_path, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http://\S+/", process.stdout.readline())[0]
+        finally:
+            process.terminate()
+
+
+def test_a_belief_confirms_and_retires_while_the_page_is_open(ui, page, tmp_path):
+    page.goto(ui)
+    expect(page.locator("#live")).to_contain_text("waiting")
+    badge = page.locator("#findings .card", has_text="limit capped").locator("summary .badge")
+
+    def another_round():
+        skeptic("settle", "--dir", tmp_path, lab=lab)
+        skeptic("apply", "--dir", tmp_path)
+
+    with running_lab(lies=["page_cap"]) as lab:
+        skeptic("recon", lab.spec, "--url", lab.url, "--dir", tmp_path, "--include", "/invoices*", lab=lab)
+        expect(badge).to_have_text("hypothesis", timeout=20_000)
+        another_round()
+        expect(badge).to_have_text("confirmed", timeout=20_000)
+        lab.switch("page_cap", False)
+        another_round()
+        another_round()
+        expect(badge).to_have_text("retired", timeout=20_000)
