@@ -1,0 +1,17 @@
+# Run inside an environment that has the project installed: pip install -e '.[dev]'
+PYTHON ?= python3
+SEED ?= 0
+
+.PHONY: test lint bench tools ab audit-bench conformance
+
+test:
+	$(PYTHON) -m pytest -q -n 2
+
+lint:
+	ruff check .
+	ruff format --check -q .
+	mypy
+	lint-imports
+
+bench:
+	@$(PYTHON) -m answer_key.bench $(if $(SEEDS),--seeds $(SEEDS),--seed $(SEED)) $(ARGS)

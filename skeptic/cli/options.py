@@ -1,0 +1,36 @@
+"""Options that several commands share, each named and explained once."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_DIR = Path("skeptic-out")
+
+Dir = Annotated[Path, Option("--dir", metavar="DIR", help="The directory of the ledger and the results.")]
+Headers = Annotated[
+    list[str] | None,
+    Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent with every call, and never stored. Repeatable."),
+]
+AllowWrites = Annotated[
+    bool, Option("--allow-writes", help="Create rows, and change and remove only those that Skeptic created.")
+]
+Disposable = Annotated[
+    bool, Option("--disposable", help="The target is a throwaway copy: also create what cannot be deleted.")
+]
+Include = Annotated[
+    list[str] | None, Option("--include", metavar="GLOB", help="Only these paths or tools. Repeatable.")
+]
+Exclude = Annotated[list[str] | None, Option("--exclude", metavar="GLOB", help="Not these paths or tools. Repeatable.")]
+Rate = Annotated[float | None, Option("--rate", metavar="N", help="Calls a second. Off loopback the default is 2.")]
+MaxCalls = Annotated[
+    int | None, Option("--max-calls", metavar="N", min=1, help="Stop after this many. Off loopback the default is 500.")
+]
+MaxSeconds = Annotated[float | None, Option("--max-seconds", metavar="N", min=0, help="Stop after this long.")]
+MaxObjects = Annotated[
+    int | None,
+    Option("--max-objects", metavar="N", min=0, help="Create at most this many: 1,000 on loopback, else 100."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
