@@ -108,7 +108,8 @@ class _Bundler:
                 or time.monotonic() > self.deadline
             ):
                 raise InputError(
-                    f"The description's $refs go past the limit of {MOST_FILES} files, {sources.MOST_BYTES // 2**20} MB "
+                    f"The description's $refs go past the limit of {MOST_FILES} files, {sources.MOST_BYTES // 2**20} "
+                    "MB "
                     f"or {MOST_SECONDS} s. Bundle it into one file."
                 )
             try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from skeptic.contract.model import Operation
@@ -21,9 +22,12 @@ _READS = _set(
 )
 _WRITES = _set(
     "create add update edit modify patch put set unset delete remove insert upsert replace write save store move copy "
-    "rename archive unarchive restore cancel close reopen mark assign unassign approve reject accept decline start stop "
-    "run execute trigger generate regenerate upload import sync enable disable activate deactivate lock unlock join leave "
-    "register unregister submit publish unpublish merge clear reset apply confirm toggle increment decrement append make "
+    "rename archive unarchive restore cancel close reopen mark assign unassign approve reject accept decline start "
+    "stop "
+    "run execute trigger generate regenerate upload import sync enable disable activate deactivate lock unlock join "
+    "leave "
+    "register unregister submit publish unpublish merge clear reset apply confirm toggle increment decrement append "
+    "make "
     "attach detach link unlink follow unfollow star unstar pin unpin verify exchange refresh renew book change consume "
     "pop dequeue acknowledge claim reserve redeem complete finalize void abort retry resume pause open connect "
     "share push"
@@ -40,7 +44,8 @@ _HARM = {
 _HARMFUL_VERBS = {verb: harm for harm, verbs in _HARM.items() for verb in verbs.split()}
 _HARMFUL_THINGS = {
     "moves money": r"payments?( (intent|method|link)s?)?|charges?|refunds?|payouts?|transfers?|top ?ups?|withdrawals?|"
-    r"deposits?|subscriptions?( \w+)?|checkout( sessions?)?|issuing|treasury|(setup|payment) intents?|reversals?|disputes?|"
+    r"deposits?|subscriptions?( \w+)?|checkout( sessions?)?|issuing|treasury|(setup|payment) intents?|reversals?|"
+    r"disputes?|"
     r"credit notes?|balance transactions?|bank accounts?|external accounts?|disbursements?|trades?|billing( \w+)?",
     "sends a message": r"messages?|e ?mails?|mails?|sms|mms|calls?|faxe?s?|invites?|invitations?|notifications?|"
     r"broadcasts?|announcements?|ephemeral|chat|collaborations?|sign requests?",
@@ -55,7 +60,8 @@ _SAYS_HARM = {
     "moves money": r"(?:charges?|debits?|bills?) (?:the|a|their|your) (?:\w+ )?(?:card|customer|account|payment)|"
     r"(?:issues?|makes?|takes?|collects?|initiates?) (?:a |the )?(?:refund|payment|payout)|"
     r"(?:moves?|transfers?|sends?) (?:the )?(?:money|funds)|(?:is|will be) (?:charged|debited|refunded)",
-    "sends a message": r"(?:sends?|sending|triggers?) (?:\w+ ){0,3}(?:e-?mails?|sms|text messages?|invitations?|invites?)\b|"
+    "sends a message": r"(?:sends?|sending|triggers?) (?:\w+ ){0,3}(?:e-?mails?|sms|text messages?|invitations?|"
+    r"invites?)\b|"
     r"(?:e-?mails|texts|notifies) (?:the|a|an|all|every|each) |(?:e-?mail|sms|invitation)s? (?:is|are|will be) sent|"
     r"(?:is|are|will be) (?:e-?mailed|texted)",
     "changes who has access": r"(?:revokes|invalidates|rotates) ",
@@ -64,13 +70,15 @@ _SAYS_HARM = {
 }
 _SAYS_WRITE = (
     r"(?:^|\b(?:and|also|this|it|then|endpoint|call|method|operation) )(?:will )?(?:also )?(?:permanently )?"
-    r"(?:creates|deletes|removes|resets|revokes|clears|consumes|increments|invalidates|regenerates|marks)\b(?! (?:are|is)\b)"
+    r"(?:creates|deletes|removes|resets|revokes|clears|consumes|increments|invalidates|regenerates|"
+    r"marks)\b(?! (?:are|is)\b)"
     r"|\b(?:this|it|endpoint|call) will (?:also )?(?:create|delete|remove|reset|revoke|clear|consume|mark)\b"
     r"|\band mark (?:it|them)\b|\b(?:is|are) (?:then )?marked as read\b|\bhas side.effects"
 )
 # At the end of a GET's path these are commands, whatever the docs say. Others, such as `archive`, may be things.
 _COMMANDS = _set(
-    "delete remove create add send resend pay revoke reset cancel logout signout shutdown reboot restart purge wipe flush "
+    "delete remove create add send resend pay revoke reset cancel logout signout shutdown reboot restart purge wipe "
+    "flush "
     "clear enable disable activate deactivate unsubscribe approve reject regenerate rotate kill terminate execute"
 )
 _LINKS = _set("and or then")
@@ -202,7 +210,10 @@ class _Signs:
         verbs = [*self.name_verbs, *self.said_verbs, *command[:1], *(command[-1:] if not self.tool else [])]
         # "Send just the fields that changed" tells the caller what to do.
         instructs = any(
-            re.match(r"sends? (just|only|the (fields|whole|full|changed|new)|any|what|all)", " ".join(each))
+            re.match(
+                r"sends? (just|only|the fields|(the|a) (whole|full|complete|changed)|the new|any|what|all)",
+                " ".join(each),
+            )
             for each in self.headings
         )
         for verb in verbs:
@@ -250,5 +261,4 @@ class _Signs:
 
 
 def _joined(words: list[str], within: int) -> list[str]:
-    pairs = zip(words[: within - 1], words[1:within], strict=False)
-    return [word for link, word in pairs if link in _LINKS and _verb(word) == word]
+    return [word for link, word in pairwise(words[:within]) if link in _LINKS and _verb(word) == word]

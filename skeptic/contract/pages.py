@@ -1,4 +1,4 @@
-"""Docs that are not OpenAPI: promises from Markdown or text pages. A line whose subject is in doubt promises nothing."""
+"""Docs that are not OpenAPI: promises from Markdown or text pages. A line of doubtful subject promises nothing."""
 
 from __future__ import annotations
 

@@ -95,6 +95,8 @@ def _yaml(text: str, name: str) -> Json:
         return _build(loader, name)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "unreadable text")
+        if "nesting depth" in str(problem):  # the scanner reads ahead, and has a limit of its own
+            raise _too_deep(name) from None
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         raise InputError(
             f"{name} is neither JSON nor valid YAML: {problem}{place}. An OpenAPI description is needed."

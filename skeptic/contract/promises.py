@@ -148,7 +148,9 @@ def _from_schemas(operation: Operation) -> Iterator[Promise]:
             if parameter.required and parameter.location != "path":
                 yield Promise(key, name, "required", True, parameter.pointer)
         elif body and (steps := list(_steps(body.schema, name))) and all(n in owner.required for owner, n, _ in steps):
-            yield Promise(key, name, "required", True, steps[-1][0].source("required"))
+            declared_apart = body.schema.pointer == operation.pointer  # a Swagger form field
+            source = schema.pointer if declared_apart else steps[-1][0].source("required")
+            yield Promise(key, name, "required", True, source)
     if body and body.schema.closed:
         yield Promise(key, None, "unknown_rejected", True, body.schema.source("additionalProperties"))
 

@@ -56,7 +56,8 @@ _WORDINGS = (
     ("minimum", False, rf"(?:\b(?:be|and|but|integer|number)|^)(?: ?strictly)? ?(?:{_MORE}|above|>) ?{N}"),
 )
 _RANGE = (
-    rf"(?:\bbetween (?P<a>{NUMBER}){_NOUN}(?: \([^()]*\))? and |(?P<b>{NUMBER})(?: ?- ?| ?\.\.\.? ?| (?:up )?to | through )"
+    rf"(?:\bbetween (?P<a>{NUMBER}){_NOUN}(?: \([^()]*\))? and |"
+    rf"(?P<b>{NUMBER})(?: ?- ?| ?\.\.\.? ?| (?:up )?to | through )"
     rf"|(?:range|within|in):? ?\[(?P<c>{NUMBER}), ?)(?P<n>-?\d{{1,18}}(?:\.\d+)?)(?![\d:)]*[-:/]\d|[\d^]|\.\d)"
 )
 _CHARACTERS = r"(?:\w+[ -]){0,2}?(?:characters?|chars?|letters|code ?points)\b"

@@ -16,7 +16,8 @@ V = rf"(?P<v>{_QUOTED}|{NUMBER}(?![-:/]\d)|\ban?(?= (?:second|minute|hour|day|we
 _GIVEN = r"(?:set|specified|provided|given|supplied|sent|passed|present|included)"
 _OMITTED = (
     rf"(?:\b(?:if|when|where) (?:\w+ ){{0,3}}?(?:omitted|unspecified|unset|absent|missing|left (?:out|off|blank|unset)|"
-    rf"not {_GIVEN}|(?:omit|leave) (?:it|this)(?: out| off)?|do not (?:say|specify|choose|pick|set|send|pass|give|provide)"
+    rf"not {_GIVEN}|(?:omit|leave) (?:it|this)(?: out| off)?|"
+    r"do not (?:say|specify|choose|pick|set|send|pass|give|provide)"
     rf"(?: 1| it| this)?)|\b(?:if|when) (?:no \w+|none|nothing) is {_GIVEN}|\b(?:leave (?:it|this) (?:out|off)|"
     r"omit (?:it|this)|say nothing)(?: and| to| for)?|\bwithout (?:it|this)|^left (?:out|unset))"
 )
@@ -41,14 +42,22 @@ _DEFAULTS = (
 )
 _SWITCH = {"true": True, "on": True, "enabled": True, "false": False, "off": False, "disabled": False}
 _NOT_A_VALUE = (
-    r"the|a|an|all|any|no|none|null|nil|nothing|empty|blank|unset|now|today|tomorrow|yesterday|your|its|their|this|that|"
+    r"the|a|an|all|any|no|none|null|nil|nothing|empty|blank|unset|now|today|tomorrow|yesterday|your|its|their|this|"
+    r"that|"
     r"it|they|we|you|every\w*|whatever|unlimited|infinite|infinity|never|current|both|required|optional|\w+ed|\w+ing|"
     r"out|is|are|be|to|value|values|and|or|used|only|not|random|auto\w+|same|there|one|default|undefined|forever"
 )
 _POINT = r"(?:this|that|the (?:given|specified|supplied|provided)|a (?:given|specified|certain))"
-_ON_EDGE = r"\b(?:(?:on|at) (?:that|this) (?:same )?(?:day|date|moment|time|instant|second)\b|you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly|precisely|on the dot|itself|(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
+_ON_EDGE = (
+    r"\b(?:(?:on|at) (?:that|this) (?:same )?(?:day|date|moment|time|instant|second)\b|"
+    r"you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly|precisely|on the dot|itself|"
+    r"(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
+)
 # Said of the rows that go, a comparison has the other edge.
-_DROPS = r"\b(?:skip\w*|exclud\w+|ignor\w+|omits|hides?|drops?|(?:leaves?|filters?) out|are (?:left out|omitted|hidden|dropped|not))\b"
+_DROPS = (
+    r"\b(?:skip\w*|exclud\w+|ignor\w+|omits|hides?|drops?|(?:leaves?|filters?) out|"
+    r"are (?:left out|omitted|hidden|dropped|not))\b"
+)
 
 
 def default(clause: Clause) -> Claims:
@@ -120,7 +129,8 @@ def _value(clause: Clause, match: re.Match[str], *, leads: bool) -> Json:
 def values(clause: Clause) -> Claims:
     lead = clause.find(
         r"(?:^|[.,:(] ?|\bbe |\bis )(?:one of|either)(?: the following(?: values)?| these)?:? |"
-        r"\b(?:possible|valid|allowed|accepted|supported|permitted|legal) (?:values|options)(?: are:?|:) |\bcan be (?=`)"
+        r"\b(?:possible|valid|allowed|accepted|supported|permitted|legal) (?:values|options)(?: are:?|:) |"
+        r"\bcan be (?=`)"
     )
     if not lead or clause.topic.where == "operation" or clause.denied(lead) or "`" in clause.lead(lead):
         return
@@ -157,15 +167,18 @@ def edge(clause: Clause) -> Claims:
         clause.find(_ON_EDGE)
         and (
             fate := clause.find(
-                r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|not (?:be )?(?:included|returned|count|match|part of|in the|among|make))|"
-                r"included|returned|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|matches)\b"
+                r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|"
+                r"not (?:be )?(?:included|returned|count|match|part of|in the|among|make))|"
+                r"included|returned|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|"
+                r"matches)\b"
             )
         )
         and _is_range(clause)
     ):
         yield ("exclusive" if fate[1] else "inclusive"), True
     elif clause.find(
-        rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|\b(?:to|from|through) and including\b|"
+        rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|"
+        r"\b(?:to|from|through) and including\b|"
         rf"\b{_POINT} [\w -]{{1,20}} or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
         rf"|\b(?:nothing|none) \w+er than {_POINT}\b|\bfrom {_POINT} \w+ on(?:wards?)?\b"
         r"|[<>]= ?(?:th|value|`|[a-z])"
@@ -197,9 +210,12 @@ def letter_case(clause: Clause) -> Claims:
             yield ("case_insensitive" if bool(said[1]) != clause.denied(said) else "case_sensitive"), True
     elif clause.affirms(
         rf"\b(?:ignor\w+|regardless of|irrespective of|whatever(?: the)?|without regard (?:to|for)|no matter the|"
-        rf"insensitive to|disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
-        rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|makes? no diff)"
-        r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|(?:all )?the same|alike|equi)|alike|makes no)"
+        rf"insensitive to|disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|"
+        r"\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
+        rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|"
+        r"makes? no diff)"
+        r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|(?:all )?the same|alike|"
+        r"equi)|alike|makes no)"
         rf"|\bnot (?:mind|care|fussy|worry) about (?:the )?{case}"
     ):
         yield "case_insensitive", True
@@ -209,7 +225,8 @@ def letter_case(clause: Clause) -> Claims:
         differ = (same[0] == "different") != clause.denied(same)
         yield ("case_sensitive" if differ else "case_insensitive"), True
     elif clause.affirms(
-        rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b|{case} (?:and all|included)"
+        rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b|"
+        rf"{case} (?:and all|included)"
     ):
         yield "case_sensitive", True
 
@@ -223,8 +240,10 @@ def matching(clause: Clause) -> Claims:
     if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return
     wordings = {
-        "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|first few (let|char)",
-        "substring": rf"\bsubstring|\bpartial match|\bcontain(s|ing)? {_POINT} (text|string|term|word|phrase)|\banywhere in\b"
+        "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|"
+        r"first few (let|char)",
+        "substring": rf"\bsubstring|\bpartial match|\bcontain(s|ing)? {_POINT} (text|string|term|word|phrase)|"
+        r"\banywhere in\b"
         r"|\bany part of\b",
         "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$",
     }
@@ -233,7 +252,8 @@ def matching(clause: Clause) -> Claims:
             yield "match", kind
     have = r"(?:match|ha(?:ve|s|ving)|with|carr(?:y|ies)|contain|tagged|in|bear)\w*"
     if clause.affirms(
-        rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\b(?:only|just|any) one of them|\bor-?ed\b|\b(?:logical|with|using) or\b"
+        rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\b(?:only|just|any) one of them|\bor-?ed\b|"
+        r"\b(?:logical|with|using) or\b"
     ):
         yield "combine", "any"
     if clause.affirms(
@@ -248,7 +268,8 @@ def traits(clause: Clause) -> Claims:
     if clause.affirms(
         r"\b(?:must|has to|have to|needs? to) be (?:globally )?unique\b|^unique(?:\.|$| across| among| within| per)"
     ) or clause.find(
-        r"\bno 2 \w+ (?:may|can) (?:share|have the same)\b|\bmust not (?:already )?be (?:taken|in use)|already (?:taken|in use)\b.{0,30}(?:409|refused|rejected)"
+        r"\bno 2 \w+ (?:may|can) (?:share|have the same)\b|\bmust not (?:already )?be (?:taken|in use)|"
+        r"already (?:taken|in use)\b.{0,30}(?:409|refused|rejected)"
     ):
         yield "unique", True
     always = r"^\W*(?:this (?:\w+ )?is |it is |always )?(?:required|mandatory)\W*$"

@@ -1,4 +1,4 @@
-"""The `skeptic.toml` that `skeptic init` writes. `##` starts an explanation, and `# ` a line that may be switched on."""
+"""The `skeptic.toml` that `skeptic init` writes. `##` starts an explanation, and `# ` a line to switch on."""
 
 from __future__ import annotations
 
@@ -43,7 +43,8 @@ def _lines(spec: str, contract: Contract, model: Model) -> Iterator[str]:
     yield '\n## Values for parameters that no listing gives, each as name = "value".'
     yield "# [params]"
     yield "\n## A promise that the docs make elsewhere:"
-    yield '##   [[promise]]\n##   operation = "GET /items"\n##   parameter = "limit"\n##   type = "maximum"\n##   value = 100'
+    yield '##   [[promise]]\n##   operation = "GET /items"\n##   parameter = "limit"'
+    yield '##   type = "maximum"\n##   value = 100'
     for name, resource in model.resources.items():
         yield ""
         yield from _table(f"[resources.{_key(name)}]", _guesses(resource, "name") | {"body": {}})

@@ -27,7 +27,10 @@ components:
     key: {type: apiKey, in: query, name: api_key}
     oauth: {type: oauth2, flows: {clientCredentials: {tokenUrl: /token}}}
   schemas:
-    Item: {type: object, required: [name], properties: {name: {type: string, maxLength: 9}, next: {$ref: "#/components/schemas/Item"}}}
+    Item:
+      type: object
+      required: [name]
+      properties: {name: {type: string, maxLength: 9}, next: {$ref: "#/components/schemas/Item"}}
 paths:
   /items/{id}:
     parameters:

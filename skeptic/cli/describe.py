@@ -1,0 +1,188 @@
+"""`skeptic inspect` and `skeptic init`: what Skeptic makes of a description, without a call to the target."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from skeptic.cli.options import AsJson, Exclude, Headers, Include
+from skeptic.contract.errors import InputError
+from skeptic.publish.text import printable, shorten
+
+if TYPE_CHECKING:
+    from skeptic.contract.docs import Docs
+    from skeptic.contract.dotted import Json
+    from skeptic.contract.listing import Listing
+    from skeptic.contract.model import Promise
+    from skeptic.contract.resource import Resource
+    from skeptic.contract.settings import Settings
+
+_WIDEST_KEY = 60  # a longer operation pushes its own line along, and not the whole column
+
+
+def inspect(
+    spec: Annotated[str | None, Argument(metavar="SPEC", help="An OpenAPI or Swagger file or URL.")] = None,
+    as_json: AsJson = False,
+    pages: Annotated[
+        list[Path] | None, Option("--docs", metavar="FILE", help="A page of Markdown or text. Repeatable.")
+    ] = None,
+    config: Annotated[Path | None, Option("--config", metavar="FILE", help="Instead of ./skeptic.toml.")] = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    headers: Headers = None,
+) -> None:
+    """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
+    from skeptic.contract.settings import load_settings
+
+    settings = load_settings(config)
+    settings = dataclasses.replace(
+        settings,
+        spec=spec or settings.spec,
+        docs=(*settings.docs, *map(str, pages or ())),
+        include=tuple(include or settings.include),
+        exclude=(*settings.exclude, *(exclude or ())),
+    )
+    docs = _read(settings, headers)
+    print(json.dumps(_document(docs)) if as_json else "\n".join(map(printable, _lines(docs))))
+
+
+def init(
+    spec: Annotated[str, Argument(metavar="SPEC", help="An OpenAPI or Swagger file or URL.")],
+    config: Annotated[Path, Option("--config", metavar="FILE", help="Where to write it.")] = Path("skeptic.toml"),
+    headers: Headers = None,
+) -> None:
+    """Write a skeptic.toml that has Skeptic's guesses as comments, ready to be corrected."""
+    from skeptic.contract.settings import Settings
+    from skeptic.contract.sources import is_url
+    from skeptic.contract.starter import starter_settings
+    from skeptic.publish.files import write
+
+    if config.exists():
+        raise InputError(f"{config} exists already. Move it away, or name another file with --config.")
+    docs = _read(Settings(spec=spec), headers)
+    # A path in the settings starts at the settings file.
+    place = spec if is_url(spec) or os.path.isabs(spec) else Path(os.path.relpath(spec, config.parent)).as_posix()
+    write(config, starter_settings(place, docs.contract, docs.model))
+    print(printable(f"Wrote {config}. Correct any wrong guess there, and see the effect with `skeptic inspect`."))
+
+
+def _read(settings: Settings, headers: list[str] | None) -> Docs:
+    from skeptic.contract.docs import Docs
+    from skeptic.contract.load import load
+    from skeptic.contract.pages import add_pages
+    from skeptic.contract.settings import check_against
+    from skeptic.targets.auth import parse_headers
+
+    if not settings.spec:
+        raise InputError("Give a description as a file or a URL, or set `spec` in skeptic.toml.")
+    contract = load(settings.spec, headers=parse_headers(headers or ()))
+    check_against(settings, contract)
+    contract.extra_promises += settings.promises
+    add_pages(contract, [Path(page) for page in settings.docs])
+    return Docs(contract, settings)
+
+
+def _promises(docs: Docs) -> dict[str, list[Promise]]:
+    from skeptic.contract.promises import EVERY_OPERATION
+    from skeptic.contract.settings_format import PROMISE_TYPES
+
+    general = [promise for type_ in PROMISE_TYPES for promise in docs.promises.general(type_)]
+    found = {EVERY_OPERATION: general} | {key: docs.promises.of(key) for key in docs.operations}
+    return {key: promises for key, promises in found.items() if promises}
+
+
+def _document(docs: Docs) -> dict[str, Json]:
+    untested = {"verdict": "untested", "reason": "inspect makes no call"}
+    return {
+        "format": 1,
+        "title": docs.contract.title,
+        "server": docs.settings.url or docs.contract.server,
+        "operations": [
+            {
+                "operation": key,
+                "effect": "read" if docs.is_read(key) else docs.effect(key).kind,
+                "withheld": docs.withheld(key),
+                "resource": resource.name if (resource := docs.resource_of(key)) else None,
+            }
+            for key in docs.operations
+        ],
+        "resources": [vars(each) for each in docs.model.resources.values()],
+        "listings": [vars(each) for each in docs.model.listings.values()],
+        "promises": [vars(each) | untested for promises in _promises(docs).values() for each in promises],
+        "warnings": docs.contract.warnings,
+    }
+
+
+def _lines(docs: Docs) -> Iterator[str]:
+    """The totals come last, where a long output leaves them on the screen."""
+    promises, model = _promises(docs), docs.model
+    withheld = {key: reason for key in docs.operations if (reason := docs.withheld(key))}
+    loose = [key for key in docs.operations if docs.is_read(key) and not docs.resource_of(key)]
+    sections = {
+        "Resources": [line for each in model.resources.values() for line in _resource(each)],
+        "Listings": _columns({key: _listing(each) for key, each in model.listings.items()}),
+        "Other reads": [key for key in loose if key not in model.listings],
+        "Promises": [line for key, each in promises.items() for line in _promised(key, each)],
+        "Withheld, even with --allow-writes (`allow` or `reads` in skeptic.toml lets one run)": _columns(withheld),
+        "Warnings": docs.contract.warnings,
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from (title, *(f"  {line}" for line in lines), "")
+    reads = sum(map(docs.is_read, docs.operations))
+    server = docs.settings.url or docs.contract.server
+    yield f"{docs.contract.title} {docs.contract.version}".strip() + (f" at {server}" if server else "")
+    yield (
+        f"Operations: {len(docs.operations)} ({reads} read, {len(docs.operations) - reads - len(withheld)} with "
+        f"--allow-writes, {len(withheld)} withheld). Resources: {len(model.resources)}. "
+        f"Listings: {len(model.listings)}. Promises: {sum(map(len, promises.values()))}."
+    )
+    yield "These are guesses, which a run corrects from replies. `skeptic init SPEC` writes them out for editing."
+
+
+def _columns(rows: dict[str, str]) -> list[str]:
+    width = max((len(key) for key in rows if len(key) <= _WIDEST_KEY), default=0)
+    return [f"{key:<{width}}  {text}" for key, text in rows.items()]
+
+
+def _resource(resource: Resource) -> Iterator[str]:
+    traits = {
+        "key": ", ".join(resource.key),
+        "under": " > ".join(resource.parents),
+        "sent in": resource.wrapper,
+        "returned in": resource.envelope,
+        "refers to": ", ".join(f"{name} by {field}" for field, name in resource.references.items()),
+    }
+    said = "; ".join(f"{label} {text}" for label, text in traits.items() if text)
+    yield resource.name + (f" ({said})" if said else "")
+    roles = {
+        "create": [resource.create],
+        "read": [resource.read],
+        "update": resource.updates,
+        "delete": [resource.delete],
+        "list": resource.lists,
+        "batch": list(resource.batches),
+    }
+    yield from (f"  {role:<6}  {key}" for role, keys in roles.items() for key in keys if key)
+
+
+def _listing(listing: Listing) -> str:
+    paging = "no paging" if listing.paging == "none" else f"{listing.paging} paging"
+    places = ("rows", "id", "size", "position", "next", "total", "has_more")
+    parts = [f"{name}={value}" for name in places if (value := getattr(listing, name))]
+    return " ".join([paging + (":" if parts else ""), *parts])
+
+
+def _promised(key: str, promises: list[Promise]) -> Iterator[str]:
+    by_name: dict[str | None, list[str]] = {}
+    for each in promises:
+        value = "" if each.value is True and each.type != "default" else shorten(json.dumps(each.value), 60)
+        by_name.setdefault(each.parameter, []).append(f"{each.type} {value}".strip())
+    yield "every operation" if key == "*" else key
+    yield from (f"  {name + ': ' if name else ''}{', '.join(said)}" for name, said in by_name.items())
