@@ -1,0 +1,1 @@
+"""Checks of an agent's actions and reports against the evidence."""
