@@ -17,6 +17,7 @@ from skeptic.contract.listing import Listing
 Source = str | os.PathLike[str] | Mapping[str, Any]
 T = TypeVar("T")
 
+FILE = "guards.json"
 _MAX_BYTES = 20_000_000
 _AGAIN = "Write it again with `skeptic export`."
 
@@ -74,6 +75,7 @@ class Route:
 class GuardFile:
     base_path: str
     guards: list[Guard]  # those that are switched on
+    every_guard: list[Guard]
     routes: dict[str, Route]
 
 
@@ -95,13 +97,13 @@ def read_guards(source: Source, without: Iterable[str] = ()) -> GuardFile:
     if odd := sorted(name for name in off - {g.id.upper() for g in guards} if not re.fullmatch(r"B\d+", name)):
         raise InputError(f"`without` takes the ids of guards, such as B3, and was given {odd[0]!r}.")
     active = [guard for guard in guards if guard.enabled and guard.id.upper() not in off]
-    return GuardFile(str(data.get("base_path") or ""), active, routes)
+    return GuardFile(str(data.get("base_path") or ""), active, guards, routes)
 
 
 def _parse(path: Path) -> Json:
     try:
         if path.is_dir():
-            path /= "guards.json"
+            path /= FILE
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is larger than {_MAX_BYTES // 1_000_000} MB, so it is no guards file.")
         return json.loads(path.read_bytes())  # given bytes, json copes with a BOM and with UTF-16

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,11 @@ from skeptic.beliefs.report import Finding, Report
 from skeptic.contract import dotted
 from skeptic.contract.dotted import Json
 from skeptic.contract.effects import effect
+from skeptic.contract.errors import InputError
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation
+from skeptic.guards.file import FILE, read_guards
+from skeptic.publish.files import write_json
 
 _NAMES = {
     "limit_capped": "keep-paging",
@@ -69,12 +71,25 @@ def only_reads(report: Report, operation: Operation) -> bool:
     return effect(operation).kind == "read" or bool(resource and operation.key in (resource.read, *resource.lists))
 
 
-def switched_off(path: Path) -> set[str]:
-    """The ids that someone has marked `"enabled": false` in an earlier guards.json."""
+def left_off(report: Report, directory: Path) -> set[str]:
+    """The findings whose guard has `"enabled": false` in the directory's guards.json.
+
+    They are matched by what they say, since a committed file may have come from a ledger with other ids.
+    """
     try:
-        return {guard["id"] for guard in json.loads(path.read_bytes())["guards"] if guard.get("enabled") is False}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        guards = read_guards(directory / FILE).every_guard
+    except InputError:
         return set()
+    off = {(guard.kind, guard.operation, guard.parameter) for guard in guards if not guard.enabled}
+    return {each.id for each in report.findings if (each.kind, each.operation, each.parameter) in off}
+
+
+def write_guards(report: Report, directory: Path, *, switch: Mapping[str, bool] | None = None) -> set[str]:
+    """Writes guards.json, and returns the ids that are off. A guard stays as it was unless `switch` names its id."""
+    enabled = dict.fromkeys(left_off(report, directory), False) | dict(switch or {})
+    off = {id for id, on in enabled.items() if not on}
+    write_json(directory / FILE, compile_guards(report, off=off))
+    return off
 
 
 def compile_guards(report: Report, *, off: Collection[str] = (), every_operation: bool = False) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
@@ -38,11 +38,13 @@ class _Entry:
     text: str
 
 
-def manual(report: Report, findings: Sequence[Finding], promises: Sequence[PromiseResult]) -> dict[str, str]:
+def manual(
+    report: Report, findings: Sequence[Finding], promises: Sequence[PromiseResult], off: Collection[str] = ()
+) -> dict[str, str]:
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
     head, tail = f"{title}\n\n{_PREFACE}\n\n", _coverage(promises)
-    entries = [_entry(report, group) for group in causes(finding for finding in findings if finding.published)]
+    entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:
         return {"TOOLS.md": f"{head}No difference from the docs was confirmed.\n\n{tail}"}
     over_http = any(operation.method != "TOOL" for operation in report.contract.operations.values())
@@ -67,7 +69,7 @@ def subject(finding: Finding) -> str:
     return f"{kind}: {code(finding.parameter)}" if finding.parameter else kind
 
 
-def _entry(report: Report, group: list[Finding]) -> _Entry:
+def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry:
     lead = group[0]
     operations = tuple(dict.fromkeys(finding.operation for finding in group))
     lines = [f"### {subject(lead)} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
@@ -82,7 +84,9 @@ def _entry(report: Report, group: list[Finding]) -> _Entry:
     lines += [f"- Unanswered objection: {quote(text, 300)}" for text in list(objections)[:3]]
     guard, probe = guard_name(lead), settled_by(report, lead)
     evidence = f" Settled by [{probe.id}](probes/{probe.id}.json)." if probe else ""
-    lines.append(f"- Guard: {code(guard) if guard else 'none'}.{evidence}")
+    left = [each.id for each in group if each.id in off]
+    state = "" if not left else ", switched off" if len(left) == len(group) else f", off for {', '.join(left)}"
+    lines.append(f"- Guard: {code(guard)}{state}.{evidence}")
     single = "Every operation" if lead.operation == "*" else code(lead.operation)
     return _Entry("Several operations" if len(operations) > 1 else single, operations, "\n".join(lines) + "\n\n")
 

@@ -3,32 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skeptic.beliefs.report import Report
 from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
 from skeptic.ledger.store import Ledger
 from skeptic.publish import evidence
 from skeptic.publish.causes import probes_of, settled_by
 from skeptic.publish.files import remove_stale, rows_json, write, write_json
 from skeptic.publish.findings import findings_document
-from skeptic.publish.guards import compile_guards
+from skeptic.publish.guards import write_guards
 from skeptic.publish.manual import FURTHER_PAGES, manual
 from skeptic.publish.page import page, view
-from skeptic.publish.text import plain
+from skeptic.publish.tools import included, tool_definitions
 
 
 def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = (), extras: bool = False) -> None:
     """`include` narrows what an agent reads: TOOLS.md and tools.json. `extras` adds the files for owners and CI."""
     directory = ledger.directory
-    wanted = _included(report, include)
-    pages = manual(
-        report,
-        [finding for finding in report.findings if not include or finding.operation in wanted],
-        [promise for promise in report.promises if not include or promise.operation in wanted],
-    )
+    wanted = {"*", *(operation.key for operation in included(report, include))}
     cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
     cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}
     # A finding's other probes repeat the calls of the one that settled it, and daily checks make hundreds.
@@ -42,7 +35,12 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     _write_probes(directory / "probes", [each for each in records.values() if not each["invalidated"]])
     _write_probes(directory / "probes" / "invalidated", [each for each in records.values() if each["invalidated"]])
     write(directory / "findings.json", rows_json(findings_document(report)))
-    write_json(directory / "guards.json", compile_guards(report))
+    pages = manual(
+        report,
+        [finding for finding in report.findings if not include or finding.operation in wanted],
+        [promise for promise in report.promises if not include or promise.operation in wanted],
+        off=write_guards(report, directory),
+    )
     for name, text in reversed(pages.items()):
         write(directory / name, text)
     remove_stale(directory, FURTHER_PAGES, pages)
@@ -50,23 +48,6 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     write(directory / "report.html", page(view(report, directory) | {"records": shown}))
     if extras:
         _write_extras(report, directory, include)
-
-
-def _included(report: Report, include: Sequence[str]) -> set[str]:
-    wanted = {"*"}
-    for pattern in include:
-        matches = {
-            key
-            for key, operation in report.contract.operations.items()
-            if fnmatchcase(operation.path, pattern) or fnmatchcase(key, pattern)
-        }
-        if not matches:
-            raise InputError(
-                f"--include {plain(pattern)} matches no operation. It takes a path or a tool's name, such as "
-                "'/items*'; `skeptic inspect` lists them."
-            )
-        wanted |= matches
-    return wanted
 
 
 def _write_probes(directory: Path, records: list[dict[str, Json]]) -> None:
@@ -79,7 +60,6 @@ def _write_probes(directory: Path, records: list[dict[str, Json]]) -> None:
 def _write_extras(report: Report, directory: Path, include: Sequence[str]) -> None:
     from skeptic.publish.junit import junit
     from skeptic.publish.overlay import corrected, is_openapi, overlay
-    from skeptic.publish.tools import tool_definitions
 
     write(directory / "junit.xml", junit(report))
     documents = {

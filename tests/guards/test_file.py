@@ -5,7 +5,7 @@ import pytest
 
 from skeptic.contract.errors import InputError
 from skeptic.guards.file import read_guards
-from skeptic.publish.guards import compile_guards, switched_off
+from skeptic.publish.guards import compile_guards, left_off, write_guards
 from tests.guards.findings import finding
 from tests.guards.shop import Shop
 
@@ -28,11 +28,20 @@ def test_the_file_is_the_same_for_the_same_world_and_holds_only_published_findin
 def test_guards_are_switched_off_in_code_or_in_the_file(tmp_path, encoding):
     path = tmp_path / "guards.json"
     path.write_text(json.dumps(compile_guards(report(), off={"B1"}), indent=1), encoding, newline="\r\n")
-    assert switched_off(path) == {"B1"}
+    assert left_off(report(), tmp_path) == {"B1"}
     assert [guard.id for guard in read_guards(tmp_path).guards] == ["B2"]
     assert read_guards(path, without=["b2", "B99"]).guards == []
     with pytest.raises(InputError, match="ids of guards"):
         read_guards(path, without=["read_lags"])
+
+
+def test_a_guard_stays_off_through_later_exports_even_under_another_id(tmp_path):
+    assert write_guards(report(), tmp_path, switch={"B2": False}) == {"B2"}
+    renumbered = report()
+    renumbered.findings[1].id = "B7"
+    assert write_guards(renumbered, tmp_path) == {"B7"}
+    assert [guard.id for guard in read_guards(tmp_path).guards] == ["B1"]
+    assert write_guards(renumbered, tmp_path, switch={"B7": True}) == set()
 
 
 @pytest.mark.parametrize(
