@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import gc
 import json
 import os
 from collections.abc import Iterator
@@ -40,6 +41,7 @@ def inspect(
     """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
     from skeptic.contract.settings import load_settings
 
+    gc.disable()  # all that is read lives until the end, and collecting over it takes a fifth of the time
     settings = load_settings(config)
     settings = dataclasses.replace(
         settings,
@@ -77,11 +79,15 @@ def _read(settings: Settings, headers: list[str] | None) -> Docs:
     from skeptic.contract.load import load
     from skeptic.contract.pages import add_pages
     from skeptic.contract.settings import check_against
-    from skeptic.targets.auth import parse_headers
 
     if not settings.spec:
         raise InputError("Give a description as a file or a URL, or set `spec` in skeptic.toml.")
-    contract = load(settings.spec, headers=parse_headers(headers or ()))
+    sent = {}
+    if headers:
+        from skeptic.targets.auth import parse_headers
+
+        sent = parse_headers(headers)
+    contract = load(settings.spec, headers=sent)
     check_against(settings, contract)
     contract.extra_promises += settings.promises
     add_pages(contract, [Path(page) for page in settings.docs])

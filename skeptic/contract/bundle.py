@@ -24,7 +24,7 @@ def references(value: Json) -> Iterator[str]:
     while waiting:
         each = waiting.pop()
         if isinstance(each, dict):
-            if (reference := pointers.reference_of(each)) is not None:
+            if "$ref" in each and (reference := pointers.reference_of(each)) is not None:
                 yield reference
             waiting += each.values()
         elif isinstance(each, list):

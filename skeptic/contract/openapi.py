@@ -91,6 +91,9 @@ class Reader:
         method, _, spelt = key.partition(" ")
         path = "/" + spelt.partition("#")[0].removeprefix("/")  # a fragment only tells two entries apart
         declared = self._declared(key, item, placed)
+        for location, name in declared:  # some write `/tasks/:id`, as their router does
+            if location == "path" and "/:" in path:
+                path = re.sub(rf"(?<=/):{re.escape(name)}(?=/|$)", lambda match: f"{{{match[0][1:]}}}", path)
         in_path = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path))
         parameters = [
             self._parameter(name, _LOCATIONS[location], *each)

@@ -8,7 +8,9 @@ from skeptic.contract.dotted import ABSENT, Json
 
 
 def join(pointer: str, *names: str | int) -> str:
-    return pointer + "".join("/" + str(name).replace("~", "~0").replace("/", "~1") for name in names)
+    for name in names:
+        pointer += "/" + str(name).replace("~", "~0").replace("/", "~1")
+    return pointer
 
 
 def split(pointer: str) -> list[str]:

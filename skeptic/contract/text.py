@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from functools import lru_cache
 
 LONGEST_TEXT = 100_000  # characters read of one description
 LONGEST_SENTENCE = 600
@@ -56,6 +57,7 @@ def numbers(text: str) -> list[float]:
     return [float(each) for each in re.findall(NUMBER, plain(text))]
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The text without markup or contractions, and with its numbers in bare digits."""
     text = re.sub(r"</?code>", "`", text.translate(_QUOTES))
