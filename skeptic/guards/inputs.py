@@ -48,7 +48,9 @@ _CHECKED = {*_LIMITS, "required", "type", "enum", "const", "pattern", "format", 
 
 
 def _in_body(call: Call, guard: Guard) -> bool:
-    location = guard.detail.get("location")
+    location, listing = guard.detail.get("location"), call.route.listing
+    if location == "query" and listing and listing.inputs == "body":  # a search that is sent as a POST
+        return True
     return call.route.method == "TOOL" or location == "body" or (location is None and call.route.method != "GET")
 
 
@@ -78,11 +80,7 @@ def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Fl
     if location == "filter":
         unknown = [name for name in _filter_keys(request, guard.parameter or "") if name not in known]
     elif _in_body(call, guard):
-        wrapper = call.route.thing.wrapper
-        if wrapper and wrapper in (request.body or ()) and not any(name.startswith(wrapper) for name in known):
-            unknown = list(_strangers(dotted.get(request.body, wrapper), known + flags))
-        else:
-            unknown = list(_strangers(request.body, known + flags))
+        unknown = list(_strangers(request.body, known + flags))
     else:
         listing = call.route.listing
         allowed = {*known, *flags, *call.query_credentials, "skeptic_cursor", listing.position if listing else None}
@@ -140,6 +138,8 @@ def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
         values = [request.headers.get(name.lower(), ABSENT)]
     else:
         values = [(request.path if guard.detail.get("location") == "path" else request.query).get(name, ABSENT)]
+        if isinstance(values[0], str) and name in call.route.lists:
+            values = [re.split(r"[,|]", values[0])]
     unenforced = guard.kind == "constraint_unenforced"
     for value in values:
         if demand := next(filter(None, (broken(k, rule, value, in_body) for k, rule in rules.items())), None):
@@ -164,6 +164,8 @@ def broken(keyword: str, rule: Json, value: Json, typed: bool = True) -> str | N
         measures, keeps, words = _LIMITS[keyword]
         size = number(value) if measures is Decimal else Decimal(len(value)) if type(value) is measures else None
         return words.format(limit) if size is not None and not keeps(size, limit) else None
+    if keyword in ("enum", "pattern", "format") and isinstance(value, list):  # the rule is that of its items
+        return next(filter(None, (broken(keyword, rule, item, typed) for item in value)), None)
     if keyword == "type":
         names = [name for name in (rule if isinstance(rule, list) else [rule]) if name in JSON_TYPES]
         readings = (

@@ -42,6 +42,7 @@ class Memory:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.views = Shelf(32, 60)  # complete listings that a caller is paging through
+        self.too_long = Shelf(256, 300)  # listings that were walked in vain, which each page would otherwise repeat
         self.cursors = Shelf(10_000, 86_400)
         self.existing = Shelf(64, 60)  # the rows that were there before a create
         self.created = Shelf(100_000, 3_600)

@@ -67,6 +67,12 @@ def look_before_retry(call: Call, guard: Guard, request: Request, send: Send) ->
     usual = "create" if key == thing.create else "delete" if key == thing.delete else "update" * (key in thing.updates)
     role = guard.detail.get("role") or usual
     fields = dotted.get(request.body, thing.wrapper)
+    if all(status < 500 for status in guard.detail.get("statuses") or [500]):
+        # Most such refusals are real, and their reason must reach the caller.
+        reply = yield from send(request)
+        if _ambiguous(guard, reply):
+            call.warn(guard, f"the server can save all or part of a call that it answers {reply.status}; read it back")
+        return reply
     if role == "create" and thing.key and isinstance(fields, dict):
         turn = digest(call.origin, key, request.path, request.body)
         return (yield from call.memory.in_turn(turn, _create(call, guard, request, send, turn)))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
@@ -82,6 +83,7 @@ class _Trail:
     first: Request
     ids: frozenset[str]
     before: _Trail | None
+    at: float = field(default_factory=time.monotonic)
 
 
 def restart_walk(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
@@ -92,7 +94,9 @@ def restart_walk(call: Call, guard: Guard, request: Request, send: Send) -> Flow
     trail: _Trail | None = next(filter(None, map(call.memory.cursors.get, _marks(pager, request))), None)
     reply = yield from send(request)
     statuses = (guard.detail["status"],) if guard.detail.get("status") else (400, 404, 410, 422)
-    if reply.status in statuses and pager.rows(reply) is None:
+    # Some servers answer an old cursor with a wrong page and no error. Only its age can tell.
+    is_old = trail is None or time.monotonic() - trail.at > (guard.number or 0)
+    if reply.status in statuses and (pager.rows(reply) is None or is_old):
         if trail:
             reply = yield from _resume(call, guard, pager, trail, reply, send)
         elif not pager.at_start(request):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -18,6 +19,7 @@ from skeptic.guards.paging import Pager
 from skeptic.guards.values import DATE, each, key_in, moment, number, rank, text
 
 Rows = list[Json]
+_ABOUT_ORDER = re.compile("sort|order|direction", re.IGNORECASE)
 _MATCHES: dict[str, Callable[[str, str], bool]] = {
     "exact": operator.eq,
     "prefix": str.startswith,
@@ -33,7 +35,7 @@ class Plan:
     wide: Request  # what is asked of the server: it must return at least the right rows
     reasons: list[tuple[Guard, str]] = field(default_factory=list)
     tests: list[Callable[[Rows], Rows]] = field(default_factory=list)
-    sort: tuple[str, bool] | None = None  # a field, and whether it descends
+    sort: tuple[str, bool | None] | None = None  # a field, and whether it descends; None allows either
     widened: list[str] = field(default_factory=list)
     rewalk: Guard | None = None
     ask_server: list[tuple[Request, set[str]]] = field(default_factory=list)  # each set is filled with the answer
@@ -64,7 +66,10 @@ def _ignored(plan: Plan, guard: Guard) -> None:
             plan.cannot(guard)
         return
     role = guard.detail.get("role")
-    if role == "size":
+    if role == "size" and guard.detail.get("partial"):  # only a size of 0 is ignored
+        if text(plan.sent(guard)) == "0":
+            plan.cannot(guard)
+    elif role == "size":
         plan.reasons.append((guard, f"the server ignores {named(guard.parameter)}, so the page was cut here"))
     elif role == "sort":
         _order(plan, guard)
@@ -183,26 +188,29 @@ def _wider(sent: Json, side: str, factor: Json) -> Json:
 
 
 def _order(plan: Plan, guard: Guard) -> None:
-    sorts, sent = guard.detail.get("sorts"), plan.sent(guard)
+    pager, detail = plan.pager, guard.detail
+    sorts, chooser, turner = detail.get("sorts"), detail.get("sort") or guard.parameter, detail.get("direction")
+    is_asked = plan.sent(guard) is not ABSENT
     if not isinstance(sorts, dict):
-        if sent is not ABSENT or guard.parameter is None:
+        if is_asked or guard.parameter is None:
             plan.cannot(guard)
         return
-    inputs = plan.pager.inputs(plan.request)
-    others = [
-        name
-        for name in inputs
-        if name != guard.parameter and any(w in name.lower() for w in ("sort", "order", "direction"))
-    ]
-    default = plan.pager.route.defaults.get(guard.parameter or "", "")
-    order = (sorts.get("") or sorts.get(text(default))) if sent is ABSENT else sorts.get(text(sent))
-    if others:  # the caller chose the order, or its direction, by another parameter
+
+    def value(name: str | None) -> str:
+        sent = pager.get(plan.request, name)
+        sent = pager.route.defaults.get(name or "", "") if sent is ABSENT else sent
+        return text(sent[0] if isinstance(sent, list) and len(sent) == 1 else sent)
+
+    order = sorts.get(value(chooser))
+    others = [n for n in pager.inputs(plan.request) if n not in (chooser, turner) and _ABOUT_ORDER.search(n)]
+    if others:  # the caller chose the order, or its direction, by a parameter that was not tested
         if order and guard.parameter:
             plan.cannot(guard)
     elif isinstance(order, dict) and order.get("field"):
-        plan.sort = order["field"], bool(order.get("descending"))
+        descending = order.get("descending")
+        plan.sort = order["field"], (detail.get("ways") or {}).get(value(turner)) if descending is None else descending
         plan.reasons.append((guard, f"the whole listing was put in order of {named(order['field'])} here"))
-    elif sent is not ABSENT and guard.kind == "parameter_ignored":
+    elif is_asked and (guard.kind == "parameter_ignored" or guard.parameter == turner):
         plan.cannot(guard)
 
 
@@ -221,6 +229,8 @@ def _count(plan: Plan, guard: Guard) -> None:
 
 def _deleted(plan: Plan, guard: Guard) -> None:
     call = plan.call
+    if any(re.search("(?i)delet|trash", name) for name in plan.pager.inputs(plan.request)):
+        return  # the caller is asking about deleted rows
     if guard.detail.get("marker") or call.memory.deleted.get((call.origin, guard.id)):
         key = call.route.thing.key
         plan.tests.append(lambda rows: [row for row in rows if not is_deleted(call, guard, key_in(row, key), row)])

@@ -49,10 +49,13 @@ def whole_listing(call: Call, guards: list[Guard], request: Request, send: Send)
     held = call.memory.views.pop((pager.question(request), text(position))) if position is not ABSENT else None
     if held:
         first, rows, usual = held
+    elif call.memory.too_long.get(pager.question(plan.wide)):
+        return (yield from _too_long(plan, leader, send))
     else:
         try:
             walk = yield from _gather(plan, send)
         except TooLong:
+            call.memory.too_long.put(pager.question(plan.wide))
             return (yield from _too_long(plan, leader, send))
         if walk.rows is None:
             return walk.reply
@@ -144,8 +147,9 @@ def _arrange(plan: Plan, rows: list[Json]) -> list[Json]:
         keys = [_sort_key(dotted.get(row, name)) for row in valued]
         # A server may order text with or without regard to case, and either is as documented.
         exact = [rank(dotted.get(row, name)) for row in valued]
-        if not any(order == sorted(order, reverse=descending) for order in (keys, exact)):
-            valued.sort(key=lambda row: _sort_key(dotted.get(row, name)), reverse=descending)
+        ways = (False, True) if descending is None else (descending,)
+        if not any(order == sorted(order, reverse=way) for order in (keys, exact) for way in ways):
+            valued.sort(key=lambda row: _sort_key(dotted.get(row, name)), reverse=bool(descending))
             rows = valued + [row for row in rows if dotted.get(row, name) in (None, ABSENT)]
     return rows
 

@@ -74,7 +74,11 @@ def merge_first(call: Call, guards: list[Guard], request: Request, send: Send) -
 
 def clear_explicitly(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     place = call.place_of(guard)
-    if isinstance(request.body, dict) and dotted.get(request.body, place) is ABSENT:
+    is_sent = dotted.get(request.body, place) is not ABSENT
+    if guard.detail.get("appends"):
+        if is_sent:
+            call.warn(guard, f"{named(place)} is added to the old list and does not replace it; read it back")
+    elif isinstance(request.body, dict) and not is_sent:
         if "empty" in guard.detail:
             request = replace(request, body=dotted.put(request.body, place, guard.detail["empty"]))
             call.repaired(guard, f"cleared {named(place)}, whose old value the server would have kept")
@@ -117,7 +121,7 @@ def split_batch(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     place, step = guard.parameter or "", int(guard.number or 0)
     entries = dotted.get(request.body, place)
     if not step or not isinstance(entries, list):
-        call.warn(guard, "a large batch is applied only in part; check that every entry arrived")
+        call.warn(guard, "a batch may be applied only in part; check that every entry arrived")
         return (yield from send(request))
     if len(entries) <= step:
         return (yield from send(request))

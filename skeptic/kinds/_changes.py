@@ -62,6 +62,7 @@ def _merged(history: History, detail: dict[str, Json]) -> Verdict:
     if re.search(r"(?i)\b(append|merge|add)(s|e?d)?\b", history.about):
         return holds("the items are added, as the docs describe")
     claim, observed = "A list that is sent replaces the old one.", "The old items stay."
+    detail = detail | {"appends": True}
     return history.differs("replace_merges", observed, basis="contradiction", claim=claim, detail=detail)
 
 

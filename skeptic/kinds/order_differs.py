@@ -45,6 +45,17 @@ def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[
     }
 
 
+def _orders(history: History, trials: list[dict[str, Json]]) -> dict[str, Json]:
+    """What each sort value should do, for the guard. `descending` is None where the value leaves that open."""
+    turned = [trial for trial in trials if "turner" in trial]
+    sorts = {t["value"]: {"field": t["field"], "descending": None if t in turned else t["descending"]} for t in trials}
+    if not turned:
+        return {"sorts": sorts}
+    name = turned[0]["turner"]
+    ways = {str(trial["inputs"][name]): trial["descending"] for trial in turned}
+    return {"sorts": sorts, "sort": history.check.name, "direction": name, "ways": ways}
+
+
 class RequestedOrder(Experiment):
     name = "requested_order"
     template = "ordering"
@@ -120,29 +131,29 @@ class RequestedOrder(Experiment):
             raise Inconclusive("the docs do not say how to name a field in it")
         if mentions(history.about + "\n\n" + history.text, "grouped"):
             raise Inconclusive("the docs say that some rows come first whatever the order")
-        sorts = {
-            t["value"]: {"field": t["field"], "descending": bool(t["descending"])} for t in trials if "turner" not in t
-        }
+        rankable = [trial for trial, ways in zip(trials, found, strict=True) if ways is not None]
         if len(listed) > 1 and all(each.ids == listed[0].ids for each in listed):
-            return ignored(history, "Every value gives the same order.", role="sort", sorts=sorts)
+            return ignored(history, "Every value gives the same order.", role="sort", **_orders(history, rankable))
         trial, ways = wrong[0]
         if "turner" in trial and all(each for _, each in wrong):
             # The field is heeded and the direction is not.
-            return self._unturned(history, trial, listed)
+            return self._unturned(history, trial, listed, _orders(history, rankable))
         if self._is_explained(history, trial):
             raise Inconclusive("the docs say that this value sorts by something else")
         how = "the other way round" if ways else f"not in the order of `{trial['field']}`"
-        return history.differs("order_differs", f"With `{trial['value']}` the rows are {how}.", detail={"sorts": sorts})
+        detail = _orders(history, [each for each in rankable if any(each["field"] == t["field"] for t, _ in wrong)])
+        return history.differs("order_differs", f"With `{trial['value']}` the rows are {how}.", detail=detail)
 
     @staticmethod
-    def _unturned(history: History, trial: dict[str, Json], listed: list[walks.Walk]) -> Verdict:
+    def _unturned(history: History, trial: dict[str, Json], listed: list[walks.Walk], orders: Json) -> Verdict:
         name = trial["turner"]
         if mentions(history.docs.about(history.check.operation, name), "conditional"):
             raise Inconclusive("the docs say that the direction does not always apply")
         kind, observed = "order_differs", "The rows come in the opposite direction."
         if listed[0].ids == listed[1].ids:
             kind, observed = "parameter_ignored", "Both directions give the same order."
-        return history.differs(kind, observed, parameter=name, claim="It sets the direction.", detail={"role": "sort"})
+        detail = orders | {"role": "sort"}
+        return history.differs(kind, observed, parameter=name, claim="It sets the direction.", detail=detail)
 
     @staticmethod
     def _is_explained(history: History, trial: dict[str, Json]) -> bool:

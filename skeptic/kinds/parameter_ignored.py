@@ -121,7 +121,11 @@ class Filter(_Effect):
         def promised(type: str) -> Json:
             return history.docs.promised(history.check.operation, history.check.name, type)
 
-        match, ignore_case = promised("match") or "exact", bool(promised("case_insensitive"))
+        # None where the docs leave it open: a guard must not narrow what an honest server may return.
+        schema = parameter_of(history).schema
+        is_text = (schema.items or schema).type == "string" and not (schema.items or schema).enum
+        match = promised("match") or (None if is_text else "exact")
+        ignore_case = True if promised("case_insensitive") else False if promised("case_sensitive") else None
         return (
             {"role": "filter", "field": field, "match": match, "ignore_case": ignore_case}
             if field

@@ -129,7 +129,9 @@ class UnknownField(Experiment):
 
     def judge(self, history: History) -> Verdict:
         body = history.docs.operations[history.check.operation].body
-        known = list(body.schema.properties) if body else []
+        known, wrapper = list(body.schema.properties) if body else [], history.resource.wrapper
+        if body and wrapper and (inner := body.schema.at(wrapper)) and inner.closed:
+            known += [f"{wrapper}.{name}" for name in inner.properties]
         return _judge(history, "body", known, "A misspelt field gets a success.")
 
 

@@ -51,8 +51,15 @@ _NAMES = {
     "requirement_undocumented": "explain-requirement",
     "annotation_false": "treat-as-write",
 }
-# A measured lag differs a little in each run. Rounding it up to one of these keeps the file the same.
-_LAG_STEPS = (0.5, 1, 2, 5, 10, 30, 60, 300, 3600)
+# What guards read of a finding's detail. The rest is about how it was found, and differs from run to run.
+_DETAILS = {
+    *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
+    *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
+    *("status", "statuses", "situation", "documented", "actual", "expected", "found"),
+    *("fault", "place", "partial", "empty", "appends", "seconds"),
+}
+# A measured time differs a little in each run. Rounding it to the safe one of these keeps the file the same.
+_STEPS = (1, 2, 5, 10, 30, 60, 300, 3600)
 _LARGEST_PAGE = 1000
 
 
@@ -114,12 +121,15 @@ def compile_guards(report: Report, *, off: Collection[str] = (), every_operation
 
 
 def _guard(finding: Finding, enabled: bool) -> dict[str, Any]:
-    value, detail = finding.value, dict(sorted(finding.detail.items()))
+    value = finding.value
+    detail = {name: item for name, item in sorted(finding.detail.items()) if name in _DETAILS}
+    if finding.kind == "default_differs":
+        detail.pop("actual", None)  # it may be a time or an id
     if finding.kind == "read_lags" and isinstance(value, int | float):
-        value = next((step for step in _LAG_STEPS if step >= value), round(value))
-    elif finding.kind == "cursor_expires":  # its guard waits for the refusal, and needs no time
-        value = None
-        detail.pop("works_for", None)
+        value = next((step for step in _STEPS if step >= value), round(value))
+    elif finding.kind == "cursor_expires":  # its guard needs a time only when no refusal comes
+        is_silent, works_for = detail.get("status") in range(200, 300), finding.detail.get("works_for") or 0
+        value = max((step for step in _STEPS if step <= works_for), default=None) if is_silent else None
     elif finding.kind not in ("limit_capped", "value_truncated", "batch_partial", "rate_limit_differs"):
         value = None
     return {
@@ -170,13 +180,14 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
         "headers": sorted(parameter.name.lower() for parameter in operation.located("header")),
         "resource": resource.name if resource else None,
     }
+    inputs = {each.name: each.schema.standalone() for each in operation.located("query")}
+    if listing and listing.inputs == "body":
+        inputs = body.get("properties", {})
+    if several := sorted(name for name, node in inputs.items() if "array" in str(dotted.get(node, "type"))):
+        entry["lists"] = several
     if listing:
-        inputs = {each.name: each.schema.standalone() for each in operation.located("query")}
-        if listing.inputs == "body":
-            inputs = body.get("properties", {})
         entry["listing"] = {name: value for name, value in asdict(listing).items() if name != "operation"}
         entry["inputs"] = sorted(inputs)
-        entry["lists"] = sorted(name for name, node in inputs.items() if "array" in str(dotted.get(node, "type")))
         entry["defaults"] = {
             name: schema["default"]
             for name, schema in sorted(inputs.items())
@@ -195,7 +206,6 @@ def _largest(report: Report, listing: Listing, schema: Json, findings: list[Find
         if (promise.operation, promise.parameter, promise.type) == (listing.operation, listing.size, "maximum")
     ]
     for finding in findings:
-        limits.append(finding.detail.get("largest"))
         if finding.parameter == listing.size:
             limits.append(
                 finding.value if finding.kind == "limit_capped" else dotted.get(finding.detail, "rules.maximum")

@@ -87,7 +87,7 @@ def planted(plan, name):
             match = "exact" if lie.part == "name" else "substring"
             return [finding("match_differs", here, part, field=field.name, match=match, ignore_case=True)]
         case "page_skip":
-            return [finding("pagination_unstable", here, position, fault="skips", largest=6)]
+            return [finding("pagination_unstable", here, position, fault="skips")]
         case "wrong_count":
             return [finding("count_differs", here, count, place=count, role="total")]
         case "write_dropped":
