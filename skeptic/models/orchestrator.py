@@ -19,6 +19,7 @@ from skeptic.models.programs import HarnessError, run
 
 T = TypeVar("T")
 
+PROJECT_PREFIX = "skeptic-"
 POLL_SECONDS = 2.0
 STALL_SECONDS = 120.0  # a worker that has just started is idle too
 _COMMAND_SECONDS = 150.0  # `ao` itself waits two minutes for its daemon
@@ -101,7 +102,7 @@ def spawn(
     repository: Path, branch: str, harness: str, model: str | None, prompt: str, env: Mapping[str, str]
 ) -> Iterator[Worker]:
     """A worker in a project of its own. Removing the project afterwards also ends the worker."""
-    project = f"skeptic-{secrets.token_hex(4)}"
+    project = PROJECT_PREFIX + secrets.token_hex(4)
     ao(env, "project", "add", "--path", str(repository), "--id", project)
     try:
         # Without leave to edit, a worker waits for ever to write its answer. And ao will not guess the
