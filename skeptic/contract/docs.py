@@ -30,6 +30,12 @@ class Docs:
         self._forms: dict[str, dict[str, Field]] = {}
         self.model = model or overridden(infer(self.operations, self.is_read), settings.resources, settings.listings)
 
+    def use(self, model: Model) -> None:
+        """Adopt a corrected model, and forget what was derived from the last."""
+        self.model = model
+        self._forms.clear()
+        self.__dict__.pop("_owners", None)
+
     def effect(self, key: str) -> Effect:
         if key not in self._effects:
             self._effects[key] = effect(self.contract.operations[key])

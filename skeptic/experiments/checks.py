@@ -18,6 +18,7 @@ from skeptic.experiments.session import Budget, Caller, Inconclusive, answered, 
 from skeptic.experiments.values import Values
 from skeptic.experiments.walks import Walk
 from skeptic.ledger.exchange import Exchange
+from skeptic.ledger.readings import Fault as Fault
 
 if TYPE_CHECKING:
     from skeptic.experiments.rows import Rows
@@ -53,21 +54,6 @@ class Check:
     @property
     def name(self) -> str:
         return self.parameter or ""
-
-
-@dataclass(frozen=True)
-class Fault:
-    """`observed` holds no value from a row and no count that changes between runs."""
-
-    kind: str
-    operation: str
-    parameter: str | None
-    observed: str
-    basis: str
-    value: Json = None
-    tolerance: float = 0  # for a measured value: how far apart, as a share, two readings of one cause may be
-    detail: dict[str, Json] = field(default_factory=dict)
-    claim: str | None = None  # when the promise broken is not the one that the check names
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 from collections import defaultdict
 
 from skeptic.experiments.rows import Rows
-from skeptic.experiments.session import Caller, Inconclusive
+from skeptic.experiments.session import Caller, Inconclusive, together
 from skeptic.experiments.survey import creation_order
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.custody import Intent, Row, marks_in
@@ -30,7 +29,7 @@ async def clean_up(rows: Rows) -> list[Row]:
     places: dict[str, list[Intent]] = defaultdict(list)
     for intent in custody.intents.values():
         places[repr((intent.resource, intent.scope))].append(intent)
-    await asyncio.gather(*(_account_for(rows, intents) for intents in places.values()))
+    await together(_account_for(rows, intents) for intents in places.values())
 
     for parent in custody.live:
         if not parent.gone and len(_under(rows, parent)) > _MANY:
@@ -70,7 +69,7 @@ async def _remove_all(rows: Rows, doomed: list[Row]) -> None:
         async with janitor.turn():
             await _remove(rows, janitor, row)
 
-    await asyncio.gather(*map(remove, doomed))
+    await together(map(remove, doomed))
     for row in doomed:
         # Rows with no delete of their own leave with their parent.
         for child in _under(rows, row) if row.gone else ():

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from skeptic.contract.dotted import Json
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
 from skeptic.targets.custody import Custody, Scope
-from skeptic.targets.gate import Gate
+from skeptic.targets.gate import BudgetSpent, Gate
 
 T = TypeVar("T")
 
@@ -104,6 +104,17 @@ class Session:
         return values
 
 
+async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but when one fails none of the others is left making calls."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        return list(await asyncio.gather(*tasks))
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
 def needs_param(name: str) -> str:
     return f"no value is known for `{name}`; give one with --param"
 
@@ -125,6 +136,9 @@ class Caller:
 
     def _spend(self) -> None:
         self._calls += 1
+        remaining, custody = self.session.gate.remaining_calls, self.session.custody
+        if remaining and remaining <= custody.max_objects - custody.room + len(custody.intents):
+            raise BudgetSpent("the budget of calls (--max-calls) is spent, but for those that the clean-up needs")
         if self.budget and self._calls > self.budget.calls:
             raise Inconclusive(f"it would take more than its budget of {self.budget.calls} calls")
         allowance = self.budget.seconds * (10 if self.session.paced else 1) if self.budget else None

@@ -72,8 +72,9 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
 async def stock(rows: Rows, resource: Resource, *, bulk: bool) -> None:
     caller = Caller(rows.session)
     with contextlib.suppress(Inconclusive, Withheld):
-        await _specimens(rows, caller, resource)
-        await _stateful(rows, caller, resource)
+        if not rows.specimens[resource.name]:
+            await _specimens(rows, caller, resource)
+            await _stateful(rows, caller, resource)
         if bulk:
             await _bulk(rows, caller, resource)
 

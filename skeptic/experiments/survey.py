@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import graphlib
 import itertools
@@ -15,7 +14,7 @@ from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, walks
 from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.rows import Made, Rows
-from skeptic.experiments.session import Caller, Inconclusive, answered
+from skeptic.experiments.session import Caller, Inconclusive, answered, together
 from skeptic.experiments.values import Values
 from skeptic.targets.custody import Row, marks_in
 from skeptic.targets.gate import Withheld
@@ -58,7 +57,8 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
                 await _Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"
-    await asyncio.gather(*(_survey_listing(rows, operation) for operation in listings))
+    await together(_survey_listing(rows, operation) for operation in listings)
+    rows.docs.use(rows.docs.model)
     rows.session.record_model()
 
 

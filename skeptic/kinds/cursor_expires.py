@@ -13,7 +13,7 @@ from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.session import Inconclusive, answered
 from skeptic.experiments.walks import Walk
-from skeptic.kinds._listings import listings, sample
+from skeptic.kinds._listings import listings, view_of
 from skeptic.ledger.exchange import Exchange
 
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
@@ -37,6 +37,7 @@ class CursorAge(Experiment):
         "docs": "each cursor still leads to the next page when it is used",
         "cursor_expires": "a cursor fails once it is old, while a young one worked and a new one works",
         "never_works": "a cursor fails at once",
+        "few_rows": "there is no second page, so no cursor is given out",
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -51,14 +52,13 @@ class CursorAge(Experiment):
                 yield self.check(operation, listing.position, claim, promise or "cursor_lasts")
 
     async def run(self, probe: Probe) -> None:
-        view = (await sample(probe, at_least=4)).view
-        probe.private = False
+        view = await view_of(probe)
         small = {probe.listing.size: 2} if probe.listing.size else {}
 
         async def follow(first: Walk, label: str) -> Exchange:
             call = walks.next_call(probe.docs, first)
             if call is None or first.listing.paging not in ("cursor", "link"):
-                raise Inconclusive("no cursor was given out")
+                raise Inconclusive("no cursor was given out", "few_rows")
             return await probe.call(label, call)
 
         # One cursor for each age, in case using a cursor renews it or uses it up.

@@ -85,7 +85,15 @@ class FailedWrite(Experiment):
         may_add = is_cheap or probe.earlier or _may_fail(probe.docs, operation) or any(map(_has_failed, made))
         # Loading the statistics is slow, and a fault that is still there shows before they are needed.
         needed, clean = CLEAN, 0
-        while clean < needed or clean < (needed := min(clean_writes_needed(probe.earlier), 2 * TRIALS)):
+
+        def has_unread_failure() -> bool:
+            return is_create and any(map(_has_failed, made[session.trials_used.get(operation, 0) :]))
+
+        while (
+            clean < needed
+            or has_unread_failure()
+            or clean < (needed := min(clean_writes_needed(probe.earlier), 2 * TRIALS))
+        ):
             place = session.trials_used.get(operation, 0)
             is_new = place == len(made)
             if is_new and not may_add:

@@ -1,0 +1,62 @@
+"""What the commands that call a target share: open it, hold a sitting, and publish whatever was learned."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from skeptic.beliefs.report import Report
+from skeptic.cli import terminal
+from skeptic.contract.errors import InputError
+from skeptic.ledger.store import Ledger
+from skeptic.loop import opening, results
+from skeptic.loop.opening import Opened
+from skeptic.loop.sitting import Options, Sitting
+from skeptic.publish.outputs import write_outputs
+
+Step = Callable[[Sitting], Awaitable[None]]
+Opener = Callable[[], Awaitable[Opened]]
+
+_WARNINGS = 5
+
+
+def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report:
+    """The directory is made only once the docs have been read, so that a mistyped command leaves nothing behind."""
+    if options.disposable and not options.allow_writes:
+        raise InputError("--disposable only widens --allow-writes. Pass both, or neither.")
+
+    async def main() -> Report:
+        opened = await opener()
+        async with contextlib.aclosing(opened.target):
+            with Ledger.open(directory, create=True) as ledger:
+                return await _hold(ledger, opened, step, options)
+
+    return asyncio.run(main())
+
+
+async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options) -> Report:
+    with terminal.progress() as progress:
+        warnings = opened.docs.contract.warnings
+        for warning in warnings[:_WARNINGS]:
+            progress.warn(warning)
+        if len(warnings) > _WARNINGS:
+            progress.warn(f"{len(warnings) - _WARNINGS} more; `skeptic inspect` lists them.")
+        sitting = Sitting(ledger, opened, options, progress)
+        try:
+            await step(sitting)
+        finally:
+            journal = sitting.journal
+            if journal.folded_up_to > journal.applied:
+                results.apply(journal, sitting.docs)
+            report = results.build_report(ledger, journal, sitting.docs)
+            write_outputs(report, ledger)
+    return report
+
+
+def remembered(directory: Path, headers: Mapping[str, str], *, afresh: bool = False) -> Opener:
+    """The target of a directory, with its docs as they were recorded, or read afresh."""
+    with Ledger.open(directory) as ledger:
+        source, docs = opening.source_of(opening.last_docs(ledger)), opening.recall(ledger)
+    return lambda: opening.connect(source, docs.settings, headers, None if afresh else docs)

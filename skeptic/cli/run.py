@@ -1,0 +1,137 @@
+"""`skeptic run` and `skeptic recon`: the commands that are given a target."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import dataclasses
+import json
+from collections.abc import Awaitable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from skeptic.beliefs.report import Report
+from skeptic.cli import calling, terminal
+from skeptic.cli import options as shared
+from skeptic.cli.demo import forget_demo
+from skeptic.contract.dotted import Json
+from skeptic.contract.errors import InputError
+from skeptic.contract.settings import Settings, load_settings
+from skeptic.ledger import database
+from skeptic.loop import opening, steps
+from skeptic.loop.forecast import forecast
+from skeptic.loop.sitting import Options
+from skeptic.publish.text import printable
+from skeptic.targets.auth import parse_headers
+
+
+def run(
+    context: typer.Context,
+    spec: Annotated[str | None, Argument(metavar="[SPEC]", help="An OpenAPI or Swagger file or URL.")] = None,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="The base that paths are appended to.")] = None,
+    headers: shared.Headers = None,
+    allow_writes: shared.AllowWrites = False,
+    disposable: shared.Disposable = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print what a run would do, and call nothing.")] = False,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    params: Annotated[
+        list[str] | None, Option("--param", metavar="NAME=VALUE", help="An id that no listing gives. Repeatable.")
+    ] = None,
+    docs: Annotated[
+        list[str] | None, Option("--docs", metavar="FILE...", help="Further docs, as Markdown or text.")
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Settings; ./skeptic.toml if it exists.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Chooses the values that are sent.")] = 0,
+    directory: shared.Dir = shared.DEFAULT_DIR,
+    rate: shared.Rate = None,
+    max_calls: shared.MaxCalls = None,
+    max_seconds: shared.MaxSeconds = None,
+    max_objects: shared.MaxObjects = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Exit 1 on a finding or a loss of coverage beyond this file.")
+    ] = None,
+    update_baseline: Annotated[bool, Option("--update-baseline", help="Write the baseline from this run.")] = False,
+) -> None:
+    """Test the promises in the docs, and write TOOLS.md and the guards. It is read-only unless writes are allowed.
+
+    `recon` stops after one reading of each promise, and leaves the anomalies to `settle` and `apply`.
+    """
+    if update_baseline and not baseline:
+        raise InputError("--update-baseline needs the file to write. Add --baseline FILE.")
+    if baseline and not update_baseline and not baseline.exists():
+        raise InputError(f"There is no baseline at {baseline}. Create it by running once with --update-baseline.")
+    given = parse_headers(headers or [])
+    settings = _overridden(load_settings(config), spec, url, include, exclude, params, docs)
+    options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects)
+    source = opening.Source("http")
+
+    def opener() -> Awaitable[opening.Opened]:
+        return opening.connect(source, settings, given)
+
+    is_unnamed = source.type == "http" and not settings.spec and (directory / database.FILE).exists()
+    chosen = calling.remembered(directory, given, afresh=True) if is_unnamed else opener
+    if dry_run:
+        print("\n".join(map(printable, asyncio.run(_forecast(chosen, options)))))
+        return
+    if not is_unnamed:
+        forget_demo(directory)
+    step = steps.recon if context.info_name == "skeptic recon" else steps.run
+    report = calling.sit(directory, step, options, chosen)
+    print(terminal.summary(report, directory))
+    if baseline:
+        _against(report, baseline, update=update_baseline)
+
+
+recon = run
+
+
+async def _forecast(opener: calling.Opener, options: Options) -> list[str]:
+    opened = await opener()
+    async with contextlib.aclosing(opened.target):
+        return forecast(opened, options)
+
+
+def _overridden(
+    settings: Settings,
+    spec: str | None,
+    url: str | None,
+    include: list[str] | None,
+    exclude: list[str] | None,
+    params: list[str] | None,
+    docs: list[str] | None,
+) -> Settings:
+    """Options win over the file."""
+    return dataclasses.replace(
+        settings,
+        spec=spec or settings.spec,
+        url=url or settings.url,
+        include=tuple(include or settings.include),
+        exclude=(*settings.exclude, *(exclude or ())),
+        params=settings.params | dict(map(_param, params or ())),
+        docs=(*settings.docs, *(docs or ())),
+    )
+
+
+def _param(text: str) -> tuple[str, Json]:
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise InputError("--param takes NAME=VALUE, such as --param project_id=42.")
+    is_number = value.isdigit() and value.isascii() and len(value) < 19 and str(int(value)) == value
+    return name.strip(), json.loads(value) if is_number else value
+
+
+def _against(report: Report, path: Path, *, update: bool) -> None:
+    from skeptic.publish import baseline
+
+    if update:
+        baseline.update(report, path)
+        print(f"\nWrote {path}.")
+    elif problems := baseline.compare(report, path):
+        print("\n".join(["", f"Beyond {path}:", *(f"  {each}" for each in problems)]))
+        raise typer.Exit(1)
+    else:
+        print(f"\nNothing beyond {path}.")

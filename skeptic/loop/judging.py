@@ -1,0 +1,99 @@
+"""From a reading's exchanges to its judgement. It is pure, and every reading passes through it, live or offline."""
+
+from __future__ import annotations
+
+import json
+import os
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from skeptic.contract import dotted
+from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import Json
+from skeptic.experiments.checks import History
+from skeptic.experiments.session import Inconclusive
+from skeptic.kinds import experiments
+from skeptic.ledger.exchange import Exchange
+from skeptic.ledger.readings import Fault, Judgement
+from skeptic.loop.journal import Planned
+
+Seen = Sequence[tuple[str, Exchange]]
+
+CRASHED = "Skeptic could not handle this case"
+
+
+def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> Judgement:
+    """Raises Inconclusive when the reading moves nothing."""
+    if all(exchange.noise for _, exchange in seen) and not any(exchange.status for _, exchange in seen):
+        raise Inconclusive("no call was answered, so nothing was observed")
+    if any(exchange.seq < probe.seq for _, exchange in seen):
+        raise Inconclusive("it cites a call that was made before its predictions")
+    try:
+        verdict = experiments()[probe.check.experiment].judge(History(docs, probe.check, list(seen), notes))
+    except Inconclusive:
+        raise
+    except Exception as error:
+        raise crashed(error) from None
+    for fault in verdict.faults:
+        if reason := unlicensed(fault, docs, probe, seen):
+            raise Inconclusive(reason)
+    faults = tuple(_as_stored(each) for each in verdict.faults if not _is_owned_up(each, docs))
+    if faults:
+        return Judgement("differs", verdict.summary, faults[0].kind, faults)
+    return Judgement("holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs")
+
+
+def inconclusive(reason: Exception) -> Judgement:
+    return Judgement("inconclusive", str(reason), getattr(reason, "rival", None))
+
+
+def crashed(error: Exception) -> Inconclusive:
+    """A reply that one experiment cannot digest must not end the others, or count for anybody."""
+    if os.environ.get("SKEPTIC_DEBUG"):
+        traceback.print_exception(error)
+    return Inconclusive(f"{CRASHED} ({type(error).__name__}); SKEPTIC_DEBUG=1 shows where")
+
+
+def unlicensed(fault: Fault, docs: Docs, probe: Planned, seen: Seen) -> str | None:
+    """Why the evidence cannot bear this fault, if it cannot."""
+    if fault.kind not in {rival.name for rival in probe.rivals}:
+        return f"{fault.kind} was not among the rivals, so this probe cannot show it"
+    called = {exchange.call.operation for _, exchange in seen}
+    if not (len(called) > 1 if fault.operation == "*" else fault.operation in called):
+        return f"the evidence never called {fault.operation}"
+    if fault.parameter and not _is_touched(fault, docs, seen):
+        return f"the evidence never touched `{fault.parameter}`"
+    return None
+
+
+def _is_touched(fault: Fault, docs: Docs, seen: Seen) -> bool:
+    """Sent or received; or declared, since some faults are shown by its absence."""
+    name, operation = fault.parameter or "", docs.operations.get(fault.operation)
+    if operation:
+        schemas = (operation.body and operation.body.schema, operation.result, docs.row_schema(operation.key))
+        if operation.parameter(name) or any(schema and schema.at(name) for schema in schemas):
+            return True
+    parts = (part for _, each in seen for part in (vars(each.call), each.url, each.headers, each.body))
+    wanted = dotted.last(name).lower()
+    return any(f"{wanted!r}" in (text := repr(part).lower()) or f"{wanted}=" in text for part in parts) or any(
+        _is_required_somewhere(wanted, reply.schema) for reply in (operation.responses.values() if operation else ())
+    )
+
+
+def _is_required_somewhere(name: str, schema: Json) -> bool:
+    members = schema.properties.values() if schema else ()
+    inner = [schema, *members, *(each.items for each in (schema, *members) if each)] if schema else []
+    return any(name == dotted.last(path).lower() for each in inner if each for path in each.fields())
+
+
+def _is_owned_up(fault: Fault, docs: Docs) -> bool:
+    return any(
+        (each.get("kind"), each.get("parameter")) == (fault.kind, fault.parameter)
+        for key in (docs.operations if fault.operation == "*" else [fault.operation])
+        for each in docs.known(key)
+    )
+
+
+def _as_stored(fault: Fault) -> Fault:
+    return Fault(**json.loads(json.dumps(asdict(fault))))

@@ -1,0 +1,45 @@
+"""What the user could do next to learn more, most useful first."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from skeptic.beliefs.report import PromiseResult
+from skeptic.loop.journal import Journal
+
+_REMEDIES = ("--allow-writes", "--disposable", "--max-objects", "bursts = true", "`allow` in skeptic.toml")
+_MISSING = re.compile(r"no value is known for `([^`]+)`")
+_RANKED = 5
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def notes(journal: Journal, promises: Sequence[PromiseResult]) -> list[str]:
+    said = []
+    ended = journal.ended.data if journal.ended else {}
+    if left := leftovers(journal):
+        said.append(f"Up to {counted(left, 'row')} that Skeptic created may remain. `skeptic cleanup` removes them.")
+    if ended.get("stopped"):
+        said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}. Running again resumes it.")
+    reasons = [(each.operation, each.reason or "") for each in promises if each.verdict == "untested"]
+    for remedy in _REMEDIES:
+        if count := sum(remedy in reason for _, reason in reasons):
+            spelt = remedy if "`" in remedy else f"`{remedy}`"
+            said.append(f"{spelt} would put up to {counted(count, 'more promise')} to the test.")
+    locked: dict[str, set[str]] = defaultdict(set)
+    for operation, reason in reasons:
+        if missing := _MISSING.search(reason):
+            locked[missing[1]].add(operation)
+    for name in sorted(locked, key=lambda name: (-len(locked[name]), name))[:_RANKED]:
+        said.append(f"`--param {name}=VALUE` would unlock {counted(len(locked[name]), 'operation')}.")
+    return said
+
+
+def leftovers(journal: Journal) -> int:
+    """Rows that were made and not seen to go, and creates whose outcome is unknown."""
+    count = journal.ledger.count
+    return count("object") - count("removed") + count("intent") - count("accounted")

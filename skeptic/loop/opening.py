@@ -1,0 +1,137 @@
+"""From what the user points at to its docs and a target, and back again from what a ledger remembers."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skeptic import __version__
+from skeptic.contract import sources
+from skeptic.contract.docs import Docs, model_from_json
+from skeptic.contract.dotted import Json
+from skeptic.contract.errors import InputError
+from skeptic.contract.load import from_document, load
+from skeptic.contract.model import Contract, Promise
+from skeptic.contract.pages import add_pages
+from skeptic.contract.settings import Settings, check_against
+from skeptic.ledger.store import Ledger, Record
+from skeptic.targets.http import HttpTarget
+from skeptic.targets.masking import Mask, is_secret_name
+from skeptic.targets.target import Target
+
+# Raised when a judge would give another verdict on the same exchanges.
+JUDGE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the docs and the target are. It is stored, so it holds no credential."""
+
+    type: str  # "http"
+    options: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass
+class Opened:
+    source: Source
+    docs: Docs
+    target: Target
+
+
+def describe(settings: Settings, headers: Mapping[str, str]) -> Contract:
+    """The description that the settings name, with their further pages and promises. It makes no other call."""
+    if not settings.spec:
+        raise InputError("No description was given. Name a file or URL: skeptic run openapi.json --url BASE")
+    return completed(load(settings.spec, headers=headers, origin=settings.url), settings)
+
+
+def completed(contract: Contract, settings: Settings) -> Contract:
+    check_against(settings, contract)
+    contract.extra_promises += settings.promises
+    add_pages(contract, [Path(page) for page in settings.docs])
+    return contract
+
+
+async def connect(source: Source, settings: Settings, headers: Mapping[str, str], known: Docs | None = None) -> Opened:
+    """Read the docs afresh, unless `known` ones are to be used, and open the target. The caller closes it."""
+    # Other types of source branch off here.
+    contract = known.contract if known else describe(settings, headers)
+    docs = known or in_scope(contract, settings)
+    url = settings.url or contract.server
+    if not url:
+        raise InputError("The description does not say where the API is. Give its base with --url.")
+    return Opened(source, docs, HttpTarget(contract, url, headers=headers, auth=settings.auth))
+
+
+def in_scope(contract: Contract, settings: Settings) -> Docs:
+    docs = Docs(contract, settings)
+    if not docs.operations:
+        example = next(iter(contract.operations.values())).path
+        raise InputError(f"--include and --exclude leave no operation. A glob matches a path such as {example}.")
+    return docs
+
+
+def remember(ledger: Ledger, opened: Opened) -> None:
+    """Record the docs, unless they are as last recorded."""
+    docs, name, last = opened.docs, opened.target.name, ledger.last("docs")
+    if last and last.data["target"] != name:
+        raise InputError(
+            f"{ledger.directory} holds what is known of {last.data['target']}, not of {name}. Pass another --dir."
+        )
+    mask = Mask(ledger.directory)
+    mask.learn(opened.target.secrets())
+    promises = [dataclasses.asdict(each) for each in docs.contract.extra_promises]
+    parts = {"document": docs.contract.document, "pages": docs.contract.pages, "promises": promises}
+    data = {
+        "target": name,
+        "source": dataclasses.asdict(opened.source),
+        "settings": _storable(docs.settings, name if opened.source.type == "http" else None).to_json(),
+        "description": ledger.store(_masked(parts, mask)),
+        "judge": JUDGE_VERSION,
+        "skeptic": __version__,
+    }
+    if last is None or last.data != json.loads(json.dumps(data)):
+        ledger.append("docs", data)
+
+
+def _masked(value: Json, mask: Mask) -> Json:
+    """Only texts are masked: in a description, a member named `password` holds a schema."""
+    if isinstance(value, dict):
+        return {name: _masked(item, mask) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, mask) for item in value]
+    return mask.text(value) if isinstance(value, str) else value
+
+
+def _storable(settings: Settings, url: str | None) -> Settings:
+    spec = settings.spec and (
+        sources.shown(settings.spec) if sources.is_url(settings.spec) else str(Path(settings.spec).resolve())
+    )
+    params = {name: value for name, value in settings.params.items() if not is_secret_name(name)}
+    pages = tuple(str(Path(page).resolve()) for page in settings.docs)
+    return dataclasses.replace(settings, spec=spec, url=url, params=params, docs=pages)
+
+
+def last_docs(ledger: Ledger) -> Record:
+    record = ledger.last("docs")
+    if record is None:
+        raise InputError(f"Nothing has been run in {ledger.directory} yet. Start with `skeptic run`.")
+    return record
+
+
+def source_of(record: Record) -> Source:
+    return Source(**record.data["source"])
+
+
+def recall(ledger: Ledger, record: Record | None = None) -> Docs:
+    """The docs of a record, offline. Without one, the latest, with the model as last corrected."""
+    model = None if record else ledger.last("model")
+    record = record or last_docs(ledger)
+    parts = ledger.fetch(record.data["description"])
+    contract = from_document(parts["document"])
+    contract.pages, contract.extra_promises = parts["pages"], [Promise(**each) for each in parts["promises"]]
+    corrected = model_from_json(ledger.fetch(model.data["model"])) if model and model.seq > record.seq else None
+    return Docs(contract, Settings.from_json(record.data["settings"]), corrected)

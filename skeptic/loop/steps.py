@@ -1,0 +1,65 @@
+"""The steps that call a target: run, recon, settle, check and cleanup."""
+
+from __future__ import annotations
+
+from skeptic.loop import agenda
+from skeptic.loop.journal import Planned, rivals_of
+from skeptic.loop.phases import Schedule, first_contact
+from skeptic.loop.sitting import Sitting
+
+
+async def run(sitting: Sitting, step: str = "run") -> None:
+    """One reading of each promise and belief, and rounds wherever that disagrees with what is believed."""
+    async with sitting.held(step, is_pass=True, applies=True):
+        probes = await _agenda(sitting, step)
+        hinted, reader = set(agenda.hinted(sitting.journal, probes)), sitting.reader
+        unread = agenda.pending(sitting.journal, probes)
+        unsettled = [each for each in probes if reader.in_doubt(each)]
+
+        async def job(probe: Planned) -> None:
+            if probe in hinted:
+                await reader.round(probe, 2)
+            await reader.until_settled(probe)
+
+        await Schedule(sitting, job).work(list(dict.fromkeys([*unsettled, *unread])))
+        sitting.gate.require_access()
+
+
+async def recon(sitting: Sitting) -> None:
+    async with sitting.held("recon", is_pass=True):
+        probes = await _agenda(sitting, "recon")
+        await Schedule(sitting, sitting.reader.reading).work(agenda.pending(sitting.journal, probes))
+        sitting.gate.require_access()
+
+
+async def settle(sitting: Sitting) -> None:
+    """A round for each hypothesis and belief. Retired ones too, since a lie can return."""
+    journal, reader = sitting.journal, sitting.reader
+    hinted = agenda.hinted(journal, journal.agenda)
+    wanted = [
+        probe
+        for probe in journal.agenda
+        if probe in hinted or any(each.status != "refuted" for each in reader.beliefs.of(probe.check.id))
+    ]
+    async with sitting.held("settle"):
+        if wanted:
+            await first_contact(sitting, {probe.check.operation for probe in wanted})
+            probes = journal.predict("settle", [(each.check, each.rivals) for each in wanted], is_agenda=False)
+            await Schedule(sitting, reader.round).work(probes)
+            sitting.gate.require_access()
+
+
+async def cleanup(sitting: Sitting) -> None:
+    """Every sitting ends with the clean-up, so this one has nothing else to do."""
+    async with sitting.held("cleanup", applies=sitting.journal.folded_up_to > sitting.journal.applied):
+        sitting.custody.max_objects = 0
+
+
+async def _agenda(sitting: Sitting, step: str) -> list[Planned]:
+    try:
+        await first_contact(sitting)
+    finally:
+        # Even when the budget ends here, so that each promise is listed as untested.
+        checks = agenda.checks(sitting.docs)
+        probes = sitting.journal.predict(step, [(check, rivals_of(check)) for check in checks], is_agenda=True)
+    return probes

@@ -1,0 +1,74 @@
+"""Derive every verdict again from the ledger alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from skeptic.contract.docs import Docs, model_from_json
+from skeptic.contract.errors import SkepticError
+from skeptic.experiments.session import Inconclusive
+from skeptic.ledger.readings import Taken
+from skeptic.ledger.store import PRUNED, Ledger
+from skeptic.loop import judging
+from skeptic.loop.journal import Journal, Planned
+from skeptic.loop.opening import JUDGE_VERSION, recall
+
+
+@dataclass
+class Verification:
+    verdicts: int = 0
+    pruned: int = 0  # readings whose replies were dropped; no belief rests on them
+    older: int = 0  # readings by another version of the judges, which this one would not give
+    problems: list[str] = field(default_factory=list)
+
+
+def verify(ledger: Ledger) -> Verification:
+    result = Verification(problems=ledger.damage())
+    if result.problems:
+        return result
+    try:
+        _rejudge(ledger, result)
+    except (SkepticError, KeyError, TypeError) as error:
+        result.problems.append(f"a record cannot be read, or names one that does not precede it ({error})")
+    return result
+
+
+def _rejudge(ledger: Ledger, result: Verification) -> None:
+    journal = Journal(ledger)
+    changes = ledger.records("docs", "model")[::-1]
+    docs, version = None, JUDGE_VERSION
+    for reading in journal.readings:
+        while changes and changes[-1].seq < reading.seq:
+            change = changes.pop()
+            if change.type == "docs":
+                docs, version = recall(ledger, change), change.data["judge"]
+            elif docs:
+                docs.use(model_from_json(ledger.fetch(change.data["model"])))
+        if docs is None:
+            result.problems.append(f"reading {reading.seq} comes before any description")
+        elif reading.judged or reading.judgement.outcome != "inconclusive":
+            _compare(ledger, docs, journal.probes[reading.probe], reading, result, is_older=version != JUDGE_VERSION)
+
+
+def _compare(
+    ledger: Ledger, docs: Docs, probe: Planned, reading: Taken, result: Verification, *, is_older: bool
+) -> None:
+    seen = [(label, ledger.exchange(seq)) for label, seq in reading.seen]
+    stored, name = reading.judgement, f"{probe.id}, reading {reading.seq}"
+    if stored.outcome != "inconclusive" and any(each.seq < probe.seq for _, each in seen):
+        result.problems.append(f"{name}: its predictions were made after a call that it cites")
+        return
+    if any(each.error == PRUNED for _, each in seen):
+        result.pruned += 1
+        return
+    try:
+        derived = judging.judge(docs, probe, seen, reading.notes)
+    except Inconclusive as reason:
+        derived = judging.inconclusive(reason)
+    if (derived.outcome, derived.faults) == (stored.outcome, stored.faults):
+        result.verdicts += 1
+    elif is_older:
+        result.older += 1
+    else:
+        said, shown = (f"{each.outcome} ({each.summary})" for each in (stored, derived))
+        result.problems.append(f"{name}: the ledger says {said}, but its exchanges show {shown}")
