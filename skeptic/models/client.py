@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import json
 import os
 import re
+import ssl
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -139,7 +141,7 @@ class Model:
         request["messages"] = list(messages)
         request = json.loads(json.dumps(request, ensure_ascii=False).encode("utf-8", "replace"))
         # A client for each request, so that a Model outlives any one event loop. The package wants some key.
-        http = httpx2.AsyncClient(follow_redirects=False)
+        http = httpx2.AsyncClient(follow_redirects=False, verify=_tls())
         client = openai.AsyncOpenAI(
             base_url=self.url, api_key=self.key or "none", timeout=None, max_retries=0, http_client=http
         )
@@ -193,6 +195,14 @@ def json_in(text: str) -> Json:
         except (ValueError, RecursionError):
             continue
     return None
+
+
+@functools.cache
+def _tls() -> ssl.SSLContext:
+    """Made once, since loading the certificates takes longer than a request to a quick model."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _reply(body: Json, seconds: float) -> Reply:

@@ -45,7 +45,8 @@ def load(path: Path) -> dict[str, Json]:
 async def examine(model: Model, folder: Path, count: int, progress: Callable[[str], None]) -> None:
     """Put the first `count` tasks to the model. Nothing that is saved is asked again."""
     path = results_path(folder, model.name)
-    saved = load(path) if path.exists() else {"format": FORMAT, "series": series(), "model": model.name, "answers": {}}
+    empty: dict[str, Json] = {"format": FORMAT, "series": series(), "model": model.name, "answers": {}}
+    saved = load(path) if path.exists() else empty
 
     async def ask(task: Task, step: str, messages: list[Message], schema: dict[str, Json]) -> str:
         steps: Answers = saved["answers"].get(task.id, {})
