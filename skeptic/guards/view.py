@@ -132,7 +132,7 @@ def _too_long(plan: Plan, guard: Guard, send: Send) -> Flow:
         raise plan.call.refuse(
             guard,
             f"The server does not filter or sort this as documented, and the listing is longer than {pages} pages, "
-            "too long to correct here. Narrow it with another filter, or raise max_pages.",
+            "too long to correct here. Narrow it with another filter, or raise max_pages (--max-pages).",
         )
     plan.call.warn(guard, f"the listing is longer than {pages} pages, so its paging and counts were not checked")
     return (yield from send(plan.request))

@@ -6,14 +6,13 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
 from skeptic.contract.model import Operation
 from skeptic.publish.guards import only_reads
+from skeptic.publish.scope import included
 from skeptic.publish.text import code, plain, quote, sentence
 
 Node = dict[str, Any]
@@ -49,27 +48,11 @@ def tool_definitions(report: Report, include: Sequence[str] = ()) -> list[dict[s
     ]
 
 
-def included(report: Report, include: Sequence[str]) -> list[Operation]:
-    """The operations whose path or key matches a glob; all of them when there is none."""
-    operations = list(report.contract.operations.values())
-
-    def matches(operation: Operation, glob: str) -> bool:
-        return fnmatchcase(operation.path, glob) or fnmatchcase(operation.key, glob)
-
-    for glob in include:
-        if not any(matches(operation, glob) for operation in operations):
-            raise InputError(
-                f"--include {plain(glob)} matches no operation. It takes a path or a tool's name, such as "
-                "'/items*'; `skeptic inspect` lists them."
-            )
-    return [each for each in operations if not include or any(matches(each, glob) for glob in include)]
-
-
 def tools_of(report: Report, include: Sequence[str] = ()) -> list[Tool]:
     names = _names(list(report.contract.operations.values()))
     published = sorted((f for f in report.findings if f.published), key=lambda f: (-f.severity, len(f.id), f.id))
     tools = []
-    for operation in included(report, include):
+    for operation in included(report.contract.operations, include):
         findings = [finding for finding in published if finding.operation in (operation.key, "*")]
         if not any(finding.kind == "operation_missing" for finding in findings):
             tools.append(_tool(report, operation, names[operation.key], findings))

@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from skeptic.beliefs.report import Report
+from skeptic.guards.file import Source
 from skeptic.guards.runtime import Guards, Hook
 from skeptic.publish.guards import compile_guards
 
 
-@dataclass(frozen=True)
-class Offer:
-    report: Report
+@dataclass(frozen=True, kw_only=True)
+class Terms(ABC):
     include: Sequence[str] = ()  # globs; none means every operation
     allow_writes: bool = False
     without: Sequence[str] = ()
     merge: bool = False
+    max_pages: int = 100
     hook: Hook | None = None  # where an auditor sees each documented call, before and after its guards
 
+    @abstractmethod
+    def _source(self) -> Source: ...
+
     def guards(self) -> Guards:
-        content = compile_guards(self.report, every_operation=True)
-        return Guards(content, without=self.without, merge=self.merge, hook=self.hook)
+        return Guards(self._source(), without=self.without, merge=self.merge, max_pages=self.max_pages, hook=self.hook)
+
+
+@dataclass(frozen=True)
+class Offer(Terms):
+    report: Report
+
+    def _source(self) -> Source:
+        return compile_guards(self.report, every_operation=True)
+
+
+@dataclass(frozen=True)
+class FileOffer(Terms):
+    """A guards.json without its ledger, as in a fresh clone. It knows only the operations that its guards need."""
+
+    file: Path
+
+    def _source(self) -> Source:
+        return self.file

@@ -20,9 +20,10 @@ from skeptic.guards import GuardedTransport, GuardRefused, OutcomeUnknown
 from skeptic.guards.call import Call
 from skeptic.guards.messages import HEADER, Flow, Request, Send
 from skeptic.guards.wire import Router
-from skeptic.publish.tools import included
-from skeptic.serve.offer import Offer
+from skeptic.publish.scope import included
+from skeptic.serve.offer import Terms
 from skeptic.targets.auth import Credentials
+from skeptic.targets.http import parse_base
 
 if TYPE_CHECKING:
     from skeptic.contract.settings import Auth
@@ -60,13 +61,13 @@ class _Upstream(httpx.AsyncBaseTransport):
 class Proxy:
     """An ASGI application."""
 
-    def __init__(self, offer: Offer, url: str, headers: Mapping[str, str], auth: Auth | None = None) -> None:
-        base = httpx.URL(url)
+    def __init__(self, offer: Terms, url: str, headers: Mapping[str, str], auth: Auth | None = None) -> None:
+        base = parse_base(url)
         self._offer = offer
         self._origin = f"{base.scheme}://{base.netloc.decode()}"
         self._base = base.raw_path.partition(b"?")[0].decode().rstrip("/")
-        self._included = {operation.key for operation in included(offer.report, offer.include)}
         guards = replace(offer, hook=self._around).guards()
+        self._included = {route.key for route in included(guards.file.routes, offer.include)}
         self._router = Router(guards, self._origin + self._base)
         upstream = _Upstream(Credentials(base, headers, auth))
         self._transport = GuardedTransport(guards, upstream, base_url=self._origin + self._base)
@@ -184,7 +185,7 @@ async def _answer(respond: Respond, status: int, code: str, message: str, **more
 
 
 async def serve_http(
-    offer: Offer,
+    offer: Terms,
     url: str,
     port: int,
     *,

@@ -25,7 +25,7 @@ from skeptic.targets.target import OFF_ORIGIN, OFF_PATH, TIMED_OUT, UNUSABLE
 if TYPE_CHECKING:
     from skeptic.contract.settings import Auth
 
-__all__ = ["HttpTarget", "curl", "is_loopback", "parse_headers"]
+__all__ = ["HttpTarget", "curl", "is_loopback", "parse_base", "parse_headers"]
 
 _DEFAULT_HEADERS = {"accept": "application/json, */*;q=0.8", "user-agent": f"skeptic/{__version__}"}
 # With these a call could reach another site or operation than the one that the policy allowed.
@@ -45,7 +45,7 @@ class HttpTarget:
         auth: Auth | None = None,
         deadline: float = 30.0,
     ) -> None:
-        base = _base(base_url)
+        base = parse_base(base_url)
         self._operations = contract.operations
         self._origin = (base.scheme, base.host, base.port)
         self._root = f"{base.scheme}://{base.netloc.decode()}"
@@ -186,7 +186,7 @@ def _shell_word(word: str) -> str:
     return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\!" else f"\\x{b:02x}" for b in raw) + "'"
 
 
-def _base(text: str) -> httpx.URL:
+def parse_base(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text.strip())
         if url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.host) and (url.port or 0) < 65536:

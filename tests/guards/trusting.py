@@ -3,6 +3,7 @@
 import time
 import uuid
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lab.lies import COMPARED
 from lab.plan import Plan
@@ -18,6 +19,10 @@ class Api:
     plan: Plan
     client: object
     warnings: list = field(default_factory=list)
+
+    @cached_property
+    def vendor_id(self):
+        return self.truth("vendor")[0]["id"]
 
     def call(self, key, row=None, *, query=None, body=None, headers=None, url=None):
         operation, names = self.plan.operations[key], self.plan.names
@@ -53,13 +58,13 @@ class Api:
 
     def body(self, resource, **values):
         if resource == "invoice":
-            return {"vendor_id": self.truth("vendor")[0]["id"], "title": "Job", "amount": 5} | values
+            return {"vendor_id": self.vendor_id, "title": "Job", "amount": 5} | values
         return {"name": "Job"} | values
 
     def write(self, key, row=None, headers=None, **values):
         resource, _, action = key.partition(".")
         body = values if action == "update" else self.body(resource, **values)
-        return self.call(key, row or {"vendor_id": self.truth("vendor")[0]["id"]}, body=body, headers=headers)
+        return self.call(key, row or {"vendor_id": self.vendor_id}, body=body, headers=headers)
 
     def create(self, resource, **values):
         """Retries on a server error, as the docs invite."""
