@@ -23,6 +23,7 @@ from skeptic.guards.wire import Router
 from skeptic.publish.scope import included
 from skeptic.serve.offer import Terms
 from skeptic.targets.auth import Credentials
+from skeptic.targets.connections import tls
 from skeptic.targets.http import parse_base
 
 if TYPE_CHECKING:
@@ -41,9 +42,10 @@ _TIMEOUT = {"timeout": httpx.Timeout(None, connect=30).as_dict()}  # the caller 
 class _Upstream(httpx.AsyncBaseTransport):
     """Adds the credentials beneath the guards, so that no link or message of theirs can hold one."""
 
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials, secure: bool) -> None:
         self._credentials = credentials
-        self._inner = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=32))
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=32)
+        self._inner = httpx.AsyncHTTPTransport(verify=tls(secure), limits=limits)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         headers = httpx.Headers(request.headers)
@@ -69,7 +71,7 @@ class Proxy:
         guards = replace(offer, hook=self._around).guards()
         self._included = {route.key for route in included(guards.file.routes, offer.include)}
         self._router = Router(guards, self._origin + self._base)
-        upstream = _Upstream(Credentials(base, headers, auth))
+        upstream = _Upstream(Credentials(base, headers, auth), base.scheme == "https")
         self._transport = GuardedTransport(guards, upstream, base_url=self._origin + self._base)
         self._here = ""
 

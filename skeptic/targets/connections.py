@@ -97,7 +97,7 @@ class Connections:
         if self._plain:
             return PlainTransport(_KEEP_SECONDS)
         try:
-            return httpx.AsyncHTTPTransport(verify=_tls(self._secure), limits=_LIMITS, proxy=self._proxy)
+            return httpx.AsyncHTTPTransport(verify=tls(self._secure), limits=_LIMITS, proxy=self._proxy)
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
             raise InputError(
                 "The proxy or certificates named in the environment cannot be used. "
@@ -106,7 +106,7 @@ class Connections:
 
 
 @cache
-def _tls(needed: bool) -> ssl.SSLContext:
+def tls(needed: bool) -> ssl.SSLContext:
     # Loading certificates is slow, so plain HTTP gets a context that trusts nobody.
     return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
