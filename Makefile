@@ -15,3 +15,6 @@ lint:
 
 bench:
 	@$(PYTHON) -m answer_key.bench $(if $(SEEDS),--seeds $(SEEDS),--seed $(SEED)) $(ARGS)
+
+ab:
+	@$(PYTHON) -m lab.job --seed $(SEED) $(ARGS)

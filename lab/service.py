@@ -46,10 +46,10 @@ class Service:
         self.switches = Switches(plan, lies)
         self.reset()
 
-    def reset(self) -> None:
+    def reset(self, draw: int | None = None) -> None:
         """Back to the starting rows and the start of each seeded sequence. The switches stay as they are."""
         self.store = Store(self.plan)
-        self._failures = self.plan.style.rng("failures")
+        self._failures = self.plan.style.rng("failures" if draw is None else f"failures {draw}")
         self._hints = self.plan.style.rng("retry-after")
         self._recent: dict[tuple[str, str], deque[float]] = defaultdict(deque)
         self._replays: dict[tuple[object, ...], tuple[Json, Reply]] = {}

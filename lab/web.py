@@ -80,7 +80,8 @@ def build_app(service: Service) -> FastAPI:
         return respond(200, service.switches.listing())
 
     async def reset(request: Request) -> Response:
-        service.reset()
+        body = await json_body(request)
+        service.reset(body.get("draw") if isinstance(body, dict) else None)
         return respond(204, None)
 
     async def unrouted(request: Request, error: Exception) -> Response:

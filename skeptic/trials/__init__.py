@@ -1,0 +1,1 @@
+"""Paired trials: whether the findings help an agent at its job."""
