@@ -186,6 +186,9 @@ class Experiment:
     def judge(self, history: History) -> Verdict:
         raise NotImplementedError
 
+    async def keep(self, rows: Rows, check: Check) -> None:
+        """Called once our rows are gone, to record what a later sitting should test again."""
+
     def check(
         self,
         operation: str,

@@ -18,17 +18,20 @@ _WORDS = {
     "nulled": "A date before 1970 is accepted and not kept.",
     "zone": "The offset is dropped, so another moment is stored.",
     "time": "The time of day is changed.",
+    "added": "Items that were not sent are added to the list.",
     "changed": "The value is accepted and another is stored.",
 }
 # A sentence about the whole API or operation can describe these without naming the field.
 _GENERAL = ("trimmed", "cased", "rounded", "time", "zone", "truncated")
+_OF_TIMES = re.compile(r"(?i)\b(seconds?|minutes?|times(tamps?)?|dates?|UTC)\b")
 _ANY = ("changed", "trimmed", "cased", "rounded", "time", "truncated", "clamped", "ignored", "conditional")
 
 
 def explain(history: History, sent: Json, before: Json, stored: Json) -> Verdict:
     check = history.check
     detail = {"field": identity.row_field(check.name, history.resource)}
-    if isinstance(sent, list) and isinstance(stored, list) and before and _has_all(stored, [*sent, *before]):
+    is_joined = isinstance(sent, list) and isinstance(stored, list) and before and _has_all(stored, [*sent, *before])
+    if is_joined and check.operation != history.resource.create:
         return _merged(history, detail)
     if kept := _kept_length(sent, stored):
         if _is_told(history, "truncated") or (states_number(history.about, kept) and kept != check.value):
@@ -115,6 +118,8 @@ def _changes(sent: Json, stored: Json) -> list[str]:
     if isinstance(sent, str) and isinstance(stored, str) and sent.casefold().split() == stored.casefold().split():
         trimmed, cased = sent.casefold() != stored.casefold(), sent.split() != stored.split()
         return ["trimmed"] * trimmed + ["cased"] * cased
+    if isinstance(sent, list) and isinstance(stored, list) and _has_all(stored, sent):
+        return ["added"]
     left, right = compare.number(sent), compare.number(stored)
     is_near = left is not None and right is not None and left != int(left) and abs(left - right) < 1
     return ["rounded" if is_near else "changed"]
@@ -143,9 +148,14 @@ def _wider(history: History) -> str:
 def _is_told(history: History, change: str) -> bool:
     if change == "nulled" and re.search(r"(?i)(before|prior to|earlier than) [^.]*(19\d\d|epoch)", _wider(history)):
         return True
-    if change in ("changed", "nulled"):
+    if change == "added" and re.search(r"(?i)\b(add|append|includ|inherit|default|plus|also)", history.about):
+        return True
+    if change in ("changed", "nulled", "added"):
         return bool(mentions(history.about, *_ANY))
-    return bool(mentions(history.about, "changed") or (change in _GENERAL and mentions(_wider(history), change)))
+    wider = prose.sentences(_wider(history))
+    # What is said of times in general excuses no rounded number.
+    wider = [each for each in wider if change != "rounded" or each in history.about or not _OF_TIMES.search(each)]
+    return bool(mentions(history.about, "changed") or (change in _GENERAL and mentions("\n\n".join(wider), change)))
 
 
 def is_restricted(history: History, *numbers: float) -> bool:

@@ -19,6 +19,7 @@ from skeptic.experiments.values import Values
 from skeptic.kinds import _refusals
 from skeptic.kinds._queries import ask, reads
 from skeptic.kinds._stored import writable, writes
+from skeptic.kinds._tool_rows import Dangling
 from skeptic.kinds.value_truncated import text_of
 from skeptic.ledger.exchange import Exchange
 
@@ -106,7 +107,7 @@ def _judge(history: History, answer: Exchange, location: str) -> Verdict:
     )
     keyword = {"max_length": "max", "min_length": "min"}.get(check.promise)
     rules = {keyword + ("Items" if is_list else "Length") if keyword else check.promise: check.value}
-    observed = f"{_WORDS[check.promise][1]} is accepted."
+    observed = f"{_WORDS[check.promise][1] if check.parameter else 'A call with no body'} is accepted."
     return history.differs("constraint_unenforced", observed, detail={"location": location, "rules": rules})
 
 
@@ -235,5 +236,5 @@ KIND = Kind(
     2,
     "Input that the docs say is rejected is accepted.",
     "Check the input yourself before sending it; a success does not mean that it was valid.",
-    (BrokenField(), BrokenInput(), Duplicate()),
+    (BrokenField(), BrokenInput(), Duplicate(), Dangling()),
 )

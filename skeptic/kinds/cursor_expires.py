@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterator
 from typing import ClassVar
 
+from skeptic.beliefs.life import ROUND
 from skeptic.contract import prose
 from skeptic.contract.docs import Docs
+from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
-from skeptic.experiments.session import Inconclusive, answered
+from skeptic.experiments.rows import Rows
+from skeptic.experiments.session import Caller, Inconclusive, answered
 from skeptic.experiments.walks import Walk
 from skeptic.kinds._listings import listings, view_of
-from skeptic.ledger.exchange import Exchange
+from skeptic.ledger.exchange import Call, Exchange
 
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
+_OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
 _ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
 
 
@@ -86,6 +91,68 @@ class CursorAge(Experiment):
         return expired(history, used, worked, ages[-1])
 
 
+class KeptCursor(CursorAge):
+    """Tests a lifetime of hours without waiting, by using a cursor that the last sitting was given."""
+
+    name = "kept_cursor"
+    phase = "read"
+    calls = 3
+    rivals: ClassVar = {
+        "docs": "the kept cursor still leads to a further page",
+        "cursor_expires": "it fails, while its rows are still listed and a new cursor works",
+        "rows_changed": "a row that it was given out with is gone",
+        "never_works": "a new cursor fails too",
+    }
+
+    async def keep(self, rows: Rows, check: Check) -> None:
+        listing, session = rows.docs.model.listings[check.operation], rows.session
+        if listing.paging not in ("cursor", "link") or "{" in check.operation:
+            return
+        caller, view, kept = Caller(session), rows.finder.view(check.operation, {}), []
+        # One for each reading of a round, in case a cursor can be used only once.
+        for _ in range(ROUND):
+            first = await walks.page(caller, view, "kept", {listing.size: 2} if listing.size else {})
+            if (call := walks.next_call(rows.docs, first)) is None:
+                return
+            parts = {name: part for name, part in vars(call).items() if part is not ABSENT}
+            kept.append({"call": parts, "issued": first.exchanges[0].ended, "ids": first.ids})
+        session.ledger.append("kept", {"operation": check.operation, "cursors": kept})
+
+    async def run(self, probe: Probe) -> None:
+        async def recall() -> list[Json]:
+            records = [r for r in probe.session.ledger.records("kept") if r.data["operation"] == probe.check.operation]
+            return list(records[-1].data["cursors"]) if records else []
+
+        cursors = await probe.session.once(("kept", probe.check.operation), recall)
+        if not cursors or time.time() - cursors[-1]["issued"] < _OLD:
+            raise Inconclusive("no old cursor is at hand; a later `skeptic check` uses one that is kept now")
+        kept, view = cursors.pop(), await view_of(probe)
+        failed_at = min((fault.detail["age"] for fault in probe.earlier), default=0)
+        probe.note(issued=kept["issued"], ids=kept["ids"], failed_at=failed_at)
+        used = await probe.call("used", Call(**kept["call"]))
+        fresh = await walks.page(probe, view, "fresh", {probe.listing.size: 2} if probe.listing.size else {})
+        if has_failed(used, fresh) and (call := walks.next_call(probe.docs, fresh)):
+            await probe.call("new", call)
+            await walks.walk(probe, view, "rows", until=lambda so_far: set(kept["ids"]) < set(so_far.ids))
+
+    def judge(self, history: History) -> Verdict:
+        used, fresh, notes = history["used"], history.walk("fresh"), history.notes
+        age = used.started - notes["issued"]
+        if not has_failed(used, fresh):
+            if age < 0.9 * notes["failed_at"]:
+                raise Inconclusive("this cursor is younger than those that failed")
+            return holds(f"for {age:,.0f} s")
+        if has_failed(history["new"], fresh):
+            raise Inconclusive("a new cursor failed too", "never_works")
+        # A page that is merely empty or the same as today's first can come of other rows coming and going.
+        if used.ok or not set(notes["ids"]) <= set(history.walk("rows").ids):
+            raise Inconclusive("the rows have changed since the cursor was given out", "rows_changed")
+        verdict = expired(history, used, 0, age)
+        observed = f"A cursor kept from an earlier run gets {used.status}."
+        detail = {"status": used.status, "age": round(age)}
+        return history.differs("cursor_expires", observed, detail=detail) if verdict.faults else verdict
+
+
 def expired(history: History, used: Exchange, worked: float, failed: float) -> Verdict:
     check = history.check
     wider = prose.sentences("\n\n".join((history.text, history.general, history.docs.refusals(check.operation))))
@@ -107,5 +174,5 @@ KIND = Kind(
     3,
     "A cursor stops working sooner than documented, or after an unstated time.",
     "Fetch all pages at once. If a cursor fails, start again and drop the rows that you have.",
-    (CursorAge(),),
+    (CursorAge(), KeptCursor()),
 )

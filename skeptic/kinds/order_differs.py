@@ -19,6 +19,7 @@ from skeptic.kinds.parameter_ignored import ignored
 
 _SORTS = 8
 _PAGES = 4
+_MADE = re.compile(r"(?i)creat|added|insert|regist|posted|opened|joined|placed|submitted|made")
 
 
 def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[bool] | None:
@@ -185,7 +186,15 @@ def _named_fields(sentence: str, rows: Sample) -> list[str]:
     named = next(filter(None, (roles.fields_named(phrase, fields) for phrase in phrases)), [])
     if quoted or named or not re.search(r"(?i)newest|oldest|latest|earliest|recent|chronolog", sentence):
         return quoted or named
-    return [path for path in fields if any(compare.instant(dotted.get(row, path)) for row in rows.pool)]
+    times = [path for path in fields if any(_is_time(path, dotted.get(row, path)) for row in rows.pool)]
+    # "Newest" can go by a time of creation that rows do not show.
+    is_by_age = re.search(r"(?i)newest|oldest|recent", sentence)
+    return [] if is_by_age and not any(_MADE.search(path) for path in times) else times
+
+
+def _is_time(path: str, value: Json) -> bool:
+    is_stamp = _MADE.search(path) or naming.words(path)[-1:] in (("at",), ("on",), ("time",), ("timestamp",))
+    return bool(compare.instant(value) or (is_stamp and (compare.number(value) or 0) > 1e8))
 
 
 class StatedOrder(Experiment):
@@ -217,7 +226,7 @@ class StatedOrder(Experiment):
             raise Inconclusive("the docs do not say by which field, or the rows do not differ in it")
         if mentions(history.text, "grouped"):
             raise Inconclusive("the docs say that some rows come first whatever the order")
-        field = next((each for each in fields if "creat" in each.lower()), fields[0])
+        field = next((each for each in fields if _MADE.search(each)), fields[0])
         observed = "The rows come the other way round." if found[field] else "The rows are not in that order."
         return history.differs(
             "order_differs", observed, detail={"sorts": {"": {"field": field, "descending": descending}}}

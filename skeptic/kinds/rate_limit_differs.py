@@ -73,22 +73,21 @@ class Burst(Experiment):
         window, call = stated["seconds"], await plain_call(probe, check.operation)
         is_shared = check.promise == "rate_limit" and probe.docs.promise(check.operation, None, "rate_limit") is None
 
-        def recent(within: float) -> list[tuple[float, str, int | None]]:
-            return [
-                each
-                for each in gate.recent
-                if each[0] > time.time() - within and (is_shared or each[1] == check.operation)
-            ]
+        def recent(within: float, *, anywhere: bool = is_shared) -> list[tuple[float, str, int | None]]:
+            since = time.time() - within
+            return [each for each in gate.recent if each[0] > since and (anywhere or each[1] == check.operation)]
 
         # After a refusal the allowance must come back first, so that the threshold is seen afresh.
-        if recent(window) and (window <= _SHORT_WINDOW or (probe.earlier and window <= _LONGEST_WAIT)):
-            if check.promise == "rate_limit" or any(status == 429 for _, _, status in recent(60)):
-                await probe.sleep_until(recent(window)[-1][0] + window + 0.1)
+        may_wait = window <= _SHORT_WINDOW or (probe.earlier and window <= _LONGEST_WAIT)
+        is_limited = check.promise == "rate_limit" or any(status == 429 for _, _, status in recent(60))
+        if may_wait and is_limited and (lately := recent(window)):
+            await probe.sleep_until(lately[-1][0] + window + 0.1)
         await probe.sleep_until(probe.session.throttled_until.get(check.operation, 0))
         others = [each for each in reads(probe.docs) if each != check.operation and "{" not in each][:1]
         other = await plain_call(probe, others[0]) if others else None
         async with gate.alone() as send:
             probe.note(before=sum(status != 429 for _, _, status in recent(window)))
+            probe.note(before_anywhere=sum(status != 429 for _, _, status in recent(window, anywhere=True)))
             burst: list[Exchange] = []
             while len(burst) < min(stated["requests"], _LARGEST) + _STREAK or burst[-1].status == 429:
                 burst.append(probe.saw("burst", await send(call)))
@@ -110,7 +109,8 @@ class Burst(Experiment):
             return holds(f"for {sum(each.ok for each in burst)} calls in a row")
         if not served:
             raise Disturbed("the allowance was spent before the burst began", "passing_trouble")
-        allowed = served + history.notes["before"]
+        spans = any(each.status == 429 for each in history.all("other"))
+        allowed = served + history.notes["before_anywhere" if spans else "before"]
         declaration = docs.operations[check.operation].responses.get("429")
         told = [each for each in prose.sentences(history.general) if _applies(each, docs, check.operation)]
         text = "\n\n".join([history.text, *told])
@@ -123,7 +123,6 @@ class Burst(Experiment):
             if check.promise == "rate_limit"
             else not (declaration or mentions(text, "throttle"))
         )
-        spans = any(each.status == 429 for each in history.all("other"))
         window = check.value["seconds"] if check.promise == "rate_limit" else 1
         named = {"operation": "*" if spans else check.operation, "detail": {"seconds": window}}
         if is_early:

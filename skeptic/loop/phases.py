@@ -59,14 +59,16 @@ class Schedule:
             kinds = ((probe, experiments()[probe.check.experiment]) for probe in probes)
             return [probe for probe, each in kinds if (each.phase, each.pooled) == (phase, pooled)]
 
-        stocked = asyncio.Event()
+        has_specimens, stocked = asyncio.Event(), asyncio.Event()
 
         async def stocking() -> None:
-            await self._stock([*of("read"), *of("wait")])
+            await self._stock([*of("read"), *of("wait")], bulk=False)
+            has_specimens.set()
+            await self._stock([each for each in of("read") if experiments()[each.check.experiment].bulk], bulk=True)
             stocked.set()
 
         async def waiting() -> None:
-            await stocked.wait()
+            await has_specimens.wait()
             await self._rest(0)
             await self._all(of("wait"))
 
@@ -77,8 +79,7 @@ class Schedule:
                 await self._all(of("read"))
 
         await together([writing_then_reading(), waiting()])
-        for probe in of("burst"):
-            await self._one(probe)
+        await self._all(of("burst"))  # the gate lets one through at a time, and their waits overlap
 
     async def _one(self, probe: Planned) -> None:
         await self._job(probe)
@@ -95,14 +96,13 @@ class Schedule:
         session = self.sitting.session
         await Caller(session).sleep_until(session.last_write + max(at_least, 1.5 * session.slowest_read))
 
-    async def _stock(self, probes: Sequence[Planned]) -> None:
+    async def _stock(self, probes: Sequence[Planned], *, bulk: bool) -> None:
         docs, rows = self.sitting.docs, self.sitting.rows
-        bulk = {probe.check.operation for probe in probes if experiments()[probe.check.experiment].bulk}
         operations = list(dict.fromkeys(probe.check.operation for probe in probes))
 
         async def fill(resource: Resource) -> None:
             if not rows.cannot_make(resource) and not rows.custody.is_granted(resource.name):
-                await stock(rows, resource, bulk=bool(bulk & set(resource.lists)))
+                await stock(rows, resource, bulk=bulk)
 
         await together(fill(each) for each in docs.model.resources.values() if set(operations) & set(each.operations))
         # The rows that paths name are made now, since a write among the reads would disturb them.

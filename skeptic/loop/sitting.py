@@ -12,7 +12,8 @@ from skeptic.beliefs.life import Belief
 from skeptic.contract.errors import TargetError
 from skeptic.experiments.cleanup import clean_up
 from skeptic.experiments.rows import Rows
-from skeptic.experiments.session import Session
+from skeptic.experiments.session import Inconclusive, Session
+from skeptic.kinds import experiments
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened, remember
@@ -107,6 +108,8 @@ class Sitting:
             if self.options.allow_writes and (self.custody.live or self.custody.intents):
                 self.progress.stage("clean-up")
                 await clean_up(self.rows)
+            if completes_pass:
+                await self._keep()
         except (TargetError, BudgetSpent) as error:
             self.progress.warn(f"The clean-up stopped: {error}")
         finally:
@@ -119,6 +122,11 @@ class Sitting:
                 leftovers=len(self.custody.live),
                 unaccounted=len(self.custody.intents),
             )
+
+    async def _keep(self) -> None:
+        for probe in self.journal.agenda:
+            with contextlib.suppress(Inconclusive, BudgetSpent):
+                await experiments()[probe.check.experiment].keep(self.rows, probe.check)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,79 @@
+"""`skeptic check`: test a directory's target again, and say what has drifted."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from skeptic.cli import calling
+from skeptic.cli import options as shared
+from skeptic.contract.errors import InputError, TargetError
+from skeptic.ledger.store import Ledger
+from skeptic.loop import drift, results, steps
+from skeptic.loop.journal import Journal
+from skeptic.loop.next_steps import counted
+from skeptic.loop.sitting import Options
+from skeptic.publish.text import plain
+from skeptic.targets.auth import parse_headers
+
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+def check(
+    headers: shared.Headers = None,
+    allow_writes: shared.AllowWrites = False,
+    disposable: shared.Disposable = False,
+    quick: Annotated[
+        bool, Option("--quick", help="A fifth of a run's calls at most: beliefs first, then the stalest promises.")
+    ] = False,
+    every: Annotated[str | None, Option(metavar="6h", help="Repeat at this interval until interrupted.")] = None,
+    prune: Annotated[bool, Option("--prune", help="Then drop the replies that no current verdict cites.")] = False,
+    directory: shared.Dir = shared.DEFAULT_DIR,
+    rate: shared.Rate = None,
+    max_calls: shared.MaxCalls = None,
+    max_seconds: shared.MaxSeconds = None,
+    max_objects: shared.MaxObjects = None,
+) -> None:
+    """Take one reading of each belief and promise, and more only on disagreement. Exits 1 if anything has changed."""
+    given, interval = parse_headers(headers or []), None if every is None else _seconds(every)
+    options = Options(allow_writes, disposable, 0, rate, max_calls, max_seconds, max_objects, quick=quick)
+    if interval is None:
+        raise typer.Exit(int(_once(directory, given, options, prune=prune)))
+    while True:
+        due = time.monotonic() + interval
+        try:
+            _once(directory, given, options, prune=prune)
+        except TargetError as error:
+            print(f"skeptic: {plain(error)}", file=sys.stderr)
+        sys.stdout.flush()
+        time.sleep(max(due - time.monotonic(), 0))
+
+
+def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prune: bool) -> bool:
+    with Ledger.open(directory) as ledger:
+        before = results.build_report(ledger)
+    opener = calling.remembered(directory, headers, afresh=True)
+    after = calling.sit(directory, functools.partial(steps.run, step="check"), options, opener)
+    lines = drift.changes(before, after)
+    effort = f"{counted(after.calls, 'call')} in {after.seconds:.1f} s"
+    lines.append(f"{counted(len(lines), 'change')}, {effort}." if lines else f"Nothing has changed, {effort}.")
+    print(*map(plain, [*lines, *after.notes]), sep="\n")
+    if prune:
+        with Ledger.open(directory, write=True) as ledger:
+            print(f"Pruned {counted(drift.prune(Journal(ledger)), 'response')}.")
+    return len(lines) > 1
+
+
+def _seconds(text: str) -> float:
+    parts = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
+    if not parts or not float(parts[1]):
+        raise InputError(f"--every is {text!r}. Give an interval such as 90s, 30m, 6h or 1d.")
+    return float(parts[1]) * _UNITS[parts[2]]
