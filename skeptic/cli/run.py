@@ -25,6 +25,7 @@ from skeptic.loop import opening, steps
 from skeptic.loop.forecast import forecast
 from skeptic.loop.sitting import Options
 from skeptic.publish.text import printable
+from skeptic.targets import mcp_server
 from skeptic.targets.auth import parse_headers
 
 
@@ -32,6 +33,11 @@ def run(
     context: typer.Context,
     spec: Annotated[str | None, Argument(metavar="[SPEC]", help="An OpenAPI or Swagger file or URL.")] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="The base that paths are appended to.")] = None,
+    mcp: Annotated[
+        str | None, Option("--mcp", metavar="COMMAND|URL", help="Test this MCP server instead of a description.")
+    ] = None,
+    mcp_config: Annotated[Path | None, Option(metavar="FILE", help="Test a server in this `mcpServers` file.")] = None,
+    server_name: Annotated[str | None, Option("--server", metavar="NAME", help="Which server of that file.")] = None,
     headers: shared.Headers = None,
     allow_writes: shared.AllowWrites = False,
     disposable: shared.Disposable = False,
@@ -69,10 +75,16 @@ def run(
     options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects)
     source = opening.Source("http")
 
+    server = mcp_server.chosen(mcp, mcp_config, server_name)
+    if server and (spec or url):
+        raise InputError("An MCP server describes itself. Leave out the description and --url.")
+
     def opener() -> Awaitable[opening.Opened]:
+        if server:
+            return opening.connect_mcp(server, settings, given)
         return opening.connect(source, settings, given)
 
-    is_unnamed = source.type == "http" and not settings.spec and (directory / database.FILE).exists()
+    is_unnamed = not server and source.type == "http" and not settings.spec and (directory / database.FILE).exists()
     chosen = calling.remembered(directory, given, afresh=True) if is_unnamed else opener
     if dry_run:
         print("\n".join(map(printable, asyncio.run(_forecast(chosen, options)))))
@@ -82,6 +94,8 @@ def run(
     step = steps.recon if context.info_name == "skeptic recon" else steps.run
     report = calling.sit(directory, step, options, chosen)
     print(terminal.summary(report, directory))
+    if server and server.config:
+        print("\n".join(["", *map(printable, mcp_server.guarded_entry(server, directory).splitlines())]))
     if baseline:
         _against(report, baseline, update=update_baseline)
 

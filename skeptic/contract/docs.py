@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 
 from skeptic.contract import dotted, identity, naming, paging, prose
@@ -18,6 +18,8 @@ from skeptic.contract.promises import Promises
 from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
 from skeptic.contract.settings import Settings
+from skeptic.contract.tools import TOOL
+from skeptic.contract.tools_model import present
 
 
 class Docs:
@@ -25,10 +27,17 @@ class Docs:
         self.contract = contract
         self.settings = settings
         self.operations = {key: each for key, each in contract.operations.items() if _in_scope(each, settings)}
-        self.promises = Promises(contract)
         self._effects: dict[str, Effect] = {}
         self._forms: dict[str, dict[str, Field]] = {}
-        self.model = model or overridden(infer(self.operations, self.is_read), settings.resources, settings.listings)
+        self.tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
+        guessed = None
+        if self.tools:
+            self.operations, guessed = present(self.tools, self.is_read)
+            contract = replace(contract, operations=contract.operations | self.operations)
+        self.promises = Promises(contract)
+        self.model = model or overridden(
+            guessed or infer(self.operations, self.is_read), settings.resources, settings.listings
+        )
 
     def use(self, model: Model) -> None:
         """Adopt a corrected model, and forget what was derived from the last."""
@@ -50,6 +59,8 @@ class Docs:
             return None
         if self.effect(key).kind == "dangerous":
             return self.effect(key).reason
+        if key in self.tools and "readOnlyHint" not in self.tools[key].annotations and key not in self._owners:
+            return "it has no readOnlyHint; if it only reads, list it under `reads`"
         return None if key in self._owners else "it is not a create, update or delete of a row"
 
     @cached_property

@@ -81,8 +81,12 @@ class Finder:
         self.session, self.docs = session, session.docs
         self.sizes: dict[str, int | None] = {}  # by listing, when a large page is refused
         self.flags: dict[str, list[dict[str, Json]]] = {}  # by listing, inputs seen to reveal hidden rows
+        self.accepted: dict[str, dict[str, Json]] = {}  # by tool, required arguments that were seen to work
+        self.named: dict[str, tuple[Json, ...]] = {}  # by resource, the key of a row that some other reply named
 
     def required_inputs(self, operation: str) -> dict[str, Json]:
+        if operation in self.accepted:
+            return dict(self.accepted[operation])
         inputs = {}
         for each in self.docs.inputs(operation):
             schema, side = each.schema, roles.side_of(each)
@@ -131,6 +135,8 @@ class Finder:
                 key, data = found[number % len(found)]
                 self.session.borrowed.update(map(str, key))
                 return Row(resource.name, scope | {resource.name: key}, data)
+        if resource.name in self.named:
+            return Row(resource.name, {resource.name: self.named[resource.name]})
         bound = (item for each in self.docs.model.bindings.values() for item in each.items())
         name = next((name for name, (owner, _) in bound if owner == resource.name), resource.name)
         raise reason or Inconclusive(needs_param(name))

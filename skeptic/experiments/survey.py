@@ -12,6 +12,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, walks
+from skeptic.experiments.arguments import learn_arguments
 from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.rows import Made, Rows
 from skeptic.experiments.session import Caller, Inconclusive, answered, together
@@ -57,6 +58,7 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
                 await _Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"
+    await learn_arguments(rows)
     await together(_survey_listing(rows, operation) for operation in listings)
     rows.docs.use(rows.docs.model)
     rows.session.record_model()

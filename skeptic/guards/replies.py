@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.tools_failure import tells_of_failure
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.inputs import JSON_TYPES
@@ -34,7 +35,7 @@ def explain_missing(call: Call, guard: Guard, request: Request, send: Send) -> F
 
 def raise_error(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
-    if reply.success and _is_failure(reply.body):
+    if reply.success and (_is_failure(reply.body) or (call.route.method == "TOOL" and tells_of_failure(reply.body))):
         raise call.refuse(guard, "The call failed, although the server marked its answer as a success.", reply.body)
     return reply
 

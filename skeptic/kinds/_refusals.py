@@ -12,6 +12,10 @@ RIVALS = {
     "status_differs": "it is refused with a status that the docs do not declare",
     "error_in_success": "the status is a success and the body holds an error",
 }
+_TOLD_OF_TOOLS = re.compile(
+    r"(?i)\b(returns?|replies|reports?|gives?|says|answers?)\b[^.]*(\berror|not found|no such)"
+    r"|\bfail\w*[^.]*\b(not|won't) stop"
+)
 
 
 def refusal(history: History, answer: Exchange) -> Verdict:
@@ -42,13 +46,17 @@ def failure_inside(history: History, answer: Exchange) -> Verdict:
     operation = history.docs.operations[answer.call.operation]
     members = operation.result.properties if operation.result else {}
     is_told = re.search(r"(?i)\b(200|always|even)\b[^.]*\b(errors?|fail\w*|ok)\b", history.text + history.general)
+    if history.docs.tools:
+        is_told = is_told or _TOLD_OF_TOOLS.search(history.text + history.general)
     if is_told or {"error", "errors", "ok", "success"} & set(members):
         return holds("refused inside a success, as the docs describe")
     is_stated = any(status[0] == "4" for status in operation.responses)
     return history.differs(
         "error_in_success",
-        f"A failure is answered {answer.status} with an error in the body.",
+        "A failure is not marked with `isError`; only the result's content tells of it."
+        if history.docs.tools
+        else f"A failure is answered {answer.status} with an error in the body.",
         parameter=None,
         basis="contradiction" if is_stated else "omission",
-        claim="A failure has an error status.",
+        claim="A failure is marked as an error." if history.docs.tools else "A failure has an error status.",
     )

@@ -9,16 +9,19 @@ from typing import ClassVar
 from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
-from skeptic.experiments import walks
-from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
-from skeptic.experiments.finder import has_key
+from skeptic.experiments import compare, walks
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.session import Budget, Inconclusive
 from skeptic.experiments.walks import Walk
+from skeptic.kinds._tools import argument_naming, call_about, reading_tools
 
 _OWNS_UP = re.compile(
-    r"(?i)\b(marks?|records?|counts?|increments?|updates?|sets?|logs?|bumps?|touch\w*)\b (it|the|as|this|a|an|each|its|`)"
+    r"(?i)\b(marks?|records?|counts?|increments?|updates?|sets?|logs?|bumps?|touch\w*)\b "
+    r"(it|the|as|this|a|an|each|its|`)"
 )
 _ABOUT_READS = re.compile(r"(?i)\b(read|view|fetch|open|access|retriev|seen|visit)")
+_CLOCK = re.compile(r"(?i)access|atime|now|age$|elapsed|ttl|remaining|expires_?in")
 
 
 def _pair(reading: Probe | History, listed: Walk) -> list[Json]:
@@ -85,10 +88,74 @@ class SideEffect(Experiment):
         return history.differs("annotation_false", f"Reading a row changes its `{own[0]}`.", detail={"fields": own})
 
 
+class ReadOnlyTool(Experiment):
+    """A tool that is marked read-only, watched through a fresh row of the resource that it is likeliest to touch."""
+
+    name = "read_only_tool"
+    template = "idempotency"
+    phase = "write"
+    calls = 6
+    rivals: ClassVar = {
+        "docs": "our row reads the same before and after the call",
+        "annotation_false": "it changes or goes, though it reads the same twice before the call and twice after",
+        "background_work": "it changes between two reads with no call between them",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        watchable = [each for each in docs.model.resources.values() if each.create and (each.read or each.lists)]
+        for operation in reading_tools(docs):
+            others = [each for each in watchable if operation != (each.read or each.lists[0])]
+            others.sort(key=lambda each: (operation not in each.lists, not argument_naming(docs, operation, each)))
+            is_a_read = any(operation == each.read and each.lists for each in watchable)
+            if others and not is_a_read and docs.tools[operation].annotations.get("readOnlyHint"):
+                promise = declared(operation, None, "read_only", f"{docs.tools[operation].pointer}/annotations")
+                yield self.check(operation, None, "It is marked as read-only.", promise, resource=others[0].name)
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource = probe.rows, probe.docs.model.resources[probe.check.setup["resource"]]
+        await rows.plain(resource)
+        row = (await rows.create(probe, resource)).needed
+        probe.note(key=row.key)
+        await rows.finder.read_back(probe, row, "found")
+        look, call = probe.seen[-1][1].call, await call_about(probe, row)
+        steps = {"before 1": look, "before 2": look, "call": call, "after 1": look, "after 2": look}
+        if probe.session.paced:  # experiments already take turns
+            for label, each in steps.items():
+                await probe.call(label, each)
+            return
+        # Another experiment's call in between would be charged to this tool.
+        async with probe.session.gate.alone() as send:
+            for label, each in steps.items():
+                probe.saw(label, await send(each))
+
+    def judge(self, history: History) -> Verdict:
+        history.ok("call")
+        labels = ("before 1", "before 2", "after 1", "after 2")
+        first, before, after, last = (row_seen(history.docs, history[each], history.notes["key"]) for each in labels)
+        if not (first and before):
+            raise Inconclusive("our row could not be read")
+        if after is None and last is None:
+            if (
+                history["after 1"].status != 404
+                and history["after 1"].call.operation not in history.docs.model.listings
+            ):
+                raise Inconclusive("our row could not be read again")
+            return history.differs("annotation_false", "A call removes a row.")
+        changed = [path for path, value in dotted.leaves(before, depth=1) if dotted.get(after, path) != value]
+        own = [p for p in changed if dotted.get(first, p) == before[p] and dotted.get(last, p) == dotted.get(after, p)]
+        if changed and not own:
+            raise Inconclusive("the row changed, perhaps by itself", "background_work")
+        # A time or a count of accesses is bookkeeping, and a clock may tick between any two reads.
+        own = [path for path in own if compare.magnitude(before[path]) is None or not _CLOCK.search(path)]
+        if not own:
+            return holds("for one row")
+        return history.differs("annotation_false", f"A call changes a row's `{own[0]}`.", detail={"fields": own})
+
+
 KIND = Kind(
     "annotation_false",
     4,
     "A call documented as read-only or non-destructive changes or destroys state.",
     "Treat this call as a write: do not repeat it or make it speculatively.",
-    (SideEffect(),),
+    (SideEffect(), ReadOnlyTool()),
 )

@@ -16,6 +16,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import text_shape, write_time
 from skeptic.kinds._listings import Sample, lacks, listings, parameter_of, sample, steady, walk_to, with_role
+from skeptic.kinds._tools import LineWindow
 from skeptic.kinds.parameter_ignored import ignored
 
 _DAY = 86_400
@@ -214,5 +215,5 @@ KIND = Kind(
     3,
     "A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit.",
     "Send a wider `{parameter}` and filter the rows yourself.",
-    (BoundEffect(), BoundEdge()),
+    (BoundEffect(), BoundEdge(), LineWindow()),
 )

@@ -19,6 +19,8 @@ from skeptic.experiments.values import Values
 from skeptic.kinds._changes import is_restricted
 from skeptic.kinds._queries import ask, reads
 from skeptic.kinds._stored import RoundTrip, Variant, writes
+from skeptic.kinds._tools import ArgumentPair
+from skeptic.kinds._words import ticked
 
 _HUGE = 2**53
 _CHOICES = 6
@@ -51,7 +53,7 @@ class EdgeValue(RoundTrip):
             return
         if field.schema.enum and promise("enum"):
             for place, choice in enumerate(field.schema.enum[:_CHOICES]):
-                yield f"choice-{place}", f"`{choice}` is one of its values.", promise("enum")
+                yield f"choice-{place}", f"{ticked(choice)} is one of its values.", promise("enum")
         elif field.schema.type in ("integer", "number"):
             for type in ("maximum", "minimum"):
                 if promise(type) and abs(promise(type).value) < _HUGE:
@@ -88,7 +90,7 @@ class EdgeValue(RoundTrip):
             raise Inconclusive("the refusal speaks of another field")
         if history.check.variant == "null" and mentions(history.text, "required"):
             raise Inconclusive("null was refused, and the docs give a reason that may apply")
-        return _refused(history, "null" if sent is None else f"the value `{sent}`", "body")
+        return _refused(history, "null" if sent is None else f"the value {ticked(sent)}", "body")
 
 
 class EdgeInput(Experiment):
@@ -134,7 +136,7 @@ class EdgeInput(Experiment):
         if refused is ABSENT:
             history.ok("edge")
             return holds("accepted")
-        verdict = _refused(history, f"the value `{refused}`", "query")
+        verdict = _refused(history, f"the value {ticked(refused)}", "query")
         listing = history.docs.model.listings.get(history.check.operation)
         if listing and listing.position == history.check.parameter:
             if re.search(r"(?i)(past|beyond|after) the (end|last)[^.]*(4\d\d|error|refus|reject)", history.text):
@@ -253,5 +255,5 @@ KIND = Kind(
     2,
     "Input that the docs allow is rejected: a hidden required field, or a tighter bound.",
     "Expect this refusal although the docs allow the input, and send something else.",
-    (EdgeValue(), EdgeInput(), LeastBody(), ChosenId()),
+    (EdgeValue(), EdgeInput(), LeastBody(), ChosenId(), ArgumentPair()),
 )

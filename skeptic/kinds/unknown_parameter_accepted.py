@@ -12,11 +12,12 @@ from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions
 from skeptic.contract.model import Promise
 from skeptic.experiments import bodies
-from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.kinds import _refusals
 from skeptic.kinds._listings import listings, parameter_of, with_role
 from skeptic.kinds._queries import ask
 from skeptic.kinds._stored import writes
+from skeptic.kinds._tools import reading_tools
 
 _RIVALS = {"docs": "it is refused as invalid", "unknown_parameter_accepted": "it is accepted", **_refusals.RIVALS}
 _CLAIM = "An unknown name is refused."
@@ -36,7 +37,12 @@ def _misspelt(names: list[str]) -> str:
 
 
 def _judge(history: History, location: str, known: list[str], observed: str) -> Verdict:
-    answer = history["unknown"]
+    answer, tool = history["unknown"], history.docs.tools.get(history.check.operation)
+    if tool and tool.body and location != "filter":
+        if tool.body.schema.get("additionalProperties") not in (None, False) and answer.ok:
+            return holds("its schema allows further arguments")
+        location, observed = "body", "A misspelt argument gets a success."
+        known = list(dict.fromkeys([*tool.body.schema.properties, *known]))
     if not answer.ok:
         if history.all("control"):
             history.ok("control")
@@ -58,7 +64,9 @@ class UnknownInput(Experiment):
         for operation, listing in listings(docs):
             promise = _strictness(docs, operation, "param", "quer", "argument", *["body"] * (listing.inputs == "body"))
             # Where there is nothing to misspell, no caller's result is silently wrong.
-            if docs.inputs(operation):
+            if operation in docs.tools and docs.inputs(operation):
+                yield _of_tool(self, docs, operation)
+            elif docs.inputs(operation):
                 yield self.check(
                     operation, None, _CLAIM if promise else "Nothing is said of unknown names.", promise or "strict"
                 )
@@ -94,8 +102,41 @@ class UnknownInput(Experiment):
         return _judge(history, "filter", self._fields(history.docs, check), "A misspelt filter field gets a success.")
 
 
+class UnknownArgument(Experiment):
+    """Of a reading tool that is no listing."""
+
+    name = "unknown_argument"
+    template = "flag_discovery"
+    phase = "read"
+    calls = 2
+    rivals = _RIVALS
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation in reading_tools(docs):
+            if operation not in docs.model.listings and docs.operations[operation].parameters:
+                yield _of_tool(self, docs, operation)
+
+    async def run(self, probe: Probe) -> None:
+        await ask(probe, "control", {})
+        await ask(
+            probe,
+            "unknown",
+            {_misspelt([each.name for each in probe.docs.operations[probe.check.operation].parameters]): "1"},
+        )
+
+    def judge(self, history: History) -> Verdict:
+        return _judge(history, "body", [], "")
+
+
+def _of_tool(experiment: Experiment, docs: Docs, operation: str) -> Check:
+    body = docs.tools[operation].body
+    if body and body.schema.closed:
+        return experiment.check(operation, None, _CLAIM, declared(operation, None, "unknown_rejected", body.pointer))
+    return experiment.check(operation, None, "Nothing is said of unknown names.", "strict")
+
+
 class UnknownField(Experiment):
-    """A schema allows extra members unless it says otherwise, so this needs a stated promise."""
+    """A schema allows extra members unless it says otherwise, so this needs a stated promise, or a tool."""
 
     name = "unknown_field"
     template = "flag_discovery"
@@ -106,7 +147,9 @@ class UnknownField(Experiment):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for _, operation in writes(docs):
             is_open = any(each.invented for each in docs.form(operation).values())
-            if not is_open and (
+            if operation in docs.tools:
+                yield _of_tool(self, docs, operation)
+            elif not is_open and (
                 promise := _strictness(docs, operation, "body", "field", "propert", "key", "attribute")
             ):
                 yield self.check(operation, None, _CLAIM, promise)
@@ -140,5 +183,5 @@ KIND = Kind(
     3,
     "An unknown or misspelt parameter or filter gets a success.",
     "Check each name against the docs before sending it; a success does not mean that it was understood.",
-    (UnknownInput(), UnknownField()),
+    (UnknownInput(), UnknownArgument(), UnknownField()),
 )

@@ -10,6 +10,7 @@ from skeptic.contract.forms import Field
 from skeptic.experiments.checks import Kind, Probe, declared
 from skeptic.experiments.values import Values
 from skeptic.kinds._stored import RoundTrip, Variant, Write
+from skeptic.kinds._tool_rows import SameName
 from skeptic.targets.custody import Row
 
 
@@ -65,5 +66,5 @@ KIND = Kind(
     5,
     "A documented writable field is accepted and not stored, or clearing it changes nothing.",
     "Read the row back after writing `{parameter}`; a success does not mean that it was stored.",
-    (PlainValue(), Clearing()),
+    (PlainValue(), Clearing(), SameName()),
 )

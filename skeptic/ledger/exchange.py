@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.tools_failure import tells_of_failure
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Exchange:
     @property
     def failure_inside(self) -> bool:
         body = self.body
+        if self.method == "TOOL" and self.success and tells_of_failure(body):
+            return True
         if not self.success or not isinstance(body, dict):
             return False
         if body.get("ok") is False or body.get("success") is False:

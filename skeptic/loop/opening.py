@@ -17,7 +17,9 @@ from skeptic.contract.load import from_document, load
 from skeptic.contract.model import Contract, Promise
 from skeptic.contract.pages import add_pages
 from skeptic.contract.settings import Settings, check_against
+from skeptic.contract.tools import from_tools, is_tool_list
 from skeptic.ledger.store import Ledger, Record
+from skeptic.targets import mcp_server
 from skeptic.targets.http import HttpTarget
 from skeptic.targets.masking import Mask, is_secret_name
 from skeptic.targets.target import Target
@@ -30,7 +32,7 @@ JUDGE_VERSION = 1
 class Source:
     """Where the docs and the target are. It is stored, so it holds no credential."""
 
-    type: str  # "http"
+    type: str  # "http" or "mcp"
     options: dict[str, Json] = field(default_factory=dict)
 
 
@@ -58,12 +60,28 @@ def completed(contract: Contract, settings: Settings) -> Contract:
 async def connect(source: Source, settings: Settings, headers: Mapping[str, str], known: Docs | None = None) -> Opened:
     """Read the docs afresh, unless `known` ones are to be used, and open the target. The caller closes it."""
     # Other types of source branch off here.
+    if source.type == "mcp":
+        return await connect_mcp(mcp_server.from_json(source.options), settings, headers, known)
     contract = known.contract if known else describe(settings, headers)
     docs = known or in_scope(contract, settings)
     url = settings.url or contract.server
     if not url:
         raise InputError("The description does not say where the API is. Give its base with --url.")
     return Opened(source, docs, HttpTarget(contract, url, headers=headers, auth=settings.auth))
+
+
+async def connect_mcp(
+    server: mcp_server.Server, settings: Settings, headers: Mapping[str, str], known: Docs | None = None
+) -> Opened:
+    from skeptic.targets.mcp import McpTarget  # the SDK takes a second to import
+
+    target = McpTarget(server, known and known.contract, headers=headers, auth=settings.auth)
+    try:
+        docs = known or in_scope(completed(await target.describe(), settings), settings)
+    except BaseException:
+        await target.aclose()
+        raise
+    return Opened(Source("mcp", server.to_json()), docs, target)
 
 
 def in_scope(contract: Contract, settings: Settings) -> Docs:
@@ -131,7 +149,7 @@ def recall(ledger: Ledger, record: Record | None = None) -> Docs:
     model = None if record else ledger.last("model")
     record = record or last_docs(ledger)
     parts = ledger.fetch(record.data["description"])
-    contract = from_document(parts["document"])
+    contract = (from_tools if is_tool_list(parts["document"]) else from_document)(parts["document"])
     contract.pages, contract.extra_promises = parts["pages"], [Promise(**each) for each in parts["promises"]]
     corrected = model_from_json(ledger.fetch(model.data["model"])) if model and model.seq > record.seq else None
     return Docs(contract, Settings.from_json(record.data["settings"]), corrected)

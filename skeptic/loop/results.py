@@ -109,7 +109,9 @@ def _finding(journal: Journal, belief: Belief, id: str) -> Finding:
     fault, check = belief.fault, journal.probes[belief.probes[-1]].check
     kind = kinds()[fault.kind]
     value = f"{fault.value:g}" if isinstance(fault.value, float) else fault.value
-    advice = kind.advice.format_map(defaultdict(str, fault.detail, parameter=fault.parameter or "it", value=value))
+    advice = fault.detail.get("advice", kind.advice).format_map(
+        defaultdict(str, fault.detail, parameter=fault.parameter or "it", value=value)
+    )
     return Finding(
         id,
         *fault.subject,

@@ -9,9 +9,10 @@ from typing import TypedDict
 
 from skeptic.beliefs.report import ProbeRecord, Reading, Report
 from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.dotted import Json
 from skeptic.contract.model import Operation
 from skeptic.contract.schema import Schema
+from skeptic.contract.tools_model import arguments
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import MARK, public
 from skeptic.ledger.store import Ledger
@@ -118,7 +119,7 @@ def _request(exchange: Exchange, operation: Operation | None) -> str:
     if operation is None:  # the description has changed since
         return f"{exchange.method} {exchange.url}"
     if operation.method == "TOOL":
-        return f"{call.operation} {json.dumps({} if call.body is ABSENT else call.body)}"
+        return f"{call.operation} {json.dumps(arguments(operation, call.path, call.query, call.body))}"
     return curl(exchange, operation)
 
 

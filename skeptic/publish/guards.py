@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -170,6 +170,7 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
     body = operation.body.schema.standalone() if operation.body else {}
     body = body if isinstance(body, dict) else {}
     is_tool = operation.method == "TOOL"
+    listing = replace(listing, inputs="body") if listing and is_tool else listing
     entry: dict[str, Any] = {
         "method": operation.method,
         "path": operation.path,

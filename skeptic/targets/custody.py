@@ -152,6 +152,8 @@ class Custody:
 
     def is_catalogue(self, name: str) -> bool:
         """Rows that no documented operation writes. Pointing at one, or filing a row under it, changes nothing."""
+        if self.docs.tools:
+            return False  # nothing shows which other tools may write them
         operations = self.docs.contract.operations
         homes = {paths.shape(operations[key].path) for key in self.docs.model.resources[name].operations}
         return all(self.docs.is_read(key) for key, each in operations.items() if paths.shape(each.path) in homes)
@@ -231,6 +233,9 @@ class Custody:
             chosen = dotted.get(body, f"{resource.wrapper}.{name}".lstrip("."))
             if name == "id" and chosen and not (marks_in(chosen) or len(str(chosen)) >= 9):
                 raise Withheld(f"a create of {resource.name} names an id that is not a random one")
+        named = [dotted.get(body, f"{resource.wrapper}.{name}".lstrip(".")) for name in resource.key]
+        if self.docs.tools and dotted.ABSENT not in named and not marks_in(named) and len(str(named[0])) < 32:
+            raise Withheld(f"a create of {resource.name} could not be given a name that is surely unused")
 
     def _is_reference(self, mark: str, resource: Resource) -> bool:
         return any((name, (mark,)) in self._by_key for name in resource.references.values())
