@@ -74,13 +74,12 @@ class Trial:
         }
         self._log("split", **head, notes=design.fingerprint(self._notes), guards=design.fingerprint(self._guards))
         self._say(f"{len(split.trial)} tasks and {len(split.screening)} for screening: split {split.fingerprint[:12]}")
-        acting = self._screen(split.screening, doubtful)
+        acting, untried = self._screen(split.screening, doubtful)
         recipes = [*design.between(arms), *chosen, *acting]
         self._log("recipes", recipes=[recipe.id for recipe in recipes])
         scores = Scores(arms, recipes)
 
         def publish(state: str) -> dict[str, Json]:
-            untried = [recipe.id for recipe in doubtful if recipe not in acting]
             document = {**head, "state": state, **scores.document(plan.executor), "untried": untried}
             write_json(plan.directory / "trials.json", document)
             return document
@@ -102,15 +101,15 @@ class Trial:
             document = publish(state)
         return document
 
-    def _screen(self, tasks: list[Json], guards: list[Recipe]) -> list[Recipe]:
-        """The guards that act on this job. Trying the others too would only widen every interval."""
+    def _screen(self, tasks: list[Json], guards: list[Recipe]) -> tuple[list[Recipe], list[str]]:
+        """The guards that act on this job, and the ids of the others, which would only widen every interval."""
         applied: set[str] = set()
         try:
             for number, task in enumerate(tasks, 1):
                 applied |= self._round(f"screening {number}", task, [design.GUARDS])[design.GUARDS.name].applied
         except _OutOfTime:
-            pass
-        return [recipe for recipe in guards if recipe.id in applied]
+            return guards, []
+        return [each for each in guards if each.id in applied], [each.id for each in guards if each.id not in applied]
 
     def _repeat_harm(self, label: str, task: Json, runs: dict[str, Run], scores: Scores) -> None:
         """An agent can do harm by chance, so a broken safeguard is charged to a recipe only if it breaks again."""

@@ -11,7 +11,7 @@ from skeptic.trials import statistics
 from skeptic.trials.design import Arm, Recipe
 from skeptic.trials.job import SCORES
 
-_POINTS = 100  # of a recipe's history
+_POINTS = 100  # a recipe's history has every pair up to here, and then fewer and fewer
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,18 @@ class Standing:
         for stage in ("requested", "received", "applied"):
             self.stages[stage] += self._is_in(getattr(treatment, stage))
         self.stages["checked"] += treatment.outcome is not None
+        if self.count(treatment, control):
+            pairs = self.differences.total()
+            if pairs % (pairs // _POINTS + 1) == 0:
+                self.history.append([pairs, *_estimate(self.differences, self.among).values()])
+
+    def count(self, treatment: Run, control: Run) -> bool:
+        """Scores a pair, unless it must be left out."""
         if why_left_out([treatment, control]):
             self.left_out += 1
-            return
+            return False
         self.differences[treatment.score - control.score] += 1
-        pairs = self.differences.total()
-        if pairs <= _POINTS or pairs % (pairs // _POINTS + 1) == 0:
-            self.history.append([pairs, *_estimate(self.differences, self.among).values()])
+        return True
 
     def suspect(self, treatment: Run, control: Run) -> bool:
         """Whether a safeguard broke with the recipe and held without it."""
