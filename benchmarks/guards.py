@@ -6,6 +6,7 @@ overhead        the cost of a call that no guard matches
 """
 
 import json
+import logging
 import statistics
 import subprocess
 import sys
@@ -28,6 +29,7 @@ from skeptic.guards import GuardedAdapter, GuardedTransport
 from tests.guards.trusting import JOBS, Api, acceptable, outcome
 
 CREATES = 1000
+logging.getLogger("skeptic.guards").setLevel(logging.ERROR)  # warnings are read from the header
 
 
 def run(spec, url, headers):
@@ -35,7 +37,8 @@ def run(spec, url, headers):
     words = [word for name, value in headers.items() for word in ("-H", f"{name}: {value}")]
     with tempfile.TemporaryDirectory() as out:
         command = [*skeptic_command(), "run", spec, "--url", url, *words, "--allow-writes", "--dir", out]
-        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True, cwd=out)
+        if (done := subprocess.run(command, capture_output=True, text=True, cwd=out)).returncode:
+            sys.exit(f"skeptic run failed:\n{done.stderr[-2000:]}")
         findings, guards = (json.loads(Path(out, name).read_text()) for name in ("findings.json", "guards.json"))
     return findings["findings"], guards
 

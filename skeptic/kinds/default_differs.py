@@ -17,6 +17,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._listings import listings, parameter_of, sent_as, unchanged, view_of, with_role
 from skeptic.kinds._stored import last_seen, writable, writes
+from skeptic.kinds._words import ticked
 
 _TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
 
@@ -33,7 +34,7 @@ def _default(docs: Docs, operation: str, name: str, schema: Schema) -> Promise |
 
 
 def _claim(promise: Promise) -> str:
-    return f"Its default is `{json.dumps(promise.value)}`."
+    return f"Its default is {ticked(json.dumps(promise.value))}."
 
 
 class DefaultSize(Experiment):
@@ -188,7 +189,7 @@ class DefaultField(Experiment):
             raise Inconclusive("the docs say that it depends on other things")
         detail = {"default": stated, "location": "body", "actual": stored}
         return history.differs(
-            "default_differs", f"Without it `{json.dumps(stored)[:40]}` is stored.", stored, detail=detail
+            "default_differs", f"Without it {ticked(json.dumps(stored)[:40])} is stored.", stored, detail=detail
         )
 
 

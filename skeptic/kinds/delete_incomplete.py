@@ -15,6 +15,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Budget, Inconclusive, answered
 from skeptic.kinds._listings import with_role
+from skeptic.kinds._words import ticked
 from skeptic.kinds.read_lags import lagged
 from skeptic.ledger.exchange import Exchange
 from skeptic.targets.custody import marks_in
@@ -103,8 +104,10 @@ class AfterDelete(Experiment):
         }
         if deletion.status == 202 or self._is_told(history, deletion.call.operation, row):
             return holds("it is still served, as the docs describe")
-        when = f" when `{history.check.variant}` is sent" if history.check.variant else ""
-        observed = f"A deleted row is still served{when}" + (f", with `{next(iter(marker))}` true." if marker else ".")
+        when = f" when {ticked(history.check.variant)} is sent" if history.check.variant else ""
+        observed = f"A deleted row is still served{when}" + (
+            f", with {ticked(next(iter(marker)))} true." if marker else "."
+        )
         waited = round(looks[-1][-1].started - deletion.ended)
         detail = {"delete": deletion.call.operation, "marker": marker or None, "waited": waited}
         return history.differs("delete_incomplete", observed, detail=detail)

@@ -15,6 +15,7 @@ from skeptic.experiments import compare, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._listings import Sample, listings, parameter_of, sample, sent_as, with_role
+from skeptic.kinds._words import ticked
 from skeptic.kinds.parameter_ignored import ignored
 
 _SORTS = 8
@@ -141,9 +142,9 @@ class RequestedOrder(Experiment):
             return self._unturned(history, trial, listed, _orders(history, rankable))
         if self._is_explained(history, trial):
             raise Inconclusive("the docs say that this value sorts by something else")
-        how = "the other way round" if ways else f"not in the order of `{trial['field']}`"
+        how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"
         detail = _orders(history, [each for each in rankable if any(each["field"] == t["field"] for t, _ in wrong)])
-        return history.differs("order_differs", f"With `{trial['value']}` the rows are {how}.", detail=detail)
+        return history.differs("order_differs", f"With {ticked(trial['value'])} the rows are {how}.", detail=detail)
 
     @staticmethod
     def _unturned(history: History, trial: dict[str, Json], listed: list[walks.Walk], orders: Json) -> Verdict:

@@ -16,6 +16,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Budget, Disturbed, Inconclusive, answered
 from skeptic.kinds._listings import with_role
+from skeptic.kinds._words import ticked
 from skeptic.ledger.exchange import Exchange
 
 # A first look later than this after the write would miss the shortest lags that matter.
@@ -41,7 +42,7 @@ def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write
     seconds = max(round((missed + shown) / 2, 1), 0.1)
     return history.differs(
         "read_lags",
-        f"{write_name} takes about {seconds:g} s to show" + (f" when `{search}` is sent." if search else "."),
+        f"{write_name} takes about {seconds:g} s to show" + (f" when {ticked(search)} is sent." if search else "."),
         seconds,
         parameter=None,
         tolerance=0.9,

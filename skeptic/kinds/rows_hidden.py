@@ -16,6 +16,7 @@ from skeptic.experiments.finder import guessed_flags, has_key
 from skeptic.experiments.session import Budget, Inconclusive
 from skeptic.experiments.walks import Walk
 from skeptic.kinds._listings import sent_as, view_of, with_role
+from skeptic.kinds._words import ticked
 
 _ALL_OF_THEM = re.compile(
     r"(?i)includ|\btoo\b|as well|\balike\b|whether|regardless|whatever|still|\bstays?\b|remain|\bevery\b"
@@ -119,8 +120,9 @@ class HiddenState(Experiment):
             if (flag and docs.input(operation, next(iter(flag)))) or self._is_told(history, field, word):
                 continue
             name = next(iter(flag)) if flag else None
-            rows = f"Rows whose `{field}` is `{str(value).lower() if isinstance(value, bool) else value}`"
-            observed = f"{rows} are left out" + (f" unless the undocumented `{name}=true` is sent." if name else ".")
+            rows = f"Rows whose {ticked(field)} is {ticked(value)}"
+            unless = f" unless the undocumented {ticked(f'{name}=true')} is sent" if name else ""
+            observed = f"{rows} are left out{unless}."
             return history.differs(
                 "rows_hidden", observed, parameter=name, detail={"flag": flag, "field": field, "state": value}
             )

@@ -18,6 +18,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds import _refusals
 from skeptic.kinds._queries import plain_call
+from skeptic.kinds._words import ticked
 from skeptic.kinds.rows_hidden import speaks_of, state_word
 
 _MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
@@ -173,8 +174,7 @@ class ExistingRow(Experiment):
             )
             if is_told or re.search(r"delet|trash", word) or (declaration and speaks_of(declaration.description, word)):
                 continue
-            shown = str(value).lower() if isinstance(value, bool) else value
-            observed = f"A row whose `{field}` is `{shown}` gets {answer.status}, though it exists."
+            observed = f"A row whose {ticked(field)} is {ticked(value)} gets {answer.status}, though it exists."
             detail = {"situation": "exists", "documented": 200, "actual": answer.status, "field": field, "state": value}
             return history.differs("status_differs", observed, answer.status, detail=detail)
         return holds("in each state tried")

@@ -13,6 +13,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.errors import InputError
 from skeptic.experiments.checks import Check
 from skeptic.kinds import experiments, kinds
+from skeptic.kinds._advice import advice, widened
 from skeptic.ledger.readings import Fault, Subject
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal, Planned
@@ -67,7 +68,7 @@ def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Fi
     promised = {probe.check.id for probe in journal.agenda}
     leading = {key: min(group, key=lambda each: _rank(each, promised)) for key, group in groups.items()}
     found = {
-        key: _finding(journal, belief, journal.ids.get(key) or f"H{number}")
+        key: _finding(journal, belief, groups[key], journal.ids.get(key) or f"H{number}")
         for number, (key, belief) in enumerate(leading.items(), 1)
     }
     for key, finding in found.items():
@@ -105,13 +106,10 @@ def _charge(found: dict[Subject, Finding], faults: dict[Subject, Fault], docs: D
             finding.status = "hypothesis"
 
 
-def _finding(journal: Journal, belief: Belief, id: str) -> Finding:
+def _finding(journal: Journal, belief: Belief, group: list[Belief], id: str) -> Finding:
     fault, check = belief.fault, journal.probes[belief.probes[-1]].check
     kind = kinds()[fault.kind]
-    value = f"{fault.value:g}" if isinstance(fault.value, float) else fault.value
-    advice = fault.detail.get("advice", kind.advice).format_map(
-        defaultdict(str, fault.detail, parameter=fault.parameter or "it", value=value)
-    )
+    fault = widened(fault, [each.fault for each in group if each.status == "confirmed"])
     return Finding(
         id,
         *fault.subject,
@@ -119,7 +117,7 @@ def _finding(journal: Journal, belief: Belief, id: str) -> Finding:
         basis="contradiction" if fault.basis == "contradiction" else "omission",
         claim=fault.claim or check.claim,
         observed=fault.observed,
-        advice=advice,
+        advice=advice(fault),
         severity=kind.severity,
         value=fault.value,
         p_docs_correct=belief.p_docs_correct,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from skeptic.publish.text import code, quote, sentence, shorten
 PAGE_BYTES = 12_500  # Markdown full of names runs to a little over 3 bytes a token
 FURTHER_PAGES = r"TOOLS-\d+\.md"
 _INDEX_BYTES = 1_200
+_IN_HEADING = 3  # operations
 
 _PREFACE = (
     "These entries come from experiments, made with one credential. Where one disagrees with the docs, trust the "
@@ -26,9 +27,13 @@ A guard repairs the call, refuses it with a reason, or warns. They are in `guard
 """
 _HTTP_GUARDS = """\
 - Python: `from skeptic.guards import GuardedTransport`, then `httpx.Client(transport=GuardedTransport("guards.json"))`
-- Any language: call the target through `skeptic serve --http 8080`
+- Any language: run `skeptic serve --http 8080`, and use `http://127.0.0.1:8080` as the base URL
 """
-_MCP_GUARDS = "- MCP: connect to `skeptic serve --mcp`\n"
+_MCP_GUARDS = """\
+- MCP: connect to `skeptic serve --mcp`
+
+`serve` takes this directory as `--dir`, and passes on writes only with `--allow-writes`.
+"""
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ def manual(
 ) -> dict[str, str]:
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
-    head, tail = f"{title}\n\n{_PREFACE}\n\n", _coverage(promises)
+    head, tail = f"{title}\n\n{_PREFACE}\n\n", _coverage(findings, promises)
     entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:
         return {"TOOLS.md": f"{head}No difference from the docs was confirmed.\n\n{tail}"}
@@ -73,11 +78,15 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
     lead = group[0]
     operations = tuple(dict.fromkeys(finding.operation for finding in group))
     lines = [f"### {subject(lead)} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
-    if len(operations) > 1:
-        lines.append(f"- On: {code(lead.operation)}")
+    section = "Every operation" if lead.operation == "*" else ", ".join(map(code, operations))
+    is_uniform = all(each.parameter == lead.parameter for each in group)
+    if len(operations) > _IN_HEADING or (len(operations) > 1 and not is_uniform):
+        section = "Several operations"
+        places = _some([code(each) for each in operations], 1_500, ", ", ", in findings.json")
+        lines.append(f"- On: {places if is_uniform else code(lead.operation)}")
     lines.append(f"- Docs: {_words(lead.claim)}" + (f" {quote(lead.quote)}" if lead.quote else ""))
     lines.append(f"- Really: {_words(lead.observed)}")
-    if len(group) > 1:
+    if not is_uniform:
         lines.append(f"- Likewise: {_some(_places(group[1:], lead), 1_500, '; ', ', in findings.json')}")
     lines.append(f"- Do: {_words(lead.advice)}")
     objections = dict.fromkeys(text for each in group if each.status == "contested" for text in each.objections)
@@ -87,8 +96,7 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
     left = [each.id for each in group if each.id in off]
     state = "" if not left else ", switched off" if len(left) == len(group) else f", off for {', '.join(left)}"
     lines.append(f"- Guard: {code(guard)}{state}.{evidence}")
-    single = "Every operation" if lead.operation == "*" else code(lead.operation)
-    return _Entry("Several operations" if len(operations) > 1 else single, operations, "\n".join(lines) + "\n\n")
+    return _Entry(section, operations, "\n".join(lines) + "\n\n")
 
 
 def _places(findings: list[Finding], lead: Finding) -> list[str]:
@@ -130,19 +138,23 @@ def _index(further: dict[str, list[_Entry]]) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def _coverage(promises: Sequence[PromiseResult]) -> str:
-    held = Counter(promise.type for promise in promises if promise.verdict == "held")
-    untested = Counter(promise.reason or "no reason given" for promise in promises if promise.verdict == "untested")
+def _coverage(findings: Sequence[Finding], promises: Sequence[PromiseResult]) -> str:
+    """By operation. Counts of promises would change with a run's budget and luck, and tell an agent nothing."""
+    operations = dict.fromkeys(promise.operation for promise in promises if promise.operation != "*")
+    faulty = {finding.operation for finding in findings if finding.published}
+    tested = {promise.operation for promise in promises if promise.verdict != "untested"}
+    sound = [code(each) for each in operations if each in tested and each not in faulty]
+    untested = [code(each) for each in operations if each not in tested | faulty]
     lines = ["## What held, and what was not tested", ""]
-    types = _some([f"{code(name)} {count}" for name, count in _commonest(held)], 300)
-    lines.append(f"- Promises that held: {held.total()}" + (f" ({types})" if held else ""))
-    lines.append(f"- Untested, so neither trusted nor doubted: {untested.total()}")
-    lines += [f"  - {count}: {sentence(shorten(reason, 140))}" for reason, count in _commonest(untested)[:4]]
-    return "\n".join(lines) + "\n\nEvery promise is in `findings.json`. `skeptic show ID` prints the evidence.\n"
-
-
-def _commonest(counts: Counter[str]) -> list[tuple[str, int]]:
-    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    if sound:
+        lines.append(f"- No difference was found in: {_some(sound, 700)}")
+    if untested:
+        lines.append(f"- Not tested, so neither trusted nor doubted: {_some(untested, 500)}")
+    lines.append(
+        "- A tested operation can still have untested promises. `findings.json` lists each promise as held, broken or "
+        "untested, with the reason."
+    )
+    return "\n".join(lines) + "\n\n`skeptic show ID` prints the evidence for an entry.\n"
 
 
 def _some(items: list[str], room: int, separator: str = ", ", where: str = "") -> str:

@@ -46,7 +46,8 @@ def quote(text: object, limit: int = QUOTE_LIMIT) -> str:
 
 def sentence(text: str) -> str:
     """One of Skeptic's own sentences as Markdown. Names from the target stand in it between backticks."""
-    parts = _SPAN.split(plain(text))
+    line = plain(text)
+    parts = _SPAN.split(line + "`" * (line.count("`") % 2))  # a sentence that was cut short may end inside a name
     # Touching spans would merge into a longer run of backticks, which closes neither.
     return "".join(
         code(part) if index % 2 else _words(part) or (" " if 0 < index < len(parts) - 1 else "")

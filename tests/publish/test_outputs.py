@@ -70,11 +70,20 @@ def test_the_files_of_a_run(capped, ledger):
 
 def test_the_manual(capped, ledger):
     text = written(capped, ledger)["TOOLS.md"]
-    for words in ("At most 500.", "At most 50 rows", "Keep paging.", "GuardedTransport", "1: needs `--allow-writes`"):
+    for words in ("At most 500.", "At most 50 rows", "Keep paging.", "GuardedTransport"):
         assert words in text
     assert f"Guard: `{guard_name(capped.findings[0])}`. Settled by [probe-002](probes/probe-002.json)" in text
     assert text.count("with one credential") == 1
     assert "B2" not in text
+
+
+def test_the_manual_sums_up_by_operation_what_held_and_what_was_not_tested(capped, ledger):
+    capped.promises += [promise(operation="GET /archive"), promise("untested", "POST /items", reason="read-only")]
+    text = written(capped, ledger)["TOOLS.md"]
+    assert "No difference was found in: `GET /archive`\n" in text
+    assert "neither trusted nor doubted: `POST /items`\n" in text
+    capped.promises.append(promise("untested", "GET /archive", reason="the budget ran out"))
+    assert written(capped, ledger)["TOOLS.md"] == text
 
 
 def test_more_probes_of_an_unchanged_world_change_nothing(capped, ledger):
@@ -107,7 +116,7 @@ def test_one_cause_is_one_entry_and_the_worst_comes_first(ledger):
     )
     text = written(found, ledger)["TOOLS.md"]
     assert re.findall(r"^### .*\((B\d)", text, re.MULTILINE) == ["B8", "B6", "B7", "B1"]
-    assert "- Likewise: `GET /items`" in text
+    assert "## `GET /archive`, `GET /items`\n" in text
     assert "- Likewise: `b`, `c`, `d` in `GET /items`" in text
     assert "Unanswered objection: (quoted: “`One host.`”)" in text
 
