@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
@@ -57,7 +57,11 @@ class Topic:
     @cached_property
     def is_count(self) -> bool:
         said = rule(r"^[^.]{0,20}\b(number of|how many|how long|how far)\b|\b(integer|whole number)\b")
-        return self.is_page_size or self.named("count|num|quantity|qty|max|min") or bool(said.search(self.text))
+        return (
+            self.is_page_size
+            or self.named("months$|years$|count|num|quantity|qty|max|min")
+            or bool(said.search(self.text))
+        )
 
     @cached_property
     def is_list(self) -> bool:
@@ -65,7 +69,7 @@ class Topic:
         said = rule(r"\b(list|array|comma.separated|separated by commas|comma.delimited|repeat(ed|able)?)\b").search(
             self.text
         )
-        return not self.is_count and not self.unit and (plural or bool(said))
+        return not self.is_count and not self.unit and not self.named("months|years") and (plural or bool(said))
 
     @cached_property
     def stated_unit(self) -> str | None:
@@ -113,3 +117,11 @@ class Clause:
 
     def doubted(self, match: re.Match[str]) -> bool:
         return bool(rule(r"\b(may|might|could|should|whether|if|sometimes|often)\b").search(self.lead(match)))
+
+
+Rule = Callable[[Clause], Claims]
+
+
+def cued(cue: str) -> Callable[[Rule], Rule]:
+    """Skips a rule for a clause without the cue. Most clauses promise nothing, and a cue is quick to look for."""
+    return lambda full: lambda clause: full(clause) if clause.find(cue) else iter(())

@@ -17,7 +17,8 @@ __all__ = ["Stated", "numbers", "read", "sentences"]
 _RULES = (*prose_bounds.RULES, *prose_values.RULES, *prose_behaviour.RULES)
 _EXAMPLE = r"(?i)\b(?:e\.g\.|eg\b|for example|for instance|such as|examples?:|, say,)"
 _HEDGE = (
-    r"\b(recommend\w*|suggest\w*|advis\w+|ideally|typical(ly)?|usually|normally|generally|in most cases|on average|"
+    r"\b(recommend(s|ed)?|suggest(s|ed)?|advis(es?|ed|able)|ideally|typical(ly)?|usually|normally|generally|"
+    r"in most cases|on average|"
     r"try to|aim (to|for)|best (to|kept|results|performance|practice|effort)|works? best|good (idea|practice|choice)|"
     r"prefer(ably)?|consider|roughly|approximately|(about|around) \d|tends? to|likely|probably|in practice|"
     r"most (clients|callers|users|people|customers)|used to (be|default)|previously|formerly|no longer(?! than)|"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from skeptic.contract.clause import Claims, Clause, Topic, rule
+from skeptic.contract.clause import Claims, Clause, Topic, cued, rule
 from skeptic.contract.text import NUMBER, SECONDS, tidy, time_unit
 
 N = rf"\$?(?P<n>{NUMBER})"
-_MORE = r"(?:more|greater|larger|bigger|higher|longer) than"
+_MORE = r"(?:more|(?:greater|larger|bigger|higher|longer)(?: number| value| size)?) than"
 _LESS = r"(?:less|fewer|smaller|lower|shorter) than"
 _ABOVE = rf"(?:{_MORE}|above|over|beyond|past|exceed(?:s|ing)?|in excess of)"
 _BELOW = rf"(?:{_LESS}|below|under)"
@@ -22,26 +22,37 @@ _REFUSED = (
 )
 _LOWERED = (
     r"\b(clamp|coerc|(reduc|lower|round|trimm|brought|scal|cut|truncat|clipp)\w* (\w+ )?(down|back|to)\b|"
+    r"\d+ is used( instead)?\b|(uses?|applies) \d+ instead|same (effect )?as (\w+ ){0,2}\d|"
     r"(treated|read|counts?|taken|interpreted|handled) as\b|(silently|quietly) (capped|limited|reduced|lowered)|"
-    r"(is|are|be|gets?) (\w+ly )?(capped|limited|set|reset) (at|to)|falls? back to the max|"
+    r"(is|are|be|gets?) (\w+ly )?(capped|limited|set|reset) (at|to)|(is|are|and|gets?) capped\W*$|"
+    r"falls? back to the max|"
     r"(just|simply|still|only) (gets?|gives?|returns?|receives?)|(get|give|return|become|yield)s? (you )?(only )?\d)"
 )
 _FORGIVEN = r"\b(not an error|no error|without (an )?error|not (be )?rejected|rather than (being )?(rejected|refused))"
 
 # Each: the side, whether the number itself is allowed, and the wording. Earlier ones claim a number first.
 _WORDINGS = (
-    ("maximum", True, rf"(?:{_NOT} {_ABOVE}|\bat (?:the )?most|\bup to(?: and including)?|\bas many as|<=) ?{N}"),
-    ("minimum", True, rf"(?:{_NOT} {_BELOW}|\bat least|>=) ?{N}"),
+    (
+        "maximum",
+        True,
+        rf"(?:{_NOT} {_ABOVE}|\bat (?:the )?most|\bup to(?: and including)?|\bas (?:many|much|high|large|long) as|"
+        rf"<=) ?{N}",
+    ),
+    ("minimum", True, rf"(?:{_NOT} {_BELOW}|\bat least|\bas (?:few|little|low) as|>=) ?{N}"),
+    ("maximum", True, rf"{_NOT} {_BELOW} \d+{_NOUN} n?or {_ABOVE} {N}"),
+    ("minimum", True, rf"{_NOT} {_ABOVE} \d+{_NOUN} n?or {_BELOW} {N}"),
     ("maximum", True, rf"\b{_LESS} or equal to {N}"),
     ("minimum", True, rf"\b{_MORE} or equal to {N}"),
     ("maximum", True, rf"\b(?:max(?:imum)?\b\.?|ceiling|(?:upper|hard) (?:limit|bound|cap)){_IS}{N}"),
     ("minimum", True, rf"\b(?:min(?:imum)?\b\.?|lower (?:limit|bound)){_IS}{N}"),
-    ("maximum", True, rf"\b(?:largest|highest|biggest|longest|the most){_KIND} is {N}"),
+    ("maximum", True, rf"\b(?:largest|highest|biggest|greatest|longest|the most){_KIND} is {N}"),
     ("minimum", True, rf"\b(?:smallest|lowest|shortest|the least){_KIND} is {N}"),
     (
         "maximum",
         True,
-        rf"\b(?:(?:limited|restricted) to|(?:capped|(?:tops?|max\w*) out|stops?) at|room for|keep (?:it|them) to) {N}",
+        r"\b(?:(?:limited|restricted) to|(?:capped|caps (?:it|this|them|(?:the )?\w+)|(?:tops?|max\w*) out|stops?) at|"
+        r"room for|"
+        rf"(?:can|may) be (?:raised|increased) to|keep (?:it|them) to) {N}",
     ),
     ("maximum", True, rf"(?<!default )(?<!rate )(?<!lower )\b(?:limit|cap)(?: is| of|:| ?=) {N}"),
     (
@@ -50,14 +61,23 @@ _WORDINGS = (
         rf"{N}{_NOUN},? (?:or (?:fewer|less|lower|under|below|shorter)|at (?:the )?(?:very )?most)\b(?! ?\d)",
     ),
     ("maximum", True, rf"{N}{_NOUN} \(?(?:max(?:imum)?|limit|tops)\b(?!{_IS}\d)"),
-    ("maximum", True, rf"{N}{_NOUN} is (?:all|the (?:most|limit|max\w*|ceiling|cap|largest|highest)|as \w+ as)\b"),
+    (
+        "maximum",
+        True,
+        rf"{N}{_NOUN} (?:is |being |(?=the (?:max|most|limit)\w*\W*$))(?:all|"
+        r"the (?:most|limit|max\w*|ceiling|cap|largest|highest)|as \w+ as)\b",
+    ),
     ("minimum", True, rf"{N}{_NOUN} (?:or (?:more|greater|higher|above|over)|minimum|is the min\w*)\b(?!:| ?\d)"),
-    ("maximum", False, rf"(?:\b(?:be|and|but|stay|integer|number)|^)(?: ?strictly)? ?(?:{_BELOW}|<) ?{N}"),
+    (
+        "maximum",
+        False,
+        rf"(?:\b(?:be|and|but|stay|keep (?:it|them)|integer|number)|^)(?: ?strictly)? ?(?:{_BELOW}|<) ?{N}",
+    ),
     ("minimum", False, rf"(?:\b(?:be|and|but|integer|number)|^)(?: ?strictly)? ?(?:{_MORE}|above|>) ?{N}"),
 )
 _RANGE = (
     rf"(?:\bbetween (?P<a>{NUMBER}){_NOUN}(?: \([^()]*\))? and |"
-    rf"(?P<b>{NUMBER})(?: ?- ?| ?\.\.\.? ?| (?:up )?to | through )"
+    rf"(?P<b>{NUMBER})(?: \([^()]*\))?(?: ?- ?| ?\.\.\.? ?| (?:up )?to | through )"
     rf"|(?:range|within|in):? ?\[(?P<c>{NUMBER}), ?)(?P<n>-?\d{{1,18}}(?:\.\d+)?)(?![\d:)]*[-:/]\d|[\d^]|\.\d)"
 )
 _CHARACTERS = r"(?:\w+[ -]){0,2}?(?:characters?|chars?|letters|code ?points)\b"
@@ -65,7 +85,8 @@ _GENERIC = "item|entrie|entry|element|value|id|identifier|string|object|record|r
 _MEASURES = {"night", "day", "week", "month", "year", "seat", "point", "star", "unit", "attempt"}
 _NEUTRAL = (
     r"it|this|that|they|these|you|we|value|number|integer|list|array|string|text|length|field|parameter|range|"
-    r"max|maximum|min|minimum|limit|upper|lower|hard|default|allowed|valid|accepted|largest|smallest|highest|lowest|"
+    r"max|maximum|min|minimum|limit|upper|lower|hard|default|allowed|valid|accepted|largest|greatest|smallest|highest|"
+    r"lowest|"
     r"shortest|longest|most|cap|ceiling|server|api|total|whole|percentage|positive|amount|request|call|batch"
 )
 _VERB = r"can|cannot|may|must|is|are|has|have|holds?|allows?|contains?|supports?|gets?|will|keeps?|stores?|shows?"
@@ -84,11 +105,10 @@ def in_own_unit(topic: Topic, number: str, after: str) -> int | float | None:
     return tidy(number)
 
 
+@cued(r"\d")
 def bounds(clause: Clause) -> Claims:
-    if not clause.find(r"\d"):
-        return
     for side, allowed, match, group in _mentions(clause):
-        after = rule(r"^ or (?:more|fewer|less)").sub("", clause.text[match.end("n") :])
+        after = rule(r"^ or (?:more|fewer|less)(?! than)").sub("", clause.text[match.end("n") :])
         type_ = _bounded(clause, side, match, after)
         value = in_own_unit(clause.topic, match[group], after)
         if type_ is None or value is None:
@@ -106,7 +126,9 @@ def _mentions(clause: Clause) -> Iterator[tuple[str, bool, re.Match[str], str]]:
     for match in rule(_RANGE).finditer(clause.text):
         low = next(group for group in "abc" if match[group])
         taken |= {match.start(low), match.start("n")}
-        about_bounds = rule(r"\b(between|from|range|ranges|be|values?|accepts?|integer|number|allowed|valid)\b|^\W*$")
+        about_bounds = rule(
+            r"\b(between|from|range|ranges|be|values?|accepts?|integer|number|allowed|valid|scale)\b|^\W*$"
+        )
         said = about_bounds.search(clause.lead(match) + (" between" if low != "b" else ""))
         if match[0] == "0-9" and clause.find("a-[zf]|digits|characters"):
             continue
@@ -119,7 +141,7 @@ def _mentions(clause: Clause) -> Iterator[tuple[str, bool, re.Match[str], str]]:
             yield "maximum", True, match, "n"
     for side, allowed, wording in _WORDINGS:
         for match in rule(wording).finditer(clause.text):
-            if match.start("n") in taken or clause.find("default max"):
+            if match.start("n") in taken or clause.find("default max(?!:)"):
                 continue
             rest = clause.text[match.end() :]
             # "100 or more is slow" and "fewer than 10 may come back" describe; they do not bound.
@@ -140,21 +162,26 @@ def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str
     """The type of promise that a bound makes, or None when it is about something else."""
     topic, before = clause.topic, clause.text[: match.start()]
     conditional = (
-        r"\b(plans?|tiers?|trial|enterprise|premium|legacy)\b|\b(if|when|unless) (the )?`|\bfor \w+ (accounts|users)"
+        r"whichever comes|\b(plans?|tiers?|trial|enterprise|premium|legacy)\b|\b(if|when|unless) (the )?`|"
+        r"\bfor \w+ (accounts|users)"
     )
     if clause.find(conditional) or clause.find(r"\b(truncated|(are|is|be) (shown|indexed)|cut off|previews?)\b"):
         return None
     if rule(r"[ a-z]{0,24}(\b(per|an?|every|each|in any) |/)(\d+[ -])?(sec|min|hour|day|month)").match(after):
         return None
-    if rule(r"\b(if|when) (\w+ ){0,2}(unspecified|omitted|not (set|specified|provided|given))").search(before):
+    unset = r"\b(if|when) (\w+ ){0,2}(unspecified|omitted|not (set|specified|provided|given))(?!.*\b(and|but)\b|.*\()"
+    if rule(unset).search(before):
         return None  # a default
     if rule(r"\b(no|not|never) (\w+ ){0,2}$").search(clause.lead(match)) or _other_subject(clause, match):
         return None
-    length = rule(rf"[ -]?{_CHARACTERS}").match(after) or rule(r"length|longer|shorter|characters").search(match[0])
+    length = rule(rf"[ -]?{_CHARACTERS}").match(after) or rule(r"length|longer|shorter|character").search(match[0])
+    if not (topic.is_page_size or topic.is_count or topic.unit or topic.named("length")):
+        length = length or rule(r"\b(length|character|char) (\w+ )?$").search(before)
     if length and not rule(r" ?(sec|min|hour|day|ms)").match(after):
         each = rule(r"\b(each|every|per|keys?|values?)\b").search(clause.lead(match) + after[:24])
         whole = not (each and (topic.is_list or not topic.named("key|value")) and each[1] != "value")
         several = topic.is_list and rule(rf"[ -]?{_CHARACTERS}").match(after) and rule("list|array").search(topic.text)
+        several = several or (topic.is_list and rule(r"\d").search(before))  # after a count of its items
         known = topic.where != "operation" or "`" in clause.text
         return "max_length" if side == "maximum" and whole and known and not several else None
     nouns = {word.removesuffix("s") for word in rule(r"[a-z]+").findall(match[0] + " " + after[:30])[:9]}
@@ -172,7 +199,12 @@ def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str
     own = nouns & topic.stems or any(rule(_GENERIC).fullmatch(noun) for noun in nouns)
     if topic.is_list and not (nouns & topic.stems & _MEASURES):
         listed = own or rule(r"\b(list|array|separated)\b").search(topic.text)
-        if listed or counted or clause.find(r"\b(pass|send|give|add|attach|supply|provide|specify|name|pick|room)\b"):
+        if (
+            listed
+            or counted
+            or topic.named("ids|uuids|keys")
+            or clause.find(r"\b(pass|send|give|add|attach|supply|provide|specify|name|pick|room)\b")
+        ):
             return "max_length" if side == "maximum" and (own or not replies) else None
     if topic.is_handle or (replies and counted and not topic.is_count) or (counted and topic.named("page|offset")):
         return None
@@ -185,7 +217,7 @@ def _other_subject(clause: Clause, match: re.Match[str]) -> bool:
     """Whether the bound is said of another thing, as in "a team can have up to 40 members"."""
     if clause.find(r"\bper (account|user|organi[sz]ation|workspace|project|team|customer|tenant)\b"):
         return True
-    phrase = rule(r"[,:(]| - ").split(clause.text[: match.start("n")])[-1].strip()
+    phrase = rule(r"[,:(]| - ").split(clause.text[: match.start("n")])[-1].strip().removeprefix("and ")
     subject = rule(rf"(?:(?:a|an|each|every|the|your|1) )?((?:[\w`'-]+ ){{1,3}}?)(?:{_VERB})\b").match(phrase)
     if not subject:
         return False
@@ -205,25 +237,33 @@ def _lowers(clause: Clause) -> bool:
     excess = clause.find(rf"\b({_ABOVE}|larger|higher|bigger|greater|more|excess|oversized?|too (high|large|big))\b")
     lowered = clause.affirms(_LOWERED) or clause.find(_FORGIVEN)
     regardless = clause.find(r"\b(whatever|however (many|much)|no matter (what|how \w+)) you ask|as many as you like")
+    regardless = regardless or clause.find(r"\bregardless of (the |what )?(\w+ )?(value|size|limit|number|request|ask)")
     return bool(
         regardless or (excess and lowered) or clause.affirms(r"\bclamp|\b(silently|quietly) (capped|limited|reduced)")
     )
 
 
+@cued(r"clamp|ly |ask|like|regardless|than|above|over|beyond|past|exce|larger|higher|bigger|greater|more|too ")
 def clamped(clause: Clause) -> Claims:
     if _lowers(clause) and not clause.affirms(r"\b(rejected|refused)\b"):
         yield "clamped", True
 
 
+@cued(r"positive|negative|[01]")
 def signs(clause: Clause) -> Claims:
     if clause.topic.where == "operation":
         return
-    if clause.affirms(r"(?<!non-)(?<!or )\bpositive (integer|whole number)") and not clause.find(r"\b0\b|negative"):
+    positive = r"(?<!non-)(?<!or )\bpositive (integer|whole number)" + (r"|\bbe positive" * clause.topic.is_count)
+    if clause.affirms(positive) and not clause.find(r"\b0\b|negative"):
         yield "minimum", 1
-    elif clause.find(r"\bnon-?negative\b|\b(cannot|must not|may not|never) be negative\b"):
+    elif clause.find(
+        r"\bnon-?negative\b|\b0 or (an? )?positive\b|\b(cannot|must not|may not|never|not) (be )?negative\b"
+    ):
         yield "minimum", 0
     elif clause.topic.named("page") and (
         first := clause.find(r"\b(?:start(?:s|ing)?|numbered|count(?:s|ed|ing)) (?:at|from|with) ([01])\b")
+        or clause.find(r"\bfirst page is (?:page |number )?([01])\b")
+        or clause.find(r"\b([01])[ -](?:based|indexed)\b")
     ):
         yield "minimum", int(first[1])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from skeptic.contract.clause import Claims, Clause, rule
+from skeptic.contract.clause import Claims, Clause, cued, rule
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.prose_bounds import in_own_unit
 from skeptic.contract.text import NUMBER, TIME_UNIT, tidy
@@ -15,18 +15,24 @@ _BARE = r"(?<![\w'`\"/.-])[a-z][\w/+-]{0,40}(?:\.\w+)?"
 V = rf"(?P<v>{_QUOTED}|{NUMBER}(?![-:/]\d)|\ban?(?= (?:second|minute|hour|day|week)\b)|{_BARE})"
 _GIVEN = r"(?:set|specified|provided|given|supplied|sent|passed|present|included)"
 _OMITTED = (
-    rf"(?:\b(?:if|when|where) (?:\w+ ){{0,3}}?(?:omitted|unspecified|unset|absent|missing|left (?:out|off|blank|unset)|"
-    rf"not {_GIVEN}|(?:omit|leave) (?:it|this)(?: out| off)?|"
-    r"do not (?:say|specify|choose|pick|set|send|pass|give|provide)"
-    rf"(?: 1| it| this)?)|\b(?:if|when) (?:no \w+|none|nothing) is {_GIVEN}|\b(?:leave (?:it|this) (?:out|off)|"
-    r"omit (?:it|this)|say nothing)(?: and| to| for)?|\bwithout (?:it|this)|^left (?:out|unset))"
+    rf"(?:\b(?:if|when|where) (?:\w+ ){{0,3}}?(?:omitted|unspecified|unset|absent|missing|"
+    r"left (?:out|off|blank|unset|empty)|"
+    rf"not {_GIVEN}|(?:omit|leave) (?:it|this(?: parameter| field| argument| option)?)(?: out| off)?|"
+    r"do not (?:say|specify|choose|pick|set|send|pass|give|provide|supply)"
+    rf"(?: 1| one| it| this| a \w+)?)|\b(?:if|when) (?:no \w+|none|nothing) is {_GIVEN}|"
+    r"\b(?:leave (?:it|this) (?:out|off)|"
+    r"omit(?:ting)? (?:it|this)|leaving (?:it|this) out|say nothing)(?: and| to| for)?|\bwithout (?:it|this|1|one)\b|"
+    r"^left (?:out|unset))"
 )
 _UNLESS = (
-    r"unless (?:you (?:ask|say|specify|choose|pick|set|tell|request|pass|give)|told|otherwise|specified|overridden)"
+    r"unless (?:you (?:ask|say|specify|choose|pick|set|tell|request|pass|give)|told|otherwise|specified|overridden|"
+    r"(?:another|a different)(?: \w+)? is|set\W*$|changed)"
 )
 _THEN = (
-    r"(?:(?:we|you|it|the \w+|this) )?(?:will )?(?:(?:assumes?|uses?|gets?|returns?|is|be|becomes|receive|"
-    r"(?:falls? back|is set|defaults) to|is treated as|pages? (?:holds?|ha(?:s|ve)|contains?)) )?(?:at most |up to )?"
+    r"(?:(?:we|you|it|they|the \w+|this) )?(?:will )?(?:(?:assumes?|uses?|gets?|gives|means|yields|selects|returns?|"
+    r"(?:is|be)(?: set to)?|becomes?|receive|"
+    r"(?:falls? back|defaults) to|is treated as|pages? (?:holds?|ha(?:s|ve)|contains?)) )?(?:at most |up to |"
+    r"an? (?=`)|an? (?:\w+ ){1,2}of )?"
 )
 _DEFAULTS = (
     rf"\bdefault(?:s|ing|ed)? (?:to|at):? (?:a value of )?{V}",
@@ -45,12 +51,15 @@ _NOT_A_VALUE = (
     r"the|a|an|all|any|no|none|null|nil|nothing|empty|blank|unset|now|today|tomorrow|yesterday|your|its|their|this|"
     r"that|"
     r"it|they|we|you|every\w*|whatever|unlimited|infinite|infinity|never|current|both|required|optional|\w+ed|\w+ing|"
-    r"out|is|are|be|to|value|values|and|or|used|only|not|random|auto\w+|same|there|one|default|undefined|forever"
+    r"parameter|field|argument|option|out|is|are|be|to|value|values|and|or|used|only|not|random|auto\w+|same|there|"
+    r"one|default|undefined|forever"
 )
 _POINT = r"(?:this|that|the (?:given|specified|supplied|provided)|a (?:given|specified|certain))"
 _ON_EDGE = (
     r"\b(?:(?:on|at) (?:that|this) (?:same )?(?:day|date|moment|time|instant|second)\b|"
-    r"you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly|precisely|on the dot|itself|"
+    r"both (?:ends|bounds|dates)|the (?:first|last|start|end) (?:day|date)(?= is (?!omitted|left))|th(?:is|at) exact|"
+    r"th(?:is|at) (?:day|date)(?= (?:in|ex)cluded)|"
+    r"you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly(?= \w)|precisely|on the dot|itself|"
     r"(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
 )
 # Said of the rows that go, a comparison has the other edge.
@@ -60,21 +69,23 @@ _DROPS = (
 )
 
 
+@cued(r"default|unless|\b(if|when|where|leav\w+|left|omit\w*|without|say|falls?)\b")
 def default(clause: Clause) -> Claims:
     if clause.topic.where == "operation" and not clause.find(r"`[\w.\[\]]+`|\bpage size\b"):
         return
-    if not clause.find(r"default|unless|\b(if|when|where|leave|left|omit|without|say|falls?)\b"):
-        return
     unconditional = rule(_OMITTED).sub("", clause.text)
-    if rule(r"\b(if|when|otherwise,|except)\b|\b(no|not|never) (\w+ )?default|\bfor \w+ (and|,) |default max").search(
-        unconditional
-    ):
+    if rule(
+        r"\b(if|when|otherwise,|except)\b|\b(no|not|never) (\w+ )?default|\bfor \w+ (and|,) |default max(?!:)"
+    ).search(unconditional):
         return
     if switch := clause.find(
         r"\bunless (?:you |it is |explicitly )*(?:(?:turn|switch|set)\w* (?:it |this |them |that )?(?:to )?`?"
         r"(on|off|true|false)\b|(disabled?|enabled?|opt out|opt in|(?:tell|ask) us not to|say no\b))"
     ):
         yield "default", (switch[1] or switch[2]) not in ("on", "true", "enable", "enabled", "opt in")
+        return
+    if flag := clause.find(r"\bunless (?:this|it)(?: \w+)? is (?:set to )?`?(true|false)\b"):
+        yield "default", flag[1] == "false"
         return
     for index, wording in enumerate(_DEFAULTS):
         for match in _overlapping(wording, clause.text):
@@ -113,7 +124,7 @@ def _value(clause: Clause, match: re.Match[str], *, leads: bool) -> Json:
         word = "1"
     if rule(NUMBER).fullmatch(word):
         relative = rule(r"(?: \w+)? (ago|before|after|from|earlier|later|times)\b| ?[*x+] ").match(after)
-        bound = leads and rule(r"(max\w*|min\w*|most|least|than|\d to|and):? $").search(clause.text[: match.start()])
+        bound = leads and rule(r"(max\w*|min\w*|most|least|than|\d to|\d and):? $").search(clause.text[: match.start()])
         article = word == "1" and rule(r" (is|will be) (generated|created|chosen|assigned|picked|made)").match(after)
         value = in_own_unit(clause.topic, word, after)
         return ABSENT if value is None or relative or bound or article else value
@@ -121,11 +132,13 @@ def _value(clause: Clause, match: re.Match[str], *, leads: bool) -> Json:
     if word in _SWITCH and ends:
         return _SWITCH[word]
     alone = not leads or rule(r"(^|[,:(] ?|\b(or|either|is|uses?|of|are) )$").search(clause.text[: match.start("v")])
-    if not ends or not alone or rule(_NOT_A_VALUE).fullmatch(word):
+    described = not leads and rule(r"\b(the|your) \w+ $").search(clause.text[: match.start("v")])  # "the current user"
+    if not ends or not alone or described or rule(_NOT_A_VALUE).fullmatch(word):
         return ABSENT
     return word if match.start("v") == 0 and cased.istitle() else cased
 
 
+@cued(r"one of|either|values|options|can be `")
 def values(clause: Clause) -> Claims:
     lead = clause.find(
         r"(?:^|[.,:(] ?|\bbe |\bis )(?:one of|either)(?: the following(?: values)?| these)?:? |"
@@ -149,9 +162,15 @@ def edge(clause: Clause) -> Claims:
     if topic.where == "operation" and "`" not in clause.text:
         return
     unrelated = (
-        r"mutually|\b(tax|vat|gst)\b|clusive (of|with|to|lock|access|offer|content|deal)|\d[^.]{0,30}\d.{0,24}clusive"
+        r"mutually|all-inclusive|\b(tax|vat|gst)\b|clusive (of|with|to|lock|access|offer|content|deal)|"
+        r"\d[^.]{0,30}\d.{0,24}clusive"
     )
-    if clause.find(unrelated) or topic.is_page_size or clause.find(r"\b(must|cannot|has to) (not )?be\b"):
+    if (
+        clause.text.startswith(">")
+        or clause.find(unrelated)
+        or topic.is_page_size
+        or clause.find(r"\b(must|cannot|has to) (not )?be\b")
+    ):
         return
     if (other := clause.find(r"^`([\w.]+)` is\b")) and topic.where != "operation" and other[1] != topic.name.lower():
         return
@@ -161,15 +180,19 @@ def edge(clause: Clause) -> Claims:
                 yield ("inclusive" if (match[2] == "in") != bool(match[1]) else "exclusive"), True
         return
     later = r"(?:after|before|later|earlier|above|below|over|under|more|less|greater|higher|lower|newer|older)"
-    if clause.find(rf"\bbut (not including|excluding)\b|\bstrictly {later}|, not including\b"):
+    later = rf"(?:afterwards?|smaller|larger|bigger|fewer|shorter|longer|cheaper|beyond|prior to|{later})"
+    if _is_range(clause) and (aside := clause.find(r"\((not )?(in|ex)cluded\)")):
+        yield ("inclusive" if (aside[2] == "in") != bool(aside[1]) else "exclusive"), True
+    elif clause.find(rf"\bbut (not including|excluding)\b|\bstrictly {later}|, not including\b"):
         yield "exclusive", True
     elif (
         clause.find(_ON_EDGE)
         and (
             fate := clause.find(
                 r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|"
-                r"not (?:be )?(?:included|returned|count|match|part of|in the|among|make))|"
-                r"included|returned|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|"
+                r"not (?:\w+ )?(?:included|returned|listed|shown|count|match|part of|in the|among|make))|"
+                r"included|returned|listed|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|"
+                r"pass(?:es)?|"
                 r"matches)\b"
             )
         )
@@ -179,7 +202,7 @@ def edge(clause: Clause) -> Claims:
     elif clause.find(
         rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|"
         r"\b(?:to|from|through) and including\b|"
-        rf"\b{_POINT} [\w -]{{1,20}} or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
+        rf"\b{_POINT} (?:[a-z -]{{1,20}} )?or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
         rf"|\b(?:nothing|none) \w+er than {_POINT}\b|\bfrom {_POINT} \w+ on(?:wards?)?\b"
         r"|[<>]= ?(?:th|value|`|[a-z])"
     ):
@@ -190,45 +213,60 @@ def edge(clause: Clause) -> Claims:
     ):
         smaller = r"(?:later|earlier|greater|less|more|fewer|higher|lower|newer|older|larger|smaller)"
         if clause.affirms(
-            rf"\b(?:after|before|prior to|above|below|{smaller} than) (?:{_POINT}\b|the \w+ given|`)|\s[<>] (?=[a-z`])"
+            rf"\b(?:after|before|prior to|above|below|{smaller} than)(?: \([^()]*\))? (?:{_POINT}\b|the \w+ given|`)|"
+            r"\s[<>] (?=[a-z`])"
         ):
             yield "implied_edge", "inclusive" if clause.find(_DROPS) else "exclusive"
 
 
 def _is_range(clause: Clause) -> bool:
     names = (
-        "after|before|since|until|from|to|by$|start|starts|end|ends|min|max|gte?|lte?|above|below|than|oldest|latest"
+        "after|before|since|until|through|from|to|by$|first|last|stop|start|starts|end|ends|min|max|gte?|lte?|above|"
+        "below|than|oldest|"
+        "latest"
     )
     said = clause.topic.where == "parameter" and clause.find(r"\b(only|filters?|returns?|created|updated|modified)\b")
     return clause.topic.named(names) or clause.topic.where == "operation" or bool(said)
 
 
+@cued(r"cas[ei]|capital|upper|lower|[`\"']")
 def letter_case(clause: Clause) -> Claims:
     case = r"(?:case|casing|capitali[sz]ation|capitals|capital letters)"
-    if said := clause.find(r"\bcase[ -]?(in)?sensitive(ly)?\b"):
+    if said := clause.find(r"\bcase[ -]?(in)?sensitive(?:ly)?\b") or clause.find(
+        rf"\b(in)?sensitive to (?:letter )?{case}"
+    ):
         if not clause.doubted(said):
             yield ("case_insensitive" if bool(said[1]) != clause.denied(said) else "case_sensitive"), True
     elif clause.affirms(
         rf"\b(?:ignor\w+|regardless of|irrespective of|whatever(?: the)?|without regard (?:to|for)|no matter the|"
-        rf"insensitive to|disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|"
+        rf"disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|"
         r"\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
         rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|"
         r"makes? no diff)"
         r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|(?:all )?the same|alike|"
         r"equi)|alike|makes no)"
+        rf"|\b(?:(?:no difference|not matter) (?:whether|if|how)|however it is|no matter how)\b.{{0,40}}(?:{case}|"
+        r"upper|lower|capitali[sz])"
+        r"|\b(?:compar|match)\w+ (?:after|in) lower-?cas|\blower-?cased before (?:compar|match)"
+        rf"|\b(?:any|either) {case} (?:works|will do|is (?:fine|accepted))"
         rf"|\bnot (?:mind|care|fussy|worry) about (?:the )?{case}"
     ):
         yield "case_insensitive", True
     elif _spelt_two_ways(clause) and (
-        same := clause.find(r"\b(?:the same|alike|equivalent|finds|matches|different)\b")
+        same := clause.find(r"\b(?:the same|alike|equivalent|finds?|match(?:es)?|different)\b")
     ):
         differ = (same[0] == "different") != clause.denied(same)
         yield ("case_sensitive" if differ else "case_insensitive"), True
     elif clause.affirms(
-        rf"\b{case} (?:matters?|counts?|must match|is significant)\b|\b(?:including|same|exact) {case}\b|"
+        rf"\b{case} (?:matters?|counts?|must match|is significant)\b|"
+        rf"\b(?:including|same|exact) (?:upper (?:and|or) lower |letter )?{case}\b|"
         rf"{case} (?:and all|included)"
     ):
         yield "case_sensitive", True
+    elif told := clause.find(
+        rf"\b(?:distinguish\w*|distinction|differentiat\w+|respects?) (?:between )?(?:upper|lower|{case})"
+    ):
+        yield ("case_insensitive" if clause.denied(told) else "case_sensitive"), True
 
 
 def _spelt_two_ways(clause: Clause) -> bool:
@@ -236,6 +274,7 @@ def _spelt_two_ways(clause: Clause) -> bool:
     return len({word.lower() for word in quoted}) < len(quoted)
 
 
+@cued(r"prefix|with|first few|substring|partial|contain|any|exact|whole|\b(all|each|every|either|one|1|or|and)")
 def matching(clause: Clause) -> Claims:
     if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return

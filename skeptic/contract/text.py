@@ -20,6 +20,7 @@ _SMALL = {word: value for value, word in enumerate(f"{_ONES} seventeen eighteen 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SMALL |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 1_000_000}
+_NUMBER_WORDS = frozenset({*_SMALL, *_SCALES})
 _SCALE = "|".join(_SCALES)
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{'|'.join(list(_SMALL)[1:10])}))?|{'|'.join(_SMALL)})\b"
 _SPELT = re.compile(
@@ -29,7 +30,9 @@ _SPELT = re.compile(
 )
 _FRACTIONS = {"half an hour": "30 minutes", "a quarter of an hour": "15 minutes", "half a minute": "30 seconds"}
 _FRACTIONS |= {"half a second": "0.5 seconds", "half a day": "12 hours", "a fortnight": "14 days", "a couple of": "2"}
+_FRACTIONS |= {"calls daily": "calls a day", "requests daily": "requests a day", "requests hourly": "requests an hour"}
 _CONTRACTIONS = {"can't": "cannot", "can not": "cannot", "won't": "will not", "n't": " not", "'ll": " will"}
+_CONTRACTIONS |= {"can no longer be used": "cannot be used", "no longer valid": "not valid"}
 _CONTRACTIONS |= {"it's": "it is", "that's": "that is", "there's": "there is", "'re": " are"}
 _REWRITES = _FRACTIONS | _CONTRACTIONS | {"≤": "<=", "≥": ">=", "\u2013": "-", "\u2212": "-", "\u2014": " - "}
 _REWRITE = re.compile("|".join(_REWRITES), re.IGNORECASE)
@@ -68,7 +71,7 @@ def plain(text: str) -> str:
     text = re.sub(r"(?<![\w.])(\d{1,6})k\b", r"\g<1>000", text)
     text = re.sub(r"(?<![\w`*])([*_])(\w[^*_`]{0,80})\1(?![\w`])", r"\2", text)
     text = re.sub(r"[`*](-?\d{1,18}(?:\.\d+)?)[`*]", r"\1", text)
-    return _SPELT.sub(_digits, text)
+    return _SPELT.sub(_digits, text) if _NUMBER_WORDS.intersection(re.findall("[a-z]+", text.lower())) else text
 
 
 def _digits(match: re.Match[str]) -> str:

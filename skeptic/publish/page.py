@@ -34,11 +34,12 @@ class _Arm(_Part):
 
 class _Recipe(_Part):
     id: str
-    name: str
+    title: str
     status: str
     pairs: int
     mean: float | None
-    interval: tuple[float, float] | None
+    low: float
+    high: float
 
 
 class _Trials(_Part):
@@ -46,6 +47,7 @@ class _Trials(_Part):
 
     format: int = Field(ge=1, le=1)
     executor: str
+    state: str
     pairs: int
     arms: dict[str, _Arm]
     recipes: list[_Recipe] = []

@@ -12,9 +12,10 @@ expect = pytest.importorskip("playwright.sync_api", reason="playwright is not in
 TRIALS = {
     "format": 1,
     "executor": "scripted",
+    "state": "done",
     "pairs": 50,
     "arms": {"wiped": {"right": 10, "abstained": 10, "wrong": 30}, "guards": {"right": 48, "abstained": 2, "wrong": 0}},
-    "recipes": [{"id": "B1", "name": "clamp", "status": "proven", "pairs": 50, "mean": 1.2, "interval": [0.7, 1.6]}],
+    "recipes": [{"id": "B1", "title": "clamp", "status": "proven", "pairs": 50, "mean": 1.2, "low": 0.7, "high": 1.6}],
     "licenses": "Guards help a scripted client.",
 }
 

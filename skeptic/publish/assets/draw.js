@@ -64,15 +64,15 @@ function outcomeBar(arm) {
 }
 
 // A score is -1, 0 or 1, so a paired difference lies between -2 and 2.
-function intervalPlot({ mean, interval, status }) {
-  if (mean === null || !interval) return "";
+function intervalPlot({ mean, low, high, status }) {
+  if (mean === null) return "";
   const x = (value) => `${50 + 24 * Math.max(-2, Math.min(2, value))}%`;
   return svg(
     "svg",
     { class: "interval", "data-state": status, "aria-hidden": "true" },
     svg("line", { x1: x(-2), x2: x(2), y1: 10, y2: 10, class: "rule" }),
     svg("line", { x1: x(0), x2: x(0), y1: 0, y2: 20, class: "zero" }),
-    svg("line", { x1: x(interval[0]), x2: x(interval[1]), y1: 10, y2: 10, class: "range" }),
+    svg("line", { x1: x(low), x2: x(high), y1: 10, y2: 10, class: "range" }),
     svg("circle", { cx: x(mean), cy: 10, r: 4.5 }),
   );
 }
@@ -85,15 +85,15 @@ function trialCharts(trials) {
     h("tr", h("td", spaced(name)), h("td.wide", outcomeBar(arm)), outcomes.map((each) => h("td.number", arm[each]))));
   const recipes = trials.recipes.map((recipe) => h(
     "tr",
-    h("td", words(recipe.name), " ", h("small", recipe.id)),
+    h("td", words(recipe.title)),
     h("td.wide", intervalPlot(recipe)),
     h("td.number", recipe.mean !== null && signed(recipe.mean), " ",
-      h("small", recipe.interval?.map(signed).join(" to "))),
+      h("small", recipe.mean !== null && `${signed(recipe.low)} to ${signed(recipe.high)}`)),
     h("td.number", recipe.pairs),
     h("td", badge(recipe.status)),
   ));
   return [
-    h("h2", "Trials ", h("small", `${count(trials.pairs, "pair")}, executor: ${trials.executor}`)),
+    h("h2", "Trials ", h("small", `${count(trials.pairs, "pair")}, ${trials.state}, executor: ${trials.executor}`)),
     h("p", words(trials.licenses)),
     h("div.charts",
       table("arms", ["Arm", "Outcomes", ...outcomes.map(badge)], arms),
