@@ -19,6 +19,7 @@ from skeptic.experiments import bodies
 from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._queries import plain_call
+from skeptic.kinds._words import ticked
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.custody import Row
 
@@ -186,5 +187,5 @@ class ArgumentPair(Experiment):
         if not history["pair"].rejected:
             raise Inconclusive("the pair was not refused as invalid")
         first, second = sorted((first, second))
-        observed = f"It is refused together with `{second}`."
+        observed = f"It is refused together with {ticked(second)}."
         return history.differs("requirement_undocumented", observed, parameter=first, detail={"rules": {}})

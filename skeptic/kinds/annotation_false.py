@@ -15,6 +15,7 @@ from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.session import Budget, Inconclusive
 from skeptic.experiments.walks import Walk
 from skeptic.kinds._tools import argument_naming, call_about, reading_tools
+from skeptic.kinds._words import ticked
 
 _OWNS_UP = re.compile(
     r"(?i)\b(marks?|records?|counts?|increments?|updates?|sets?|logs?|bumps?|touch\w*)\b "
@@ -85,7 +86,9 @@ class SideEffect(Experiment):
         described = [field.description for path in own if schema and (field := schema.at(path))]
         if not own or _OWNS_UP.search(history.text) or any(map(_ABOUT_READS.search, described)):
             return holds("for one row")
-        return history.differs("annotation_false", f"Reading a row changes its `{own[0]}`.", detail={"fields": own})
+        return history.differs(
+            "annotation_false", f"Reading a row changes its {ticked(own[0])}.", detail={"fields": own}
+        )
 
 
 class ReadOnlyTool(Experiment):
@@ -149,7 +152,7 @@ class ReadOnlyTool(Experiment):
         own = [path for path in own if compare.magnitude(before[path]) is None or not _CLOCK.search(path)]
         if not own:
             return holds("for one row")
-        return history.differs("annotation_false", f"A call changes a row's `{own[0]}`.", detail={"fields": own})
+        return history.differs("annotation_false", f"A call changes a row's {ticked(own[0])}.", detail={"fields": own})
 
 
 KIND = Kind(
