@@ -38,6 +38,7 @@ def run(
     ] = None,
     mcp_config: Annotated[Path | None, Option(metavar="FILE", help="Test a server in this `mcpServers` file.")] = None,
     server_name: Annotated[str | None, Option("--server", metavar="NAME", help="Which server of that file.")] = None,
+    adapter: Annotated[str | None, Option(metavar="NAME", help="Test through an adapter, such as notion.")] = None,
     headers: shared.Headers = None,
     allow_writes: shared.AllowWrites = False,
     disposable: shared.Disposable = False,
@@ -73,11 +74,11 @@ def run(
     given = parse_headers(headers or [])
     settings = _overridden(load_settings(config), spec, url, include, exclude, params, docs)
     options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects)
-    source = opening.Source("http")
+    source = opening.Source("adapter", {"name": adapter}) if adapter else opening.Source("http")
 
     server = mcp_server.chosen(mcp, mcp_config, server_name)
-    if server and (spec or url):
-        raise InputError("An MCP server describes itself. Leave out the description and --url.")
+    if server and (spec or url or adapter):
+        raise InputError("An MCP server describes itself. Leave out the description, --url and --adapter.")
 
     def opener() -> Awaitable[opening.Opened]:
         if server:

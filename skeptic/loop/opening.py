@@ -19,8 +19,9 @@ from skeptic.contract.pages import add_pages
 from skeptic.contract.settings import Settings, check_against
 from skeptic.contract.tools import from_tools, is_tool_list
 from skeptic.ledger.store import Ledger, Record
-from skeptic.targets import mcp_server
-from skeptic.targets.http import HttpTarget
+from skeptic.targets import adapters, mcp_server
+from skeptic.targets.auth import Credentials
+from skeptic.targets.http import HttpTarget, parse_base
 from skeptic.targets.masking import Mask, is_secret_name
 from skeptic.targets.target import Target
 
@@ -32,7 +33,7 @@ JUDGE_VERSION = 1
 class Source:
     """Where the docs and the target are. It is stored, so it holds no credential."""
 
-    type: str  # "http" or "mcp"
+    type: str  # "http", "mcp" or "adapter"
     options: dict[str, Json] = field(default_factory=dict)
 
 
@@ -62,11 +63,18 @@ async def connect(source: Source, settings: Settings, headers: Mapping[str, str]
     # Other types of source branch off here.
     if source.type == "mcp":
         return await connect_mcp(mcp_server.from_json(source.options), settings, headers, known)
+    adapter = adapters.find(source.options["name"]) if source.type == "adapter" else None
+    if adapter and not known:
+        settings = adapters.settings_of(adapter, settings)
+        known = in_scope(completed(adapters.contract_of(adapter), settings), settings)
     contract = known.contract if known else describe(settings, headers)
     docs = known or in_scope(contract, settings)
     url = settings.url or contract.server
     if not url:
         raise InputError("The description does not say where the API is. Give its base with --url.")
+    if adapter and adapter.connect:
+        sent = Credentials(parse_base(url), headers, settings.auth).headers
+        return Opened(source, docs, adapter.connect(url, sent, settings.params))
     return Opened(source, docs, HttpTarget(contract, url, headers=headers, auth=settings.auth))
 
 
@@ -106,7 +114,7 @@ def remember(ledger: Ledger, opened: Opened) -> None:
     data = {
         "target": name,
         "source": dataclasses.asdict(opened.source),
-        "settings": _storable(docs.settings, name if opened.source.type == "http" else None).to_json(),
+        "settings": _storable(docs.settings, None if opened.source.type == "mcp" else name).to_json(),
         "description": ledger.store(_masked(parts, mask)),
         "judge": JUDGE_VERSION,
         "skeptic": __version__,

@@ -242,8 +242,8 @@ class Gate:
         self._in_flight += 1
         try:
             answer = await self.target.send(self.mask.restore(call))
-        except ValueError:
-            self.calls -= 1  # the target would not spell it, so nothing was sent
+        except (ValueError, Withheld):
+            self.calls -= 1  # the target would not spell or allow it, so nothing was sent
             raise
         finally:
             self._in_flight -= 1
