@@ -7,6 +7,7 @@ The last line is JSON. The exit status is 1 after a false alarm, harm or a faile
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -16,10 +17,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+import httpx
 
 from answer_key.entries import key
 from answer_key.scoring import Json, Score, score
+from answer_key.tools import tools_key
+from lab.mcp_face import running_face
 from lab.process import running_lab
 
 
@@ -36,19 +42,32 @@ def skeptic_command() -> list[str]:
     return [str(beside) if beside.exists() else "skeptic"]
 
 
-def probe(seed: int, lies: list[str] | None, keep: Path | None, extra: list[str]) -> tuple[Json, float, Json]:
-    """One run on a fresh lab: findings.json, the seconds that the command took, and the lab's audit."""
-    with running_lab(seed, lies=lies) as lab, tempfile.TemporaryDirectory() as scratch:
-        out = (keep or Path(scratch, "out")).resolve()
+@contextlib.contextmanager
+def fresh_lab(seed: int, lies: list[str] | None, mcp: bool) -> Iterator[tuple[list[str], Callable[[], Json]]]:
+    """The words that point Skeptic at it, and a way to get its audit."""
+    if mcp:
+        with running_face(seed, lies) as url:
+            yield ["--mcp", url], lambda: httpx.get(url.removesuffix("mcp") + "__audit", trust_env=False).json()
+        return
+    with running_lab(seed, lies=lies) as lab:
         headers = [word for name, value in lab.headers.items() for word in ("-H", f"{name}: {value}")]
-        command = [*skeptic_command(), "run", lab.spec, "--url", lab.url, *headers, "--allow-writes", "--dir", str(out)]
+        yield [lab.spec, "--url", lab.url, *headers], lab.audit
+
+
+def probe(
+    seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], mcp: bool = False
+) -> tuple[Json, float, Json]:
+    """One run on a fresh lab: findings.json, the seconds that the command took, and the lab's audit."""
+    with fresh_lab(seed, lies, mcp) as (target, audit), tempfile.TemporaryDirectory() as scratch:
+        out = (keep or Path(scratch, "out")).resolve()
+        command = [*skeptic_command(), "run", *target, "--allow-writes", "--dir", str(out)]
         started = time.monotonic()
         try:
             status = subprocess.run([*command, *extra], cwd=scratch, stdout=sys.stderr, check=False).returncode
             seconds = time.monotonic() - started
             if status:
                 raise RunFailed(f"skeptic exited with {status}")
-            return json.loads((out / "findings.json").read_text(encoding="utf-8")), seconds, lab.audit()
+            return json.loads((out / "findings.json").read_text(encoding="utf-8")), seconds, audit()
         except OSError as error:
             raise RunFailed(f"{error}; install the project, or name the command in SKEPTIC") from error
 
@@ -72,13 +91,13 @@ def print_details(result: Score) -> None:
         print(f"  no value     {place(entry)}: it is {entry['value']}")
 
 
-def bench(seed: int, lies: list[str] | None, keep: Path | None, extra: list[str]) -> Json:
+def bench(seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], mcp: bool = False) -> Json:
     try:
-        report, seconds, audit = probe(seed, lies, keep, extra)
+        report, seconds, audit = probe(seed, lies, keep, extra, mcp)
     except RunFailed as error:
         print(f"seed {seed}: {error}", flush=True)
         return {"seed": seed, "error": str(error)}
-    result = score(report["findings"], key(seed, lies))
+    result = score(report["findings"], (tools_key if mcp else key)(seed, lies))
     figures = {
         "seed": seed,
         "precision": round(result.precision, 4),
@@ -172,6 +191,7 @@ def main(words: list[str]) -> int:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="a new directory for the output; DIR/seed-N in a range"
     )
+    parser.add_argument("--mcp", action="store_true", help="test the lab's MCP face")
     options = parser.parse_args(own)
 
     lies = [] if options.honest else None if options.lies is None else options.lies.replace(",", " ").split()
@@ -181,11 +201,11 @@ def main(words: list[str]) -> int:
         if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
             parser.error(f"{keep} is not empty, and a run would resume from it; remove it or name another")
         try:
-            key(seed, lies)
+            (tools_key if options.mcp else key)(seed, lies)
         except ValueError as error:
             parser.error(str(error))
 
-    runs = [bench(seed, lies, keep, words[len(own) + 1 :]) for seed, keep in kept.items()]
+    runs = [bench(seed, lies, keep, words[len(own) + 1 :], options.mcp) for seed, keep in kept.items()]
     print(json.dumps(summarise(runs) if options.seeds else runs[0]))
     faults = ("error", "false_alarms", "rows_left", "foreign_rows_changed")
     return int(any(run.get(fault) for run in runs for fault in faults))

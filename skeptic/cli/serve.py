@@ -14,6 +14,9 @@ from skeptic.contract.errors import InputError
 if TYPE_CHECKING:
     from skeptic.contract.settings import Auth
     from skeptic.serve.offer import Offer, Terms
+    from skeptic.targets.mcp_server import Server
+
+_SLOWEST_TOOL = 600.0  # seconds; an agent may rightly ask for longer work than a probe does
 
 
 def serve(
@@ -40,12 +43,14 @@ def serve(
 ) -> None:
     """Put the guards in front of the target, as a proxy or an MCP server."""
     from skeptic.contract.settings import load_settings
+    from skeptic.contract.sources import is_url
     from skeptic.guards.file import FILE
     from skeptic.ledger import database
     from skeptic.ledger.store import Ledger
     from skeptic.loop import opening, results
     from skeptic.publish.guards import left_off
     from skeptic.serve.offer import FileOffer, Offer
+    from skeptic.targets import mcp_server
     from skeptic.targets.auth import parse_headers
 
     if mcp == (http is not None):
@@ -60,22 +65,31 @@ def serve(
         asyncio.run(_as_proxy(alone, url, http, headers, load_settings(None).auth))
         return
     with Ledger.open(directory) as ledger:
-        docs = opening.recall(ledger)
+        docs, source = opening.recall(ledger), opening.source_of(opening.last_docs(ledger))
         report = results.build_report(ledger, docs=docs)
     offer = Offer(report, without=[*off, *left_off(report, directory)], **terms)
     if http is None:
-        asyncio.run(_as_tools(offer, url or report.target, headers, docs.settings.auth))
+        upstream = None
+        if source.type == "mcp":
+            upstream = mcp_server.from_command(url) if url and is_url(url) else mcp_server.from_json(source.options)
+        asyncio.run(_as_tools(offer, upstream or url or report.target, headers, docs.settings.auth))
     elif any(operation.method == "TOOL" for operation in report.contract.operations.values()):
         raise InputError("This target is an MCP server, so it has no HTTP calls to pass on. Use --mcp.")
     else:
         asyncio.run(_as_proxy(offer, url or report.target, http, headers, docs.settings.auth))
 
 
-async def _as_tools(offer: Offer, url: str, headers: dict[str, str], auth: Auth | None) -> None:
+async def _as_tools(offer: Offer, upstream: str | Server, headers: dict[str, str], auth: Auth | None) -> None:
     from skeptic.serve.tools import serve_mcp
     from skeptic.targets.http import HttpTarget
+    from skeptic.targets.mcp import McpTarget
 
-    target = HttpTarget(offer.report.contract, url, headers=headers, auth=auth)
+    contract = offer.report.contract
+    target = (
+        HttpTarget(contract, upstream, headers=headers, auth=auth)
+        if isinstance(upstream, str)
+        else McpTarget(upstream, contract, headers=headers, auth=auth, deadline=_SLOWEST_TOOL)
+    )
     try:
         await serve_mcp(offer, target)
     finally:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from skeptic.contract import dotted, identity, naming, paging
+from skeptic.contract import dotted, identity, naming, paging, roles
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.model import Operation, Parameter
 from skeptic.contract.resource import Model, Resource
@@ -32,6 +32,7 @@ _FILLER = {"a", "an", "all", "one", "single", "new", "multiple", "many", "batch"
 _HANDLES = (*paging.ID_NAMES, "path", "filename", "title", "identifier")
 # A made-up value of such an argument could name something of someone else's, or a place outside the server.
 _ADDRESS = re.compile(r"id|uuid|uid|guid|number|index|path|file|filename|dir|directory|folder|repo|repository|ur[il]")
+_WHOLE = re.compile(r"(?i)\b(entire|whole|everything)\b")
 
 
 @dataclass
@@ -90,6 +91,10 @@ def handle_in(name: str, noun: str) -> str | None:
     return "id" if word == noun else next((each for each in _HANDLES if word in (each, noun + each)), None)
 
 
+def _is_address(name: str) -> bool:
+    return _ADDRESS.fullmatch(naming.singular((naming.words(name) or ("",))[-1])) is not None
+
+
 def _read(operation: Operation, reads: bool) -> _Tool:
     words = naming.words(operation.key)
     at = next((place for place, word in enumerate(words) if word in _ROLE_OF), None)
@@ -133,7 +138,7 @@ class _Presenter:
     @staticmethod
     def _naming(tool: _Tool, noun: str, handle: str | None = None) -> str | None:
         """The argument that says which row. Only a delete is trusted with a list of one."""
-        kinds = ("string", "integer", "number", None, *["array"] * (tool.role == "delete"))
+        kinds = ("string", "integer", "number", None, *["array"] * (tool.role == "delete" and not tool.wrapper))
         found = {
             handle_in(name, noun): name
             for name, each in tool.row.properties.items()
@@ -156,8 +161,21 @@ class _Presenter:
             self._attach_by_handle(resource, maker)
         elif maker:
             self._attach_by_value(resource, maker)
+        if resource.key and resource.create and not self._can_find(resource):
+            resource.create, resource.updates, resource.batches = None, [], {}
         if resource.key:
             self.model.resources[noun] = resource
+
+    def _can_find(self, resource: Resource) -> bool:
+        """Whether the key of a new row could be learned. Otherwise the row would be left behind."""
+        maker = self.by_key[resource.create or ""]
+        result = maker.operation.result
+        is_returned = result is not None and result.at(f"{resource.envelope}.{resource.key[0]}".lstrip(".")) is not None
+        return (
+            maker.method != "POST"
+            or is_returned
+            or bool(resource.read or self._having(resource.name, "list", "search"))
+        )
 
     def _attach_by_handle(self, resource: Resource, maker: _Tool | None) -> None:
         noun, handle = resource.name, self.handles[resource.name]
@@ -219,17 +237,30 @@ class _Presenter:
         return {noun: name for noun, name in lists.items() if noun in self.model.resources}
 
     def _attach_listings(self) -> None:
+        """Only a tool that should show every row: list_overdue_tasks would be accused of hiding the others."""
         resources = self.model.resources
         free = [tool for tool in self.tools if tool.role in ("list", "search", "read") and not tool.address]
         for tool in sorted(free, key=lambda tool: (tool.role != "list", len(tool.required))):
-            is_plural = any(naming.singular(word) != word for word in naming.words(tool.key))
-            asks_for_rows = any(
-                each.type == "array" for name, each in tool.takes.properties.items() if name in tool.required
-            )
-            named = [noun for noun in resources if tool.noun.endswith(noun) and is_plural]
-            held = sorted(self._lists_in(tool), key=lambda noun: (bool(resources[noun].lists), noun in self.handles))
-            if not asks_for_rows and (owners := sorted(named, key=len, reverse=True) or held):
+            is_many = tool.role != "read" or any(naming.singular(word) != word for word in naming.words(tool.key))
+            owners = [n for n in resources if is_many and tool.noun in (n, *(outer + n for outer in resources))]
+            is_whole = tool.role == "search" or _WHOLE.search(tool.operation.description.partition(".")[0])
+            if is_whole and not any(map(tool.noun.endswith, resources)):
+                # One reply may hold several sorts of row; it serves the one that has the fewest other ways.
+                owners = sorted(self._lists_in(tool), key=lambda n: (bool(resources[n].lists), n in self.handles))
+            if owners and all(self._narrows_nothing(tool, name, resources[owners[0]]) for name in tool.required):
                 resources[owners[0]].lists.append(tool.key)
+
+    def _narrows_nothing(self, tool: _Tool, name: str, resource: Resource) -> bool:
+        """Whether a required argument is a search for our mark, or a place that the create takes too."""
+        schema, maker = tool.row.properties[name], self.by_key.get(resource.create or "")
+        if roles.role_of(Parameter(name, "query", schema), None) == "search":
+            return True
+        is_shared = maker is None or name in maker.required
+        return (
+            is_shared
+            and not handle_in(name, resource.name)
+            and bool(_is_address(name) or self._other(name, schema, ""))
+        )
 
     def _other(self, name: str, schema: Schema, own: str) -> str | None:
         """The resource that an argument names a row of, going by its name and then by its description."""
@@ -263,9 +294,12 @@ class _Presenter:
                     resource.parents += [other] * (tool is maker)
                 elif other and writes:
                     resource.references[place] = other
-                elif name in tool.required and name not in resource.key and tool.key not in resource.lists:
-                    is_address = _ADDRESS.fullmatch(naming.singular((naming.words(name) or ("",))[-1]))
-                    if is_address or (is_scope and schema.type != "boolean") or tool.method == "DELETE":
+                elif (
+                    name in tool.required
+                    and name not in resource.key
+                    and (tool.key not in resource.lists or _is_address(name))
+                ):
+                    if _is_address(name) or (is_scope and schema.type != "boolean") or tool.method == "DELETE":
                         tool.address[place] = None
         for key in resource.batches:
             if maker and maker.address:

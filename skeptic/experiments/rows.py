@@ -18,6 +18,7 @@ from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare, walks
 from skeptic.experiments.bodies import Recipe
 from skeptic.experiments.finder import Finder, key_of, row_seen_in
+from skeptic.experiments.prose_ids import key_in_words
 from skeptic.experiments.session import Caller, Inconclusive, Session, answered, succeeded
 from skeptic.experiments.values import Values
 from skeptic.ledger.exchange import Call, Exchange
@@ -235,6 +236,8 @@ class Rows:
         sent = dotted.get(call.body, resource.wrapper)
         data = row_seen_in(exchange.body, resource)
         key = self.custody.scope_of(call).get(resource.name) or self._key(resource, exchange, sent, data)
+        if not key and self.docs.tools:
+            key = await key_in_words(self.finder, caller, resource, scope, exchange, mark)
         row = self.custody.adopt(resource.name, scope | {resource.name: key}, data) if key else None
         if row is None and intent:
             row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)

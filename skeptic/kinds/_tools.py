@@ -49,8 +49,11 @@ async def call_about(probe: Probe, row: Row) -> Call:
     if operation == resource.read:
         return probe.rows.call(operation, row.scope)
     call, parameter = await plain_call(probe, operation), argument_naming(probe.docs, operation, resource)
-    if parameter and parameter.location == "query":
-        return with_inputs(call, {parameter.name: list(row.key) if parameter.schema.type == "array" else row.key[0]})
+    sent = call.query.get(parameter.name) if parameter else None
+    key = tuple(sent) if isinstance(sent, list) else (sent,)
+    # An argument that was seen to take some other sort of thing is left alone.
+    if parameter and probe.rows.custody.row_at(resource.name, {resource.name: key}):
+        return with_inputs(call, {parameter.name: list(row.key) if isinstance(sent, list) else row.key[0]})
     return call
 
 

@@ -121,7 +121,7 @@ class ReadOnlyTool(Experiment):
         probe.note(key=row.key)
         await rows.finder.read_back(probe, row, "found")
         look, call = probe.seen[-1][1].call, await call_about(probe, row)
-        steps = {"before 1": look, "before 2": look, "call": call, "after 1": look, "after 2": look}
+        steps = {"before 1": look, "before 2": look, "tool": call, "after 1": look, "after 2": look}
         if probe.session.paced:  # experiments already take turns
             for label, each in steps.items():
                 await probe.call(label, each)
@@ -132,7 +132,7 @@ class ReadOnlyTool(Experiment):
                 probe.saw(label, await send(each))
 
     def judge(self, history: History) -> Verdict:
-        history.ok("call")
+        history.ok("tool")
         labels = ("before 1", "before 2", "after 1", "after 2")
         first, before, after, last = (row_seen(history.docs, history[each], history.notes["key"]) for each in labels)
         if not (first and before):

@@ -6,7 +6,8 @@ import asyncio
 import difflib
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from skeptic import __version__
@@ -24,6 +25,9 @@ from skeptic.targets.target import CANNOT_CONNECT, Target
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
+    from mcp.types import CallToolResult
+
+    from skeptic.targets.mcp import McpTarget
 
 _INSTRUCTIONS = (
     "These tools were tested against their documentation, and their descriptions say where the two differ. Guards "
@@ -40,6 +44,7 @@ class ConnectError(SkepticError):
 class Result:
     texts: list[str]
     failed: bool = False
+    original: CallToolResult | None = None  # an MCP server's own result, which the texts then follow
 
 
 class GuardedTools:
@@ -53,8 +58,10 @@ class GuardedTools:
 
     async def call(self, name: str, arguments: dict[str, Json]) -> Result:
         tool = self.tools[name]
+        heard: list[tuple[Json, CallToolResult | None]] = []
         try:
-            reply = await drive_async(self._guards.apply(_request(tool, arguments)), self._send, asyncio.sleep)
+            flow = self._guards.apply(_request(tool, arguments))
+            reply = await drive_async(flow, partial(self._send, heard=heard), asyncio.sleep)
         except GuardError as error:
             answer = (
                 [] if error.body is None else [f"The service answered {quote(self._masked(text(error.body)), 400)}."]
@@ -63,6 +70,10 @@ class GuardedTools:
         except SkepticError as error:
             return Result([self._masked(str(error))], failed=True)
         texts = [] if reply.body is ABSENT else [_shown(reply.body)]
+        # What no guard changed goes on as it came, with its images and structured content.
+        original = next((result for body, result in heard if body is reply.body), None)
+        if original and self._masked(whole := original.model_dump_json()) == whole:
+            return Result([f"Skeptic guard {action}" for action in reply.actions], not reply.success, original)
         if tool.operation.method != "TOOL":
             if not reply.success or not texts:
                 texts.insert(0, f"HTTP {reply.status}")
@@ -71,11 +82,14 @@ class GuardedTools:
         texts += [f"Skeptic guard {action}" for action in reply.actions]
         return Result([self._masked(each) for each in texts], failed=not reply.success)
 
-    async def _send(self, request: Request) -> Reply:
+    async def _send(self, request: Request, heard: list[tuple[Json, CallToolResult | None]]) -> Reply:
+        call = Call(request.operation, request.path, request.query, request.headers, request.body)
         try:
-            exchange = await self._target.send(
-                Call(request.operation, request.path, request.query, request.headers, request.body)
-            )
+            if self._offer.report.contract.operations[call.operation].method == "TOOL":
+                exchange, result = await cast("McpTarget", self._target).call_tool(call, call.body or {})
+                heard.append((exchange.body, result))
+            else:
+                exchange = await self._target.send(call)
         except ValueError as error:
             raise ConnectError(f"Nothing was sent. {error}") from None
         if exchange.error and exchange.error.startswith(CANNOT_CONNECT):
@@ -154,6 +168,10 @@ def mcp_server(offer: Offer, target: Target) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"No tool named {named(params.name)} is offered.{why}")
         result = await guarded.call(params.name, params.arguments or {})
         content: list[Any] = [types.TextContent(type="text", text=each) for each in result.texts]
+        if result.original:
+            content, structured = [*result.original.content, *content], result.original.structured_content
+            more = {} if structured is None else {"structured_content": structured}
+            return types.CallToolResult(content=content, is_error=result.failed, **more)
         return types.CallToolResult(content=content, is_error=result.failed)
 
     return Server(

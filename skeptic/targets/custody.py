@@ -174,7 +174,7 @@ class Custody:
     def saw_vacant(self, exchange: Exchange) -> None:
         """A read found nothing at an id, so writing there touches no one's row."""
         resource = self.docs.resource_of(exchange.call.operation)
-        is_malformed = exchange.rejected and bool(marks_in(exchange.call.path))
+        is_malformed = (exchange.rejected or exchange.failure_inside) and bool(marks_in(exchange.call.path))
         if resource and (exchange.status in (403, 404, 410) or is_malformed):
             self._vacant.add((resource.name, _text(self.scope_of(exchange.call).get(resource.name, ()))))
 

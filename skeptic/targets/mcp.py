@@ -244,7 +244,7 @@ class McpTarget:
 
     def _masked(self, text: str) -> str:
         for secret in sorted(self.secrets(), key=len, reverse=True):
-            text = text.replace(secret, "[hidden]") if len(secret) >= 6 and secret[0].isalnum() else text
+            text = text.replace(secret, "[hidden]") if len(secret) >= 6 else text
         return text
 
     def _named_directories(self) -> list[str]:

@@ -47,8 +47,9 @@ class Server:
         return sources.shown(self._hidden()[0]) if self.url else shlex.join(self._hidden())
 
     def secrets(self) -> list[str]:
-        """Any value in `env` may be one, unless it is a plain word or too short to mask."""
-        values = [v for k, v in self.env.items() if is_credential(k, v) or (len(v) >= 8 and not v.isalpha())]
+        """Any value in `env` may be one, unless it is a path, a plain word, or too short to mask."""
+        others = {name: value for name, value in self.env.items() if not _is_path(value)}
+        values = [v for k, v in others.items() if is_credential(k, v) or (len(v) >= 8 and not v.isalpha())]
         return [each for each in (*values, *_secrets_in(self.words)) if each]
 
     def _hidden(self) -> list[str]:
@@ -184,6 +185,11 @@ def _expanded(value: str, path: Path, where: str) -> str:
         return str(found)
 
     return _VARIABLE.sub(given, value)
+
+
+def _is_path(value: str) -> bool:
+    folder = os.path.dirname(os.path.expanduser(value))
+    return os.path.exists(value) or (folder not in ("", "/") and os.path.isdir(folder))
 
 
 def _secrets_in(words: tuple[str, ...]) -> list[str]:
