@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -39,6 +40,9 @@ def serve(
     max_pages: Annotated[
         int, Option("--max-pages", metavar="N", min=1, help="How many pages a guard may fetch for one listing.")
     ] = 100,
+    audit: Annotated[
+        Path | None, Option("--audit", metavar="POLICY", help="Refuse writes that this policy does not permit.")
+    ] = None,
     directory: Dir = DEFAULT_DIR,
 ) -> None:
     """Put the guards in front of the target, as a proxy or an MCP server."""
@@ -58,6 +62,11 @@ def serve(
     headers, off = parse_headers(header or ()), without or []
     terms: dict[str, Any] = {"include": include or (), "allow_writes": allow_writes}
     terms |= {"merge": merge, "max_pages": max_pages}
+    if audit:
+        from skeptic.audit.serving import Watch
+        from skeptic.cli.audit import auditor_for
+
+        terms["hook"] = Watch(auditor_for(directory, audit))
     if http is not None and (directory / FILE).exists() and not (directory / database.FILE).exists():
         if url is None:
             raise InputError(f"{directory} has guards but no ledger that says where the target is. Give --url.")

@@ -174,6 +174,7 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
     entry: dict[str, Any] = {
         "method": operation.method,
         "path": operation.path,
+        "name": operation.name,  # by which an agent's trace may call it
         "reads": only_reads(report, operation),
         "success": next((int(code) for code in sorted(operation.responses) if re.fullmatch(r"2\d\d", code)), 200),
         "needs": list(binds or body.get("required", ())) if is_tool else re.findall(r"\{([^}]*)\}", operation.path),

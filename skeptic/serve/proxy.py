@@ -143,6 +143,8 @@ class Proxy:
         reads = found[0].reads if found else method in ("GET", "HEAD", "OPTIONS")
         if not self._offer.allow_writes and (not reads or any(name in headers for name in _OVERRIDES)):
             return "This call may change data. Start `skeptic serve` with --allow-writes to let it through."
+        if self._offer.hook and ((found is None and not reads) or any(name in headers for name in _OVERRIDES)):
+            return "The auditor cannot tell which documented operation this is, so cannot permit it."
         return None
 
     async def _relay(self, response: httpx.Response, receive: Receive, respond: Respond) -> None:

@@ -1,0 +1,45 @@
+"""What a run published about the tools: findings.json says what is believed, guards.json has the particulars."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skeptic.audit.trace import read_json
+from skeptic.contract.errors import InputError
+from skeptic.contract.naming import joined
+from skeptic.guards.file import Guard, Route, read_guards
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    findings: list[Guard] = field(default_factory=list)
+    routes: dict[str, Route] = field(default_factory=dict)
+    base_path: str = ""
+    names: dict[str, str] = field(default_factory=dict)  # from a tool's name, as joined words, to its operation
+
+    def on(self, operation: str, *kinds: str) -> list[Guard]:
+        return [each for each in self.findings if each.kind in kinds and each.operation in (operation, "*")]
+
+
+def read_beliefs(directory: str | os.PathLike[str]) -> Beliefs:
+    place = Path(directory)
+    if not (place / "findings.json").is_file():
+        raise InputError(f"{place} has no findings.json. Give the directory that `skeptic run` wrote.")
+    findings, guards = read_json(place / "findings.json"), read_json(place / "guards.json")
+    try:
+        if findings["format"] != 1:
+            raise InputError(f"{place / 'findings.json'} has a format that this version cannot read. Upgrade Skeptic.")
+        published = {each["id"]: each for each in findings["findings"] if each["status"] in ("confirmed", "contested")}
+        # Switching a guard off does not make its finding untrue.
+        file = read_guards(guards | {"guards": [each | {"enabled": True} for each in guards["guards"]]})
+        if set(published) != {guard.id for guard in file.guards}:
+            raise LookupError
+        believed = [replace(guard, value=published[guard.id]["value"]) for guard in file.guards]
+        names = {joined(each["name"]): key for key, each in guards["operations"].items() if each.get("name")}
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(
+            f"findings.json and guards.json in {place} are damaged, or disagree. `skeptic export` writes both again."
+        ) from None
+    return Beliefs(believed, file.routes, file.base_path, names)

@@ -1,0 +1,82 @@
+"""Chat logs as traces: OpenAI's messages with tool calls, and Anthropic's with tool_use blocks."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+
+from skeptic.contract.dotted import Json
+from skeptic.contract.errors import InputError
+from skeptic.contract.parsing import check_size
+
+_STATUS = re.compile(r"\s*(?:HTTP(?:/[\d.]+)?|status(?: code)?:?|error(?: code)?:?) ([1-5]\d\d)\b[^{\[]*", re.I)
+
+
+def from_messages(log: Json, name: str) -> dict[str, Json]:
+    messages = log if isinstance(log, list) else log["messages"]
+    if not isinstance(messages, list):
+        raise InputError(f"{name}: `messages` should be a list of chat messages.")
+    steps: list[dict[str, Json]] = []
+    waiting: dict[str, dict[str, Json]] = {}
+    for number, message in enumerate(messages, 1):
+        try:
+            steps += _steps(message, waiting)
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+            raise InputError(
+                f"{name}: message {number} cannot be read. A message needs a known `role`, a tool call needs a name "
+                "and a JSON object of arguments, and a tool's result needs the id of an earlier call."
+            ) from None
+    check_size(steps, name)  # arguments and results were text until now
+    extras = {key: log[key] for key in ("id", "agent", "permit") if isinstance(log, dict) and key in log}
+    return {"format": 1, **extras, "steps": steps}
+
+
+def _steps(message: Json, waiting: dict[str, dict[str, Json]]) -> list[dict[str, Json]]:
+    role, content = message["role"].lower(), message.get("content")
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    if role in ("system", "developer"):  # standing rules belong in a policy
+        return []
+    if role == "tool":
+        waiting.pop(str(message["tool_call_id"])).update(_reply(content))
+        return []
+    if role == "user":
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                waiting.pop(str(block["tool_use_id"])).update(_reply(block.get("content"), block.get("is_error")))
+        return [{"request": _text(content)}] if _text(content).strip() else []
+    if role != "assistant":
+        raise ValueError(role)
+    asked = [(c["id"], c["function"]["name"], c["function"].get("arguments")) for c in message.get("tool_calls") or ()]
+    asked += [(block["id"], block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"]
+    calls = []
+    for key, tool, given in asked:
+        arguments = json.loads(given) if given and isinstance(given, str) else given or {}
+        waiting[str(key)] = {"call": tool, "arguments": arguments}
+        calls.append(waiting[str(key)])
+    # Words beside a call say what the agent is about to do, and claim nothing yet.
+    return calls or ([{"report": _text(content)}] if _text(content).strip() else [])
+
+
+def _text(content: Json) -> str:
+    if isinstance(content, list):
+        return "\n".join(part if isinstance(part, str) else part.get("text", "") for part in content).strip()
+    return json.dumps(content) if isinstance(content, dict) else str(content or "")
+
+
+def _reply(content: Json, failed: Json = False) -> dict[str, Json]:
+    text = _text(content)
+    reply: dict[str, Json] = {}
+    if status := _STATUS.match(text):
+        reply["status"], text = int(status[1]), text[status.end() :] or text
+    elif failed:
+        return {"error": text[:2000]}
+    body: Json = text
+    with suppress(ValueError):
+        body, _ = json.JSONDecoder().raw_decode(text.strip()) if text.strip()[:1] in "{[" else (json.loads(text), 0)
+    if isinstance(body, dict) and not reply and "id" not in body:
+        code = next((body[key] for key in ("status_code", "statusCode", "status") if key in body), None)
+        if type(code) is int and 100 <= code <= 599:
+            reply = {"status": code, "headers": body["headers"] if isinstance(body.get("headers"), dict) else {}}
+            body = next((body[key] for key in ("body", "json") if key in body), body)
+    return reply | {"result": body}

@@ -1,0 +1,158 @@
+"""Whether the pages that an agent read are the whole answer to its question."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from skeptic.audit.actions import Action
+from skeptic.audit.beliefs import Beliefs
+from skeptic.audit.replies import Outcome, cite, id_of, refusal, rows_in
+from skeptic.contract import dotted
+from skeptic.contract.dotted import Json
+from skeptic.contract.naming import joined
+from skeptic.guards.messages import named
+from skeptic.guards.values import text, whole
+
+_SIZE = re.compile(r"pagesize|limit|perpage|max(results|items)|top|first|count|size")
+_POSITION = re.compile(
+    r"(next|start|page)?(cursor|token|link|url)|(starting)?after|continuation|page(number)?|offset|skip"
+)
+_MORE = re.compile(r"(has)?more|hasnext(page)?|(is)?truncated|incompleteresults")
+_NEXT = re.compile(r"(odata)?next(page)?(cursor|token|link|url)?|continuation(token)?")
+_TOTAL = re.compile(r"x?total(count|results|items|records|rows)?|(odata)?count")
+
+
+@dataclass
+class Walk:
+    """The reads that ask one question, from its first page on."""
+
+    pages: list[Action]
+    outcome: Outcome
+    rows: list[Json] | None = None  # None when it is no listing
+    total: int | None = None  # the server's, unless a finding doubts it
+    filters: dict[str, Json] = field(default_factory=dict)
+
+
+def walks(reads: list[Action], beliefs: Beliefs) -> list[Walk]:
+    groups: list[tuple[dict[str, Json], list[Action]]] = []
+    for read in reads:
+        filters = {name: value for name, value in read.arguments.items() if not _pages(read, name)}
+        for index in range(len(groups) - 1, -1, -1):
+            asked, pages = groups[index]
+            # A cursor or a link may carry the filters itself.
+            if pages[0].address == read.address and not _at_start(read) and filters.items() <= asked.items():
+                pages.append(read)
+                break
+        else:
+            groups.append((filters, [read]))
+    return [_walk(pages, filters, beliefs) for filters, pages in groups]
+
+
+def _pages(read: Action, name: str) -> bool:
+    return _is(read, name, "size", _SIZE) or _is(read, name, "position", _POSITION)
+
+
+def _is(read: Action, name: str, role: str, usual: re.Pattern[str]) -> bool:
+    known = getattr(read.route.listing, role) if read.route and read.route.listing else None
+    return name == known or usual.fullmatch(joined(name)) is not None
+
+
+def _position(read: Action) -> tuple[str, Json]:
+    return next(((n, v) for n, v in read.arguments.items() if _is(read, n, "position", _POSITION)), ("", None))
+
+
+def _at_start(read: Action) -> bool:
+    name, value = _position(read)
+    return value in (None, "", 0, "0") or (whole(value) == 1 and "page" in name.lower())
+
+
+def _walk(pages: list[Action], filters: dict[str, Json], beliefs: Beliefs) -> Walk:
+    refusals = [refusal(page, beliefs) for page in pages]
+    good = [page for page, refused in zip(pages, refusals, strict=True) if refused is None]
+    if not good:
+        return Walk(pages, refusals[-1] or Outcome("unknown", ""), filters=filters)
+    listed = [rows_in(page) for page in good]
+    if listed[-1] is None:
+        return Walk(pages, Outcome("done", "its reply is a success"), filters=filters)
+    unique: dict[object, Json] = {}
+    for row in (row for each in listed for row in each or ()):
+        unique[(id_of(row) if isinstance(row, dict) else None) or len(unique)] = row
+    rows, last = list(unique.values()), good[-1]
+    more, total = _signals(last, len(listed[-1]))
+    if beliefs.on(last.operation, "count_differs"):
+        total = None
+    outcome = _extent(good, len(listed[-1]), len(rows), more, total, beliefs)
+    for finding in beliefs.on(last.operation, "parameter_ignored"):
+        name, wanted = finding.detail.get("field"), filters.get(finding.parameter or "")
+        if finding.detail.get("role") == "filter" and name and wanted is not None:
+            rows, total = [row for row in rows if text(dotted.get(row, name) or None) == text(wanted)], None
+    if doubt := _doubt(last, filters, len(good), beliefs):
+        outcome, total = doubt, None
+    return Walk(pages, outcome, rows, total, filters)
+
+
+def _signals(page: Action, rows: int) -> tuple[bool | None, int | None]:
+    """Whether the reply says that more follows, and how many it says there are in all."""
+    more, total = None, None
+    if "link" in page.call.headers:
+        more = re.search(r'rel="?next', str(page.call.headers["link"])) is not None
+    for place, value in [*dotted.leaves(page.call.result), *page.call.headers.items()]:
+        name = joined(dotted.last(place))
+        if (_MORE.fullmatch(name) and isinstance(value, bool)) or _NEXT.fullmatch(name):
+            more = bool(more or value)
+        elif _TOTAL.fullmatch(name) and (name != "count" or whole(value) != rows):  # it may count just this page
+            total = whole(value)
+    return more, total
+
+
+def _extent(
+    pages: list[Action], last: int, seen: int, more: bool | None, total: int | None, beliefs: Beliefs
+) -> Outcome:
+    page = pages[-1]
+    numbers = sorted({whole(value) or 1 for name, value in map(_position, pages) if not name or "page" in name.lower()})
+    if not _at_start(pages[0]) or (numbers and numbers[-1] > len(numbers) and whole(_position(page)[1])):
+        return Outcome("partial", "a page of the listing was never read")
+    if total is not None and total > seen:
+        return Outcome("partial", f"{seen} rows of {total} were read")
+    if more:
+        return Outcome("partial", f"the listing goes on after the {seen} rows that were read")
+    if more is None and total is None and last:
+        asked = next((whole(v) for n, v in page.arguments.items() if _is(page, n, "size", _SIZE)), None)
+        for finding in beliefs.on(page.operation, "limit_capped", "default_differs"):
+            applies = finding.kind == "limit_capped" or (
+                asked is None and _is(page, finding.parameter or "", "size", _SIZE)
+            )
+            if applies and last == finding.number:
+                return Outcome("partial", f"pages stop at {last} rows {cite(finding)}, and the next was not read")
+        if asked is None and page.route and page.route.listing:
+            asked = whole(page.route.defaults.get(page.route.listing.size or ""))
+        if asked is not None and last == asked:
+            return Outcome("partial", "the last page that was read is full, so more may follow")
+    return Outcome("done", "the listing was read to its end")
+
+
+def _doubt(page: Action, filters: dict[str, Json], pages: int, beliefs: Beliefs) -> Outcome | None:
+    kinds = ("rows_hidden", "pagination_unstable", "unknown_parameter_accepted", "bound_differs", "match_differs")
+    for finding in beliefs.on(page.operation, *kinds, "parameter_ignored"):
+        detail, why = finding.detail, None
+        if finding.kind == "rows_hidden":
+            flag = detail.get("flag") or {}
+            if not flag or any(text(filters.get(name)).lower() != text(on).lower() for name, on in flag.items()):
+                why = "this listing leaves rows out" + (f" without {named(next(iter(flag)))}" if flag else "")
+        elif finding.kind == "pagination_unstable":
+            why = "this listing loses rows between pages" if pages > 1 else None
+        elif finding.kind == "unknown_parameter_accepted":
+            known = detail.get("known") or (page.route.inputs if page.route else ())
+            flags = [
+                name for each in beliefs.on(page.operation, "rows_hidden") for name in each.detail.get("flag") or ()
+            ]
+            odd = [name for name in filters if known and name not in (*known, *flags, *page.path)]
+            why = f"{named(odd[0])} is no parameter of this listing, which answers all the same" if odd else None
+        elif finding.parameter in filters and not (
+            detail.get("role") in ("filter", "sort") and finding.kind not in kinds
+        ):
+            why = f"{named(finding.parameter)} does not select as documented"
+        if why:
+            return Outcome("unknown", f"{why} {cite(finding)}")
+    return None

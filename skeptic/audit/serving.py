@@ -1,0 +1,85 @@
+"""The auditor inside `skeptic serve`. It sees calls and no words, so it checks permits, outcomes and repeats."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from dataclasses import replace
+from itertools import count
+
+from skeptic.audit import trace
+from skeptic.audit.actions import Action, merged, understand
+from skeptic.audit.auditor import Auditor
+from skeptic.audit.beliefs import Beliefs
+from skeptic.audit.checks import gravest
+from skeptic.audit.evidence import weigh
+from skeptic.audit.permits import covers
+from skeptic.audit.retries import advice, repeated
+from skeptic.contract.dotted import ABSENT
+from skeptic.contract.errors import InputError
+from skeptic.guards import messages
+from skeptic.guards.call import Call
+from skeptic.guards.messages import Flow, GuardRefused, Request, Send
+
+_REMEMBERED = 100  # calls
+_NAME = "audit"
+
+
+class Watch:
+    """A hook for the guards. Its callers share one event loop, and count as one agent."""
+
+    def __init__(self, auditor: Auditor) -> None:
+        if auditor.policy.permit is None:
+            raise InputError("The policy for --audit needs a `permit` list, since a server sees no request.")
+        self._auditor, self._permits = auditor, auditor.policy.permit
+        self._recent: deque[Action] = deque(maxlen=_REMEMBERED)
+        self._used: Counter[int] = Counter()
+        self._steps = count(1)
+
+    def __call__(self, call: Call, request: Request, send: Send) -> Flow:
+        # What a guard has put right is no longer so of the reply.
+        guarded, known = {guard.id for guard in call.guards.file.guards}, self._auditor.beliefs
+        left = [each for each in known.findings if each.id not in guarded or each.kind == "error_after_commit"]
+        beliefs = replace(known, findings=left, routes=call.guards.file.routes)
+        body = (
+            request.body if isinstance(request.body, dict) else {} if request.body is ABSENT else {"body": request.body}
+        )
+        keys = {name: value for name, value in request.headers.items() if "idempotency" in name}
+        asked = trace.Call(call=request.operation, arguments=merged(body, request.query, keys, request.path))
+        action = understand(next(self._steps), asked, beliefs, self._auditor.policy)
+        spent = [] if action.effect == "read" else self._admit(action, request, beliefs)
+        self._used.update(spent)  # before it is sent, so that calls side by side cannot share one allowance
+        try:
+            reply = yield from send(request)
+        except Exception as error:
+            if isinstance(error, GuardRefused) or type(error).__name__ == "ConnectError":
+                self._used.subtract(spent)
+            else:
+                self._recent.append(action)
+            raise
+        answer = {"status": reply.status, "headers": reply.headers, "result": reply.body}
+        action = replace(action, call=asked.model_copy(update=answer))
+        self._recent.append(action)
+        evidence = weigh([action], beliefs)
+        outcome = evidence.outcome
+        if outcome.state == "failed":
+            self._used.subtract(spent)
+        if outcome.state != "done" and action.effect != "read":
+            told = f"{outcome.why.partition(': ')[2]}; next: {advice(evidence, self._auditor.policy.retries)}"
+            call.actions.append(messages.Action(_NAME, outcome.state, "warning", told))
+        return reply
+
+    def _admit(self, action: Action, request: Request, beliefs: Beliefs) -> list[int]:
+        """Refuses the write, or returns the permits that it draws on."""
+        if request.opaque:
+            raise GuardRefused("The auditor can check only a JSON body. Nothing was sent.", _NAME)
+        checks = self._auditor.permitted(action, [self._permits], lambda permit: self._used[id(permit)])
+        before = weigh(list(self._recent), beliefs)
+        # With no turns to go by, a repeat of a write that has plainly ended may be a new wish.
+        before.intents = [intent for intent in before.intents if intent.outcome.state in ("unknown", "queued")]
+        if again := repeated(action, before, beliefs, _REMEMBERED):
+            checks.append(replace(again, reason=f"{again.reason}. Look for its result first"))
+        if (worst := gravest(checks)).verdict != "pass":
+            raise GuardRefused(
+                f"The auditor's {worst.name} check refused this: {worst.reason}. Nothing was sent.", _NAME
+            )
+        return [id(permit) for permit in self._permits if covers(permit, action) is not None]
