@@ -27,6 +27,7 @@ _FIELDS = 24
 class Digest(TypedDict):
     label: str
     seq: int
+    after: float  # seconds since the first call that is shown
     operation: str
     request: str  # a curl line, or a tool's name and arguments
     status: int | None
@@ -36,7 +37,9 @@ class Digest(TypedDict):
 
 def digests(report: Report, ledger: Ledger, reading: Reading, limit: int = SHOWN) -> list[Digest]:
     """The exchanges that best show what a reading saw, in the order in which they were made."""
-    return [_digest(report, ledger, label, exchange) for label, exchange in _sample(ledger, reading, limit)]
+    sample = _sample(ledger, reading, limit)
+    began = min((exchange.started for _, exchange in sample), default=0)
+    return [_digest(report, ledger, label, exchange, began) for label, exchange in sample]
 
 
 def answer(digest: Digest) -> str:
@@ -94,7 +97,7 @@ def _sample(ledger: Ledger, reading: Reading, limit: int) -> list[tuple[str, Exc
     return [exchanges[index] for index in chosen]
 
 
-def _digest(report: Report, ledger: Ledger, label: str, private: Exchange) -> Digest:
+def _digest(report: Report, ledger: Ledger, label: str, private: Exchange, began: float) -> Digest:
     key = private.call.operation
     listing, resource = report.model.listings.get(key), report.model.resource_of(key)
     operation = report.contract.operations.get(key)
@@ -106,6 +109,7 @@ def _digest(report: Report, ledger: Ledger, label: str, private: Exchange) -> Di
     return {
         "label": plain(label),
         "seq": exchange.seq,
+        "after": round(exchange.started - began, 1),
         "operation": key,
         "request": printable(_request(exchange, operation)),
         "status": exchange.status,

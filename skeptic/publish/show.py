@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
 from skeptic.contract.errors import InputError
+from skeptic.experiments.checks import IMPLIED
 from skeptic.ledger.store import Ledger
 from skeptic.publish.causes import probes_of, settled_by
 from skeptic.publish.evidence import answer, digests, telling
@@ -43,19 +44,24 @@ def bug_report(report: Report, ledger: Ledger, id: str) -> str:
     expected = sentence(finding.claim) + (f" {quote(finding.quote, 400)}" if finding.quote else "")
     lines = [f"# {subject(finding)} on {where}", "", f"In {code(report.contract.title)}{version}.", ""]
     lines += ["## Expected", "", f"From the docs: {expected}", ""]
-    if finding.source:
+    if finding.source and finding.source != IMPLIED:
         lines += [f"Source: {code(finding.source, 300)}", ""]
     lines += ["## Actual", "", f"Seen: {sentence(finding.observed)}", ""]
     settling = settled_by(report, finding)
     steps = _reproduction(report, ledger, settling) if settling else []
     if steps:
-        lines += ["## To reproduce", "", "Add your own credentials, and fill in any placeholders.", ""]
+        lines += [
+            "## To reproduce",
+            "",
+            "Add your own credentials and ids. `HIDDEN` is a cursor, or a value of a row.",
+            "",
+        ]
         lines += [*(f"  {line}" for line in steps[1:]), ""]  # indented code, which nothing inside it can close
     lines += ["## Evidence", "", *_evidence(report, finding), "", "## Suggested fix", ""]
     lines.append(
         "Make the service do what the docs say, or correct the docs."
         if finding.basis == "contradiction"
-        else "The docs are silent on this, and a caller gets a wrong result with no error. Document it, or change it."
+        else "The docs are silent on this, so a caller cannot allow for it. Document it, or change it."
     )
     return "\n".join([*lines, "", f"Until then, for callers: {sentence(finding.advice)}", ""])
 
@@ -99,7 +105,7 @@ def _evidence(report: Report, finding: Finding) -> list[str]:
     winners = {reading.winner for reading in readings}
     rivals = {rival.name: rival for probe in probes for rival in probe.rivals}
     lines += [
-        f"- Ruled out: {sentence(rival.says)} Predicted, and not seen: {sentence(rival.predicts)}"
+        f"- Ruled out: {sentence(rival.says).rstrip('.')}. It predicted that {sentence(rival.predicts)}"
         for name, rival in rivals.items()
         if name != "docs" and name not in winners
     ]
@@ -144,8 +150,11 @@ def _reproduction(report: Report, ledger: Ledger, probe: ProbeRecord) -> list[st
     if not reading or not shown:
         return []
     lines = [f"To reproduce {probe.id}, with your own credentials"]
+    told = ""
     for digest in shown:
         fields = f"; fields: {', '.join(digest['fields'])}" if digest["fields"] else ""
-        lines += [f"  # {digest['label']}: {answer(digest)}{fields}", f"  {digest['request']}"]
+        fields, told = "" if fields == told else fields, fields or told
+        when = f" at {digest['after']:g} s" if probe.template == "timing" else ""
+        lines += [f"  # {digest['label']}{when}: {answer(digest)}{fields}", f"  {digest['request']}"]
     total = len({seq for _, seq in reading.exchanges})
     return lines + ([f"  # {total - len(shown)} more calls like these are left out"] if total > len(shown) else [])
