@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import re
 import sys
@@ -60,6 +61,8 @@ def check(
 def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prune: bool) -> bool:
     with Ledger.open(directory) as ledger:
         before = results.build_report(ledger)
+        if options.quick and options.max_calls is None:
+            options = dataclasses.replace(options, max_calls=drift.quick_budget(ledger))
     opener = calling.remembered(directory, headers, afresh=True)
     after = calling.sit(directory, functools.partial(steps.run, step="check"), options, opener)
     lines = drift.changes(before, after)

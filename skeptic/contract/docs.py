@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from dataclasses import asdict, replace
 from functools import cached_property
 
@@ -20,6 +21,11 @@ from skeptic.contract.schema import Schema
 from skeptic.contract.settings import Settings
 from skeptic.contract.tools import TOOL
 from skeptic.contract.tools_model import present
+
+# "Unless a field's description says otherwise" is not about a field named description.
+_OF_DOCS = re.compile(
+    r"(?i)\b(field|parameter|operation|endpoint|property)('s|s'|’s)? (description|name|type|notes?)s?\b"
+)
 
 
 class Docs:
@@ -130,7 +136,9 @@ class Docs:
                 places = (body and body.schema.at(name), row and row.at(identity.row_field(name, resource)))
                 said += [each.description for schema in places if schema for each in (schema, schema.items) if each]
         prose_about = "\n\n".join((self.text(key), self.refusals(key), self.general_text(key)))
-        said += [each for each in prose.sentences(prose_about) if naming.named_in(dotted.last(name), each)]
+        said += [
+            each for each in prose.sentences(prose_about) if naming.named_in(dotted.last(name), _OF_DOCS.sub("", each))
+        ]
         return "\n\n".join(dict.fromkeys(filter(None, said)))
 
     def known(self, key: str) -> list[Json]:

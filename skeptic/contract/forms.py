@@ -12,7 +12,7 @@ from skeptic.contract.schema import Schema
 
 _SECRET = re.compile(r"password|passphrase|secret|token|apikey|credential")
 _STATE = re.compile(
-    r"(is)?(archived?|active|inactive|status|state|stage|hidden|published|visib\w+|deleted|draft|closed|enabled|disabled"
+    r"(is)?(archived?|active|inactive|status|state|stage|phase|lifecycle|standing|hidden|published|visib\w+|deleted|draft|closed|enabled|disabled"
     r"|locked|suspended|retired|void(ed)?|cancell?ed|discontinued|trashed|withdrawn|done|completed|listed)"
 )
 _IDENTIFIER = ("id", "ids", "uuid", "ref")
@@ -45,7 +45,10 @@ class Field:
     @property
     def is_state(self) -> bool:
         """Likely to change where a row shows and what may be done with it."""
-        return is_state(self.name) and self.schema.type in ("boolean", "string")
+        # A flag that is named by a participle (shelved, pinned) says what was done to the row.
+        is_done_to = self.schema.type == "boolean" and re.fullmatch(r"(is)?[a-z]{3,}ed", naming.joined(self.name))
+        is_one_word = len([word for word in naming.words(self.name) if word != "is"]) == 1
+        return bool(is_done_to and is_one_word) or (is_state(self.name) and self.schema.type in ("boolean", "string"))
 
     @property
     def is_version(self) -> bool:

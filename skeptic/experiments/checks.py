@@ -81,6 +81,7 @@ class Probe(Caller):
         self.since = since  # where the predictions are in the ledger; evidence must come later
         self.earlier = earlier  # what earlier readings of this check found
         self.is_first = is_first  # of this check in this session, so it may share calls with other first readings
+        self.is_canary = False  # it only asks whether an earlier verdict stands; if not, full readings follow
         self.notes: dict[str, Json] = {}
 
     def note(self, **chosen: Json) -> None:

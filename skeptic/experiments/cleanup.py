@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import defaultdict
 
+from skeptic.contract import naming, prose
 from skeptic.experiments.rows import Rows
 from skeptic.experiments.session import Caller, Inconclusive, together
 from skeptic.experiments.survey import creation_order
@@ -14,6 +16,10 @@ from skeptic.targets.gate import Withheld
 
 # With more rows than this under one of our parents, deleting the parent is tried first.
 _MANY = 100
+_FEW = 3  # is enough where the docs promise it
+_WITH_IT = re.compile(
+    r"(?i)^(?!.*\b(not|never|unless|first|kept|keeps?|remains?|stays?)\b).*(delet|remov).*(with it|too|as well|also)"
+)
 
 
 class _Janitor(Caller):
@@ -31,13 +37,23 @@ async def clean_up(rows: Rows) -> list[Row]:
         places[repr((intent.resource, intent.scope))].append(intent)
     await together(_account_for(rows, intents) for intents in places.values())
 
-    for parent in custody.live:
-        if not parent.gone and len(_under(rows, parent)) > _MANY:
+    parents = {name for row in custody.live for name in row.scope if name != row.resource}
+    for parent in [row for row in custody.live if row.resource in parents]:
+        children = [] if parent.gone else _under(rows, parent)
+        if len(children) > (_FEW if _cascades(rows, parent, children) else _MANY):
             await _remove_with_children(rows, parent)
     # A second pass catches a row whose dependants turned out to be of a later resource.
     for resource in 2 * creation_order(rows.docs)[::-1]:
         await _remove_all(rows, [row for row in custody.live if row.resource == resource.name])
     return custody.live
+
+
+def _cascades(rows: Rows, parent: Row, children: list[Row]) -> bool:
+    """Whether the docs say that deleting the parent deletes such children."""
+    delete = rows.docs.model.resources[parent.resource].delete
+    told = [each for each in prose.sentences(rows.docs.text(delete) if delete else "") if _WITH_IT.search(each)]
+    nouns = {naming.noun(row.resource) for row in children}
+    return any(nouns <= {naming.singular(word) for word in naming.words(each)} for each in told)
 
 
 def _under(rows: Rows, parent: Row) -> list[Row]:

@@ -10,6 +10,7 @@ from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -56,6 +57,8 @@ def same(sent: Json, stored: Json) -> bool:
     if instant(sent) and instant(stored):
         return instant(sent) == instant(stored) or (len(sent) == 10 and stored.startswith(sent))
     if isinstance(sent, str) and isinstance(stored, str):
+        if _COLOUR.fullmatch(sent):
+            return sent.lstrip("#").lower() == stored.lstrip("#").lower()
         is_decimal = "." in sent + stored and number(sent) is not None
         return is_decimal and number(sent) == number(stored)
     left, right = number(sent), number(stored)

@@ -193,7 +193,7 @@ class Finder:
                 elif role == "search" and intent.marks:
                     tries.append({each.name: intent.marks[0]})
             for name, value in sent.items():
-                if is_state(name) and value is not None:
+                if value is True or (is_state(name) and value is not None):
                     tries += guessed_flags(value if isinstance(value, str) else naming.words(name)[-1])
         tries += [{each.name: True} for each in asked if roles.role_of(each, listing) == "flag"]
         return [view.narrowed(inputs) for inputs in {repr(inputs): inputs for inputs in tries}.values()]

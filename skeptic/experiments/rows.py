@@ -275,6 +275,10 @@ class Rows:
         filled = {}
         for path, each in self.docs.form(operation).items():
             current = dotted.get(row.data, identity.row_field(path, resource))
+            if isinstance(current, str) and each.schema.type in ("integer", "number"):
+                # Served in another type than it must be sent in.
+                number = compare.number(current)
+                current = int(number) if number is not None and number == int(number) else number
             usable = current is not ABSENT and current is not None and not (each.reference and _is_expanded(current))
             if usable and (each.required or (whole and not each.is_version)):
                 filled[path] = current

@@ -7,7 +7,7 @@ import contextlib
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from skeptic.contract import dotted, paths
@@ -37,6 +37,9 @@ class Inconclusive(Exception):
 class Disturbed(Inconclusive):
     """Noise or another writer spoiled the reading, so it is worth taking again."""
 
+    def __init__(self, reason: str, rival: str = "passing_trouble") -> None:
+        super().__init__(reason, rival)
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -55,6 +58,7 @@ class Session:
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
         self.borrowed: set[str] = set()  # values from other people's rows
         self.writes: dict[str, list[Exchange]] = {}
+        self.reads: dict[str, list[Exchange]] = {}  # without their bodies
         self.trials_used: dict[str, int] = {}  # how many of an operation's writes a reading has counted
         self.throttled_until: dict[str, float] = {}
         self._shared: dict[Hashable, asyncio.Future[Any]] = {}
@@ -150,9 +154,13 @@ class Caller:
         if not self.docs.is_read(call.operation):
             session.writes.setdefault(call.operation, []).append(exchange)
             session.last_write = session.last_write if exchange.rejected else exchange.ended
+        else:
+            session.reads.setdefault(call.operation, []).append(replace(exchange, body=None))
         listing = self.docs.model.listings.get(call.operation)
         sent = {**call.path, **call.query, **dict(dotted.leaves(call.body))}
-        hide = [name for name, value in sent.items() if self._is_borrowed(value)]
+        # A page number is our own, even when it equals someone's id.
+        counters = (listing.size, listing.position) if listing else ()
+        hide = [name for name, value in sent.items() if name not in counters and self._is_borrowed(value)]
         if listing and listing.paging not in ("page", "offset") and listing.position in sent:
             hide.append(str(listing.position))
         if listing and self.private:

@@ -22,7 +22,7 @@ from skeptic.targets.gate import Withheld
 SPECIMENS = 6
 LARGE = 12_345_678
 # One more than the commonest unstated cap.
-_UNSTATED_PAGE = 51
+UNSTATED_PAGE = 51
 # Far beyond this a stated maximum is the size of an integer, not of a page.
 _REAL_MAXIMUM = 100_000
 
@@ -44,7 +44,7 @@ def rows_wanted(docs: Docs, resource: Resource) -> int:
     if not resource.lists or not docs.model.listings[resource.lists[0]].size:
         return 0
     largest = stated_maximum(docs, resource.lists[0])
-    return min(largest, LARGE_PAGE) + 1 if largest else _UNSTATED_PAGE * is_light(docs, resource)
+    return min(largest, LARGE_PAGE) + 1 if largest else UNSTATED_PAGE * is_light(docs, resource)
 
 
 def states(docs: Docs, resource: Resource) -> list[tuple[str, Field, Json]]:
@@ -69,14 +69,15 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
     return {path: min(LARGE, limit or LARGE) for path, limit in limits.items() if limit is None or limit > 10_000}
 
 
-async def stock(rows: Rows, resource: Resource, *, bulk: bool) -> None:
+async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
+    """`bulk` is the most rows that the listing is to be filled to."""
     caller = Caller(rows.session)
     with contextlib.suppress(Inconclusive, Withheld):
         if not rows.specimens[resource.name]:
             await _specimens(rows, caller, resource)
             await _stateful(rows, caller, resource)
         if bulk:
-            await _bulk(rows, caller, resource)
+            await _bulk(rows, caller, resource, min(bulk, rows_wanted(rows.docs, resource)))
 
 
 async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
@@ -93,7 +94,7 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
             field = form[path]
             if field.reference:
                 varied[path] = await _references(rows, field, number)
-            elif field.schema.type == "array" and field.schema.items and field.schema.items.type == "string":
+            elif _is_tags(field) and not rows.recipes[resource.name].style.get(path):
                 pool = values.items(field, 2, 0, rows.custody.run_mark + "tag")
                 varied[path] = [pool, pool[:1], pool[1:] or pool][number % 3]
             elif field.schema.type != "string" or field.schema.enum:
@@ -102,6 +103,10 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
         varied |= large_numbers(rows, operation) if number == 3 else {}
         also = usable if number < SPECIMENS - 1 else []
         created = await rows.create(caller, resource, "shelf", values=varied, also=also)
+        blamed = {each.path for each in bodies.blamed(created.exchange, list(form.values()))} & set(varied)
+        if not created.exchange.ok and blamed:
+            kept = {path: value for path, value in varied.items() if path not in blamed}
+            created = await rows.create(caller, resource, "shelf", values=kept, also=also)
         if not created.exchange.ok:
             created = await rows.create(caller, resource, "shelf")
         made.append(created.needed)
@@ -110,6 +115,10 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
             await rows.update(caller, update, made[0], {field.path: await rows.fresh(update, field)})
     for row in made:
         row.data = row.data if len(row.data) > 1 else await rows.finder.read_back(caller, row, "read") or {}
+
+
+def _is_tags(field: Field) -> bool:
+    return field.schema.type == "array" and field.schema.items is not None and field.schema.items.type == "string"
 
 
 async def _references(rows: Rows, field: Field, number: int) -> Json:
@@ -144,8 +153,7 @@ async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
             made.append(created.row)
 
 
-async def _bulk(rows: Rows, caller: Caller, resource: Resource) -> None:
-    wanted = rows_wanted(rows.docs, resource)
+async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> None:
     if not wanted:
         return
     view = rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))

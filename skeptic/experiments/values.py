@@ -139,8 +139,8 @@ class Values:
             texts = [shaped or mark, *guessed, mark.upper(), *([made] if made else []), *examples]
             texts = [text for text in texts if patterns.matches(schema.pattern, text) is not False]
         default = [schema.default] if isinstance(schema.default, str) else []
-        quoted = re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', schema.description)[:2]
-        return list(dict.fromkeys([*texts, *default, *quoted]))
+        quoted = re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', schema.description)
+        return list(dict.fromkeys([*texts, *default, *quoted[:2]]))
 
     def takes_any_text(self, field: Field) -> bool:
         return field.is_text and self.options(field, 0, "text")[0].startswith("text")

@@ -10,6 +10,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Parameter
+from skeptic.contract.resource import Resource
 from skeptic.experiments import compare, walks
 from skeptic.experiments.checks import History, Probe
 from skeptic.experiments.finder import key_of
@@ -22,6 +23,12 @@ _CATCH_ALLS = ("all", "any", "both", "none", "*", "")
 
 def listings(docs: Docs) -> Iterator[tuple[str, Listing]]:
     return ((key, listing) for key, listing in docs.model.listings.items() if key in docs.operations)
+
+
+def lists_at_home(docs: Docs, resource: Resource) -> list[str]:
+    """The listings that a new row's own parents are enough to address."""
+    bindings, home = docs.model.bindings, set(resource.parents)
+    return [key for key in resource.lists if {name for name, _ in bindings.get(key, {}).values()} <= home]
 
 
 def with_role(docs: Docs, operation: str, *wanted: roles.Role) -> list[Parameter]:

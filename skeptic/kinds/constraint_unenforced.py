@@ -37,6 +37,7 @@ _WORDS = {
     "type": ("It is a whole number.", "A fraction"),
     "format": ("Its format is {}.", "A value of another format"),
 }
+_STRICT = re.compile(r"(?i)\b(must|cannot|may not|reject\w*|refus\w*|invalid|not allowed|an error|400|422)\b")
 _RIVALS = {"docs": "it is refused as invalid", "constraint_unenforced": "it is accepted", **_refusals.RIVALS}
 
 
@@ -102,6 +103,9 @@ def _judge(history: History, answer: Exchange, location: str) -> Verdict:
         return holds("it is accepted, as the docs describe")
     if is_optional or is_general:
         return holds("it is accepted, as the docs describe")
+    told = "\n".join((history.about, history.text, history.general, history.docs.refusals(check.operation)))
+    if location == "query" and check.quote and not _STRICT.search(told):
+        raise Inconclusive("it was accepted, and the docs describe its values without saying that others are refused")
     is_list = (
         location == "body" and check.parameter and history.docs.form(check.operation)[check.name].schema.type == "array"
     )

@@ -22,6 +22,7 @@ from skeptic.ledger.exchange import Call, Exchange
 
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
 _OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
+_LONG = re.compile(r"(?i)(?<!up to )(?<!at most )(?<!within )\b(\d+|an?|one|two|five|ten) (minute|hour|day|week)s?\b")
 _ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
 
 
@@ -69,6 +70,9 @@ class CursorAge(Experiment):
         # One cursor for each age, in case using a cursor renews it or uses it up.
         await follow(await walks.page(probe, view, "young first", small), "young")
         ages = AGES[:: 3 if probe.session.paced else 1]
+        if probe.is_canary:
+            known = probe.earlier[-1].value if probe.earlier else ages[-1]
+            ages = (*[age for age in ages if age <= known][-1:], *[age for age in ages if age > known][:1])
         issued = [await walks.page(probe, view, f"first {place}", small) for place in range(len(ages))]
         for place, first in enumerate(issued):
             await probe.sleep_until(first.exchanges[0].ended + ages[place])
@@ -160,7 +164,9 @@ def expired(history: History, used: Exchange, worked: float, failed: float) -> V
     told = [history.about, *filter(_ABOUT_CURSORS.search, wider), gone.description if gone else ""]
     if check.promise == "expires" and failed >= 0.9 * check.value:
         return holds(f"for {worked:.0f} s")
-    if check.promise != "expires" and mentions("\n\n".join(told), "expiry"):
+    sentence = mentions("\n\n".join(told), "expiry") if check.promise != "expires" else None
+    # A sentence that speaks of minutes or more does not own up to a lifetime of seconds.
+    if sentence and not (failed < 30 and _LONG.search(sentence) and "second" not in sentence):
         return holds("cursors expire, as the docs describe")
     lifetime = round(worked + failed) / 2
     outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"

@@ -14,7 +14,7 @@ from skeptic.contract.mentions import mentions
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Budget, Inconclusive, answered
-from skeptic.kinds._listings import with_role
+from skeptic.kinds._listings import lists_at_home, with_role
 from skeptic.kinds._words import ticked
 from skeptic.kinds.read_lags import lagged
 from skeptic.ledger.exchange import Exchange
@@ -48,7 +48,7 @@ class AfterDelete(Experiment):
             if not (resource.create and resource.delete):
                 continue
             promise = declared(resource.delete, None, "deletes", docs.operations[resource.delete].pointer)
-            for read in filter(None, (resource.read, *resource.lists[:1])):
+            for read in filter(None, (resource.read, *lists_at_home(docs, resource)[:3])):
                 yield self.check(read, None, "A deleted row is no longer served.", promise, inputs={})
                 # Listings of changes since some time are where markers of deleted rows turn up.
                 for each in with_role(docs, read, "range") if read in resource.lists else ():

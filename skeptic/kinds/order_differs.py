@@ -83,7 +83,9 @@ class RequestedOrder(Experiment):
             raise Inconclusive("none of its values names a field of a row")
         probe.note(trials=trials)
         for place, trial in enumerate(trials):
-            await walks.walk(probe, rows.view, f"sorted {place}", trial["inputs"], pages=_PAGES)
+            await walks.walk(
+                probe, rows.view, f"sorted {place}", trial["inputs"], pages=2 if probe.is_canary else _PAGES
+            )
 
     @staticmethod
     def _trials(probe: Probe, rows: Sample) -> Iterator[dict[str, Json]]:

@@ -74,7 +74,7 @@ class SmallPages(Experiment):
             return
         reference = (await walks.page(probe, view, "before")).read()
         lowest = probe.docs.promised(view.operation, listing.size, "minimum") or 0
-        size = max(2, lowest, math.ceil(len(reference.rows) / _PAGES) | 1)
+        size = max(2, lowest, math.ceil(len(reference.rows) / (3 if probe.is_canary else _PAGES)) | 1)
         for label, control in (("walk", "after"), ("walk again", "last")):
             walked = await walks.walk(
                 probe,

@@ -67,6 +67,8 @@ class Filter(_Effect):
             field, values = None, list(_NONSENSE)
         elif field is None:
             raise Inconclusive("no field of a row is named like it")
+        elif parameter.schema.type == "boolean" and not any(type(dotted.get(r, field)) is bool for r in rows.pool):
+            raise Inconclusive("it is true or false, and the field that is named like it is not")
         else:
             values = values_for(probe.docs, rows.view.operation, parameter, rows.pool, field)
             # If it is really a threshold, its extremes list different rows.

@@ -71,6 +71,9 @@ class Burst(Experiment):
             raise Inconclusive("bursts are sent to other hosts only with `bursts = true` in skeptic.toml")
         stated = check.value if check.promise == "rate_limit" else {"requests": _UNSTATED - _STREAK, "seconds": 1}
         window, call = stated["seconds"], await plain_call(probe, check.operation)
+        if probe.is_first and not probe.earlier and (shown := self._shown_already(probe, stated)):
+            probe.cite("burst", *(probe.session.ledger.exchange(each.seq) for each in shown))
+            return
         is_shared = check.promise == "rate_limit" and probe.docs.promise(check.operation, None, "rate_limit") is None
 
         def recent(within: float, *, anywhere: bool = is_shared) -> list[tuple[float, str, int | None]]:
@@ -99,6 +102,18 @@ class Burst(Experiment):
                 probe.session.throttled_until[check.operation] = time.time() + min(max(waits, default=0), _LONGEST_WAIT)
                 if other:
                     probe.saw("other", await send(other))
+
+    @staticmethod
+    def _shown_already(probe: Probe, stated: dict[str, float]) -> list[Exchange]:
+        """Other experiments' calls that came as thick as a burst would, if none was throttled."""
+        made = [each for each in probe.session.reads.get(probe.check.operation, ()) if each.seq > probe.since]
+        served = sorted((each for each in made if each.ok), key=lambda each: each.started)
+        count = int(min(stated["requests"], _LARGEST)) + _STREAK
+        if any(each[1:] == (probe.check.operation, 429) for each in probe.session.gate.recent):
+            return []
+        spans = (served[start : start + count] for start in range(len(served) - count + 1))
+        # In half the window, since a fixed one can end in the middle of them.
+        return next((each for each in spans if each[-1].ended - each[0].started <= stated["seconds"] / 2), [])
 
     def judge(self, history: History) -> Verdict:
         burst, check, docs = history.all("burst"), history.check, history.docs

@@ -15,7 +15,7 @@ from skeptic.experiments import bodies, compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Budget, Disturbed, Inconclusive, answered
-from skeptic.kinds._listings import with_role
+from skeptic.kinds._listings import lists_at_home, with_role
 from skeptic.kinds._words import ticked
 from skeptic.ledger.exchange import Exchange
 
@@ -67,10 +67,7 @@ class Freshness(Experiment):
         for resource in docs.model.resources.values():
             if not resource.create:
                 continue
-            home = set(resource.parents)
-            lists = [
-                key for key in resource.lists if {name for name, _ in docs.model.bindings.get(key, {}).values()} <= home
-            ]
+            lists = lists_at_home(docs, resource)
             for read in filter(None, (resource.read, *lists)):
                 general = next(iter(docs.promises.general("consistent")), None)
                 promise = (

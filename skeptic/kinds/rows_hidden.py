@@ -15,7 +15,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.finder import guessed_flags, has_key
 from skeptic.experiments.session import Budget, Inconclusive
 from skeptic.experiments.walks import Walk
-from skeptic.kinds._listings import sent_as, view_of, with_role
+from skeptic.kinds._listings import lists_at_home, sent_as, view_of, with_role
 from skeptic.kinds._words import ticked
 
 _ALL_OF_THEM = re.compile(
@@ -47,8 +47,8 @@ class HiddenState(Experiment):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
-            if resource.create and stock.states(docs, resource):
-                for operation in resource.lists[:1]:
+            if resource.create:
+                for operation in lists_at_home(docs, resource)[:3]:
                     yield self.check(operation, None, "It lists the rows that exist, in whatever state.", "lists_all")
 
     async def run(self, probe: Probe) -> None:
@@ -56,9 +56,10 @@ class HiddenState(Experiment):
         specimens = probe.rows.specimens[resource.name]
         if not specimens:
             raise Inconclusive(probe.rows.cannot_make(resource) or "no row of ours could be made")
-        fields = list(
-            dict.fromkeys(identity.row_field(each.path, resource) for _, each, _ in stock.states(probe.docs, resource))
-        )
+        form = probe.docs.form(resource.create or "").values()
+        choices = [each for each in form if each.schema.enum or each.schema.type == "boolean"]
+        stateful = [each for _, each, _ in stock.states(probe.docs, resource)]
+        fields = list(dict.fromkeys(identity.row_field(each.path, resource) for each in (*stateful, *choices)))
         states = [
             [row.key, {name: value for name in fields if (value := dotted.get(row.data, name)) is not dotted.ABSENT}]
             for row in specimens

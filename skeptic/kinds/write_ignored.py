@@ -26,7 +26,8 @@ class PlainValue(RoundTrip):
 
     def is_screened(self, probe: Probe, field: Field) -> bool:
         # In an update one field may be heeded only beside another, so each goes alone.
-        return probe.check.operation == probe.resource.create and not field.is_state
+        is_known_good = probe.is_canary and not probe.earlier and field.schema.type != "boolean"
+        return (probe.check.operation == probe.resource.create or is_known_good) and not field.is_state
 
     async def change(self, probe: Probe, field: Field, row: Row) -> Write:
         write = await super().change(probe, field, row)
@@ -51,7 +52,7 @@ class Clearing(RoundTrip):
         if schema.nullable and (shown.nullable if shown else False):
             yield "null", "Null clears it.", promise
         elif not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
-            if schema.type == "array" or (field.is_text and not schema.nullable):
+            if schema.type == "array" or (field.is_text and not (schema.nullable or schema.description.count("`") > 2)):
                 yield "empty", "An empty value clears it.", "clearable"
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:

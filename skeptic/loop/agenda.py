@@ -61,13 +61,22 @@ def pending(journal: Journal, probes: Sequence[Planned]) -> list[Planned]:
     def is_done(probe: Planned) -> bool:
         return any(each.judged and each.seq > journal.pass_began for each in journal.readings_of(probe.check.id))
 
+    return stalest(journal, [each for each in probes if not is_done(each)])
+
+
+def stalest(journal: Journal, probes: Sequence[Planned]) -> list[Planned]:
     def last_tried(probe: Planned) -> int:
-        return max((each.seq for each in journal.by_check[probe.check.id] if each.readings), default=0)
+        return next((each.seq for each in reversed(journal.by_check[probe.check.id]) if each.readings), 0)
 
     first = set(hinted(journal, probes))
-    return sorted(
-        (each for each in probes if not is_done(each)), key=lambda each: (each not in first, last_tried(each))
-    )
+    return sorted(probes, key=lambda each: (each not in first, last_tried(each)))
+
+
+def is_untestable(journal: Journal, probe: Planned) -> bool:
+    """Its calls were made, they never gave a verdict, and no lack of rows or passing trouble was to blame."""
+    readings = journal.readings_of(probe.check.id)
+    is_lasting = bool(readings) and readings[-1].judged and readings[-1].judgement.winner in (None, "stale_read")
+    return is_lasting and not journal.has_verdict(probe.check.id)
 
 
 def affordable(probes: Sequence[Planned], calls: float | None) -> list[Planned]:

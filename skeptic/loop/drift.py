@@ -6,10 +6,12 @@ from skeptic.beliefs.life import WINDOW
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.model import Contract
 from skeptic.contract.promises import Promises
+from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import subject
 
 _NAMED = 5
+_LEAST_QUICK = 100
 
 
 def changes(before: Report, after: Report) -> list[str]:
@@ -60,6 +62,12 @@ def _of_description(old: Contract, new: Contract) -> list[str]:
         for verb, keys in groups.items()
         if keys
     ]
+
+
+def quick_budget(ledger: Ledger) -> int:
+    """A fifth of the largest pass, but enough to reach some beliefs on a small API."""
+    passes = [record.data["calls"] for record in ledger.records("ended") if record.data["completes_pass"]]
+    return int(max(0.19 * max(passes, default=0), _LEAST_QUICK))
 
 
 def prune(journal: Journal) -> int:

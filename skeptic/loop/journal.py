@@ -119,6 +119,9 @@ class Journal:
     def readings_of(self, check: str) -> list[Taken]:
         return [each for probe in self.by_check.get(check, ()) if not probe.invalidated for each in probe.readings]
 
+    def has_verdict(self, check: str) -> bool:
+        return any(each.judgement.outcome != "inconclusive" for each in reversed(self.readings_of(check)))
+
     @property
     def folded_up_to(self) -> float:
         """`run` and `check` apply each reading as it is taken. Other steps leave that to `apply`."""

@@ -7,8 +7,9 @@ import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 
 from skeptic.contract.resource import Resource
+from skeptic.experiments.finder import LARGE_PAGE
 from skeptic.experiments.session import Caller, Inconclusive, together
-from skeptic.experiments.stock import stock
+from skeptic.experiments.stock import UNSTATED_PAGE, stock
 from skeptic.experiments.survey import creation_order, survey
 from skeptic.kinds import experiments
 from skeptic.loop import agenda
@@ -96,13 +97,19 @@ class Schedule:
         session = self.sitting.session
         await Caller(session).sleep_until(session.last_write + max(at_least, 1.5 * session.slowest_read))
 
+    def _rows_worth_making(self, resource: Resource, probes: Sequence[Planned]) -> int:
+        """A check does not fill a listing to the brim again if that gave no verdict before."""
+        own = [each for each in probes if each.check.operation in resource.lists]
+        is_vain = any(each.step == "check" and not self.sitting.journal.has_verdict(each.check.id) for each in own)
+        return UNSTATED_PAGE if is_vain else LARGE_PAGE + 1
+
     async def _stock(self, probes: Sequence[Planned], *, bulk: bool) -> None:
         docs, rows = self.sitting.docs, self.sitting.rows
         operations = list(dict.fromkeys(probe.check.operation for probe in probes))
 
         async def fill(resource: Resource) -> None:
             if not rows.cannot_make(resource) and not rows.custody.is_granted(resource.name):
-                await stock(rows, resource, bulk=bulk)
+                await stock(rows, resource, bulk=self._rows_worth_making(resource, probes) if bulk else 0)
 
         await together(fill(each) for each in docs.model.resources.values() if set(operations) & set(each.operations))
         # The rows that paths name are made now, since a write among the reads would disturb them.

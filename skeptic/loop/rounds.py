@@ -72,6 +72,7 @@ class Reader:
         is_first = probe.id not in self._took and probe.step != "settle"
         self._took.setdefault(probe.id, _SLOW)
         live = Probe(self.rows, probe.check, experiment.budget, since=probe.seq, earlier=earlier, is_first=is_first)
+        live.is_canary = is_first and probe.step == "check" and self.journal.has_verdict(probe.check.id)
         taken = Taken(probe.id, Judgement("inconclusive", ""), judged=False)
         try:
             async with live.turn():

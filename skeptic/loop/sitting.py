@@ -95,7 +95,7 @@ class Sitting:
                 yield
             self.stopped = None
         except BudgetSpent as spent:
-            self.stopped = str(spent)
+            self.stopped = None if options.quick else str(spent)  # a quick check is meant to end so
         except TargetError as error:
             self.stopped = str(error)
             raise

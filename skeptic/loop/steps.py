@@ -10,11 +10,15 @@ from skeptic.loop.sitting import Sitting
 
 async def run(sitting: Sitting, step: str = "run") -> None:
     """One reading of each promise and belief, and rounds wherever that disagrees with what is believed."""
-    async with sitting.held(step, is_pass=True, applies=True):
+    journal, reader, is_quick = sitting.journal, sitting.reader, sitting.options.quick
+    async with sitting.held(step, is_pass=not is_quick, applies=True):
         probes = await _agenda(sitting, step)
-        hinted, reader = set(agenda.hinted(sitting.journal, probes)), sitting.reader
-        unread = agenda.pending(sitting.journal, probes)
+        hinted = set(agenda.hinted(journal, probes))
+        unread = agenda.stalest(journal, probes) if is_quick else agenda.pending(journal, probes)
+        if step == "check":
+            unread = [each for each in unread if each in hinted or not agenda.is_untestable(journal, each)]
         unsettled = [each for each in probes if reader.in_doubt(each)]
+        unsettled += [each for each in unread if is_quick and any(b.is_live for b in reader.beliefs.of(each.check.id))]
 
         async def job(probe: Planned) -> None:
             if probe in hinted:
