@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 DEFAULT_DIR = Path("skeptic-out")
+DEFAULT_HOME = Path("skeptic-share")
 
 Dir = Annotated[Path, Option("--dir", metavar="DIR", help="The directory of the ledger and the results.")]
 Headers = Annotated[
@@ -34,3 +35,4 @@ MaxObjects = Annotated[
     Option("--max-objects", metavar="N", min=0, help="Create at most this many: 1,000 on loopback, else 100."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Home = Annotated[Path, Option("--home", metavar="DIR", help="The folder of your key and of the signals.")]
