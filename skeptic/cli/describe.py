@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from skeptic.cli.options import AsJson, Exclude, Headers, Include
+from skeptic.cli.options import AsJson, Exclude, Headers, Include, Mcp, McpConfig, ServerName
 from skeptic.contract.errors import InputError
 from skeptic.publish.text import printable, shorten
 
@@ -37,6 +37,9 @@ def inspect(
     include: Include = None,
     exclude: Exclude = None,
     headers: Headers = None,
+    mcp: Mcp = None,
+    mcp_config: McpConfig = None,
+    server_name: ServerName = None,
 ) -> None:
     """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
     from skeptic.contract.settings import load_settings
@@ -50,7 +53,8 @@ def inspect(
         include=tuple(include or settings.include),
         exclude=(*settings.exclude, *(exclude or ())),
     )
-    docs = _read(settings, headers)
+    is_server = mcp is not None or mcp_config or server_name
+    docs = _ask(settings, headers, mcp, mcp_config, server_name) if is_server else _read(settings, headers)
     print(json.dumps(_document(docs)) if as_json else "\n".join(map(printable, _lines(docs))))
 
 
@@ -92,6 +96,24 @@ def _read(settings: Settings, headers: list[str] | None) -> Docs:
     contract.extra_promises += settings.promises
     add_pages(contract, [Path(page) for page in settings.docs])
     return Docs(contract, settings)
+
+
+def _ask(settings: Settings, headers: list[str] | None, mcp: str | None, config: Path | None, name: str | None) -> Docs:
+    """An MCP server is started and asked for its tools, and none is called."""
+    import asyncio
+
+    from skeptic.loop.opening import connect_mcp
+    from skeptic.targets.auth import parse_headers
+    from skeptic.targets.mcp_server import chosen
+
+    async def described() -> Docs:
+        server = chosen(mcp, config, name)
+        assert server
+        opened = await connect_mcp(server, settings, parse_headers(headers or []))
+        await opened.target.aclose()
+        return opened.docs
+
+    return asyncio.run(described())
 
 
 def _promises(docs: Docs) -> dict[str, list[Promise]]:

@@ -34,5 +34,8 @@ MaxObjects = Annotated[
     int | None,
     Option("--max-objects", metavar="N", min=0, help="Create at most this many: 1,000 on loopback, else 100."),
 ]
+Mcp = Annotated[str | None, Option("--mcp", metavar="COMMAND|URL", help="An MCP server, instead of a description.")]
+McpConfig = Annotated[Path | None, Option("--mcp-config", metavar="FILE", help="A server in this `mcpServers` file.")]
+ServerName = Annotated[str | None, Option("--server", metavar="NAME", help="Which server of that file.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Home = Annotated[Path, Option("--home", metavar="DIR", help="The folder of your key and of the signals.")]

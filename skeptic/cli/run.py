@@ -33,12 +33,9 @@ def run(
     context: typer.Context,
     spec: Annotated[str | None, Argument(metavar="[SPEC]", help="An OpenAPI or Swagger file or URL.")] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="The base that paths are appended to.")] = None,
-    mcp: Annotated[
-        str | None, Option("--mcp", metavar="COMMAND|URL", help="Test this MCP server instead of a description.")
-    ] = None,
-    mcp_config: Annotated[Path | None, Option(metavar="FILE", help="Test a server in this `mcpServers` file.")] = None,
-    server_name: Annotated[str | None, Option("--server", metavar="NAME", help="Which server of that file.")] = None,
-    adapter: Annotated[str | None, Option(metavar="NAME", help="Test through an adapter, such as notion.")] = None,
+    mcp: shared.Mcp = None,
+    mcp_config: shared.McpConfig = None,
+    server_name: shared.ServerName = None,
     headers: shared.Headers = None,
     allow_writes: shared.AllowWrites = False,
     disposable: shared.Disposable = False,

@@ -294,12 +294,9 @@ class _Presenter:
                     resource.parents += [other] * (tool is maker)
                 elif other and writes:
                     resource.references[place] = other
-                elif (
-                    name in tool.required
-                    and name not in resource.key
-                    and (tool.key not in resource.lists or _is_address(name))
-                ):
-                    if _is_address(name) or (is_scope and schema.type != "boolean") or tool.method == "DELETE":
+                elif name in tool.required and name not in resource.key:
+                    is_place = tool.method == "DELETE" or (is_scope and schema.type != "boolean")
+                    if _is_address(name) or (is_place and tool.key not in resource.lists):
                         tool.address[place] = None
         for key in resource.batches:
             if maker and maker.address:

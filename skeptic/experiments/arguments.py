@@ -22,6 +22,7 @@ _TRIES = 8
 _PLACES = {"path", "file", "filename", "filepath", "dir", "directory", "folder", "root", "repo", "repository", "cwd"}
 # The server would go there, so only the user may say where.
 _ELSEWHERE = {"url", "uri", "link", "href", "host", "hostname", "domain", "endpoint", "address", "ip", "server"}
+_REVISIONS = {"revision", "rev", "ref", "commit", "sha", "target", "branch"}
 _TEXT_FILE = re.compile(r"(?<![\w./:-])[\w/][\w./-]{0,200}\.(?:txt|md|csv)\b")
 _QUOTED = re.compile(r"""(?<!\w)['"`]([^'"`\n]{1,60})['"`](?!\w)""")
 _FORMS = {"HH:MM:SS": "10:30:00", "HH:MM": "10:30", "YYYY-MM-DD": "2024-01-15"}
@@ -65,12 +66,15 @@ class _Seeker:
                 continue
             self.tried.add(repr(call))
             reply = await self.caller.call("arguments", call)
-            if reply.ok:
+            if reply.ok or reply.status == 501:  # a tool that is missing accepts nothing, which is itself a finding
                 rows.finder.accepted[key] = inputs
                 if resource and is_lost:
                     rows.finder.named[resource.name] = tuple(path.values())
                 self._gather(reply.body)
                 return
+        known = {name for inputs in rows.finder.accepted.values() for name in inputs}
+        if suspects := sorted(wanted, key=lambda each: (each.name in known, bool(each.schema.enum))):
+            rows.finder.unknown[key] = suspects[0].name
 
     def _gather(self, body: Json) -> None:
         text = json.dumps(body, default=str)[:20_000].replace("\\n", " ")
@@ -82,9 +86,10 @@ class _Seeker:
             given = self.docs.settings.params[parameter.name]
             is_text = parameter.schema.type == "string"
             return [[given] if parameter.schema.type == "array" else str(given) if is_text else given]
-        schema = parameter.schema.items or parameter.schema
-        if _ELSEWHERE & set(map(naming.singular, naming.words(parameter.name))) or schema.format in ("uri", "url"):
+        if leads_elsewhere(parameter):
             return []
+        schema = parameter.schema.items or parameter.schema
+        schema = next(iter(schema.alternatives), schema)
         found = [schema.default, *schema.examples, *self.docs.choices(key, parameter.name, schema)[:2]]
         found += await self._keys(key, parameter)
         if _is_place(parameter):
@@ -94,6 +99,7 @@ class _Seeker:
         elif schema.type == "string" and not schema.enum:
             found += [value for form, value in _FORMS.items() if form in parameter.description.upper()][:1]
             found += [each for each in _QUOTED.findall(parameter.description) if "://" not in each][:2]
+            found += ["HEAD"] * bool(_REVISIONS & set(naming.words(parameter.name)))
         if not _is_place(parameter):
             found += Values(self.docs, key).options(Field(parameter.name, schema, True), 2, "skeptic")[:1]
         usable = {repr(each): each for each in found if each is not None and each is not ABSENT}.values()
@@ -109,6 +115,11 @@ class _Seeker:
                 with contextlib.suppress(Inconclusive, Withheld):
                     keys.append((await self.rows.anchor(resource.name, "shelf")).key[0])
         return keys[:3]
+
+
+def leads_elsewhere(parameter: Parameter) -> bool:
+    schema = parameter.schema.items or parameter.schema
+    return bool(_ELSEWHERE & set(map(naming.singular, naming.words(parameter.name)))) or schema.format in ("uri", "url")
 
 
 def _is_place(parameter: Parameter) -> bool:

@@ -82,11 +82,14 @@ class Finder:
         self.sizes: dict[str, int | None] = {}  # by listing, when a large page is refused
         self.flags: dict[str, list[dict[str, Json]]] = {}  # by listing, inputs seen to reveal hidden rows
         self.accepted: dict[str, dict[str, Json]] = {}  # by tool, required arguments that were seen to work
+        self.unknown: dict[str, str] = {}  # by tool, the argument likeliest to be why no call worked
         self.named: dict[str, tuple[Json, ...]] = {}  # by resource, the key of a row that some other reply named
 
     def required_inputs(self, operation: str) -> dict[str, Json]:
         if operation in self.accepted:
             return dict(self.accepted[operation])
+        if operation in self.unknown:
+            raise Inconclusive(needs_param(self.unknown[operation]))
         inputs = {}
         for each in self.docs.inputs(operation):
             schema, side = each.schema, roles.side_of(each)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -16,7 +17,9 @@ from skeptic.experiments import compare, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._listings import listings, parameter_of, sent_as, unchanged, view_of, with_role
+from skeptic.kinds._queries import ask
 from skeptic.kinds._stored import last_seen, writable, writes
+from skeptic.kinds._tools import reading_tools
 from skeptic.kinds._words import ticked
 
 _TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
@@ -193,10 +196,63 @@ class DefaultField(Experiment):
         )
 
 
+class DefaultArgument(Experiment):
+    """Compares whole replies, so it serves a tool that answers in text, or with no rows at all."""
+
+    name = "default_argument"
+    template = "flag_discovery"
+    phase = "read"
+    rivals: ClassVar = {
+        "docs": "leaving it out gets the same reply as sending the default, and another value gets another",
+        "default_differs": "leaving it out gets another reply than sending the default, twice alike",
+        "changed_meanwhile": "two like calls get different replies",
+        "echo": "the reply repeats the argument",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation in reading_tools(docs):
+            resource = docs.resource_of(operation)
+            if operation in docs.model.listings and (
+                docs.operations[operation].result or (resource and resource.create)
+            ):
+                continue
+            for each in docs.inputs(operation):
+                if not each.required and (promise := _default(docs, operation, each.name, each.schema)):
+                    yield self.check(operation, each.name, _claim(promise), promise)
+
+    async def run(self, probe: Probe) -> None:
+        name, stated = probe.check.name, probe.check.value
+        omitted = await ask(probe, "omitted", {name: ABSENT})
+        if (await ask(probe, "explicit", {name: stated})).body != omitted.body:
+            await ask(probe, "omitted again", {name: ABSENT})
+            await ask(probe, "explicit again", {name: stated})
+            return
+        others = probe.docs.choices(probe.check.operation, name, parameter_of(probe).schema)
+        others += [not stated] if type(stated) is bool else [] if isinstance(stated, str) else [1, 2]
+        for other in [each for each in others if each != stated][:1]:
+            await ask(probe, "other", {name: other})
+
+    def judge(self, history: History) -> Verdict:
+        omitted, explicit = history.ok("omitted").body, history.ok("explicit").body
+        if omitted == explicit:
+            if not history.all("other") or history.ok("other").body == omitted:
+                raise Inconclusive("no other value was seen to change the reply")
+            return holds("for one call")
+        if (omitted, explicit) != (history.ok("omitted again").body, history.ok("explicit again").body):
+            raise Inconclusive("its replies vary by themselves", "changed_meanwhile")
+        words = [set(re.findall(r"\w+", str(each).lower())) for each in (omitted, explicit)]
+        added, name = words[1] - words[0], history.check.name.lower()
+        sent = set(re.findall(r"\w+", f"{name} {history.check.value}".lower()))
+        if name in added or (added and added <= sent and words[0] - words[1] <= {"none", "null", "undefined"}):
+            raise Inconclusive("the replies may differ only in repeating the argument", "echo")
+        detail = {"default": history.check.value, "location": "query"}
+        return history.differs("default_differs", "Leaving it out does not act like sending that.", detail=detail)
+
+
 KIND = Kind(
     "default_differs",
     3,
     "Leaving a parameter out does not act like its documented default.",
     "Always send `{parameter}` explicitly.",
-    (DefaultSize(), DefaultInput(), DefaultField()),
+    (DefaultSize(), DefaultInput(), DefaultField(), DefaultArgument()),
 )

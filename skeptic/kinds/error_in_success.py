@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from skeptic.contract import roles
 from skeptic.contract.docs import Docs
+from skeptic.experiments.arguments import leads_elsewhere
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds import _refusals
@@ -36,6 +37,7 @@ class NamesNothing(Experiment):
                 each.name
                 for each in described.parameters
                 if each.required and not each.schema.enum and roles.role_of(each, None) != "search"
+                if not leads_elsewhere(each)
                 if each.schema.type == "string" or (each.schema.type == "integer" and each.name.lower().endswith("id"))
             ]
             if names:

@@ -129,7 +129,7 @@ class Burst(Experiment):
         declaration = docs.operations[check.operation].responses.get("429")
         told = [each for each in prose.sentences(history.general) if _applies(each, docs, check.operation)]
         text = "\n\n".join([history.text, *told])
-        is_unsignalled = any("retry-after" not in each.headers for each in burst[-_STREAK:])
+        is_unsignalled = not docs.tools and any("retry-after" not in each.headers for each in burst[-_STREAK:])
         is_signal_promised = (declaration and "retry-after" in declaration.headers) or re.search(
             r"(?i)retry-after", text
         )

@@ -57,7 +57,7 @@ class McpTarget:
         self._server, self._deadline = server, deadline
         self._operations = contract.operations if contract else {}
         self._credentials = _credentials(server, headers or {}, auth) if server.url else None
-        self._process = Process(server)
+        self._process, self._secrets = Process(server), server.secrets()
         self._turn = asyncio.Lock()
         self._holder: asyncio.Task[None] | None = None
         self._client: Client | None = None
@@ -68,7 +68,7 @@ class McpTarget:
         logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks, with the server's words in them
 
     def secrets(self) -> list[str]:
-        return [*self._server.secrets(), *(self._credentials.secrets if self._credentials else ())]
+        return [*self._secrets, *(self._credentials.secrets if self._credentials else ())]
 
     async def aclose(self) -> None:
         holder, self._holder, self._client = self._holder, None, None

@@ -50,6 +50,9 @@ class Server:
         """Any value in `env` may be one, unless it is a path, a plain word, or too short to mask."""
         others = {name: value for name, value in self.env.items() if not _is_path(value)}
         values = [v for k, v in others.items() if is_credential(k, v) or (len(v) >= 8 and not v.isalpha())]
+        # A command inherits our environment, and a tool may well repeat it.
+        inherited = {} if self.url else os.environ
+        values += [v for k, v in inherited.items() if len(v) >= 8 and is_secret_name(k)]
         return [each for each in (*values, *_secrets_in(self.words)) if each]
 
     def _hidden(self) -> list[str]:
