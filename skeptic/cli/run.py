@@ -36,6 +36,7 @@ def run(
     mcp: shared.Mcp = None,
     mcp_config: shared.McpConfig = None,
     server_name: shared.ServerName = None,
+    adapter: Annotated[str | None, Option(metavar="NAME", help="Test through an adapter, such as notion.")] = None,
     headers: shared.Headers = None,
     allow_writes: shared.AllowWrites = False,
     disposable: shared.Disposable = False,
