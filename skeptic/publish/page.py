@@ -11,7 +11,7 @@ from string import Template
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from skeptic.beliefs.report import Finding, Report
+from skeptic.beliefs.report import Finding, ProbeRecord, Report
 from skeptic.contract.dotted import Json
 from skeptic.publish.causes import settled_by, worst_first
 from skeptic.publish.evidence import outline
@@ -20,6 +20,7 @@ from skeptic.publish.guards import guard_name
 
 TRIALS = "trials.json"
 _TRIALS_BYTES = 5_000_000
+_RECENT = 12  # probes of one finding; its card links to as many
 
 
 class _Part(BaseModel):
@@ -64,7 +65,7 @@ def view(report: Report, directory: Path) -> dict[str, Json]:
         "seconds": report.seconds,
         "notes": report.notes,
         "promises": [promise_row(promise) | {"check": promise.check} for promise in report.promises],
-        "probes": [outline(probe) for probe in report.probes.values()],
+        "probes": [outline(probe) for probe in _current(report)],
         "findings": [_belief(report, finding) for finding in sorted(report.findings, key=worst_first)],
         "trials": _trials(directory / TRIALS),
     }
@@ -83,6 +84,15 @@ def page(data: dict[str, Json] | None) -> str:
     inlined = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     template = Template((assets / "page.html").read_text("utf-8"))
     return template.substitute(policy=policy, style=style, script=script, data=inlined)
+
+
+def _current(report: Report) -> list[ProbeRecord]:
+    """Each check's latest probe, and a finding's recent ones. Daily runs repeat the rest thousands of times."""
+    wanted = set({probe.check: probe.id for probe in report.probes.values()}.values())
+    for finding in report.findings:
+        settling = settled_by(report, finding)
+        wanted.update(finding.probes[-_RECENT:], [settling.id] if settling else [])
+    return [probe for probe in report.probes.values() if probe.id in wanted or probe.invalidated]
 
 
 def _belief(report: Report, finding: Finding) -> dict[str, Json]:

@@ -26,18 +26,13 @@ def ui(tmp_path):
 def test_a_belief_confirms_and_retires_while_the_page_is_open(ui, page, tmp_path):
     page.goto(ui)
     expect(page.locator("#live")).to_contain_text("waiting")
-    badge = page.locator("#findings .card", has_text="limit capped").locator("summary .badge")
-
-    def another_round():
+    badge = page.locator("#findings .card", has_text="order differs").locator("summary .badge")
+    with running_lab(lies=["sort_by_edit"]) as lab:
+        skeptic("recon", lab.spec, "--url", lab.url, "--dir", tmp_path, "--include", "GET /invoices", lab=lab)
+        expect(badge).to_have_text("hypothesis", timeout=20_000)
         skeptic("settle", "--dir", tmp_path, lab=lab)
         skeptic("apply", "--dir", tmp_path)
-
-    with running_lab(lies=["page_cap"]) as lab:
-        skeptic("recon", lab.spec, "--url", lab.url, "--dir", tmp_path, "--include", "/invoices*", lab=lab)
-        expect(badge).to_have_text("hypothesis", timeout=20_000)
-        another_round()
         expect(badge).to_have_text("confirmed", timeout=20_000)
-        lab.switch("page_cap", False)
-        another_round()
-        another_round()
+        lab.switch("sort_by_edit", False)
+        skeptic("check", "--dir", tmp_path, lab=lab, status=1)
         expect(badge).to_have_text("retired", timeout=20_000)

@@ -10,8 +10,19 @@ const place = ({ operation, parameter }) =>
 const line = (...parts) => h("span.line", parts);
 
 function stated({ type, value }) {
-  return [spaced(type), value !== null && value !== true && [" ", h("code", JSON.stringify(value).slice(0, 80))]];
+  return [capital(spaced(type)), value !== null && value !== true && [" ", h("code", JSON.stringify(value).slice(0, 80))]];
 }
+
+// A JSON pointer reads better as a trail of names.
+function origin(source) {
+  if (!source.startsWith("/")) return source;
+  return source.slice(1).split("/").map((name) => name.replaceAll("~1", "/").replaceAll("~0", "~")).join(" › ");
+}
+
+const claimOf = (probe) => probe?.rivals.find(({ name }) => name === "docs")?.says;
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const telling = ({ readings }) => readings.find(({ outcome }) => outcome === "differs") ?? readings.at(-1);
 
 function probeState(probe) {
   if (probe.invalidated) return "invalidated";
@@ -42,10 +53,11 @@ const CARDS = {
   promises: {
     states: ["broken", "anomaly", "held", "untested"],
     state: (promise) => (promise.verdict !== "broken" && promise.suspected ? "anomaly" : promise.verdict),
-    summary: (promise, state) => [line(h("span.grow", stated(promise)), badge(state)), line(place(promise))],
+    summary: (promise, state) =>
+      [line(h("span.grow", promise.claim ? words(promise.claim) : stated(promise)), badge(state)), line(place(promise))],
     body: (promise) => facts([
-      [promise.verdict === "untested" ? "Why" : "Seen", promise.reason && words(promise.reason)],
-      ["Source", promise.source && h("code", promise.source)],
+      [promise.verdict === "untested" ? "Why" : "Seen", promise.reason && words(capital(promise.reason))],
+      ["Source", promise.source ? origin(promise.source) : "Implied"],
       ["Beliefs", promise.findings.length && links(promise.findings)],
       ["Probes", promise.probes.length && links(promise.probes.slice(-12))],
     ]),
@@ -55,21 +67,23 @@ const CARDS = {
     states: ["pending", "differs", "inconclusive", "holds", "invalidated"],
     state: probeState,
     summary: (probe, state) => [
-      line(h("span.id", probe.id), h("span.grow", spaced(probe.template), " ", h("small", probe.step)), badge(state)),
+      line(h("span.id", probe.id), h("span.grow", spaced(probe.template)), badge(state)),
       line(place(probe)),
+      h("span.gist", words(capital(telling(probe)?.summary ?? "No reading yet."))),
     ],
     body(probe, loadRecord) {
       const calls = h("div");
       loadRecord(probe.id).then((record) => fill(calls, {}, [exchanges(record)]));
       const seen = (readings) => [...new Set(readings.map((each) => each.summary))].map((text) => {
         const times = readings.filter((each) => each.summary === text).length;
-        return h("p", words(text), times > 1 && h("small", ` ×${times}`));
+        return h("p", words(capital(text)), times > 1 && h("small", ` ×${times}`));
       });
       const rivals = probe.rivals.map((rival) => {
         const won = probe.readings.filter((reading) => reading.winner === rival.name);
         return h(
           won.length ? "tr.won" : "tr",
-          h("td", h("b", spaced(rival.name)), h("p.note", words(rival.says)), h("p", words(rival.predicts))),
+          h("td", h("b", spaced(rival.name)), rival.says !== spaced(rival.name) && h("p.note", words(rival.says)),
+            h("p", words(capital(rival.predicts)))),
           h("td", won.length ? seen(won) : h("span.note", probe.readings.length ? "not seen" : "no reading yet")),
         );
       });
@@ -79,7 +93,7 @@ const CARDS = {
         table("rivals", ["Predicted", "Observed"], rivals),
         facts([
           ["Invalid", probe.invalidated],
-          ["Recorded", clock(probe.at)],
+          ["Recorded", `${clock(probe.at)}, during ${probe.step}`],
           ["Beliefs", probe.findings.length && links(probe.findings)],
         ]),
         calls,
@@ -109,7 +123,7 @@ const CARDS = {
       h("h3", "Chance that the docs are right, by reading"),
       posterior(finding, true),
       finding.span && h("p.note", finding.span.map(clock).join(" to ")),
-      h("a.action", { href: `#${encodeURIComponent(finding.id)}` }, `Link to ${finding.id} and its evidence`),
+      h("a.action", { href: `#${encodeURIComponent(finding.id)}` }, `Show only the evidence for ${finding.id}`),
     ],
   },
 };

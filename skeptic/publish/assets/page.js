@@ -19,7 +19,7 @@ async function loadRecord(id) {
 function grouped(items, keysOf) {
   const groups = new Map();
   for (const item of items) {
-    for (const key of keysOf(item).filter(Boolean)) groups.set(key, [...(groups.get(key) ?? []), item]);
+    for (const key of keysOf(item).filter(Boolean)) (groups.get(key) ?? groups.set(key, []).get(key)).push(item);
   }
   return (key) => groups.get(key) ?? [];
 }
@@ -43,6 +43,8 @@ function receive(next) {
   load(promises, data.promises.map((promise, index) => ({
     ...promise,
     id: `promise-${index}`,
+    claim: claimOf(probesOn(promise.check).at(-1)),
+    reason: beliefsOn(promise.check).find(({ id }) => promise.reason === `see ${id}`)?.observed ?? promise.reason,
     findings: ids(beliefsOn(promise.check)),
     probes: ids(probesOn(promise.check)),
     suspected: beliefsOn(promise.check).some((finding) => finding.status === "hypothesis"),
@@ -167,6 +169,7 @@ function follow() {
     .forEach(({ item }) => promises.opened.add(item.id));
   draw();
   const node = (finding || probe) && byId(`card-${(finding ?? probe).id}`);
+  if (node) node.parentNode.scrollTop += node.getBoundingClientRect().top - node.parentNode.getBoundingClientRect().top;
   node?.scrollIntoView({ block: "nearest" });
   node?.firstChild.focus({ preventScroll: true });
 }
