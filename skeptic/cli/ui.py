@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Annotated
 
 from typer import Option
@@ -15,10 +16,11 @@ def ui(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="On 127.0.0.1; 0 takes any that is free.")] = 8765,
 ) -> None:
     """Show a directory's promises, probes and beliefs in the browser, before, during or after a run."""
-    from skeptic.loop.results import build_report
     from skeptic.ui.server import listen, server
+    from skeptic.ui.watch import Follower
 
+    gc.set_threshold(100_000)  # a long ledger is many small objects that all stay
     with listen(port) as socket:
         address = f"http://127.0.0.1:{socket.getsockname()[1]}/"
         print(printable(f"Showing {directory} at {address} (Ctrl-C stops it)"), flush=True)
-        server(directory, build_report).run(sockets=[socket])
+        server(directory, Follower()).run(sockets=[socket])

@@ -48,7 +48,7 @@ class Ledger:
         self._resources = resources
         newest = self._query("SELECT hash FROM records ORDER BY seq DESC LIMIT 1")
         self._head: str = newest[0][0] if newest else ""
-        self._seq = self._highest_seq()
+        self._seq = self.highest_seq()
         self._pruned_up_to: int | None = None
         self._pruned_hashes: set[str] = set()
 
@@ -166,7 +166,7 @@ class Ledger:
             if body is not None and body not in present:
                 lost.setdefault(body, seq)
             previous, last = hash, seq
-        if (highest := self._highest_seq()) > last:
+        if (highest := self.highest_seq()) > last:
             yield _removed(last + 1, highest)
         yield from (f"the body of exchange {seq} is missing" for seq in lost.values())
 
@@ -232,7 +232,7 @@ class Ledger:
             self._pruned_hashes = {hash for record in self.records(PRUNED) for hash in record.data.get("bodies", ())}
         return self._pruned_hashes
 
-    def _highest_seq(self) -> int:
+    def highest_seq(self) -> int:
         return int(self._query("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'records'")[0][0])
 
     def _query(self, sql: str, *values: object) -> list[Any]:

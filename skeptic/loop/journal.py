@@ -53,8 +53,15 @@ class Journal:
         self.applied = 0  # readings up to here are folded into the published beliefs
         self.ids: dict[Subject, str] = {}
         self._plans: dict[str, list[tuple[Check, list[Rival]]]] = {}
-        for record in ledger.records("sitting", "ended", "predictions", "reading", "invalidated", "applied"):
+        self._read_to = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Read what another process has appended. Not for a journal that writes, which keeps itself current."""
+        types = ("sitting", "ended", "predictions", "reading", "invalidated", "applied")
+        for record in self.ledger.records(*types, after=self._read_to):
             self._read(record)
+            self._read_to = record.seq
 
     def _read(self, record: Record) -> None:
         data = record.data

@@ -8,10 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from skeptic.beliefs.report import Report
+from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import SkepticError
 from skeptic.ledger import database
-from skeptic.ledger.store import EXCHANGE, Ledger
+from skeptic.ledger.store import Ledger
+from skeptic.loop.journal import Journal
+from skeptic.loop.opening import last_docs, recall
+from skeptic.loop.results import build_report
 from skeptic.publish import evidence
 from skeptic.publish.page import TRIALS, view
 
@@ -20,12 +24,28 @@ Build = Callable[[Ledger], Report]
 _REST = 3  # times the last rebuild's duration, so that watching a run takes at most a quarter of a core from it
 
 
+class Follower:
+    """Builds a ledger's report again and again, reading only what is new."""
+
+    def __init__(self) -> None:
+        self._journal: Journal | None = None
+        self._docs: dict[tuple[int, int], Docs] = {}  # the latest, by the records that they were made from
+
+    def __call__(self, ledger: Ledger) -> Report:
+        if self._journal is None or self._journal.ledger is not ledger:
+            self._journal, self._docs = Journal(ledger), {}
+        self._journal.catch_up()
+        model = ledger.last("model")
+        made_from = (last_docs(ledger).seq, model.seq if model else 0)
+        self._docs = {made_from: self._docs.get(made_from) or recall(ledger)}
+        return build_report(ledger, self._journal, self._docs[made_from])
+
+
 class Watch:
     def __init__(self, directory: Path, build: Build) -> None:
         self._directory, self._build = directory, build
         self._ledger: Ledger | None = None
         self._file: object = None
-        self._seq = 0
         self._built: object = None
         self._report: Report | None = None
         self._reply: dict[str, Json] = {"version": ""}
@@ -48,7 +68,7 @@ class Watch:
         if self._ledger:
             self._ledger.close()
         self._ledger = self._report = self._built = None
-        self._seq, self._rest_until = 0, 0.0
+        self._rest_until = 0.0
 
     def _refresh(self) -> None:
         file = _stat(self._directory / database.FILE, "st_ino")
@@ -58,8 +78,7 @@ class Watch:
         started = time.monotonic()
         if started < self._rest_until:
             return
-        self._seq = max((record.seq for record in self._ledger.records(after=self._seq)), default=self._seq)
-        state = (self._seq, self._ledger.count(EXCHANGE, self._seq), _stat(self._directory / TRIALS, "st_mtime_ns"))
+        state = (self._ledger.highest_seq(), _stat(self._directory / TRIALS, "st_mtime_ns"))
         if state != self._built:
             self._report = self._build(self._ledger)
             self._reply = {"version": secrets.token_hex(8), "view": view(self._report, self._directory)}
