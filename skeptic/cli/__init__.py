@@ -51,7 +51,17 @@ def _run(name: str, arguments: list[str]) -> None:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(entry)
     command = typer.main.get_command(app)
-    command.main(arguments, prog_name=f"skeptic {name}", help_option_names=["-h", "--help"])
+    command.main(_spread(arguments), prog_name=f"skeptic {name}", help_option_names=["-h", "--help"])
+
+
+def _spread(arguments: list[str]) -> list[str]:
+    """`--learn-from a b`, as a shell makes of a glob, becomes the option once for each directory."""
+    words: list[str] = []
+    for word in arguments:
+        if words[-2:-1] == ["--learn-from"] and os.path.isdir(word):
+            words.append("--learn-from")
+        words.append(word)
+    return words
 
 
 def _fail(message: str, code: int) -> None:

@@ -21,7 +21,7 @@ from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
 from skeptic.contract.settings import Settings, load_settings
 from skeptic.ledger import database
-from skeptic.loop import opening, steps
+from skeptic.loop import opening, steps, transfer
 from skeptic.loop.forecast import forecast
 from skeptic.loop.sitting import Options
 from skeptic.publish.text import printable
@@ -50,6 +50,9 @@ def run(
         list[str] | None, Option("--docs", metavar="FILE...", help="Further docs, as Markdown or text.")
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Settings; ./skeptic.toml if it exists.")] = None,
+    learn_from: Annotated[
+        list[Path] | None, Option(metavar="DIR...", help="Look first where these other targets went wrong.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Chooses the values that are sent.")] = 0,
     directory: shared.Dir = shared.DEFAULT_DIR,
     rate: shared.Rate = None,
@@ -71,7 +74,8 @@ def run(
         raise InputError(f"There is no baseline at {baseline}. Create it by running once with --update-baseline.")
     given = parse_headers(headers or [])
     settings = _overridden(load_settings(config), spec, url, include, exclude, params, docs)
-    options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects)
+    patterns = transfer.learn(learn_from or (), directory)
+    options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects, patterns=patterns)
     source = opening.Source("adapter", {"name": adapter}) if adapter else opening.Source("http")
 
     server = mcp_server.chosen(mcp, mcp_config, server_name)
@@ -93,6 +97,8 @@ def run(
     step = steps.recon if context.info_name == "skeptic recon" else steps.run
     report = calling.sit(directory, step, options, chosen)
     print(terminal.summary(report, directory))
+    if warnings := patterns.warnings(report):
+        print("\n".join(["", "Provisional warnings, which are no findings:", *(f"  {printable(w)}" for w in warnings)]))
     if server and server.config:
         print("\n".join(["", *map(printable, mcp_server.guarded_entry(server, directory).splitlines())]))
     if baseline:

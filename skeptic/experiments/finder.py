@@ -69,11 +69,12 @@ def is_made_by(intent: Intent, data: Json, resource: Resource) -> bool:
     return is_anchored and all(compare.same(value, dotted.get(data, path)) for path, value in sent.items())
 
 
-def guessed_flags(state: str) -> list[dict[str, Json]]:
+def guessed_flags(state: str, first: Sequence[int] = ()) -> list[dict[str, Json]]:
     """Undocumented flags that commonly bring in the rows of some state."""
     names = [f"{verb}_{state}" for verb in ("include", "show", "with")]
     names += [f"{verb}{state.title()}" for verb in ("include", "show", "with")]
-    return [{name: True} for name in [*names, state, "all", "include_all", "includeAll", "show_all", "showAll"]]
+    names += [state, "all", "include_all", "includeAll", "show_all", "showAll"]
+    return [{names[place]: True} for place in dict.fromkeys([*first, *range(len(names))])]
 
 
 class Finder:

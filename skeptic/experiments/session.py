@@ -47,6 +47,14 @@ class Budget:
     seconds: float = 60
 
 
+@dataclass(frozen=True)
+class Suggestions:
+    """What is worth trying, going by other targets."""
+
+    flags: tuple[int, ...] = ()  # places in the list of guessed flags, likeliest first
+    lengths: frozenset[int] = frozenset()  # limits on text
+
+
 class Session:
     def __init__(self, docs: Docs, ledger: Ledger, gate: Gate, custody: Custody, *, seed: int, paced: bool) -> None:
         self.docs, self.ledger, self.gate, self.custody = docs, ledger, gate, custody
@@ -54,6 +62,7 @@ class Session:
         self.paced = paced
         # Few at a time, so that the calls of one experiment follow each other closely.
         self.turns = asyncio.Semaphore(1 if paced else 5)
+        self.suggested = Suggestions()
         self.last_write = 0.0
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
         self.borrowed: set[str] = set()  # values from other people's rows

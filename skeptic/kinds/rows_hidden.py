@@ -104,7 +104,8 @@ class HiddenState(Experiment):
             documented += [{each.name: sent_as(each, v)} for v in values]
         known = {each.name for each in probe.docs.inputs(probe.check.operation)}
         word = "inactive" if value is False and "active" in field else state_word(field, value)
-        return documented[:8], [flag for flag in guessed_flags(word) if not known & set(flag)]
+        guesses = guessed_flags(word, probe.session.suggested.flags)
+        return documented[:8], [flag for flag in guesses if not known & set(flag)]
 
     def judge(self, history: History) -> Verdict:
         listed, docs, operation = history.walk("plain"), history.docs, history.check.operation

@@ -58,7 +58,8 @@ class LongValue(RoundTrip):
             return answered(await self.attempt(probe, field, text, "length")).ok
 
         lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
-        lengths, longest = lengths or [each for each in _USUAL_LIMITS if each < len(value)], None
+        usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
+        lengths, longest = lengths or [each for each in usual if each < len(value)], None
         while lengths:
             middle = len(lengths) // 2
             if await accepts(lengths[middle]):

@@ -50,10 +50,11 @@ class Schedule:
             else:
                 left.append(probe)
         sitting.progress.stage("probes", len(left))
-        while left:
-            wave = agenda.affordable(left, sitting.calls_left)
-            await self._wave(wave)
-            left = left[len(wave) :]
+        for part in sitting.options.patterns.waves(left):
+            while part:
+                wave = agenda.affordable(part, sitting.calls_left)
+                await self._wave(wave)
+                part = part[len(wave) :]
 
     async def _wave(self, probes: Sequence[Planned]) -> None:
         def of(phase: str, *, pooled: bool = False) -> list[Planned]:

@@ -6,7 +6,7 @@ import contextlib
 import signal
 import threading
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from skeptic.beliefs.life import Belief
 from skeptic.contract.errors import TargetError
@@ -18,6 +18,7 @@ from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened, remember
 from skeptic.loop.rounds import Reader
+from skeptic.loop.transfer import Patterns
 from skeptic.targets.custody import Custody
 from skeptic.targets.gate import BudgetSpent, Gate, Limits
 
@@ -37,6 +38,7 @@ class Options:
     max_seconds: float | None = None
     max_objects: int | None = None
     quick: bool = False
+    patterns: Patterns = field(default_factory=Patterns)
 
 
 class Progress:
@@ -70,6 +72,7 @@ class Sitting:
         self.gate = Gate(target, ledger, policy=self.custody.check, limits=self.limits, is_read=docs.is_read)
         paced = self.limits.rate is not None and self.limits.rate < _SLOW_RATE
         self.session = Session(docs, ledger, self.gate, self.custody, seed=options.seed, paced=paced)
+        self.session.suggested = options.patterns.suggestions
         self.rows = Rows(self.session)
         self.reader = Reader(self.rows, self.journal, progress.belief)
         self.stopped: str | None = None  # why it ended early
