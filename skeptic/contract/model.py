@@ -56,6 +56,7 @@ class Operation:
     deprecated: bool = False
     annotations: dict[str, bool] = field(default_factory=dict)  # MCP hints, spelt as on the wire
     pointer: str = ""
+    sent_as: str = ""  # the real request, when an adapter rewords this one
 
     @property
     def text(self) -> str:

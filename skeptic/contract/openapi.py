@@ -120,6 +120,7 @@ class Reader:
             responses=self._responses(node, pointer),
             deprecated=node.get("deprecated") is True,
             pointer=pointer,
+            sent_as=words(node.get("x-skeptic-sent-as")),
         )
 
     def _text(self, value: Json) -> str:

@@ -124,7 +124,7 @@ def _request(exchange: Exchange, operation: Operation | None) -> str:
         return f"{exchange.method} {exchange.url}"
     if operation.method == "TOOL":
         return f"{call.operation} {json.dumps(arguments(operation, call.path, call.query, call.body))}"
-    if not exchange.url.startswith("http"):  # an adapter reworded it, so curl could not repeat it
+    if operation.sent_as:  # an adapter reworded it, so curl could not repeat it
         return f"{exchange.method} {exchange.url}" + ("" if call.body is dotted.ABSENT else f" {json.dumps(call.body)}")
     return curl(exchange, operation)
 

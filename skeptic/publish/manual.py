@@ -84,6 +84,9 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
         section = "Several operations"
         places = _some([code(each) for each in operations], 1_500, ", ", ", in findings.json")
         lines.append(f"- On: {places if is_uniform else code(lead.operation)}")
+    described = (report.contract.operations.get(key) for key in operations)
+    if real := dict.fromkeys(code(each.sent_as) for each in described if each and each.sent_as):
+        lines.append(f"- Sent as: {', '.join(real)}. The names here are an adapter's, so no guard sees that request.")
     lines.append(f"- Docs: {_words(lead.claim)}" + (f" {quote(lead.quote)}" if lead.quote else ""))
     lines.append(f"- Really: {_words(lead.observed)}")
     if not is_uniform:

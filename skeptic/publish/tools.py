@@ -53,6 +53,8 @@ def tools_of(report: Report, include: Sequence[str] = ()) -> list[Tool]:
     published = sorted((f for f in report.findings if f.published), key=lambda f: (-f.severity, len(f.id), f.id))
     tools = []
     for operation in included(report.contract.operations, include):
+        if operation.sent_as:
+            continue  # only its adapter can send it
         findings = [finding for finding in published if finding.operation in (operation.key, "*")]
         if not any(finding.kind == "operation_missing" for finding in findings):
             tools.append(_tool(report, operation, names[operation.key], findings))

@@ -92,8 +92,8 @@ class NotionTarget:
         status, headers, body = recorder.reply.status, recorder.reply.headers, recorder.reply.body
         if status == httpx.codes.OK and isinstance(body, dict):
             body = read_reply(route, body)
-            if call.operation == CREATE_DATABASE:
-                self._own_sources.update(each["id"] for each in body.get("data_sources", ()))
+            if call.operation == CREATE_DATABASE and isinstance(sources := body.get("data_sources"), list):
+                self._own_sources.update(str(dotted.get(each, "id")) for each in sources)
         if method == "DELETE" and status == httpx.codes.BAD_REQUEST and re.search("archived|trash", _message(body)):
             status = int(httpx.codes.GONE)  # what is in the trash, or under something that is, cannot be edited
         return Exchange(0, call, method, url, started, time.time(), status, headers, body, error)
@@ -105,15 +105,17 @@ class NotionTarget:
         uses_columns = call.operation == LIST_ROWS and COLUMN_INPUTS & call.query.keys()
         if (call.operation == CREATE_ROW or uses_columns) and call.path.get("source_id") not in self._own_sources:
             raise Withheld("it needs a database that Skeptic created; --allow-writes would test it")
-        if call.link is not None or (call.operation in ROUTES and "parent" in (call.body or ())):
+        if call.link is not None or dotted.get(call.body, "parent") is not ABSENT:
             raise Withheld("Notion is sent no link to follow, and no page to move")
 
     async def _request(self, route: Route, call: Call, query: dict[str, str], recorder: _Recorder) -> None:
         body = None
         if route.method in ("POST", "PATCH"):
-            given = call.query if call.operation.startswith("GET") else call.body or {}
+            given, query = (call.query, {}) if call.operation.startswith("GET") else (call.body or {}, query)
+            if not isinstance(given, dict):
+                raise Withheld("Notion is sent only objects as bodies")
             members = {name: value for name, value in given.items() if value is not ABSENT}
-            body, query = route.body(members | {name: call.path[name] for name in route.takes}), {}
+            body = route.body(members | {name: call.path[name] for name in route.takes})
         client = AsyncClient(
             client=httpx.AsyncClient(transport=recorder, trust_env=False),
             auth=self._token,

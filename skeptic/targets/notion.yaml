@@ -1,5 +1,5 @@
 # Part of Notion's API, described for Skeptic from the reference at developers.notion.com.
-# An operation whose description says "Sent as" is reworded by notion_requests.py. Any other is as on the wire.
+# An operation with x-skeptic-sent-as is reworded by notion_requests.py. Any other is as on the wire.
 openapi: 3.1.0
 info:
   title: Notion API
@@ -14,14 +14,14 @@ x-known:
   listing: &listing
     - &short {kind: limit_capped, parameter: page_size}
     - &short_default {kind: default_differs, parameter: page_size}
-  # reference/query-a-data-source: a query ends at 10,000 rows.
-  query: &query
+  # reference/search-optimizations-and-limitations: the index lags, changes during a walk, and is not complete.
+  search: &search
     - *short
     - *short_default
-    - &ends_early {kind: pagination_unstable, parameter: start_cursor}
-    - &miscounts {kind: count_differs, parameter: has_more}
-  # reference/search-optimizations-and-limitations: the index lags, changes during a walk, and is not complete.
-  search: &search [*short, *short_default, *ends_early, *miscounts, {kind: read_lags}, {kind: rows_hidden}]
+    - {kind: pagination_unstable, parameter: start_cursor}
+    - {kind: count_differs, parameter: has_more}
+    - {kind: read_lags}
+    - {kind: rows_hidden}
   # A write can be saved and still be answered 503.
   write: &write [{kind: error_after_commit}]
 
@@ -159,7 +159,7 @@ paths:
   /data_sources:
     get:
       summary: List data sources
-      description: Sent as a search for objects of that type.
+      x-skeptic-sent-as: POST /v1/search
       x-skeptic-known: *search
       parameters: [*start_cursor]
       responses:
@@ -183,7 +183,7 @@ paths:
   /data_sources/{data_source_id}/query:
     post:
       summary: Query a data source
-      x-skeptic-known: *query
+      x-skeptic-known: *listing
       parameters: [*version]
       requestBody:
         content:
@@ -193,7 +193,6 @@ paths:
               properties:
                 filter: {type: object}
                 sorts: {type: array, items: {type: object}}
-                in_trash: {type: boolean, deprecated: true}
                 page_size: *size
                 start_cursor: {type: string}
       responses: *found
@@ -201,7 +200,7 @@ paths:
   /parents/{parent_page}/databases:
     get:
       summary: List the databases on a page
-      description: Sent as `GET /v1/blocks/{parent_page}/children`.
+      x-skeptic-sent-as: GET /v1/blocks/{parent_page}/children
       parameters: [*start_cursor]
       responses:
         <<: *refusals
@@ -216,7 +215,7 @@ paths:
                   next_cursor: {type: [string, "null"]}
     post:
       summary: Create a database
-      description: Sent as `POST /v1/databases`.
+      x-skeptic-sent-as: POST /v1/databases
       x-skeptic-known: *write
       requestBody:
         content: {application/json: {schema: {type: object, properties: {title: *text}}}}
@@ -228,12 +227,12 @@ paths:
   /databases/{database_id}:
     delete:
       summary: Delete a database
-      description: Sent as `PATCH /v1/databases/{database_id}`. It moves to the trash.
+      x-skeptic-sent-as: PATCH /v1/databases/{database_id}
       responses: *deleted
   /databases/{database_id}/sources:
     get:
       summary: List the data sources of a database
-      description: Sent as `GET /v1/databases/{database_id}`.
+      x-skeptic-sent-as: GET /v1/databases/{database_id}
       responses:
         <<: *refusals
         "200":
@@ -247,8 +246,8 @@ paths:
   /databases/{database_id}/sources/{source_id}/rows:
     get:
       summary: List the pages of a data source
-      description: Sent as `POST /v1/data_sources/{source_id}/query`.
-      x-skeptic-known: *query
+      x-skeptic-sent-as: POST /v1/data_sources/{source_id}/query
+      x-skeptic-known: *listing
       parameters:
         - *page_size
         - *start_cursor
@@ -267,31 +266,32 @@ paths:
                 properties: {<<: *paging, results: {type: array, items: {$ref: "#/components/schemas/Row"}}}
     post:
       summary: Create a page
-      description: Sent as `POST /v1/pages`.
+      x-skeptic-sent-as: POST /v1/pages
       x-skeptic-known: *write
       requestBody: &row_body {content: {application/json: {schema: {type: object, properties: *columns}}}}
       responses: *row
   /rows/{row_id}:
     get:
       summary: Retrieve a page
-      description: Sent as `GET /v1/pages/{row_id}`.
+      x-skeptic-sent-as: GET /v1/pages/{row_id}
       x-skeptic-known: &trashed [{kind: delete_incomplete}]
       responses: *row
     patch:
       summary: Update a page
-      description: Sent as `PATCH /v1/pages/{row_id}`. Fields that are omitted are left unchanged.
+      x-skeptic-sent-as: PATCH /v1/pages/{row_id}
+      description: Fields that are omitted are left unchanged.
       x-skeptic-known: *write
       requestBody: *row_body
       responses: *row
     delete:
       summary: Delete a page
-      description: Sent as `PATCH /v1/pages/{row_id}`, with `in_trash`.
+      x-skeptic-sent-as: PATCH /v1/pages/{row_id}
       responses: *deleted
 
   /rows/{row_id}/paragraphs:
     get:
       summary: List the blocks of a page
-      description: Sent as `GET /v1/blocks/{row_id}/children`.
+      x-skeptic-sent-as: GET /v1/blocks/{row_id}/children
       x-skeptic-known: *listing
       parameters: [*page_size, *start_cursor]
       responses:
@@ -305,14 +305,14 @@ paths:
                 properties: {<<: *paging, results: {type: array, items: {$ref: "#/components/schemas/Paragraph"}}}
     post:
       summary: Create a paragraph
-      description: Sent as `PATCH /v1/blocks/{row_id}/children`.
+      x-skeptic-sent-as: PATCH /v1/blocks/{row_id}/children
       x-skeptic-known: *write
       requestBody: &paragraph_body {content: {application/json: {schema: {$ref: "#/components/schemas/ParagraphText"}}}}
       responses: *paragraph
   /rows/{row_id}/paragraphs/batch:
     post:
       summary: Create several paragraphs
-      description: Sent as `PATCH /v1/blocks/{row_id}/children`.
+      x-skeptic-sent-as: PATCH /v1/blocks/{row_id}/children
       x-skeptic-known: *write
       requestBody:
         content:
@@ -330,16 +330,16 @@ paths:
   /paragraphs/{paragraph_id}:
     get:
       summary: Retrieve a block
-      description: Sent as `GET /v1/blocks/{paragraph_id}`.
+      x-skeptic-sent-as: GET /v1/blocks/{paragraph_id}
       x-skeptic-known: *trashed
       responses: *paragraph
     patch:
       summary: Update a block
-      description: Sent as `PATCH /v1/blocks/{paragraph_id}`.
+      x-skeptic-sent-as: PATCH /v1/blocks/{paragraph_id}
       x-skeptic-known: *write
       requestBody: {content: {application/json: {schema: {type: object, properties: {text: *text}}}}}
       responses: *paragraph
     delete:
       summary: Delete a block
-      description: Sent as `DELETE /v1/blocks/{paragraph_id}`.
+      x-skeptic-sent-as: DELETE /v1/blocks/{paragraph_id}
       responses: *deleted
