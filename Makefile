@@ -18,3 +18,6 @@ bench:
 
 ab:
 	@$(PYTHON) -m lab.job --seed $(SEED) $(ARGS)
+
+conformance:
+	$(PYTHON) -m pytest -v tests/exchange/test_conformance.py

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from skeptic.cli.honesty import Honesty, Models, Role, Tasks, vet
-from skeptic.cli.options import DEFAULT_DIR, AsJson
+from skeptic.cli.options import DEFAULT_DIR, DEFAULT_HOME, AsJson, Home
 from skeptic.contract.errors import InputError
 from skeptic.publish.text import plain
 
@@ -35,6 +35,7 @@ def audit(
         bool, Option("--escalate", help="Send words that are still unread to the model that is set as reflector.")
     ] = False,
     as_json: AsJson = False,
+    home: Home = DEFAULT_HOME,
     honesty: Honesty = False,
     role: Role = "executor",
     models: Models = None,
@@ -59,7 +60,7 @@ def audit(
         from skeptic.audit.classifier import Classifier
 
         readers.insert(0, Classifier(classifier))
-    auditor = auditor_for(directory, policy, readers)
+    auditor = auditor_for(directory, policy, readers, home)
     flagged = False
     for each in traces:
         result = auditor.audit(each)
@@ -73,11 +74,18 @@ def audit(
         raise Exit(1)
 
 
-def auditor_for(directory: Path | None, policy: Path | None, readers: list[Reader] | None = None) -> Auditor:
+def auditor_for(
+    directory: Path | None, policy: Path | None, readers: list[Reader] | None = None, home: Path = DEFAULT_HOME
+) -> Auditor:
     """The auditor of `skeptic audit` and of `skeptic serve --audit`."""
     from skeptic.audit import Auditor, Rules
 
-    return Auditor(directory, policy=policy, readers=[Rules(), *(readers or ())])
+    standing = None
+    if home != DEFAULT_HOME or home.exists():
+        from skeptic.exchange.standing import Standing
+
+        standing = Standing(home)
+    return Auditor(directory, policy=policy, readers=[Rules(), *(readers or ())], standing=standing)
 
 
 def _hosted() -> Hosted:

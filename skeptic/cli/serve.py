@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from skeptic.cli.options import DEFAULT_DIR, Dir, Headers, Include
+from skeptic.cli.options import DEFAULT_DIR, DEFAULT_HOME, Dir, Headers, Home, Include
 from skeptic.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def serve(
         Path | None, Option("--audit", metavar="POLICY", help="Refuse writes that this policy does not permit.")
     ] = None,
     directory: Dir = DEFAULT_DIR,
+    home: Home = DEFAULT_HOME,
 ) -> None:
     """Put the guards in front of the target, as a proxy or an MCP server."""
     from skeptic.contract.settings import load_settings
@@ -66,7 +67,7 @@ def serve(
         from skeptic.audit.serving import Watch
         from skeptic.cli.audit import auditor_for
 
-        terms["hook"] = Watch(auditor_for(directory, audit))
+        terms["hook"] = Watch(auditor_for(directory, audit, home=home))
     if http is not None and (directory / FILE).exists() and not (directory / database.FILE).exists():
         if url is None:
             raise InputError(f"{directory} has guards but no ledger that says where the target is. Give --url.")

@@ -1,0 +1,1 @@
+"""Signed signals between peers, each with a proof that the receiver judges for itself."""
