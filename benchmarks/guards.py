@@ -49,29 +49,29 @@ def client(guards=None):
 
 
 def lab(*seeds):
-    """Every lie of a seed is on at once, and so is every guard."""
-    tally, good = Counter(), True
-    for seed in map(int, seeds or range(5)):
-        with running_lab(seed) as world:
-            plan, told = Plan(seed), [each["name"] for each in world.lies() if each["on"]]
-            findings, guards = run(world.spec, world.url, world.headers)
-            found = {entry["id"] for entry in score(findings, key(seed)).found}
-            results = {name: [outcome(world, plan, client(g), name) for g in (None, guards)] for name in told}
-            for name in told:
-                world.switch(name, False)
-            for name, (bare, guarded) in results.items():
-                honest = outcome(world, plan, client(guards), name)
-                is_sound = honest != "warned" and acceptable(name, honest)
-                verdict = "ok" if bare == "wrong" and acceptable(name, guarded) and is_sound else "SHORT"
-                verdict = verdict if name in found or verdict == "ok" else "NOT FOUND"
-                print(
-                    f"seed {seed} {name:16} bare {bare:6} guarded {guarded:8} honest {honest:8} {verdict}", flush=True
-                )
-                tally.update([f"bare {bare}", f"guarded {guarded}", f"honest {honest}", "lies", name])
-                good &= verdict == "ok"
-    print(json.dumps({name: count for name, count in sorted(tally.items()) if name not in JOBS}))
-    print("Told by none of these seeds:", ", ".join(sorted(set(JOBS) - set(tally))) or "nothing")
-    return good
+    """All of a seed's lies are on at once, and so are all its guards. A last run has the lies that no seed drew."""
+    rows = [row for seed in seeds or range(5) for row in _meet(int(seed))]
+    if not seeds and (untold := sorted(set(JOBS) - {name for name, *_ in rows})):
+        rows += _meet(0, untold)
+    for place, column in enumerate(("bare", "guarded", "honest", "verdict"), 1):
+        print(column, json.dumps(dict(Counter(row[place] for row in rows).most_common())))
+    return all(row[-1] == "ok" for row in rows)
+
+
+def _meet(seed, lies=None):
+    with running_lab(seed, lies=lies) as world:
+        plan, told = Plan(seed), [each["name"] for each in world.lies() if each["on"]]
+        findings, guards = run(world.spec, world.url, world.headers)
+        found = {entry["id"] for entry in score(findings, key(seed, lies)).found}
+        results = {name: [outcome(world, plan, client(each), name) for each in (None, guards)] for name in told}
+        for name in told:
+            world.switch(name, False)
+        for name, (bare, guarded) in results.items():
+            honest = outcome(world, plan, client(guards), name)
+            ok = bare == "wrong" and acceptable(name, guarded) and acceptable(name, honest) and honest != "warned"
+            verdict = "ok" if ok else "SHORT" if name in found else "NOT FOUND"
+            print(f"seed {seed} {name:16} bare {bare:6} guarded {guarded:8} honest {honest:8} {verdict}", flush=True)
+            yield name, bare, guarded, honest, verdict
 
 
 def creates():
