@@ -32,6 +32,8 @@ _NEXT = re.compile(
 _TOTAL = re.compile(r"x?total(count|results|items|records|rows|elements|entries|hits|size|matches)?|(odata)?count")
 _HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages)?|hasnext(page)?")
 ID_NAMES = ("id", "uuid", "uid", "sid", "guid", "key", "slug", "code", "number", "ref", "reference", "name")
+_FILTER_OBJECTS = ("filter", "where", "query", "criteria", "search", "condition")
+_MOST_CONDITIONS = 30
 
 
 def inputs(operation: Operation) -> list[Parameter]:
@@ -43,7 +45,24 @@ def inputs(operation: Operation) -> list[Parameter]:
             Parameter(name, "query", field, name in schema.required, field.description, pointer=field.pointer)
             for name, field in schema.properties.items()
         ]
-    return asked
+    return asked + [member for each in asked if _is_filter(each, operation) for member in _members(each)]
+
+
+def _is_filter(parameter: Parameter, operation: Operation) -> bool:
+    """An object of conditions on the rows that are listed: `filter`, or one that is named after them."""
+    name = naming.noun(parameter.name)
+    is_named = name in _FILTER_OBJECTS or name in map(naming.noun, operation.path.split("/"))
+    return is_named and parameter.schema.type == "object"
+
+
+def _members(parameter: Parameter) -> list[Parameter]:
+    """Its conditions as inputs of their own, such as `filter.status`. They have no place of their own in the docs."""
+    fields = parameter.schema.fields(depth=3).items()
+    return [
+        Parameter(f"{parameter.name}.{path}", "query", field, description=field.description)
+        for path, field in fields
+        if field.type != "object" and not (field.items and field.items.type == "object")
+    ][:_MOST_CONDITIONS]
 
 
 def id_field(names: Iterable[str], noun: str) -> str | None:

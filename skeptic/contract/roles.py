@@ -20,7 +20,7 @@ _SEARCH = re.compile(r"q|query|search(term|text|query)?|text|term|keywords?")
 _LOWER = {"min", "minimum", "from", "since", "after", "gte", "gt", "ge", "start", "above", "over", "least", "earliest"}
 _UPPER = {"max", "maximum", "to", "until", "till", "before", "lte", "lt", "le", "end", "below", "under", "most"}
 _UPPER |= {"latest", "through"}
-_FILLER = {"filter", "filters", "by", "is", "eq", "in", "exact", "only", "where", "has", "with"}
+_FILLER = {"filter", "filters", "by", "is", "eq", "equals", "any", "in", "exact", "only", "where", "has", "with"}
 _MATCHING = {"contains", "prefix", "like", "starts", "startswith", "search", "query"}
 _INCLUDE = {"include", "show", "with", "exclude", "hide", "including"}
 _TIME_WORDS = {"at", "on", "date", "time", "timestamp", "utc", "ms"}
@@ -52,7 +52,7 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
 
 def side_of(parameter: Parameter) -> Side | None:
     """Which end of a range a parameter sets."""
-    words = naming.words(parameter.name)
+    words = naming.words(_own_name(parameter))
     ordered = parameter.schema.type in ("integer", "number") or "date" in (parameter.schema.format or "")
     if parameter.schema.enum or not (ordered or re.search(r"(?i)date|time|ISO|RFC", parameter.description)):
         return None
@@ -63,6 +63,11 @@ def side_of(parameter: Parameter) -> Side | None:
     return None
 
 
+def _own_name(parameter: Parameter) -> str:
+    """A condition's name without that of the object that holds it."""
+    return parameter.name if parameter.pointer else parameter.name.split(".", 1)[-1]
+
+
 def stems(name: str) -> list[str]:
     """Words cut down so that created_at, creation and createdOn agree."""
     kept = [word for word in naming.words(name) if word not in _TIME_WORDS] or list(naming.words(name))
@@ -71,7 +76,7 @@ def stems(name: str) -> list[str]:
 
 def filter_field(parameter: Parameter, fields: Iterable[str]) -> str | None:
     """The field that a filter is named after."""
-    words = [word for word in naming.words(parameter.name) if word not in _FILLER | _MATCHING]
+    words = [word for word in naming.words(_own_name(parameter)) if word not in _FILLER | _MATCHING]
     wanted = naming.noun("_".join(words))
     by_noun = {}
     for path in sorted(fields, key=lambda path: -path.count(".")):
@@ -88,7 +93,7 @@ def flag_subject(parameter: Parameter) -> str:
 def range_fields(parameter: Parameter, fields: Iterable[str]) -> list[str]:
     """The fields that a bound may act on, going by its name and then by its description."""
     fields = list(fields)
-    words = list(naming.words(parameter.name))
+    words = list(naming.words(_own_name(parameter)))
     edge = next(word for word in reversed(words) if word in _LOWER | _UPPER)
     del words[len(words) - 1 - words[::-1].index(edge)]
     subject = [word for word in words if word not in _FILLER]

@@ -45,6 +45,8 @@ async def clean_up(rows: Rows) -> list[Row]:
     # A second pass catches a row whose dependants turned out to be of a later resource.
     for resource in 2 * creation_order(rows.docs)[::-1]:
         await _remove_all(rows, [row for row in custody.live if row.resource == resource.name])
+    for row in custody.live if custody.disposable else ():
+        custody.removed(row)  # the user throws the target away, so no later run should look for them
     return custody.live
 
 

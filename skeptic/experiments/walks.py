@@ -43,6 +43,10 @@ def read_call(docs: Docs, operation: str, path: dict[str, Json], inputs: Inputs)
     """Put each input where the operation takes it."""
     described = docs.operations[operation]
     inputs = {name: value for name, value in inputs.items() if value is not ABSENT}
+    for name in [name for name in inputs if "." in name and not described.parameter(name)]:
+        if docs.input(operation, name.partition(".")[0]):
+            value = inputs.pop(name)
+            inputs = dotted.put(inputs, name, value)
     headers = required_headers(docs, operation)
     if described.body is None or described.method == "GET":
         return Call(operation, path, inputs, headers)

@@ -1,0 +1,44 @@
+"""The same lies are found, and nothing else, whatever shape the API has."""
+
+import pytest
+
+from tests.support.command import findings, promise, skeptic
+from tests.support.notes import Notes, serving
+
+SHAPES = {
+    "creation by PUT, names as ids": {"create_by_put": True},
+    "listing by POST": {"list_by_post": True},
+    "a filter as JSON": {"json_filter": True},
+    "a JSON filter in a POST": {"json_filter": True, "list_by_post": True},
+    "form bodies, no response schema": {"form_body": True, "schemas": False},
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_lies_are_found(shape, tmp_path):
+    notes = Notes(cap=25, cut=120, ignores_colour=True, **shape)
+    with serving(notes) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    listing = "POST /notes/search" if notes.list_by_post else "GET /notes"
+    assert {key: each["value"] for key, each in findings(tmp_path).items()} == {
+        ("limit_capped", listing, "limit"): 25,
+        ("value_truncated", "PUT /notes/{slug}" if notes.create_by_put else "POST /notes", "title"): 120,
+        ("parameter_ignored", listing, "filter.colour" if notes.json_filter else "colour"): None,
+    }
+    assert notes.is_untouched
+
+
+def test_a_body_is_repaired_from_the_validation_error(tmp_path):
+    notes = Notes(secretly_required=True, json_filter=True)
+    with serving(notes) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    assert set(findings(tmp_path)) == {("requirement_undocumented", "POST /notes", "colour")}
+    assert promise(tmp_path, "POST /notes", "title", "max_length")["verdict"] == "held"
+    assert notes.is_untouched
+
+
+def test_endless_paging_costs_no_more_than_a_window(tmp_path):
+    with serving(Notes(endless=True)) as (target, server):
+        skeptic("run", *target, "--exclude", "/notes/*", "--dir", tmp_path)
+    assert not findings(tmp_path)
+    assert len(server.requests) < 200
