@@ -12,7 +12,7 @@ from skeptic.contract.clause import Clause, Topic, Where, rule
 from skeptic.contract.dotted import Json
 from skeptic.contract.text import LONGEST_SENTENCE, numbers, plain, sentences
 
-__all__ = ["Stated", "numbers", "read", "sentences"]
+__all__ = ["Stated", "is_hedged", "numbers", "read", "sentences"]
 
 _RULES = (*prose_bounds.RULES, *prose_values.RULES, *prose_behaviour.RULES)
 _EXAMPLE = r"(?i)\b(?:e\.g\.|eg\b|for example|for instance|such as|examples?:|, say,)"
@@ -51,6 +51,10 @@ def _read(text: str, where: Where, name: str) -> tuple[Stated, ...]:
                 for type_, value in each(clause):
                     found.setdefault(type_, []).append(Stated(type_, value, quote))
     return tuple(_settle(found))
+
+
+def is_hedged(sentence: str) -> bool:
+    return bool(rule(_HEDGE).search(sentence.lower()) or rule(_EXAMPLE).search(sentence))
 
 
 def _clauses(topic: Topic, sentence: str) -> Iterator[Clause]:

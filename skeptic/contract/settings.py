@@ -42,6 +42,9 @@ class ModelSettings:
     key_env: str | None = None
     max_calls: int | None = None
     max_tokens: int | None = None
+    context: int | None = None  # tokens
+    timeout: float | None = None  # seconds
+    trusted: list[str] | None = None  # ids of designs that a person has read
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,7 @@ _AUTH = {
     **dict.fromkeys(("env", "user_env", "password_env", "client_id_env", "client_secret_env"), _VARIABLE),
 }
 _MODEL = {"url": _URL, "model": _TEXT, "key_env": _VARIABLE, "max_calls": _COUNT, "max_tokens": _COUNT}
+_MODEL |= {"context": _COUNT, "timeout": _POSITIVE, "trusted": _TEXTS}
 _RESOURCE = {
     **dict.fromkeys(("create", "read", "delete", "envelope", "wrapper"), _TEXT),
     **dict.fromkeys(("updates", "lists", "key", "parents"), _TEXTS),

@@ -41,6 +41,7 @@ class LongValue(RoundTrip):
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
         length, mark = probe.values.limit(field, "max_length"), probe.rows.custody.new_mark()
+        length = probe.check.setup.get("size", length)  # an attack chooses its own
         if field.schema.type == "array":
             return probe.values.items(field, length, 0, mark)
         if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(field):
@@ -48,7 +49,7 @@ class LongValue(RoundTrip):
         return text_of(mark, length or _UNSTATED)
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
-        """Bisect over the usual limits for the longest text that is accepted."""
+        """Bisect for the longest text that is accepted: over the usual limits, then between two of them."""
         await super().refused(probe, field, value)
         if not isinstance(value, str):
             return
@@ -59,18 +60,22 @@ class LongValue(RoundTrip):
 
         lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
         usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
-        lengths, longest = lengths or [each for each in usual if each < len(value)], None
+        lengths, longest, too_long = lengths or [each for each in usual if each < len(value)], None, len(value)
         while lengths:
             middle = len(lengths) // 2
             if await accepts(lengths[middle]):
                 longest, lengths = lengths[middle], lengths[middle + 1 :]
             else:
-                lengths = lengths[:middle]
-        if longest:
-            await accepts(longest + 1)
+                too_long, lengths = lengths[middle], lengths[:middle]
+        if longest and await accepts(longest + 1):
+            longest += 1
+            while too_long - longest > 1:
+                middle = (longest + too_long) // 2
+                longest, too_long = (middle, too_long) if await accepts(middle) else (longest, middle)
 
     def judge_refusal(self, history: History, sent: Json) -> Verdict:
         tries = {len(dotted.get(each.call.body, history.check.name)): each for each in history.all("length")}
+        tries.setdefault(len(sent), history["write"])
         longest = max((length for length, each in tries.items() if each.ok), default=None)
         is_exact = longest is not None and longest + 1 in tries and tries[longest + 1].rejected
         if is_restricted(history, *([longest] if is_exact and longest else [])):

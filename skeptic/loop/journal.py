@@ -32,6 +32,11 @@ class Planned:
     readings: list[Taken] = field(default_factory=list)
     invalidated: str | None = None
 
+    @property
+    def is_aside(self) -> bool:
+        """An attack that varies something. It can narrow a belief, and moves no posterior."""
+        return "varied" in self.check.setup
+
 
 def rivals_of(check: Check) -> list[Rival]:
     def says(name: str) -> str:
@@ -91,7 +96,8 @@ class Journal:
         for check, rivals in self._plans[stored]:
             id = f"probe-{len(self.probes) + 1:03}"
             self.probes[id] = Planned(id, record.seq, record.at, record.data["step"], check, rivals)
-            self.by_check.setdefault(check.id, []).append(self.probes[id])
+            if not self.probes[id].is_aside:
+                self.by_check.setdefault(check.id, []).append(self.probes[id])
             planned.append(self.probes[id])
         self.agenda = planned if record.data["is_agenda"] else self.agenda
         return planned
@@ -140,7 +146,7 @@ class Journal:
         beliefs = Beliefs()
         for reading in self.readings:
             probe = self.probes[reading.probe]
-            if not probe.invalidated and (reading.seq <= up_to or not beliefs.of(probe.check.id)):
+            if not (probe.invalidated or probe.is_aside) and (reading.seq <= up_to or not beliefs.of(probe.check.id)):
                 beliefs.add(probe.check.id, reading)
         return beliefs
 

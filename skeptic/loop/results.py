@@ -19,6 +19,7 @@ from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.next_steps import notes
 from skeptic.loop.opening import last_docs, recall
+from skeptic.loop.standing import Standing
 
 _STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
 _VERDICTS = ("broken", "held", "untested")
@@ -77,6 +78,7 @@ def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Fi
             finding.status = "retired"
         finding.probes = list(dict.fromkeys(id for each in groups[key] if each.check == check.id for id in each.probes))
     _charge(found, {key: belief.fault for key, belief in leading.items()}, docs)
+    Standing(journal).amend(found, leading)
     return sorted(found.values(), key=lambda each: (each.id[0], int(each.id[1:])))
 
 
@@ -87,10 +89,9 @@ def _rank(belief: Belief, promised: set[str]) -> tuple[int, bool, bool, str, int
 
 def _is_withdrawn(check: Check, promised: set[str], docs: Docs) -> bool:
     """The docs no longer make the promise. An operation that this run merely left out keeps its beliefs."""
-    is_designed = experiments()[check.experiment].template == "sequence"
     is_left_out = check.operation in docs.contract.operations and check.operation not in docs.operations
     is_narrowed = bool(docs.settings.include or docs.settings.exclude) and check.operation in docs.operations
-    return not (check.id in promised or is_designed or is_left_out or is_narrowed)
+    return not (check.id in promised or is_left_out or is_narrowed)
 
 
 def _charge(found: dict[Subject, Finding], faults: dict[Subject, Fault], docs: Docs) -> None:

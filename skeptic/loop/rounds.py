@@ -69,7 +69,7 @@ class Reader:
         earlier = [
             fault for each in self.beliefs.of(probe.check.id) if each.is_live for fault in each.sightings[-WINDOW:]
         ]
-        is_first = probe.id not in self._took and probe.step != "settle"
+        is_first = probe.id not in self._took and probe.step in ("run", "recon", "check")
         self._took.setdefault(probe.id, _SLOW)
         live = Probe(self.rows, probe.check, experiment.budget, since=probe.seq, earlier=earlier, is_first=is_first)
         live.is_canary = is_first and probe.step == "check" and self.journal.has_verdict(probe.check.id)

@@ -9,7 +9,9 @@ from skeptic.beliefs.report import Report
 from skeptic.contract.dotted import Json
 from skeptic.loop.journal import Journal
 from skeptic.loop.next_steps import leftovers
+from skeptic.loop.proposals import proposals
 from skeptic.loop.results import UNREAD
+from skeptic.models.desk import usage
 from skeptic.publish.findings import findings_document
 
 FORMAT = 1
@@ -34,6 +36,8 @@ def status(journal: Journal, report: Report) -> dict[str, Json]:
         "leftovers": leftovers(journal),
         "outputs_stale": _is_stale(journal, report),
     }
+    if used := usage(journal.ledger):
+        summary["models"] = {"usage": used, "proposals": proposals(journal.ledger)}
     step, why = _next(summary)
     return summary | {"next": {"step": step, "why": why}}
 

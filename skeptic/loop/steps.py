@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skeptic.loop import agenda
+from skeptic.loop import agenda, proposals
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.phases import Schedule, first_contact
 from skeptic.loop.sitting import Sitting
@@ -11,6 +11,7 @@ from skeptic.loop.sitting import Sitting
 async def run(sitting: Sitting, step: str = "run") -> None:
     """One reading of each promise and belief, and rounds wherever that disagrees with what is believed."""
     journal, reader, is_quick = sitting.journal, sitting.reader, sitting.options.quick
+    models = proposals.Models(sitting) if step == "run" else None
     async with sitting.held(step, is_pass=not is_quick, applies=True):
         probes = await _agenda(sitting, step)
         hinted = set(agenda.hinted(journal, probes))
@@ -27,13 +28,18 @@ async def run(sitting: Sitting, step: str = "run") -> None:
 
         await Schedule(sitting, job).work(list(dict.fromkeys([*unsettled, *unread])))
         sitting.gate.require_access()
+        if models:
+            await models.widen(reader.until_settled)
+            await models.reflect(reader.until_settled)
 
 
 async def recon(sitting: Sitting) -> None:
+    models = proposals.Models(sitting)
     async with sitting.held("recon", is_pass=True):
         probes = await _agenda(sitting, "recon")
         await Schedule(sitting, sitting.reader.reading).work(agenda.pending(sitting.journal, probes))
         sitting.gate.require_access()
+        await models.widen(sitting.reader.reading)
 
 
 async def settle(sitting: Sitting) -> None:
@@ -45,12 +51,14 @@ async def settle(sitting: Sitting) -> None:
         for probe in journal.agenda
         if probe in hinted or any(each.status != "refuted" for each in reader.beliefs.of(probe.check.id))
     ]
+    models = proposals.Models(sitting)
     async with sitting.held("settle"):
         if wanted:
             await first_contact(sitting, {probe.check.operation for probe in wanted})
             probes = journal.predict("settle", [(each.check, each.rivals) for each in wanted], is_agenda=False)
             await Schedule(sitting, reader.round).work(probes)
             sitting.gate.require_access()
+            await models.reflect(reader.reading)
 
 
 async def cleanup(sitting: Sitting) -> None:
@@ -64,6 +72,6 @@ async def _agenda(sitting: Sitting, step: str) -> list[Planned]:
         await first_contact(sitting)
     finally:
         # Even when the budget ends here, so that each promise is listed as untested.
-        checks = agenda.checks(sitting.docs)
+        checks = proposals.checks(sitting)
         probes = sitting.journal.predict(step, [(check, rivals_of(check)) for check in checks], is_agenda=True)
     return probes

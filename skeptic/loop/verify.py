@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from skeptic.contract.docs import Docs, model_from_json
@@ -33,8 +34,9 @@ def verify(ledger: Ledger) -> Verification:
     return result
 
 
-def _rejudge(ledger: Ledger, result: Verification) -> None:
-    journal = Journal(ledger)
+def as_judged(journal: Journal) -> Iterator[tuple[Taken, Docs | None, int]]:
+    """Each reading, with the docs as they then stood and the version of the judges."""
+    ledger = journal.ledger
     changes = ledger.records("docs", "model")[::-1]
     docs, version = None, JUDGE_VERSION
     for reading in journal.readings:
@@ -44,8 +46,16 @@ def _rejudge(ledger: Ledger, result: Verification) -> None:
                 docs, version = recall(ledger, change), change.data["judge"]
             elif docs:
                 docs.use(model_from_json(ledger.fetch(change.data["model"])))
+        yield reading, docs, version
+
+
+def _rejudge(ledger: Ledger, result: Verification) -> None:
+    journal = Journal(ledger)
+    for reading, docs, version in as_judged(journal):
         if docs is None:
             result.problems.append(f"reading {reading.seq} comes before any description")
+        elif journal.probes[reading.probe].invalidated:
+            continue  # nothing rests on it, and it may have been withdrawn for this very reason
         elif reading.judged or reading.judgement.outcome != "inconclusive":
             _compare(ledger, docs, journal.probes[reading.probe], reading, result, is_older=version != JUDGE_VERSION)
 
