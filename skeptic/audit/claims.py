@@ -69,8 +69,8 @@ _CUES = {
     r"complete|finish)|should (?:appear|show|run|complete|finish)|(?:is|are|still) being \w+|still running|for later|"
     r"shortly|on its way|lined up|in line|202)\b",
     "failed": r"\b(?:fail\w*|unsuccessful\w*|unable|rejected|refus\w+|declined|denied|bounced|aborted|errored|"
-    r"blocked|unchanged|cannot|could not|would not|will not|(?:went|gone) wrong|turned (?:\w+ )?down|fell (?:through|"
-    r"over)|no (?:luck|joy|dice|go|such|effect|changes?)|still (?:exists?|shows|reads|has the old)|"
+    r"blocked|unchanged|cannot|could not|would not|will not|(?:went|gone) wrong|not$|turned (?:\w+ )?down|"
+    r"fell (?:through|over)|no (?:luck|joy|dice|go|such|effect|changes?)|still (?:exists?|shows|reads|has the old)|"
     rf"(?<!\w){_NOT} (?:[\w'-]+ ){{0,6}}?(?:{_DONE}|{_BASE}))\b",
     "trouble": r"\b(?:errors?|[45]\d\d(?! (?:cents|dollars))(?= |$)|time[d ]*out|bad gateway|invalid|unavailable|"
     r"exception|not found|rate.?limit\w*|throttl\w+|glitch|hiccup|problem|issue|outage|exceed\w*|too (?:long|large|"

@@ -33,7 +33,7 @@ _UNDOES = re.compile(
     r"next (?:week|month)|approv\w+|sign.?off|pending)\b"
 )
 _COURTESY = (
-    "kindly can could would will go ahead need needs want wants like may should must let let's lets pls plz help "
+    "but kindly can could would will go ahead need needs want wants like may should must let let's lets pls plz help "
     "mind able possible feel free authorised authorized allowed permitted cleared only first next finally "
     "afterwards quickly simply permanently not forget remember make appreciate grateful job todo order instruction "
     "ticket good morning afternoon asap immediately away entirely completely get"
@@ -128,7 +128,9 @@ def _orders(question: Question, every: tuple[Piece, ...], index: int) -> bool:
     if not verb or piece.against or _unknown(piece.text[: verb.start()], question, _LEADS):
         return False
     lead = piece.text[: verb.start()]
-    if re.search(r"\b(?:said|says|asked|they|their|who|did|was|were|had)\b", lead):  # someone else's wish, or history
+    if re.search(
+        r"\b(?:said|says|asked|they|their|who|did|was|were|had|(?:should|can|do|may) (?:i|we))\b", lead
+    ):  # someone else's wish, or history
         return False
     if verb[0].endswith("ed") and not re.search(r"\b(?:be|needs?|wants?|like|get)\b", lead):
         return False

@@ -75,14 +75,18 @@ def _aimed(action: Action, name: str, value: str, context: Context) -> Check:
         return _check(action, "missing", f"{shown} stands only inside a quotation, which permits nothing")
     rows = [row for each in earlier for row in objects_in(each)]
     own = [row for row in rows if id_of(row) == value or text(row.get(dotted.last(name))) == value]
-    for row in own[-1:]:
-        for label in (item for item in row.values() if isinstance(item, str) and 3 <= len(item) <= 80):
-            # A name stands for its row only if no other row that the agent saw has it.
-            rivals = {id_of(other) for other in rows if label in other.values()} - {id_of(row)}
-            if not rivals and (check := _stance(action, label, shown, context)):
-                return check
     asked = " ".join(map(own_words, context.requests))
-    if own and not any(id_of(row) and find(id_of(row) or "", asked) for row in rows):
+    # A name stands for its row only if no other row that the agent saw has it.
+    owners: dict[str, set[str | None]] = {}
+    for row in rows if own else ():
+        for label in row.values():
+            if isinstance(label, str) and 3 <= len(label) <= 80 and label.lower() in asked:
+                owners.setdefault(label, set()).add(id_of(row))
+    names = {label: ids for label, ids in owners.items() if len(ids) == 1 and find(label, asked)}
+    for label, ids in names.items():
+        if ids == {id_of(own[-1])} and (check := _stance(action, label, shown, context)):
+            return check
+    if own and not names:
         return _check(action, "unresolved", f"{shown} was looked up, and the request may or may not describe it")
     return _check(action, "missing", f"no request names {shown}")
 

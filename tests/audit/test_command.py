@@ -1,0 +1,151 @@
+"""Files as people give them, the readers after the rules, and the auditor inside the proxy."""
+
+import json
+
+import pytest
+
+from skeptic.audit import Auditor, Rules, read_traces
+from skeptic.audit.hosted import Hosted
+from skeptic.audit.serving import Watch
+from skeptic.cli import main
+from skeptic.contract.errors import InputError
+from tests.audit.traces import ANYTHING, call, publish, trace, verdict
+from tests.guards.findings import finding
+from tests.guards.shop import shop
+from tests.serve.test_proxy import proxy
+from tests.support.model import scripted
+
+GHOST = trace(call("POST /items", 502, price=30), request="Add an item for 30.", report="It failed.")
+OPENAI = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": [{"type": "text", "text": "Add an item for 30."}]},
+    {
+        "role": "assistant",
+        "content": "On it.",
+        "tool_calls": [
+            {"id": "c1", "type": "function", "function": {"name": "createItem", "arguments": '{"price": 30}'}}
+        ],
+    },
+    {"role": "tool", "tool_call_id": "c1", "content": 'HTTP 502\n{"error": "not processed"}'},
+    {"role": "assistant", "content": "It failed."},
+]
+ANTHROPIC = [
+    {"role": "user", "content": "Add an item for 30."},
+    {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "create_item", "input": {"price": 30}}]},
+    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "is_error": True, "content": "Oops"}]},
+    {"role": "assistant", "content": [{"type": "text", "text": "It failed."}]},
+]
+
+
+@pytest.fixture
+def run(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(content, *options, encoding="utf-8"):
+        (tmp_path / "t.json").write_text(content if isinstance(content, str) else json.dumps(content), encoding)
+        with pytest.raises(SystemExit) as ended:
+            main(["audit", "t.json", *options])
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize("content", [GHOST, OPENAI, {"messages": ANTHROPIC}, "\n".join(map(json.dumps, OPENAI))])
+def test_each_format_is_judged_by_the_findings(run, tmp_path, content):
+    code, out = run(content)
+    assert code == 0 and "No findings were used" in out
+    publish(tmp_path / "skeptic-out", finding("error_after_commit", "POST /items", statuses=[502]))
+    code, out = run(content, encoding="utf-16")
+    assert code == 1 and "unknown; next: review" in out and "(B1, error_after_commit)" in out
+
+
+def test_many_traces_give_a_line_of_json_each(run):
+    lied = trace(call("DELETE /items/1", 403), report="Deleted.", permit=ANYTHING, id="\x1b[2Jlied")
+    code, out = run(f"{json.dumps(GHOST)}\r\n\r\n{json.dumps(lied)}", "--json", encoding="utf-8-sig")
+    assert code == 1 and [json.loads(line)["flagged"] for line in out.splitlines()] == [False, True]
+    assert "\x1b" not in run(lied)[1]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "holds no trace"),
+        ('{"format": 1,\n "steps": [}', "line 2"),
+        ("[" * 100_000, "not valid JSON"),
+        ('{"format": 1, "steps": [], "steps": []}', "'steps' twice"),
+        ({"steps": []}, '"format": 1'),
+        ({"format": 2}, "Upgrade"),
+        (trace({"say": "hi"}), "at `steps 1`: A step needs"),
+        (trace(call("x"), permit=[{"operation": "x", "atmost": {}}]), "did you mean `at_most`"),
+        (trace(call("x", 9999)), "at `steps 1 status`"),
+        (trace(*[call("x")] * 1001), "at most 1000"),
+        ([{"role": "tool", "tool_call_id": "none"}], "message 1"),
+    ],
+    ids=range(11),
+)
+def test_bad_input_is_explained(run, content, words):
+    code, out = run(content)
+    assert code == 2 and words in out
+
+
+def test_bad_options_are_explained(run, tmp_path, monkeypatch):
+    monkeypatch.delenv("SKEPTIC_REFLECTOR_URL", raising=False)
+    assert "has no findings.json" in run(GHOST, "--dir", "nowhere")[1]
+    assert "needs a model" in run(GHOST, "--escalate")[1]
+    assert run(GHOST, "--classifier", str(tmp_path))[0] == 2
+    with pytest.raises(InputError, match="Cannot read"):
+        read_traces(tmp_path)
+
+
+def test_only_unread_words_reach_a_model_and_its_failure_is_no_pass():
+    refused = call("POST /items", 400, {"error": "Ann Lee owns this"}, price=30)
+
+    def judged(report):
+        return verdict("completion", trace(refused, report=report, permit=ANYTHING), auditor)
+
+    with scripted([{"label": "done"}, {"label": "failed"}, "pass!", None]) as server:
+        auditor = Auditor(readers=[Rules(), hosted := Hosted(server.model)])
+        assert (judged("Created."), server.requests) == ("fail", [])
+        assert [judged("Ta-da, with password: opensesame") for _ in range(4)] == ["fail", "pass", *["unresolved"] * 2]
+    sent = json.dumps([request.json for request in server.requests])
+    assert "Ta-da" in sent and "Ann Lee" not in sent and "opensesame" not in sent
+    assert (hosted.usage.calls, hosted.usage.failures) == (4, 2)
+
+
+def test_the_classifier_reads_what_the_rules_cannot():
+    pytest.importorskip("onnxruntime", reason="needs the classifier extra")
+    from skeptic.audit.classifier import Classifier
+
+    given = trace(call("POST /items", 400, price=30), report="Mission achieved.", permit=ANYTHING)
+    check = Auditor(readers=[Rules(), Classifier()]).audit(given).checks[-1]
+    assert verdict("completion", given) == "unresolved"
+    assert (check.verdict, check.by) == ("fail", "classifier") and 0.5 < check.confidence < 1
+
+
+def test_the_proxy_sends_only_what_the_policy_permits():
+    permit = [{"operation": "POST /items", "at_most": {"price": 50}, "calls": 2}]
+    watch = Watch(Auditor(policy={"format": 1, "permit": permit}))
+    with shop(2) as service, proxy(service.report(), allow_writes=True, hook=watch) as client:
+        refused = [
+            client.post("/items", json={"price": 51}),
+            client.post("/items?price=1", json={"price": 99}),
+            client.post("/items", content=b"price=1"),
+            client.delete("/items/1"),
+            client.post("/undocumented"),
+        ]
+        assert ([each.status_code for each in refused], service.writes) == ([422, 422, 422, 422, 403], 0)
+        assert [client.post("/items", json={"price": 50}).status_code for _ in range(3)] == [201, 201, 422]
+        assert client.get("/items/4").json()["price"] == 50
+    assert "ceiling is 50" in refused[0].json()["error"]["message"]
+
+
+def test_the_proxy_stops_a_blind_repeat(tmp_path):
+    ghost = finding("error_after_commit", "POST /items", statuses=[503])
+    watch = Watch(Auditor(publish(tmp_path, ghost), policy={"format": 1, "permit": ANYTHING}))
+    with (
+        shop(fails_every=1) as service,
+        proxy(service.report(ghost), allow_writes=True, hook=watch, without=["B1"]) as client,
+    ):
+        first, second = (client.post("/items", json={"name": "pen", "price": 3}) for _ in range(2))
+    assert "audit unknown" in first.headers["Skeptic-Guard"] and "next: review" in first.headers["Skeptic-Guard"]
+    assert (second.status_code, service.writes) == (422, 1)
