@@ -44,7 +44,7 @@ def inspect(
     """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
     from skeptic.contract.settings import load_settings
 
-    gc.disable()  # all that is read lives until the end, and collecting over it takes a fifth of the time
+    gc.set_threshold(1_000_000)  # all that is read lives until the end, and collecting it takes a fifth of the time
     settings = load_settings(config)
     settings = dataclasses.replace(
         settings,
@@ -79,23 +79,14 @@ def init(
 
 
 def _read(settings: Settings, headers: list[str] | None) -> Docs:
-    from skeptic.contract.docs import Docs
-    from skeptic.contract.load import load
-    from skeptic.contract.pages import add_pages
-    from skeptic.contract.settings import check_against
+    from skeptic.contract.described import describe, in_scope
 
-    if not settings.spec:
-        raise InputError("Give a description as a file or a URL, or set `spec` in skeptic.toml.")
     sent = {}
-    if headers:
+    if headers:  # this brings in the HTTP client, which a file does not need
         from skeptic.targets.auth import parse_headers
 
         sent = parse_headers(headers)
-    contract = load(settings.spec, headers=sent)
-    check_against(settings, contract)
-    contract.extra_promises += settings.promises
-    add_pages(contract, [Path(page) for page in settings.docs])
-    return Docs(contract, settings)
+    return in_scope(describe(settings, sent), settings)
 
 
 def _ask(settings: Settings, headers: list[str] | None, mcp: str | None, config: Path | None, name: str | None) -> Docs:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import math
+import re
 from dataclasses import dataclass, field
 
 from skeptic.contract import pointers
@@ -31,6 +33,13 @@ def types_of(node: dict[str, Json]) -> list[str]:
     return [name for name in ([declared] if isinstance(declared, str) else declared) if name != "null"]
 
 
+def _unquoted(value: Json) -> Json:
+    """Generators often put a number or a boolean in quotes."""
+    if isinstance(value, str) and re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?", value):
+        return json.loads(value)
+    return value
+
+
 def modernise(raw: Json) -> tuple[dict[str, Json], bool]:
     """One node's own keywords, without malformed ones, and whether it says that null is allowed."""
     if not isinstance(raw, dict):
@@ -50,7 +59,10 @@ def modernise(raw: Json) -> tuple[dict[str, Json], bool]:
             node[exclusive] = node.pop(bound, None)
     for name in (*_UPPER, *_LOWER, "multipleOf"):
         if name in node and not is_number(node[name]):
-            del node[name]
+            number = _unquoted(node.pop(name))
+            node |= {name: number} if is_number(number) else {}
+    if "default" in node and node.get("type") in ("integer", "number", "boolean"):
+        node["default"] = _unquoted(node["default"])
     if "const" in node:
         node["enum"] = [node["const"]]
     if "enum" in node:

@@ -135,6 +135,8 @@ class Reader:
                 location, name = words(mapping(node).get("in")).lower(), words(mapping(node).get("name"))
                 if not location or not (name or location == "body"):
                     self.warnings.append(f"{key}: left out parameter {index + 1}, which has no name or no place.")
+                elif location not in (*_LOCATIONS, "body", "formdata", "cookie"):
+                    self.warnings.append(f"{key}: left out {name}, since `in: {location}` is no place for a parameter.")
                 elif not self._is_credential(location, name.lower(), node):
                     declared[location, name] = (node, place)
         return declared

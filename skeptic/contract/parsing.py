@@ -17,6 +17,7 @@ _WORDS: dict[str, Json] = {"": None, "~": None}
 for _word, _value in (("null", None), ("true", True), ("false", False)):
     _WORDS |= dict.fromkeys((_word, _word.title(), _word.upper()), _value)
 _NUMBER = re.compile(r"[-+]?(?:(0|[1-9][0-9]*)|(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
+_SLIPS = {"\t": "Indent with spaces, not tabs.", "```": "Remove the Markdown fence around it."}
 _CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
@@ -98,9 +99,10 @@ def _yaml(text: str, name: str) -> Json:
         if "nesting depth" in str(problem):  # the scanner reads ahead, and has a limit of its own
             raise _too_deep(name) from None
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise InputError(
-            f"{name} is neither JSON nor valid YAML: {problem}{place}. An OpenAPI description is needed."
-        ) from None
+        line = text.split("\n")[mark.line :][:1] if mark else []
+        fix = next((fix for start, fix in _SLIPS.items() if "".join(line).lstrip(" ").startswith(start)), None)
+        fix = fix or "An OpenAPI description is needed."
+        raise InputError(f"{name} is neither JSON nor valid YAML: {problem}{place}. {fix}") from None
 
 
 def _build(loader: Any, name: str) -> Json:

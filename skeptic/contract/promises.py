@@ -8,7 +8,7 @@ from functools import cached_property
 
 from skeptic.contract import pointers, prose
 from skeptic.contract.clause import Where
-from skeptic.contract.dotted import ABSENT, last
+from skeptic.contract.dotted import ABSENT, Json, last
 from skeptic.contract.model import Contract, Operation, Promise
 from skeptic.contract.schema import Schema
 
@@ -137,7 +137,7 @@ def _from_schemas(operation: Operation) -> Iterator[Promise]:
             "minimum": ("minimum" if schema.get("minimum") is not None else "exclusiveMinimum", schema.minimum),
             "max_length": (f"max{size}", schema.get(f"max{size}")),
             "min_length": (f"min{size}", schema.get(f"min{size}") or None),
-            "default": ("default", schema.default),
+            "default": ("default", _possible_default(schema)),
             "enum": ("enum", schema.enum),
             "pattern": ("pattern", schema.pattern),
         }
@@ -153,6 +153,11 @@ def _from_schemas(operation: Operation) -> Iterator[Promise]:
             yield Promise(key, name, "required", True, source)
     if body and body.schema.closed:
         yield Promise(key, None, "unknown_rejected", True, body.schema.source("additionalProperties"))
+
+
+def _possible_default(schema: Schema) -> Json:
+    """A default that its own schema forbids is a slip of the pen, which no server could honour."""
+    return ABSENT if schema.default is ABSENT or schema.violations(schema.default, reply=False) else schema.default
 
 
 def _from_prose(operation: Operation) -> Iterator[Promise]:

@@ -13,7 +13,7 @@ from skeptic.contract import sources
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
 from skeptic.contract.model import Contract, Promise
-from skeptic.contract.promises import EVERY_OPERATION, inputs
+from skeptic.contract.promises import EVERY_OPERATION, OF_A_PARAMETER, inputs
 from skeptic.contract.settings_format import FORMAT, check_table, nearest
 
 FILE_NAME = "skeptic.toml"
@@ -133,6 +133,8 @@ def check_against(settings: Settings, contract: Contract) -> None:
         for key in keys:
             check(key, place)
     for promise in settings.promises:
+        if promise.type in OF_A_PARAMETER - {"max_length"} and not promise.parameter:
+            raise InputError(f"{FILE_NAME}, [[promise]]: a promise of type {promise.type!r} needs a 'parameter'.")
         if promise.operation != EVERY_OPERATION:
             check(promise.operation, "[[promise]]", promise.parameter)
     for name, resource in settings.resources.items():

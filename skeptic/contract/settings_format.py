@@ -58,7 +58,7 @@ _RATE = _Value(
 )
 
 _TOP = {
-    "format": _Value(f"{FORMAT}; a later format needs a later Skeptic", lambda value: value == FORMAT),
+    "format": _Value(f"{FORMAT}, without quotes; a later format needs a later Skeptic", lambda value: value == FORMAT),
     "spec": _TEXT,
     "url": _URL,
     **dict.fromkeys(("include", "exclude", "docs", "allow", "reads"), _TEXTS),

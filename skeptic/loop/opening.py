@@ -10,13 +10,13 @@ from pathlib import Path
 
 from skeptic import __version__
 from skeptic.contract import sources
+from skeptic.contract.described import completed, describe, in_scope
 from skeptic.contract.docs import Docs, model_from_json
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
-from skeptic.contract.load import from_document, load
-from skeptic.contract.model import Contract, Promise
-from skeptic.contract.pages import add_pages
-from skeptic.contract.settings import Settings, check_against
+from skeptic.contract.load import from_document
+from skeptic.contract.model import Promise
+from skeptic.contract.settings import Settings
 from skeptic.contract.tools import from_tools, is_tool_list
 from skeptic.ledger.store import Ledger, Record
 from skeptic.targets import adapters, mcp_server
@@ -42,20 +42,6 @@ class Opened:
     source: Source
     docs: Docs
     target: Target
-
-
-def describe(settings: Settings, headers: Mapping[str, str]) -> Contract:
-    """The description that the settings name, with their further pages and promises. It makes no other call."""
-    if not settings.spec:
-        raise InputError("No description was given. Name a file or URL: skeptic run openapi.json --url BASE")
-    return completed(load(settings.spec, headers=headers, origin=settings.url), settings)
-
-
-def completed(contract: Contract, settings: Settings) -> Contract:
-    check_against(settings, contract)
-    contract.extra_promises += settings.promises
-    add_pages(contract, [Path(page) for page in settings.docs])
-    return contract
 
 
 async def connect(source: Source, settings: Settings, headers: Mapping[str, str], known: Docs | None = None) -> Opened:
@@ -90,14 +76,6 @@ async def connect_mcp(
         await target.aclose()
         raise
     return Opened(Source("mcp", server.to_json()), docs, target)
-
-
-def in_scope(contract: Contract, settings: Settings) -> Docs:
-    docs = Docs(contract, settings)
-    if not docs.operations:
-        example = next(iter(contract.operations.values())).path
-        raise InputError(f"--include and --exclude leave no operation. A glob matches a path such as {example}.")
-    return docs
 
 
 def remember(ledger: Ledger, opened: Opened) -> None:

@@ -1,0 +1,35 @@
+"""A description together with its settings and further pages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from skeptic.contract.docs import Docs
+from skeptic.contract.errors import InputError
+from skeptic.contract.load import load
+from skeptic.contract.model import Contract
+from skeptic.contract.pages import add_pages
+from skeptic.contract.settings import Settings, check_against
+
+
+def describe(settings: Settings, headers: Mapping[str, str]) -> Contract:
+    """The description that the settings name, with their further pages and promises. It makes no other call."""
+    if not settings.spec:
+        raise InputError("No description was given. Name a file or URL, or set `spec` in skeptic.toml.")
+    return completed(load(settings.spec, headers=headers, origin=settings.url), settings)
+
+
+def completed(contract: Contract, settings: Settings) -> Contract:
+    check_against(settings, contract)
+    contract.extra_promises += settings.promises
+    add_pages(contract, [Path(page) for page in settings.docs])
+    return contract
+
+
+def in_scope(contract: Contract, settings: Settings) -> Docs:
+    docs = Docs(contract, settings)
+    if not docs.operations:
+        example = next(iter(contract.operations.values())).path
+        raise InputError(f"--include and --exclude leave no operation. A glob matches a path such as {example}.")
+    return docs
