@@ -84,6 +84,7 @@ class Finder:
         self.flags: dict[str, list[dict[str, Json]]] = {}  # by listing, inputs seen to reveal hidden rows
         self.accepted: dict[str, dict[str, Json]] = {}  # by tool, required arguments that were seen to work
         self.unknown: dict[str, str] = {}  # by tool, the argument likeliest to be why no call worked
+        self.id_leads: dict[str, str] = {}  # by resource, what comes before the id in a reply in words
         self.named: dict[str, tuple[Json, ...]] = {}  # by resource, the key of a row that some other reply named
 
     def required_inputs(self, operation: str) -> dict[str, Json]:

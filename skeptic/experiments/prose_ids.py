@@ -10,10 +10,11 @@ from skeptic.experiments import walks
 from skeptic.experiments.finder import Finder
 from skeptic.experiments.session import Caller
 from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import Scope
+from skeptic.targets.custody import Scope, marks_in
 
 _TOKEN = re.compile(r"[\w-]*\d[\w-]*")
 _CANDIDATES = 4
+_LEAD = 6  # characters before the id by which its place is known again
 
 
 def _text(body: Json) -> str:
@@ -22,19 +23,30 @@ def _text(body: Json) -> str:
 
 
 async def key_in_words(
-    finder: Finder, caller: Caller, resource: Resource, scope: Scope, reply: Exchange, mark: str
+    finder: Finder, caller: Caller, resource: Resource, scope: Scope, reply: Exchange, marks: list[str]
 ) -> tuple[Json, ...] | None:
-    """A word of the reply is taken only if a read by it, or its line in a listing, shows the row's own mark."""
-    docs, user = finder.docs, resource.read or resource.delete
+    """The word that is shown to lead to the row's mark; for a row with none, the word in the place where that stood."""
+    user = resource.read or resource.delete
     if not user or len(resource.key) != 1 or not resource.key[0].lower().endswith("id"):
         return None
-    is_number = docs.operations[user].located("path")[-1].schema.type in ("integer", "number")
-    words = [each for each in dict.fromkeys(_TOKEN.findall(_text(reply.body))) if each.isdecimal() or not is_number]
-    keys = [(int(each) if is_number else each,) for each in words[:_CANDIDATES]]
+    is_number = finder.docs.operations[user].located("path")[-1].schema.type in ("integer", "number")
+    text = _text(reply.body)
+    words = [each for each in _TOKEN.finditer(text) if (each[0].isdecimal() or not is_number) and not marks_in(each[0])]
+    leads = {(int(each[0]) if is_number else each[0],): text[: each.start()][-_LEAD:] for each in words}
+    if marks and (key := await _shown(finder, caller, resource, scope, list(leads)[:_CANDIDATES], marks[0])):
+        finder.id_leads[resource.name] = leads[key]
+        return key
+    placed = [key for key, lead in leads.items() if lead == finder.id_leads.get(resource.name)]
+    return placed[0] if len(placed) == 1 else None
+
+
+async def _shown(
+    finder: Finder, caller: Caller, resource: Resource, scope: Scope, keys: list[tuple[Json]], mark: str
+) -> tuple[Json] | None:
     if resource.read:
         for key in keys:
             path = finder.session.path(resource.read, scope | {resource.name: key})
-            call = walks.read_call(docs, resource.read, path, finder.required_inputs(resource.read))
+            call = walks.read_call(finder.docs, resource.read, path, finder.required_inputs(resource.read))
             if (read := await caller.call("whereabouts", call)).ok and mark in str(read.body):
                 return key
         return None

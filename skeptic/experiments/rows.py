@@ -237,7 +237,7 @@ class Rows:
         data = row_seen_in(exchange.body, resource)
         key = self.custody.scope_of(call).get(resource.name) or self._key(resource, exchange, sent, data)
         if not key and self.docs.tools:
-            key = await key_in_words(self.finder, caller, resource, scope, exchange, mark)
+            key = await key_in_words(self.finder, caller, resource, scope, exchange, intent.marks if intent else [])
         row = self.custody.adopt(resource.name, scope | {resource.name: key}, data) if key else None
         if row is None and intent:
             row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)

@@ -231,6 +231,8 @@ class _Apprentice:
             for view in views if not is_gone else ():
                 listed = await finder.listed(self.caller, view, row, "listed")
                 is_gone = bool(listed.pages) and not any(has_key(resource, data, row.key) for data in listed.rows)
+                if self.docs.tools and not listed.pages and listed.exchanges[0].ok:  # it answers in words
+                    is_gone = self.rows.custody.run_mark not in str(listed.exchanges[0].body)
             if not (resource.read or views):
                 is_gone = not (await self.rows.delete(self.caller, row)).ok
             if is_gone and row.gone:

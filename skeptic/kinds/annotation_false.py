@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import dotted
+from skeptic.contract import dotted, naming
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.experiments import compare, walks
@@ -108,6 +108,7 @@ class ReadOnlyTool(Experiment):
         watchable = [each for each in docs.model.resources.values() if each.create and (each.read or each.lists)]
         for operation in reading_tools(docs):
             others = [each for each in watchable if operation != (each.read or each.lists[0])]
+            others.sort(key=lambda each: each.name not in naming.noun(operation))
             others.sort(key=lambda each: (operation not in each.lists, not argument_naming(docs, operation, each)))
             is_a_read = any(operation == each.read and each.lists for each in watchable)
             if others and not is_a_read and docs.tools[operation].annotations.get("readOnlyHint"):
@@ -138,18 +139,16 @@ class ReadOnlyTool(Experiment):
         if not (first and before):
             raise Inconclusive("our row could not be read")
         if after is None and last is None:
-            if (
-                history["after 1"].status != 404
-                and history["after 1"].call.operation not in history.docs.model.listings
-            ):
+            if not (history["after 1"].ok or history["after 1"].status == 404):
                 raise Inconclusive("our row could not be read again")
             return history.differs("annotation_false", "A call removes a row.")
-        changed = [path for path, value in dotted.leaves(before, depth=1) if dotted.get(after, path) != value]
-        own = [p for p in changed if dotted.get(first, p) == before[p] and dotted.get(last, p) == dotted.get(after, p)]
+        after, last = after or {}, last or {}
+        changed = [name for name in before | after if before.get(name) != after.get(name)]
+        own = [name for name in changed if first.get(name) == before.get(name) and last.get(name) == after.get(name)]
         if changed and not own:
             raise Inconclusive("the row changed, perhaps by itself", "background_work")
         # A time or a count of accesses is bookkeeping, and a clock may tick between any two reads.
-        own = [path for path in own if compare.magnitude(before[path]) is None or not _CLOCK.search(path)]
+        own = [path for path in own if compare.magnitude(after.get(path)) is None or not _CLOCK.search(path)]
         if not own:
             return holds("for one row")
         return history.differs("annotation_false", f"A call changes a row's {ticked(own[0])}.", detail={"fields": own})

@@ -10,7 +10,9 @@ from skeptic.contract.errors import InputError
 from skeptic.contract.parsing import check_size
 
 _METHOD_NOT_FOUND = -32601
-_OFFERED = re.compile(r"(?i)unknown tool|no such tool|\btool \S{0,130} ?(was |is )?not found|not implemented")
+_OFFERED = re.compile(
+    r"(?i)unknown tool|no such tool|(?<!executing )\btool (\S{0,130}[^\s:] )?(was |is )?not found|not implemented"
+)
 # An error result has only its words to say what went wrong. The first that fits is taken, and otherwise 400.
 _STATUSES = {
     429: r"rate.?limit(ed| exceeded| reached)|too many requests|throttled",
@@ -43,7 +45,8 @@ def of_result(result: dict[str, Json]) -> tuple[int, Json]:
     if structured is not None:
         return 200, structured
     if len(texts) < len(blocks):
-        return 200, {"content": blocks}
+        # By place, and not as a list, which would be taken for rows.
+        return 200, {"blocks": {str(place): block for place, block in enumerate(blocks)}}
     parts = [_parsed(text) for text in texts]
     values = [part for part in parts if not isinstance(part, str)]
     if len(values) == 1:

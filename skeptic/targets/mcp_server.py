@@ -139,7 +139,7 @@ def from_config(path: Path, name: str | None, *, cwd: str | None = None) -> Serv
     else:
         words = [text(entry["command"], "command"), *(text(each, "args") for each in entry.get("args") or [])]
         if "serve" in words and "--mcp" in words and any(Path(word).stem == "skeptic" for word in words[:3]):
-            raise InputError(f"{where} is Skeptic's guarded server. Keep the original entry there under its own name.")
+            raise InputError(f"{where} is Skeptic's guarded server. Put the original entry under `skepticUpstreams`.")
     headers = parse_headers([f"{key}: {value}" for key, value in table("headers").items()])
     home = text(entry["cwd"], "cwd") if entry.get("cwd") else cwd or os.getcwd()
     return Server(tuple(words), table("env"), headers, home, str(path.resolve()), name)
