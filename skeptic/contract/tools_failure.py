@@ -7,7 +7,8 @@ import re
 from skeptic.contract.dotted import Json
 
 _OPENING = re.compile(
-    r"\W*(?:[\w ]{0,24}(?:error|exception|failed)\s*[:(-]|error (?:\w+ing|while|in)\b[^\n:]{0,80}:|(?:failed|unable) to |invalid "
+    r"\W*(?:[\w ]{0,24}(?:error|exception|failed)\s*[:(-]|error (?:\w+ing|while|in)\b[^\n:]{0,80}:"
+    r"|(?:failed|unable) to |invalid "
     r"|could(?: not|n't) |cannot |no such )",
     re.IGNORECASE,
 )

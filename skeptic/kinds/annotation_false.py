@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Iterator
 from typing import ClassVar
@@ -116,6 +117,14 @@ class ReadOnlyTool(Experiment):
                 yield self.check(operation, None, "It is marked as read-only.", promise, resource=others[0].name)
 
     async def run(self, probe: Probe) -> None:
+        async def lock() -> asyncio.Lock:
+            return asyncio.Lock()
+
+        # One reading's call could change the row of another before that one has looked at it.
+        async with await probe.session.once(self.name, lock):
+            await self._watch(probe)
+
+    async def _watch(self, probe: Probe) -> None:
         rows, resource = probe.rows, probe.docs.model.resources[probe.check.setup["resource"]]
         await rows.plain(resource)
         row = (await rows.create(probe, resource)).needed
