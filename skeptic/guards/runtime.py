@@ -85,7 +85,10 @@ class Guards:
             thing = route.thing
             changes = [key for key, other in routes.items() if thing.name and other.thing is thing and not other.reads]
             if guard.kind == "read_lags":
-                watched = guard.detail.get("writes") or changes
+                seen = guard.detail.get("writes") or changes
+                # A row that comes late from one create comes late from a bulk create too.
+                alike = [key for key in changes if thing.create in seen and key not in (*thing.updates, thing.delete)]
+                watched = [*seen, *alike]
             else:
                 watched = [*changes, guard.detail.get("delete") or ""]
             if not route.reads and thing.read:  # the finding names the write, and it is the read that goes wrong
