@@ -28,6 +28,7 @@ def main() -> int:
     parser.add_argument("--lies", metavar="A,B", help="tell these lies instead of the seed's")
     parser.add_argument("--model", action="store_true", help="the model in SKEPTIC_EXECUTOR_*, not the scripted client")
     parser.add_argument("--short", action="store_true", help="tasks of one call, for a small model")
+    parser.add_argument("--recipes", default="none", help="`acting` also tries single guards, in thrice the time")
     parser.add_argument("--dir", type=Path, help="keep the results in this new directory")
     options, passed = parser.parse_known_args()
     model = os.environ.get("SKEPTIC_EXECUTOR_MODEL") if options.model else None
@@ -43,7 +44,8 @@ def main() -> int:
         shared += [f"--header={name}: {value}" for name, value in lab.headers.items()]
         if failed := subprocess.call([*skeptic, "run", lab.spec, "--url", lab.url, *shared], stdout=sys.stderr):
             return failed
-        return subprocess.call([*skeptic, "ab", *shared, *job_options(lab.url, model, options.short), *passed])
+        job = job_options(lab.url, model, options.short)
+        return subprocess.call([*skeptic, "ab", *shared, *job, "--recipes", options.recipes, *passed])
 
 
 if __name__ == "__main__":

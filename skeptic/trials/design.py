@@ -51,7 +51,7 @@ _BETWEEN_ARMS = (
     Recipe("tools", "arm", "TOOLS.md", TOOLS, WIPED),
     Recipe("wording", "arm", "TOOLS.md over its shuffle", TOOLS, SHUFFLED),
     Recipe("guards", "arm", "the guards", GUARDS, WIPED),
-    Recipe("both", "arm", "TOOLS.md with the guards", BOTH, WIPED),
+    Recipe("both", "arm", "TOOLS.md plus guards", BOTH, WIPED),
 )
 
 

@@ -69,6 +69,18 @@ def test_guards_help_the_scripted_client(trial, lab, report):
     assert arms["guards"]["right"] == 3 and arms["wiped"]["wrong"] >= 2
 
 
+def test_lag_guard_also_waits_for_an_import(trial, lab):
+    report = lab_report(load(lab.spec, headers=lab.headers), lab, Plan(0), "late_rows")
+    commands = job(lab)
+    task = next(task for task in commands.tasks(40, 0) if "import" in task["input"]["order"])
+    commands.tasks = lambda *_: [task]
+    lab.switch("late_rows", True)
+    try:
+        assert trial(report, commands, lab.headers, pairs=1)["arms"]["guards"]["right"] == 1
+    finally:
+        lab.switch("late_rows", False)
+
+
 def test_model_executor(trial, lab, report, monkeypatch, tmp_path):
     def reply(request):
         last = request["messages"][-1]
