@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import importlib
+import io
 import os
 import sys
 
@@ -15,6 +16,8 @@ _INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name from the docs may not fit the terminal's encoding
     try:
         _dispatch(sys.argv[1:] if argv is None else argv)
     except SkepticError as error:
