@@ -61,9 +61,14 @@ class Falsifier:
         finished = [each.seq for each in self._journal.ledger.records("ended") if not each.data["stopped"]]
         self._since = max(finished, default=0)
         async with sitting.held(STEP, applies=True):
-            beliefs = [belief for fate in self.fates for belief in _confirmed(self._journal, fate.finding)]
-            checks = list({each.check: _check(self._journal, each) for each in beliefs}.values())
-            self._withdraw_unsound({each.id for each in checks})
+            beliefs = {belief: fate for fate in self.fates for belief in _confirmed(self._journal, fate.finding)}
+            self._withdraw_unsound({each.check for each in beliefs})
+            checks = []
+            for belief, fate in beliefs.items():
+                if self._lacks_its_rows(belief):
+                    fate.why = "it was seen on rows that Skeptic made; --allow-writes would test it"
+                elif (check := _check(self._journal, belief)) not in checks:
+                    checks.append(check)
             await first_contact(sitting, {each.operation for each in checks})
             await self._again([each for each in checks if not self._counted(each)])
             sitting.gate.require_access()
@@ -75,6 +80,14 @@ class Falsifier:
         for probe, reason in self.invalidated.items():
             results.invalidate(self._journal, probe, reason)
         self._sitting.reader.beliefs = self._journal.beliefs()
+
+    def _lacks_its_rows(self, belief: Belief) -> bool:
+        """Without the odd rows that showed it, a true belief would seem to have gone."""
+        resource = self._sitting.docs.resource_of(_check(self._journal, belief).operation)
+        then = [each for each in self._journal.sittings if each.seq < belief.confirmed_seq][-1]
+        return bool(
+            resource and resource.create and then.data["allow_writes"] and not self._sitting.options.allow_writes
+        )
 
     def _probes(self, check: Check) -> list[Planned]:
         probes = (each for each in self._journal.probes.values() if each.step == STEP and each.seq > self._since)
@@ -130,8 +143,15 @@ class Falsifier:
         return any(each.counted and (not each.went_otherwise or len(each.counted) >= ROUND) for each in trials)
 
     async def _vary(self, setting: Setting, attacks: list[Attack]) -> None:
-        sitting = self._sitting
+        sitting, usual = self._sitting, self._sitting.rows
+
+        def is_fair(attack: Attack) -> bool:
+            """A credential that may not write would miss a fault for want of rows, and not because it is spared."""
+            resource = sitting.docs.resource_of(attack.check.operation)
+            return not resource or bool(usual.cannot_make(resource)) or not sitting.rows.cannot_make(resource)
+
         async with variations.surrounded(sitting, setting, {each.check.operation for each in attacks}):
+            attacks = list(filter(is_fair, attacks))
             probes = self._journal.predict(STEP, [(each.check, each.rivals) for each in attacks], is_agenda=False)
             trials = {probe: Trial(probe, each.belief) for probe, each in zip(probes, attacks, strict=True)}
 

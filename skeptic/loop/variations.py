@@ -200,43 +200,52 @@ class _VariedRows(Rows):
 async def surrounded(sitting: Sitting, setting: Setting, operations: set[str]) -> AsyncIterator[None]:
     """Inside the block the sitting's experiments run in this setting, and nothing that they see is announced."""
     before = session, rows, _ = sitting.session, sitting.rows, sitting.reader
-    slowest = session.slowest_read
-    if setting.dimension in ("payload", "parent", "credential"):
-        parts = (sitting.docs, session.ledger, sitting.gate, sitting.custody)
-        sitting.session = Session(*parts, seed=sitting.options.seed + 1, paced=session.paced)
-        is_stranger = setting.dimension == "credential"
-        sitting.rows = Rows(sitting.session) if is_stranger else _VariedRows(sitting.session, rows, setting)
-    sitting.session.slowest_read = max(slowest, setting.seconds / 1.5)  # an experiment waits half as long again
-    sitting.reader = Reader(sitting.rows, sitting.journal, lambda _: None)
+    slowest, is_stranger = session.slowest_read, setting.dimension == "credential"
     try:
         async with contextlib.AsyncExitStack() as stack:
-            if setting.dimension == "credential":
-                await stack.enter_async_context(_as_second(sitting))
+            if is_stranger:
+                stack.enter_context(_as_second(sitting))
+            if is_stranger or setting.full:
+                parts = (sitting.docs, session.ledger, sitting.gate, sitting.custody)
+                sitting.session = Session(*parts, seed=sitting.options.seed + 1, paced=session.paced)
+                sitting.rows = Rows(sitting.session) if is_stranger else _VariedRows(sitting.session, rows, setting)
+                await stack.enter_async_context(_apart(sitting, hand_over=not is_stranger))
+            sitting.session.slowest_read = max(slowest, setting.seconds / 1.5)  # an experiment waits half as long again
+            sitting.reader = Reader(sitting.rows, sitting.journal, lambda _: None)
+            if is_stranger:
                 await first_contact(sitting, operations)
             yield
     finally:
-        if sitting.session is not session:
-            await sitting.session.stop_shared()
+        session.last_write = max(session.last_write, sitting.session.last_write)
         sitting.session, sitting.rows, sitting.reader = before
         session.slowest_read = slowest
 
 
-@contextlib.asynccontextmanager
-async def _as_second(sitting: Sitting) -> AsyncIterator[None]:
-    """Each credential removes its own rows, since to the other they may look as if they were already gone."""
-    custody, pair = sitting.custody, sitting.gate.target
+@contextlib.contextmanager
+def _as_second(sitting: Sitting) -> Iterator[None]:
+    pair = sitting.gate.target
     assert isinstance(pair, Pair)
-    firsts = custody.rows, custody.intents, custody.deletable
-    custody.rows, custody.intents, custody.deletable = [], {}, {}
     try:
         with pair.as_second():
-            try:
-                yield
-            finally:
-                await sitting.session.stop_shared()
-                if sitting.options.allow_writes:
-                    await clean_up(sitting.rows)
+            yield
     except TargetError as error:
         raise TargetError(f"With the credential from --other-header: {error}") from None
+
+
+@contextlib.asynccontextmanager
+async def _apart(sitting: Sitting, *, hand_over: bool) -> AsyncIterator[None]:
+    """Removes the rows made in the block, and no others. To another credential a row may look as if it were gone."""
+    custody = sitting.custody
+    rows, intents, deletable = custody.rows, custody.intents, dict(custody.deletable)
+    custody.rows, custody.intents = [], {}
+    try:
+        yield
     finally:
-        custody.rows, custody.intents, custody.deletable = firsts
+        try:
+            await sitting.session.stop_shared()
+            if sitting.options.allow_writes:
+                await clean_up(sitting.rows)
+        finally:
+            if hand_over:
+                rows, intents = rows + custody.rows, intents | custody.intents
+            custody.rows, custody.intents, custody.deletable = rows, intents, deletable
