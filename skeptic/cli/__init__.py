@@ -58,11 +58,12 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def _spread(arguments: list[str]) -> list[str]:
-    """`--learn-from a b`, as a shell makes of a glob, becomes the option once for each directory."""
+    """`--docs a b` or `--learn-from a b`, as a shell makes of a glob, becomes the option once for each."""
     words: list[str] = []
     for word in arguments:
-        if words[-2:-1] == ["--learn-from"] and os.path.isdir(word):
-            words.append("--learn-from")
+        is_page = word.lower().endswith((".md", ".markdown", ".mdx", ".txt", ".rst"))
+        if (words[-2:-1] == ["--learn-from"] and os.path.isdir(word)) or (words[-2:-1] == ["--docs"] and is_page):
+            words.append(words[-2])
         words.append(word)
     return words
 

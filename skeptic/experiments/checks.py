@@ -176,6 +176,7 @@ class Experiment:
     calls: ClassVar[int] = 4  # in a typical reading
     budget: ClassVar[Budget] = Budget()
     bulk: ClassVar[bool] = False  # needs many rows or many writes
+    auxiliary: ClassVar[bool] = False  # a promise can hold without its verdict
     pooled: ClassVar[bool] = False  # its readings draw in turn on the writes of the whole session
 
     def plan(self, docs: Docs) -> Iterator[Check]:

@@ -101,6 +101,7 @@ class KeptCursor(CursorAge):
     name = "kept_cursor"
     phase = "read"
     calls = 3
+    auxiliary = True
     rivals: ClassVar = {
         "docs": "the kept cursor still leads to a further page",
         "cursor_expires": "it fails, while its rows are still listed and a new cursor works",

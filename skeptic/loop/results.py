@@ -22,7 +22,6 @@ from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.standing import Standing
 
 _STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
-_VERDICTS = ("broken", "held", "untested")
 UNREAD = "the run ended before it was reached; running again resumes"
 
 
@@ -138,11 +137,12 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
         for each in beliefs
         if each.status == "confirmed" and each.fault.subject in standing
     }
-    results: dict[tuple[str, str | None, str], PromiseResult] = {}
-    for probe in journal.agenda:
-        result = _result(journal, probe.check, broken.get(probe.check.id))
-        key = (result.operation, result.parameter, result.type)
-        results[key] = min(results.get(key, result), result, key=lambda each: _VERDICTS.index(each.verdict))
+    tried: dict[tuple[str, str | None, str], dict[str, list[PromiseResult]]] = defaultdict(lambda: defaultdict(list))
+    for check in (probe.check for probe in journal.agenda):
+        result = _result(journal, check, broken.get(check.id))
+        if result.verdict == "broken" or not experiments()[check.experiment].auxiliary:
+            tried[check.operation, check.parameter, check.promise][check.experiment].append(result)
+    results = {key: _overall(by_experiment.values()) for key, by_experiment in tried.items()}
     for operation in docs.operations:
         withheld = docs.withheld(operation)
         reason = f"{operation} is withheld ({withheld})" if withheld else "no experiment tests such a promise here"
@@ -151,6 +151,12 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
             results.setdefault((operation, each.parameter, each.type), untested)
     order = {key: place for place, key in enumerate(docs.contract.operations)}
     return sorted(results.values(), key=lambda each: (order.get(each.operation, -1), each.parameter or "", each.type))
+
+
+def _overall(by_experiment: Iterable[list[PromiseResult]]) -> PromiseResult:
+    """Each experiment tests another side of a promise, so it holds only if all of them saw it hold at least once."""
+    best = [min(each, key=lambda it: ("broken", "held", "untested").index(it.verdict)) for each in by_experiment]
+    return min(best, key=lambda it: ("broken", "untested", "held").index(it.verdict))
 
 
 def _result(journal: Journal, check: Check, finding: Finding | None) -> PromiseResult:

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import sqlite3
 from contextlib import closing
@@ -48,7 +49,10 @@ def test_a_verdict_that_its_exchanges_do_not_give_fails(capped):
 
 def test_pruning_keeps_what_beliefs_rest_on(capped):
     with Ledger.open(capped, write=True) as ledger:
-        assert drift.prune(Journal(ledger)) > 0
+        cited = ledger.exchange(Journal(ledger).by_check[CHECK][-1].readings[0].seen[0][1])
+        uncited = ledger.add_exchange(dataclasses.replace(cited, body={"notes": ["cited by no verdict"]}))
+        drift.prune(Journal(ledger))
+        assert (ledger.exchange(uncited.seq).error, ledger.exchange(cited.seq)) == ("pruned", cited)
     skeptic("verify", "--dir", capped)
     assert "curl" in skeptic("show", findings(capped)[CAP]["id"], "--dir", capped).stdout
 
