@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from skeptic.contract import pointers
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.errors import InputError
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")}
 _TYPES |= {"int": "integer", "long": "integer", "float": "number", "double": "number", "bool": "boolean"}
@@ -20,6 +21,7 @@ _SHAPES: dict[str, type] = {
     **dict.fromkeys(("properties", "patternProperties"), dict),
     **dict.fromkeys(("readOnly", "writeOnly", "deprecated", "uniqueItems"), bool),
 }
+MOST_OVERLAPS = 200_000
 _DEEPEST = 60  # references and allOfs within each other
 
 
@@ -134,6 +136,7 @@ class Scope:
 
     def __init__(self, document: Json, root: Json) -> None:
         self._documents = (document, root)  # a tool's schema points into itself, wherever it is kept
+        self._overlaps = 0
         self._merged: dict[int, tuple[Json, Merged]] = {}
 
     def target(self, reference: str) -> Json:
@@ -164,10 +167,20 @@ class Scope:
             del node["$ref"]
             place = pointers.of_reference(reference)
             merged.name = (pointers.split(place) or [""])[-1] or None
-            merged.absorb(self.merge(self.target(reference), place, depth), tighten=False)
+            self._absorb(merged, self.merge(self.target(reference), place, depth), tighten=False)
         for index, part in enumerate(parts):
-            merged.absorb(self.merge(part, pointers.join(pointer, "allOf", index), depth), tighten=True)
+            self._absorb(merged, self.merge(part, pointers.join(pointer, "allOf", index), depth), tighten=True)
         return merged
+
+    def _absorb(self, merged: Merged, other: Merged, *, tighten: bool) -> None:
+        # A property that both declare becomes a new allOf, so a few schemas can multiply without end.
+        self._overlaps += len(merged.node.get("properties", {}).keys() & other.node.get("properties", {}).keys())
+        if self._overlaps > MOST_OVERLAPS:
+            raise InputError(
+                f"The description's allOfs declare properties again more than the limit of {MOST_OVERLAPS:,} times. "
+                "Flatten them, or narrow the description with --include."
+            )
+        merged.absorb(other, tighten=tighten)
 
     def _add_union(self, merged: Merged, branches: list[Json], depth: int) -> None:
         views = [
@@ -177,7 +190,7 @@ class Scope:
         merged.nullable |= any(view.nullable for view in views)
         real = [view for view in views if not is_null(view)]
         if len(real) == 1:
-            merged.absorb(real[0], tighten=False)
+            self._absorb(merged, real[0], tighten=False)
         elif real and all("const" in view.node for view in real):  # an enum whose values have titles
             merged.node.setdefault("enum", [view.node["const"] for view in real])
             merged.origins.setdefault("enum", merged.origins["anyOf"])

@@ -11,6 +11,7 @@ from skeptic.contract.model import Body, Location, Operation, Parameter, Respons
 from skeptic.contract.schema import Schema
 
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
+MOST_PARAMETERS = 1000
 FORM = "application/x-www-form-urlencoded"
 
 _LOCATIONS: dict[str, Location] = {"path": "path", "query": "query", "header": "header"}
@@ -256,6 +257,8 @@ def _flaw(node: Json, item: dict[str, Json]) -> str | None:
         return "it is not an object, or its $ref leads nowhere"
     if not all(isinstance(owner.get("parameters") or [], list) for owner in (node, item)):
         return "its parameters are not a list"
+    if sum(len(owner.get("parameters") or []) for owner in (node, item)) > MOST_PARAMETERS:
+        return f"it has more than the limit of {MOST_PARAMETERS:,} parameters"
     return None if isinstance(node.get("responses") or {}, dict) else "its responses are not an object"
 
 

@@ -97,7 +97,7 @@ def about_operation(operation: Operation, text: str, source: str) -> Iterator[Pr
         if each.type not in OF_A_PARAMETER or (each.type == "max_length" and "`" not in each.quote):
             yield Promise(operation.key, None, each.type, each.value, source, each.quote)
     names: list[str] | None = None
-    for sentence in prose.sentences(text):
+    for sentence in dict.fromkeys(prose.sentences(text)):
         if not re.search(r"[`_]|[a-z][A-Z]|<code>|parameter", sentence):
             continue
         names = list(inputs(operation)) if names is None else names

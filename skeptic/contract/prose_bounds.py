@@ -107,6 +107,8 @@ def in_own_unit(topic: Topic, number: str, after: str) -> int | float | None:
 
 @cued(r"\d")
 def bounds(clause: Clause) -> Claims:
+    if len(rule(NUMBER).findall(clause.text)) > 10:
+        return  # a table of numbers
     for side, allowed, match, group in _mentions(clause):
         after = rule(r"^ or (?:more|fewer|less)(?! than)").sub("", clause.text[match.end("n") :])
         type_ = _bounded(clause, side, match, after)

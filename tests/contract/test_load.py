@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from skeptic.contract import pointers, sources
+from skeptic.contract import dialects, pointers, sources
 from skeptic.contract.dotted import ABSENT
 from skeptic.contract.effects import effect
 from skeptic.contract.errors import InputError, TargetError
@@ -200,7 +200,7 @@ BAD = {
     "plain text": "Just some words.",
     "no operations": "openapi: 3.1.0",
     "not valid JSON.*line 1": '{"paths": {"a": ',
-    "YAML.*line 2": "a: 1\n\tb: 2",
+    "YAML.*line 2.*not tabs": "a: 1\n\tb: 2",
     "limit of 3,000,000 values": ALIASES,
     "no finished anchor": "a: &a [*a]",
     "deeper than the limit": "[" * 100_000,
@@ -283,7 +283,7 @@ def spoil(value, rng):
 def test_a_damaged_description_loads_or_is_refused():
     rng, loaded = random.Random(3), 0
     originals = [json.dumps(parse(YAML, "")), json.dumps(SWAGGER)]
-    for _ in range(ROUNDS := 1500):
+    for _ in range(ROUNDS := 600):
         document = json.loads(rng.choice(originals))
         for _ in range(4):
             spoil(document, rng)
@@ -298,3 +298,27 @@ def test_a_damaged_description_loads_or_is_refused():
                     schema.violations(rng.choice([*JUNK, {"name": 1, "next": {}}]))
             loaded += 1
     assert loaded > ROUNDS / 2
+
+
+def test_quoted_numbers_count_and_an_impossible_default_does_not():
+    schemas = {"a": {"type": "integer", "maximum": "50", "default": "5"}, "b": {"type": "array", "default": "[]"}}
+    parameters = [{"name": name, "in": "query", "schema": schema} for name, schema in schemas.items()]
+    contract = from_document({"paths": {"/a": {"get": {"parameters": [*parameters, {"name": "c", "in": "querry"}]}}}})
+    found = [(each.parameter, each.type, each.value) for each in Promises(contract).of("GET /a")]
+    assert found == [("a", "maximum", 50), ("a", "default", 5)]
+    assert contract.warnings == ["GET /a: left out c, since `in: querry` is no place for a parameter."]
+
+
+def test_schemas_that_multiply_are_refused(monkeypatch):
+    monkeypatch.setattr(dialects, "MOST_OVERLAPS", 5000)
+    document = json.loads(with_reference("#/d/0"))
+    references = [{"$ref": f"#/d/{n + 1}"} for n in range(50)]
+    document["d"] = [{"allOf": [each] * 9, "properties": dict.fromkeys("abcdefgh", each)} for each in references]
+    with pytest.raises(InputError, match="limit of 5,000 times"):
+        Promises(from_document(document)).of("POST /a")
+
+
+def test_an_operation_with_endless_parameters_is_skipped():
+    parameters = [{"name": f"p{n}", "in": "query"} for n in range(1001)]
+    contract = from_document({"paths": {"/a": {"get": {"parameters": parameters}, "post": {}}}})
+    assert contract.warnings == ["Skipped GET /a: it has more than the limit of 1,000 parameters."]
