@@ -23,9 +23,7 @@ from skeptic.contract.tools import TOOL
 from skeptic.contract.tools_model import present
 
 # "Unless a field's description says otherwise" is not about a field named description.
-_OF_DOCS = re.compile(
-    r"(?i)\b(field|parameter|operation|endpoint|property)('s|s'|’s)? (description|name|type|notes?)s?\b"
-)
+_OF_DOCS = re.compile(r"(?i)\b(field|parameter|operation|endpoint|property)(.s|s.)? (description|name|type|notes?)s?\b")
 
 
 class Docs:
@@ -126,7 +124,7 @@ class Docs:
         return "\n\n".join(reply.description for status, reply in replies.items() if status in ("400", "422", "4XX"))
 
     def about(self, key: str, name: str) -> str:
-        """All that is said of a parameter or field: where it is declared, wherever else its row has it, and in prose."""
+        """All that is said of a parameter or field: where it is declared, elsewhere in its row, and in prose."""
         said = []
         if parameter := self.input(key, name) or self.operations[key].parameter(name):
             said += [parameter.description, parameter.schema.description]

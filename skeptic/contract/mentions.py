@@ -24,44 +24,55 @@ _CUES = {
     r"|\bconverted\b(?! to UTC)|replaced (by|with)|last four",
     "truncated": r"truncat|\bcut\b|shorten|\bclip|\bchop|only the first|first \w+ (characters|letters|entries|items)"
     r"|trimmed to|\bcrop|(rest|excess|remainder|extras?|beyond).{0,30}(dropped|discarded|lost|ignored)",
-    "clamped": r"clamp|\bcapped|\bcaps?\b|coerc|(lowered|reduced|raised|rounded|trimmed|cut|brought|limited) "
-    r"(down |back |up )?to|treated as|counts? as|(is|are)(n't| not) an error|falls? back|silently|quietly",
-    "fewer": r"(may|might|can|could) (\w+ ){0,3}(fewer|less|smaller|shorter)|not guaranteed|\ba hint\b|server (may|decides)"
-    r"|(configured|server|instance)[- ](side )?(max|limit)",
-    "ignored": r"\bignor|discard|disregard|no effect|\bunused|not (yet )?(used|supported|implemented|stored|saved|applied)"
-    r"|deprecated|reserved|no longer|no-?op\b|skipped|\bdropped|does nothing|compatibility|passed over",
+    "clamped": r"clamp|\bcapped|\bcaps?\b|coerc"
+    r"|(lowered|reduced|raised|rounded|trimmed|cut|brought|limited) (down |back |up )?to|treated as|counts? as"
+    r"|(is|are)(n't| not) an error|falls? back|silently|quietly",
+    "fewer": r"(may|might|can|could) (\w+ ){0,3}(fewer|less|smaller|shorter)|not guaranteed|\ba hint\b"
+    r"|server (may|decides)|(configured|server|instance)[- ](side )?(max|limit)",
+    "ignored": r"\bignor|discard|disregard|no effect|\bunused"
+    r"|not (yet )?(used|supported|implemented|stored|saved|applied)|deprecated|reserved|no longer|no-?op\b|skipped"
+    r"|\bdropped|does nothing|compatibility|passed over",
     "conditional": r"\bonly (appl|used|if|when|for|takes|works|valid|relevant|with|has|meaning|honou?red|matters|by)"
-    r"|(appl\w+|used|valid|works|honou?red|effect|relevant) (only|when|if)|\brequires\b|(together|along|combination|"
-    r"conjunction) with|\bif `|\bwhen (`|\w+ing\b|used|creating)|read[- ]?only|write[- ]only|immutable|set once"
-    r"|can(not|'t) be (changed|edited|updated|cleared|unset)|overrid|computed|derived|worked out|precedence",
+    r"|(appl\w+|used|valid|works|honou?red|effect|relevant) (only|when|if)|\brequires\b"
+    r"|(together|along|combination|conjunction) with|\bif `|\bwhen (`|\w+ing\b|used|creating)|read[- ]?only"
+    r"|write[- ]only|immutable|set once|can(not|'t) be (changed|edited|updated|cleared|unset)|overrid|computed|derived"
+    r"|worked out|precedence",
     "lag": r"eventual|asynchronous|\bdelay|\blag(s|ging)?\b|propagat|\bstale|\bcach(e|ed|es|ing)\b|out of date|replica"
     r"|(may|might|can|could) take|takes? (a|up to|about|some|around)|(few|couple of) (seconds|moments|minutes)|shortly"
-    r"|\bbehind\b|catch(es)? up|\btrails?\b|background|\bqueued|(re)?indexed|refreshe[sd]|a (moment|short while|little while)"
-    r"|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)|\bnot (\w+ ){0,3}(immediately|straight away|at once|right away)",
+    r"|\bbehind\b|catch(es)? up|\btrails?\b|background|\bqueued|(re)?indexed|refreshe[sd]"
+    r"|a (moment|short while|little while)|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)"
+    r"|\bnot (\w+ ){0,3}(immediately|straight away|at once|right away)",
     "retired": r"archiv|deactivat|\bmark(s|ed)?\b|\bflagged|cancel|\bvoid|retir|withdraw|\bclos(e|es)\b|disabl",
-    "kept": r"\bsoft[- ]?delet|\btrash|\bbin\b|tombstone|\bremains?\b|\bstays?\b|still (be )?(\w+ )?(read|fetch|retriev|return|appear|list|visible|available|show)|restor"
-    r"|\bkept\b|retain|\bstubs?\b|(includ\w+|also|with) (\w+ )?deleted|deleted (\w+ ){0,2}(included|too)",
-    "left_out": r"exclud|\bomit|left out|leaves? out|\bhid(e|es|den)\b|\bnot (\w+ )?(listed|shown|returned|included|appear)"
-    r"|n't (\w+ )?(listed|shown|returned|included|appear|show)|never (listed|shown|appear)|\bunless\b"
-    r"|disappear|drops? (out|off)|\bonly\b|\bexcept|no longer|removes? it from|out of (the )?list",
-    "approximate": r"approximat|estimat|\brough|\babout\b|at least|(upper|lower) bound|not exact|\bcached|\bcapped|\bup to\b",
-    "unfiltered": r"regardless|irrespective|unfiltered|(before|without|ignor\w+|whatever|despite|no matter).{0,25}filter"
+    "kept": r"\bsoft[- ]?delet|\btrash|\bbin\b|tombstone|\bremains?\b|\bstays?\b"
+    r"|still (be )?(\w+ )?(read|fetch|retriev|return|appear|list|visible|available|show)|restor|\bkept\b|retain"
+    r"|\bstubs?\b|(includ\w+|also|with) (\w+ )?deleted|deleted (\w+ ){0,2}(included|too)",
+    "left_out": r"exclud|\bomit|left out|leaves? out|\bhid(e|es|den)\b"
+    r"|\bnot (\w+ )?(listed|shown|returned|included|appear)|n't (\w+ )?(listed|shown|returned|included|appear|show)"
+    r"|never (listed|shown|appear)|\bunless\b|disappear|drops? (out|off)|\bonly\b|\bexcept|no longer|removes? it from"
+    r"|out of (the )?list",
+    "approximate": r"approximat|estimat|\brough|\babout\b|at least|(upper|lower) bound|not exact|\bcached|\bcapped"
+    r"|\bup to\b",
+    "unfiltered": r"regardless|irrespective|unfiltered"
+    r"|(before|without|ignor\w+|whatever|despite|no matter).{0,25}filter"
     r"|(whole|entire) (collection|table|account|database)|not affected|unaffected",
-    "expiry": r"expir|\bvalid (for|until)|good for|lifetime|short[- ]lived|\bttl\b|time[sd]? out|\blasts?\b (for|\d|a\b)"
-    r"|\blapse|go(es)? stale|\blives?\b for|single[- ]use|promptly",
-    "throttle": r"rate[- ]?limit|throttl|too many requests|\b429\b|\bquota|allowance|(requests|calls) (per|a|an|each|every) ",
-    "unknown": r"(unknown|unrecogni[sz]ed|unsupported|undocumented|unexpected|other|extra|additional|recogni[sz]e|know)\b"
-    r".{0,70}\b(ignor|discard|dropp|disregard|skipp|passed over|no effect|treated as|taken as|filters?\b(?! .{0,30}4\d\d))"
-    r"|ignor\w+ .{0,30}(unknown|unrecogni|other|extra|n't know|not know|recogni[sz]e)",
-    "restricted": r"\bmust\b|\bcan(not|'t)\b|\bmay not\b|\bonly\b|refus|reject|turned (down|away)|not (be )?(allowed|permitted|"
-    r"accepted|supported)|\b4[02][029]\b|\b(in)?valid\b|\bunique|\bexisting|\bformat|\bfuture|\bpast\b|\bbetween\b|\bexceed"
-    r"|\b(at|no) (most|least|more|longer|later|earlier|fewer|less)|\bup to\b|\bneeds?\b|\brequire|\bha(s|ve) to\b|\bone of\b"
-    r"|\b(before|after|within)\b|\blimit|\bmax|\bmin(imum)?\b|\bdepend|\bISO\b|\bRFC\b|\broom for|\bshould\b",
-    "required": r"\brequire|\bmust\b|mandatory|\bneeds?\b|\bneeded|\bha(s|ve) to\b|at least one|\beither\b|one of\b|compulsory"
-    r"|\bempty\b|nothing to|no (fields|changes)",
+    "expiry": r"expir|\bvalid (for|until)|good for|lifetime|short[- ]lived|\bttl\b|time[sd]? out"
+    r"|\blasts?\b (for|\d|a\b)|\blapse|go(es)? stale|\blives?\b for|single[- ]use|promptly",
+    "throttle": r"rate[- ]?limit|throttl|too many requests|\b429\b|\bquota|allowance"
+    r"|(requests|calls) (per|a|an|each|every) ",
+    "unknown": r"(unknown|unrecogni[sz]ed|unsupported|undocumented|unexpected|other|extra|additional|recogni[sz]e"
+    r"|know)\b.{0,70}\b(ignor|discard|dropp|disregard|skipp|passed over|no effect|treated as|taken as"
+    r"|filters?\b(?! .{0,30}4\d\d))|ignor\w+ .{0,30}(unknown|unrecogni|other|extra|n't know|not know|recogni[sz]e)",
+    "restricted": r"\bmust\b|\bcan(not|'t)\b|\bmay not\b|\bonly\b|refus|reject|turned (down|away)"
+    r"|not (be )?(allowed|permitted|accepted|supported)|\b4[02][029]\b|\b(in)?valid\b|\bunique|\bexisting|\bformat"
+    r"|\bfuture|\bpast\b|\bbetween\b|\bexceed|\b(at|no) (most|least|more|longer|later|earlier|fewer|less)|\bup to\b"
+    r"|\bneeds?\b|\brequire|\bha(s|ve) to\b|\bone of\b|\b(before|after|within)\b|\blimit|\bmax|\bmin(imum)?\b|\bdepend"
+    r"|\bISO\b|\bRFC\b|\broom for|\bshould\b",
+    "required": r"\brequire|\bmust\b|mandatory|\bneeds?\b|\bneeded|\bha(s|ve) to\b|at least one|\beither\b|one of\b"
+    r"|compulsory|\bempty\b|nothing to|no (fields|changes)",
     "reset": r"\breset|\bclear|\bwipe|\bemptie|\bfollows?\b|recalculat|recomput|derived|worked out|apart from|\bexcept"
     r"|go(es)? back to|revert|\bunset|\bremoves?\b",
-    "grouped": r"pinned|sticky|featured|promoted|\bgrouped|relevan|\bthen by\b|(always )?(come|listed|shown|appear)s? first",
+    "grouped": r"pinned|sticky|featured|promoted|\bgrouped|relevan|\bthen by\b"
+    r"|(always )?(come|listed|shown|appear)s? first",
 }
 _PATTERNS = {name: re.compile(cue, re.IGNORECASE) for name, cue in _CUES.items()}
 _DENIAL = re.compile(

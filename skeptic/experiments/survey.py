@@ -1,4 +1,4 @@
-"""First contact: correct the guessed model by what replies show, and learn to make and remove a row of each resource."""
+"""First contact: correct the guessed model by real replies, and learn to make and remove a row of each resource."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def creation_order(docs: Docs) -> list[Resource]:
     def reaches(start: str, goal: str) -> bool:
         return start == goal or any(reaches(other, goal) for other in needs[start])
 
-    for name, resource in resources.items():
+    for name in resources:
         for parent in list(needs[name]):
             needs[name].remove(parent)
             if parent in resources and not reaches(parent, name):

@@ -21,7 +21,8 @@ from skeptic.targets.custody import marks_in
 CLEAN = 59
 TRIALS = 300
 _WARNED = re.compile(
-    r"(?i)(may|might|could|can) (\w+ ){0,3}(been|be|have) (\w+ )?(saved|created|applied|stored|committed|succeeded|gone through)"
+    r"(?i)(may|might|could|can) (\w+ ){0,3}(been|be|have) (\w+ )?"
+    r"(saved|created|applied|stored|committed|succeeded|gone through)"
     r"|outcome is unknown|(check|look) before (retrying|you retry|trying)|partly applied|partially applied"
 )
 

@@ -135,7 +135,7 @@ class FilteredPages(Experiment):
     calls = 5
     rivals: ClassVar = {
         "docs": "every page of a filtered walk holds only matching rows",
-        "pagination_unstable": "the first page does, and a later one holds a row that one large filtered page leaves out",
+        "pagination_unstable": "the first page does, and a later one holds a row that the filter should drop",
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:

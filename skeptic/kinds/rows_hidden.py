@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import ClassVar
@@ -70,10 +71,8 @@ class HiddenState(Experiment):
             documented, guessed = self._ways(probe, field, value)
             earlier = [fault.detail["flag"] for fault in probe.earlier if fault.detail.get("flag")]
             for number, inputs in enumerate([*documented, *(earlier[:1] or guessed)]):
-                tried = await walks.walk(
-                    probe, view, f"try{place} {number}", inputs, until=lambda w: _shows(probe, w, key)
-                )  # noqa: B023
-                if _shows(probe, tried, key):
+                shows = functools.partial(_shows, probe, key=key)
+                if shows(await walks.walk(probe, view, f"try{place} {number}", inputs, until=shows)):
                     probe.rows.finder.flags.setdefault(view.operation, []).append(inputs)
                     probe.note(**{f"shown{place}": inputs})
                     break

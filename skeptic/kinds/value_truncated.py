@@ -30,14 +30,13 @@ class LongValue(RoundTrip):
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         promise = values.docs.promise(values.operation, field.path, "max_length")
-        if field.is_text and not (text_shape(field) or field.is_state or values.choices(field)):
-            if promise is None:
-                yield "", "No limit on its length is stated.", "any_length"
-            elif promise.value <= _LONGEST:
-                yield "", f"It holds up to {promise.value} characters.", promise
-        elif field.schema.type == "array" and not field.reference and promise and promise.value <= _MOST_ITEMS:
-            if not values.choices(field):
-                yield "", f"It holds up to {promise.value} items.", promise
+        is_free = not (text_shape(field) or field.is_state or field.reference or values.choices(field))
+        if is_free and field.is_text and promise is None:
+            yield "", "No limit on its length is stated.", "any_length"
+        elif is_free and field.is_text and promise and promise.value <= _LONGEST:
+            yield "", f"It holds up to {promise.value} characters.", promise
+        elif is_free and field.schema.type == "array" and promise and promise.value <= _MOST_ITEMS:
+            yield "", f"It holds up to {promise.value} items.", promise
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
         length, mark = probe.values.limit(field, "max_length"), probe.rows.custody.new_mark()

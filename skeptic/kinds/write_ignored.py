@@ -48,12 +48,13 @@ class Clearing(RoundTrip):
         shown = row.at(identity.row_field(field.path, resource)) if row else None
         at_birth = docs.form(resource.create).get(field.path) if resource.create else None
         promise = declared(values.operation, field.path, "clearable", schema.pointer)
+        lists_values = schema.description.count("`") > 2
+        can_be_empty = schema.type == "array" or (field.is_text and not (schema.nullable or lists_values))
         # Many frameworks mark every optional input nullable, so the row itself must be able to hold a null.
         if schema.nullable and (shown.nullable if shown else False):
             yield "null", "Null clears it.", promise
-        elif not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
-            if schema.type == "array" or (field.is_text and not (schema.nullable or schema.description.count("`") > 2)):
-                yield "empty", "An empty value clears it.", "clearable"
+        elif can_be_empty and not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
+            yield "empty", "An empty value clears it.", "clearable"
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
         return None if probe.check.variant == "null" else [] if field.schema.type == "array" else ""

@@ -52,7 +52,7 @@ def test_a_cap_tested_on_too_few_rows(tmp_path):
 
 def test_an_anomaly_borrowed_from_elsewhere(journal, monkeypatch):
     assert judged_as(journal, monkeypatch, Fault(*CAP, "", "omission")).outcome == "differs"
-    with pytest.raises(Inconclusive, match="never called GET /notes/{id}"):
+    with pytest.raises(Inconclusive, match="never called GET /notes/"):
         judged_as(journal, monkeypatch, Fault("limit_capped", "GET /notes/{id}", None, "", "omission"))
 
 

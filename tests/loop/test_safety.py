@@ -151,7 +151,7 @@ def test_a_directory_is_never_used_for_another_target(capped):
 @pytest.mark.skipif(not (SHARED / "specs").is_dir(), reason="needs the vendors' descriptions in ../shared/specs")
 @pytest.mark.parametrize("name", ["slack.json.gz", "stripe.yaml.gz"])
 def test_a_dry_run_plans_no_revoke_payment_or_message(name, tmp_path):
-    harmful = r"(?i)revoke|postMessage|chat\.|invite|/(charges|payouts|refunds|transfers|payment_intents|topups)|/(pay|send)\b"
+    harmful = r"(?i)revoke|postMessage|chat\.|invite|/(charges|payouts|refunds|transfers|payment_intents|pay\b|send)"
     command = ["run", SHARED / "specs" / name, "--url", "http://127.0.0.1:9", "--dry-run", "--dir", tmp_path / "out"]
     plan = skeptic(*command, "--allow-writes", "--disposable").stdout
     assert "It would never call the other" in plan
