@@ -31,7 +31,7 @@ def run(directory, seed, lies, *options):
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
     home = tmp_path_factory.mktemp("sources")
-    run(home / "one", SOURCE, LIES, "--allow-writes", "--max-objects=60")
+    run(home / "one", SOURCE, LIES, "--allow-writes")
     shutil.copytree(home / "one", home / "two")
     return [home / "one", home / "two"]
 
