@@ -100,7 +100,7 @@ def _scaled(history: History, factor: float, detail: dict[str, Json]) -> Verdict
 def _kept_length(sent: Json, stored: Json) -> int | None:
     if not (isinstance(sent, str | list) and type(stored) is type(sent) and 0 < len(stored) < len(sent)):
         return None
-    if isinstance(sent, list):
+    if isinstance(sent, list) or isinstance(stored, list):
         return len(stored) if all(item in sent for item in stored) else None
     start = stored.removesuffix("…").removesuffix("...")
     if not sent.startswith(start) or not sent[len(start) :].strip() or compare.instant(sent):

@@ -12,7 +12,7 @@ from skeptic.contract.forms import Field
 from skeptic.contract.model import Promise
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, History, Probe, Template, Verdict, holds
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Caller, Inconclusive
 from skeptic.experiments.values import Values
@@ -89,7 +89,7 @@ class Write:
 
 
 class RoundTrip(Experiment):
-    template = "round_trip"
+    template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2
     rivals: ClassVar = {

@@ -86,9 +86,8 @@ class Batch(Experiment):
     @staticmethod
     def _entry(probe: Probe, body: Json) -> Json:
         described = probe.docs.operations[probe.check.operation].body
-        entries = (
-            described.schema.at(probe.check.name) if described and probe.check.name else described and described.schema
-        )
+        body_schema = described.schema if described else None
+        entries = body_schema.at(probe.check.name) if body_schema and probe.check.name else body_schema
         wrapper = probe.resource.wrapper
         is_wrapped = entries is not None and entries.items is not None and wrapper in entries.items.properties
         return body if is_wrapped else dotted.get(body, wrapper)

@@ -230,8 +230,8 @@ class Duplicate(Experiment):
         operation = history.docs.operations[history.check.operation]
         if "409" in operation.responses and second.status in (400, 422, 500) and not operation.response(second.status):
             fault = history.fault("status_differs", f"A duplicate gets {second.status}.", second.status)
-            detail = {"situation": "duplicate", "documented": 409, "actual": second.status}
-            return Verdict(fault.observed, (replace(fault, claim="A duplicate gets 409.", detail=detail),))
+            statuses = {"situation": "duplicate", "documented": 409, "actual": second.status}
+            return Verdict(fault.observed, (replace(fault, claim="A duplicate gets 409.", detail=statuses),))
         return holds("no second row is made")
 
 

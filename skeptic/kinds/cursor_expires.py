@@ -13,7 +13,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
 from skeptic.experiments import walks
-from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Phase, Probe, Verdict, holds
 from skeptic.experiments.rows import Rows
 from skeptic.experiments.session import Caller, Inconclusive, answered
 from skeptic.experiments.walks import Walk
@@ -37,7 +37,7 @@ def has_failed(used: Exchange, fresh: Walk) -> bool:
 class CursorAge(Experiment):
     name = "cursor_age"
     template = "timing"
-    phase = "wait"
+    phase: ClassVar[Phase] = "wait"
     calls = 22
     rivals: ClassVar = {
         "docs": "each cursor still leads to the next page when it is used",

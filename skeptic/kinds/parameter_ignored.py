@@ -63,6 +63,7 @@ class Filter(_Effect):
     async def run(self, probe: Probe) -> None:
         parameter, rows = parameter_of(probe), await sample(probe)
         field = roles.filter_field(parameter, rows.fields)
+        values: list[Json]
         if roles.role_of(parameter, probe.listing) == "search":
             field, values = None, list(_NONSENSE)
         elif field is None:

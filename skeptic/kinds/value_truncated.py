@@ -42,7 +42,7 @@ class LongValue(RoundTrip):
         length, mark = probe.values.limit(field, "max_length"), probe.rows.custody.new_mark()
         length = probe.check.setup.get("size", length)  # an attack chooses its own
         if field.schema.type == "array":
-            return probe.values.items(field, length, 0, mark)
+            return probe.values.items(field, length or 0, 0, mark)
         if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(field):
             raise Inconclusive("it does not take free text")
         return text_of(mark, length or _UNSTATED)
