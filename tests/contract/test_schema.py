@@ -70,7 +70,7 @@ def test_siblings_of_a_reference_win_and_all_of_keeps_the_tighter_bound():
         ({"type": "integer", "minimum": 0, "exclusiveMinimum": True, "exclusiveMaximum": 10}, (1, 9)),
         ({"type": "integer", "minimum": 0, "exclusiveMinimum": False, "maximum": 7.5}, (0, 7)),
         ({"type": "number", "exclusiveMinimum": 0, "maximum": 2.5}, (None, 2.5)),
-        ({"type": "integer", "minimum": "1"}, (None, None)),
+        ({"type": "integer", "minimum": "1", "maximum": "many"}, (1, None)),
     ],
 )
 def test_bounds_are_the_inclusive_edge(node, edges):

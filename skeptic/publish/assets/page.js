@@ -49,7 +49,12 @@ function receive(next) {
     probes: ids(probesOn(promise.check)),
     suspected: beliefsOn(promise.check).some((finding) => finding.status === "hypothesis"),
   })));
-  load(probes, data.probes.map((probe) => ({ ...probe, findings: ids(citing(probe.id)) })).reverse());
+  load(probes, data.probes.map((probe) => ({
+    ...probe,
+    findings: ids(citing(probe.id)),
+    // A probe of a whole reply learns only from its finding which field is at fault.
+    parameter: probe.parameter ?? (citing(probe.id).length === 1 ? citing(probe.id)[0].parameter : null),
+  })).reverse());
   load(findings, data.findings);
   drawSurroundings();
   if (first) follow();
