@@ -64,7 +64,7 @@ class NotionTarget:
         self._parent = str(params.get("parent_page", ""))
         if self._parent and not _ID.fullmatch(self._parent):
             raise InputError("parent_page is not the id of a page. Give the 32 hex digits that end the page's link.")
-        self._own_sources: set[str] = set()
+        self._own: set[str] = set()  # the data sources and pages made since this target was opened
         self._connections = Connections(base)
 
     def secrets(self) -> list[str]:
@@ -93,18 +93,22 @@ class NotionTarget:
         if status == httpx.codes.OK and isinstance(body, dict):
             body = read_reply(route, body)
             if call.operation == CREATE_DATABASE and isinstance(sources := body.get("data_sources"), list):
-                self._own_sources.update(str(dotted.get(each, "id")) for each in sources)
+                self._own.update(str(dotted.get(each, "id")) for each in sources)
+            elif call.operation == CREATE_ROW:
+                self._own.add(str(body.get("id")))
         if method == "DELETE" and status == httpx.codes.BAD_REQUEST and re.search("archived|trash", _message(body)):
             status = int(httpx.codes.GONE)  # what is in the trash, or under something that is, cannot be edited
         return Exchange(0, call, method, url, started, time.time(), status, headers, body, error)
 
     def _confine(self, call: Call) -> None:
-        """The gate already keeps Skeptic to its own rows. This holds the two creates that could start elsewhere."""
+        """The gate already keeps Skeptic to its own rows. This keeps them under the one page, whatever --param says."""
         if call.operation == CREATE_DATABASE and call.path.get("parent_page") != self._parent:
             raise Withheld("a database is made only under the page that --param parent_page names")
         uses_columns = call.operation == LIST_ROWS and COLUMN_INPUTS & call.query.keys()
-        if (call.operation == CREATE_ROW or uses_columns) and call.path.get("source_id") not in self._own_sources:
+        if (call.operation == CREATE_ROW or uses_columns) and call.path.get("source_id") not in self._own:
             raise Withheld("it needs a database that Skeptic created; --allow-writes would test it")
+        if call.operation.startswith("POST /rows/") and call.path.get("row_id") not in self._own:
+            raise Withheld("blocks are appended only to a page that Skeptic created")
         if call.link is not None or dotted.get(call.body, "parent") is not ABSENT:
             raise Withheld("Notion is sent no link to follow, and no page to move")
 

@@ -106,6 +106,8 @@ def test_no_write_starts_outside_the_named_page():
         for call in (
             Call(CREATE_DATABASE, {"parent_page": workspace.elsewhere}, body={}),
             Call(CREATE_ROW, source, body={"title": "x"}),
+            Call("POST /rows/{row_id}/paragraphs", {"row_id": workspace.elsewhere}, body={"text": "x"}),
+            Call("POST /rows/{row_id}/paragraphs/batch", {"row_id": workspace.elsewhere}, body={"children": []}),
             Call(LIST_ROWS, source, {"sort": "amount"}),
             Call("PATCH /rows/{row_id}", {"row_id": "any"}, body={"parent": {"page_id": workspace.elsewhere}}),
         ):
