@@ -15,6 +15,11 @@ from skeptic.publish.text import code, sentence
 KNOWN = "x-skeptic-known"
 SILENT_LIMITS = {"limit_capped": "maximum", "value_truncated": "maxLength", "batch_partial": "maxItems"}
 
+_BEYOND = {
+    "maximum": "A larger value is clamped to {}.",
+    "maxLength": "A longer value is truncated to {}.",
+    "maxItems": "A longer list is truncated to {} entries.",
+}
 _EXCLUSIVE = {"maximum": "exclusiveMaximum", "minimum": "exclusiveMinimum"}
 _RULES = {*_EXCLUSIVE, *_EXCLUSIVE.values(), "maxLength", "minLength", "maxItems", "minItems", "multipleOf"}
 _RULES |= {"enum", "pattern", "format", "uniqueItems"}
@@ -78,6 +83,16 @@ class _Correction:
         self._input(noticed)
         self._input(lambda node: _without_numbers(node, stated - {value, None}, self.finding), itself=True)
         self._demand({keyword: value})
+
+        # A bare keyword would promise that more is refused, which is just what the server does not do.
+        def told(node: Node) -> Node:
+            words = f"{node.get('description', '')} {_BEYOND[keyword].format(value)}"
+            return node | {"description": words.lstrip()}
+
+        if parameter := self.rewriter.parameter(self.name, self.location):
+            self.rewriter.set_parameter(told(parameter))
+        else:
+            self._input(told, parts=False)
 
     def default(self) -> None:
         actual = self.finding.detail.get("actual")

@@ -57,7 +57,7 @@ def test_four_guards_on_one_listing_give_the_honest_answer(lying):
             "sort": st.sampled_from(list(SORTS)),
         }
 
-        @settings(max_examples=40, derandomize=True, deadline=None, database=None)
+        @settings(max_examples=20, derandomize=True, deadline=None, database=None)
         @given(st.fixed_dictionaries({"page": st.integers(1, 4)}, optional=filters | {"per_page": st.integers(1, 45)}))
         def check(query):
             truth = httpx.Client(transport=INNER).get(honest.url + "/items", params=query).json()

@@ -11,8 +11,8 @@ from tests.guards.findings import lab_report
 from tests.guards.trusting import JOBS, acceptable, outcome
 from tests.support.lab import running_lab
 
-# The five seeds page in five ways, so guards on listings meet each. The benchmark runs every lie on every seed.
-ON_EVERY_SEED = ["page_cap", "filter_ignored", "page_skip"]
+# The five seeds page in five ways, so guards on listings meet each. The benchmark uses the guards of real runs.
+ON_EVERY_SEED = ["page_cap", "page_skip"]
 OTHERS = [name for name in JOBS if name not in (*ON_EVERY_SEED, "cursor_expiry")]
 CASES = {seed: ON_EVERY_SEED + OTHERS[seed::5] + ["cursor_expiry"] * (seed == 4) for seed in range(5)}
 

@@ -67,7 +67,7 @@ def test_a_cap_is_corrected_only_where_it_was_seen(document):
     operations = fixed(document, finding())
     limit = operations["GET /items"].parameter("limit")
     assert (limit.schema.maximum, limit.schema.default) == (50, 50)
-    assert limit.description == "Rows on a page. At most 50 rows come back."
+    assert limit.description == "Rows on a page. At most 50 rows come back. A larger value is clamped to 50."
     assert operations["GET /archive"].parameter("limit").schema.maximum == 500
 
 

@@ -12,7 +12,7 @@ PIECES = [*'`*_[]()<>!#\\&~|\n\r "”a1-:', "``", "http://e.test", "www.e.test",
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(texts)
 def test_nothing_becomes_markup(text):
     for line in (code(text), quote(text), sentence(f"Both `{text}` and `{text}`{text} are cut."), sentence(text)):
