@@ -84,6 +84,8 @@ def read_guards(source: Source, without: Iterable[str] = ()) -> GuardFile:
     data = source if isinstance(source, Mapping) else _parse(Path(source))
     if not isinstance(data, Mapping) or "guards" not in data or "format" not in data:
         raise InputError(f"{label} is not a guards file. Give the guards.json that `skeptic run` wrote.")
+    if type(data["format"]) is not int:
+        raise InputError(f"{label} is damaged ('format' should be 1). {_AGAIN}")
     if data["format"] != 1:
         raise InputError(f"{label} has format {data['format']!r}, and this version reads format 1. Upgrade Skeptic.")
     try:
@@ -130,5 +132,5 @@ def _build(shape: type[T], entry: Mapping[str, Any], **given: Any) -> T:
             declared = str(member.type)
             expected = _TYPES.get(re.split(r"[\[ ]", declared)[0], object)
             if not isinstance(value, expected) and not (value is None and declared.endswith("None")):
-                raise ValueError(f"{member.name!r} should be a {expected.__name__}")
+                raise ValueError(f"{member.name!r} should be of type {expected.__name__}")
     return shape(**values, **given)

@@ -22,7 +22,9 @@ def read_back(call: Call, guards: list[Guard], request: Request, send: Send) -> 
     for guard in sent:
         name = call.field_of(guard)
         value, stored = dotted.get(request.body, call.place_of(guard)), dotted.get(row, name)
-        if not row or value is ABSENT:
+        if not name:  # the finding is about the whole write
+            call.warn(guard, "this call can succeed and store nothing; read the row back")
+        elif not row or value is ABSENT:
             call.warn(guard, f"{named(name)} may not have been stored as sent, and could not be read back")
         elif not same(value, stored) and not (value in (None, "", []) and stored in (None, "", [], ABSENT)):
             how = "was not stored" if guard.kind == "write_ignored" else "was stored with another value than was sent"

@@ -147,6 +147,10 @@ def _deleted(fault: Fault, _: str) -> str | None:
     return f"Treat a row whose {ticked(next(iter(marker)))} is true as gone." if marker else None
 
 
+def _rate(fault: Fault, _: str) -> str | None:
+    return None if fault.value else "Space your calls, and after a 429 wait even if no Retry-After comes."
+
+
 def _status(fault: Fault, _: str) -> str | None:
     return _STATUSES.get(fault.detail.get("situation", ""), "").format(fault.detail.get("actual"))
 
@@ -159,6 +163,7 @@ _EXACT: dict[str, Callable[[Fault, str], str | None]] = {
     "match_differs": _match,
     "order_differs": _order,
     "parameter_ignored": _ignored,
+    "rate_limit_differs": _rate,
     "replace_merges": _replace,
     "requirement_undocumented": _rules,
     "rows_hidden": _hidden,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
@@ -17,7 +18,9 @@ from skeptic.contract.errors import InputError
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation
 from skeptic.guards.file import FILE, read_guards
-from skeptic.publish.files import write_json
+from skeptic.publish.files import write, write_json
+
+log = logging.getLogger("skeptic")
 
 _NAMES = {
     "limit_capped": "keep-paging",
@@ -83,17 +86,22 @@ def left_off(report: Report, directory: Path) -> set[str]:
 
     They are matched by what they say, since a committed file may have come from a ledger with other ids.
     """
-    try:
-        guards = read_guards(directory / FILE).every_guard
-    except InputError:
-        return set()
+    guards = read_guards(directory / FILE).every_guard if (directory / FILE).exists() else []
     off = {(guard.kind, guard.operation, guard.parameter) for guard in guards if not guard.enabled}
     return {each.id for each in report.findings if (each.kind, each.operation, each.parameter) in off}
 
 
 def write_guards(report: Report, directory: Path, *, switch: Mapping[str, bool] | None = None) -> set[str]:
     """Writes guards.json, and returns the ids that are off. A guard stays as it was unless `switch` names its id."""
-    enabled = dict.fromkeys(left_off(report, directory), False) | dict(switch or {})
+    try:
+        enabled = dict.fromkeys(left_off(report, directory), False)
+    except InputError as error:  # writing it again is the remedy for a damaged file
+        write(directory / f"{FILE}.damaged", (directory / FILE).read_text("utf-8", "replace"))
+        log.warning(
+            "%s It is kept as %s.damaged, and every guard is on again.", str(error).partition(". ")[0] + ".", FILE
+        )
+        enabled = {}
+    enabled |= switch or {}
     off = {id for id, on in enabled.items() if not on}
     write_json(directory / FILE, compile_guards(report, off=off))
     return off

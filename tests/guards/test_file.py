@@ -44,6 +44,15 @@ def test_a_guard_stays_off_through_later_exports_even_under_another_id(tmp_path)
     assert write_guards(renumbered, tmp_path, switch={"B7": True}) == set()
 
 
+def test_a_file_damaged_by_an_edit_is_not_read_as_all_on_and_is_kept_when_written_again(tmp_path, caplog):
+    (tmp_path / "guards.json").write_text('{"enabled": False}')
+    with pytest.raises(InputError, match="not valid JSON"):
+        left_off(report(), tmp_path)
+    write_guards(report(), tmp_path)
+    assert (tmp_path / "guards.json.damaged").read_text() == '{"enabled": False}'
+    assert len(read_guards(tmp_path).guards) == 2 and "on again" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [
