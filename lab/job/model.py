@@ -6,6 +6,7 @@ import asyncio
 import json
 import re
 import sys
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -118,7 +119,8 @@ def main() -> None:
         model = model_for("executor")
         if model is None:
             raise InputError("Set SKEPTIC_EXECUTOR_URL and SKEPTIC_EXECUTOR_MODEL.")
-        print(json.dumps(asyncio.run(attempt(model, json.load(sys.stdin)))))
+        patient = replace(model, timeout=86_400)  # the trial's --timeout is the limit
+        print(json.dumps(asyncio.run(attempt(patient, json.load(sys.stdin)))))
     except (InputError, ModelError) as error:
         print(error, file=sys.stderr)
         sys.exit(_INFRASTRUCTURE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import signal
 import sys
 from contextlib import closing
@@ -69,6 +70,7 @@ def ab(
         raise InputError("Trials watch an agent's HTTP calls, and this target is an MCP server.")
     plan = Plan(directory, shorten(plain(label), 80), arms, recipes, pairs, seed, max_seconds)
     offer = Offer(report, allow_writes=allow_writes)
+    logging.getLogger("skeptic.guards").disabled = True  # the trial's own log has what they did
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agent is stopped too
     with closing(Gateway(offer, url or report.target, given, docs.settings.auth)) as gateway:
         result = Trial(plan, job, gateway, lambda line: print(line, file=sys.stderr, flush=True)).run()
