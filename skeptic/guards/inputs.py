@@ -133,7 +133,8 @@ def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     rules = rules if isinstance(rules, dict) else {}
     in_body = _in_body(call, guard)
     if in_body:
-        values = [] if request.opaque else list(each({} if request.body is ABSENT else request.body, name))
+        body = {} if request.body is ABSENT and name else request.body
+        values = [] if request.opaque else list(each(body, name))
     elif guard.detail.get("location") == "header":
         values = [request.headers.get(name.lower(), ABSENT)]
     else:
@@ -144,7 +145,7 @@ def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     for value in values:
         if demand := next(filter(None, (broken(k, rule, value, in_body) for k, rule in rules.items())), None):
             why = "The server would accept it without a word" if unenforced else "The docs do not say so"
-            raise call.refuse(guard, f"{named(name)} must {demand}. {why}. Nothing was sent.")
+            raise call.refuse(guard, f"{named(name) if name else 'A body'} must {demand}. {why}. Nothing was sent.")
     reply = yield from send(request)
     if not rules or not _CHECKED.issuperset(rules):
         if unenforced and any(value is not ABSENT for value in values):

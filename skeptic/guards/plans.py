@@ -231,6 +231,8 @@ def _deleted(plan: Plan, guard: Guard) -> None:
     call = plan.call
     if any(re.search("(?i)delet|trash", name) for name in plan.pager.inputs(plan.request)):
         return  # the caller is asking about deleted rows
+    if guard.detail.get("when") and plan.pager.get(plan.request, guard.detail["when"]) is ABSENT:
+        return
     if guard.detail.get("marker") or call.memory.deleted.get((call.origin, guard.id)):
         key = call.route.thing.key
         plan.tests.append(lambda rows: [row for row in rows if not is_deleted(call, guard, key_in(row, key), row)])

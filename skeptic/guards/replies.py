@@ -90,9 +90,8 @@ def normalise(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
         else:
             odd = found != "missing" and JSON_TYPES.get(str(found), lambda _: True)(value)
         if odd:
-            call.warn(
-                guard, f"{named(place)} {'is missing' if value is ABSENT else 'may not fit its documented schema'}"
-            )
+            how = "is missing" if value is ABSENT else "is null" if value is None else "may not fit its schema"
+            call.warn(guard, f"{named(place)} {how}, which the docs do not allow for")
     return reply
 
 

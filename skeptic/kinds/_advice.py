@@ -35,12 +35,15 @@ _STATUSES = {
 
 
 def advice(fault: Fault) -> str:
-    exact = _EXACT.get(fault.kind, lambda *_: None)(fault, ticked(fault.parameter or "it"))
+    exact = None if "advice" in fault.detail else _EXACT.get(fault.kind)
+    return (exact and exact(fault, ticked(fault.parameter) if fault.parameter else "the body")) or general_advice(fault)
+
+
+def general_advice(fault: Fault) -> str:
+    """The judge's own words, or else its kind's."""
     value = f"{fault.value:g}" if isinstance(fault.value, float) else fault.value
     words = defaultdict(str, fault.detail, parameter=ticked(fault.parameter or "it")[1:-1], value=value)
-    if "advice" in fault.detail:  # the judge's own
-        return str(fault.detail["advice"]).format_map(words)
-    return exact or kinds()[fault.kind].advice.format_map(words)
+    return str(fault.detail.get("advice", kinds()[fault.kind].advice)).format_map(words)
 
 
 def widened(fault: Fault, others: list[Fault]) -> Fault:
@@ -49,6 +52,8 @@ def widened(fault: Fault, others: list[Fault]) -> Fault:
     for other in others:
         if "rules" in detail:
             detail["rules"] = dict(sorted((other.detail.get("rules", {}) | detail["rules"]).items()))
+        if "when" in detail and detail["when"] != other.detail.get("when"):
+            detail["when"] = None
         if "writes" in detail:
             detail["writes"] = sorted({*detail["writes"], *other.detail.get("writes", ())})
             detail["search"] = detail.get("search") if detail.get("search") == other.detail.get("search") else None
@@ -88,6 +93,8 @@ def _match(fault: Fault, name: str) -> str | None:
 
 
 def _ignored(fault: Fault, name: str) -> str | None:
+    if fault.detail.get("partial"):
+        return f"Do not send 0 as {name} to get no rows."
     return {
         "sort": "Read every page and sort the rows yourself.",
         "position": "Only the first page can be had; ask for the largest, and narrow the listing with filters.",

@@ -110,6 +110,7 @@ class AfterDelete(Experiment):
         )
         waited = round(looks[-1][-1].started - deletion.ended)
         detail = {"delete": deletion.call.operation, "marker": marker or None, "waited": waited}
+        detail["when"] = history.check.variant or None
         return history.differs("delete_incomplete", observed, detail=detail)
 
     @staticmethod

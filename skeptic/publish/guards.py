@@ -59,7 +59,7 @@ _DETAILS = {
     *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
     *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
     *("status", "statuses", "situation", "documented", "actual", "expected", "found"),
-    *("fault", "place", "partial", "empty", "appends", "seconds"),
+    *("fault", "place", "partial", "empty", "appends", "seconds", "when"),
 }
 # A measured time differs a little in each run. Rounding it to the safe one of these keeps the file the same.
 _STEPS = (1, 2, 5, 10, 30, 60, 300, 3600)
@@ -68,9 +68,20 @@ _LARGEST_PAGE = 1000
 
 def guard_name(finding: Finding) -> str:
     """What the finding's guard does, in a word or three."""
-    if finding.kind == "rows_hidden" and not finding.detail.get("flag"):
-        return "warn"
-    return _NAMES.get(finding.kind, "warn")
+    kind, detail = finding.kind, finding.detail
+    can_act = {
+        "rows_hidden": detail.get("flag"),
+        "batch_partial": finding.value,
+        "bound_differs": detail.get("field"),
+        "match_differs": detail.get("field"),
+        "order_differs": detail.get("sorts"),
+        "constraint_unenforced": detail.get("rules"),
+        "replace_merges": "empty" in detail,
+        "parameter_ignored": not detail.get("partial")
+        and (detail.get("field") or detail.get("sorts") or detail.get("role") == "size"),
+        "error_after_commit": any(status >= 500 for status in detail.get("statuses") or [500]),
+    }
+    return _NAMES.get(kind, "warn") if can_act.get(kind, True) else "warn"
 
 
 def only_reads(report: Report, operation: Operation) -> bool:

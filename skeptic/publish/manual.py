@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
+from skeptic.kinds._advice import general_advice
+from skeptic.ledger.readings import Fault
 from skeptic.publish.causes import causes, settled_by
 from skeptic.publish.guards import guard_name
 from skeptic.publish.text import code, quote, sentence, shorten
@@ -77,21 +79,23 @@ def subject(finding: Finding) -> str:
 def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry:
     lead = group[0]
     operations = tuple(dict.fromkeys(finding.operation for finding in group))
-    lines = [f"### {subject(lead)} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
+    others = len({each.parameter for each in group}) - 1
+    title = subject(lead) + (f" and {others} more" if others else "")
+    lines = [f"### {title} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
     section = "Every operation" if lead.operation == "*" else ", ".join(map(code, operations))
-    is_uniform = all(each.parameter == lead.parameter for each in group)
-    if len(operations) > _IN_HEADING or (len(operations) > 1 and not is_uniform):
-        section = "Several operations"
-        places = _some([code(each) for each in operations], 1_500, ", ", ", in findings.json")
-        lines.append(f"- On: {places if is_uniform else code(lead.operation)}")
+    if len(operations) > _IN_HEADING:
+        section = f"{code(lead.operation)} and {len(operations) - 1} more operations"
+    if others or len(operations) > _IN_HEADING:
+        lines.append(f"- On: {_some(_places(group, named=bool(others)), 1_500, '; ', ', in findings.json')}")
     described = (report.contract.operations.get(key) for key in operations)
     if real := dict.fromkeys(code(each.sent_as) for each in described if each and each.sent_as):
         lines.append(f"- Sent as: {', '.join(real)}. The names here are an adapter's, so no guard sees that request.")
-    lines.append(f"- Docs: {_words(lead.claim)}" + (f" {quote(lead.quote)}" if lead.quote else ""))
+    docs = "Docs" if _agree(group, lambda each: each.claim) else "Docs, of the first"
+    lines.append(f"- {docs}: {_words(lead.claim)}" + (f" {quote(lead.quote)}" if lead.quote else ""))
     lines.append(f"- Really: {_words(lead.observed)}")
-    if not is_uniform:
-        lines.append(f"- Likewise: {_some(_places(group[1:], lead), 1_500, '; ', ', in findings.json')}")
-    lines.append(f"- Do: {_words(lead.advice)}")
+    # Exact advice, such as a list of names, may be true of one operation alone.
+    words = lead.advice if _agree(group, lambda each: each.advice) else _general_advice(lead)
+    lines.append(f"- Do: {_words(words)}{' The same goes for the others.' * bool(others)}")
     objections = dict.fromkeys(text for each in group if each.status == "contested" for text in each.objections)
     lines += [f"- Unanswered objection: {quote(text, 300)}" for text in list(objections)[:3]]
     guard, probe = guard_name(lead), settled_by(report, lead)
@@ -102,16 +106,19 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
     return _Entry(section, operations, "\n".join(lines) + "\n\n")
 
 
-def _places(findings: list[Finding], lead: Finding) -> list[str]:
-    parameters: dict[str, list[str | None]] = defaultdict(list)
+def _agree(group: list[Finding], words: Callable[[Finding], str]) -> bool:
+    return len({words(each).replace(f"`{each.parameter}`", "") for each in group}) == 1
+
+
+def _general_advice(lead: Finding) -> str:
+    return general_advice(Fault(lead.kind, lead.operation, lead.parameter, "", "", lead.value, detail=lead.detail))
+
+
+def _places(findings: list[Finding], *, named: bool) -> list[str]:
+    parameters: dict[str, list[str]] = defaultdict(list)
     for finding in findings:
-        parameters[finding.operation].append(finding.parameter)
-    return [
-        code(operation)
-        if names == [lead.parameter]
-        else f"{_some([code(name) for name in names if name], 600)} in {code(operation)}".lstrip()
-        for operation, names in parameters.items()
-    ]
+        parameters[finding.operation] += [code(finding.parameter)] if named and finding.parameter else []
+    return [f"{_some(names, 600)} in {code(key)}" if names else code(key) for key, names in parameters.items()]
 
 
 def _sections(entries: list[_Entry]) -> str:

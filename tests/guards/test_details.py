@@ -109,3 +109,19 @@ def test_a_cursor_that_expires_without_an_error_is_not_trusted_once_it_may_have(
         cursor = guarded.get("/items").json()["next"]
         issued[cursor] -= 1
         assert guarded.get("/items", params={"after": cursor}).json()["data"] == [{"id": 1}]
+
+
+def test_a_body_that_is_required_and_not_demanded_is_demanded():
+    with shop() as service:
+        guarded = client(service, finding("constraint_unenforced", "POST /items", rules={"required": True}))
+        assert guarded.post("/items", json={}).is_success
+        with pytest.raises(GuardRefused, match="A body must be sent"):
+            guarded.post("/items")
+
+
+def test_tombstones_are_looked_for_only_with_the_parameter_that_brings_them():
+    with shop(2) as service:
+        service.rows[0]["deleted"] = True
+        found = finding("delete_incomplete", "GET /items", marker={"deleted": True}, when="min_price")
+        answers = [client(service, found).get(path).json()["data"] for path in ("/items", "/items?min_price=0")]
+    assert answers == [service.rows, service.rows[1:]]

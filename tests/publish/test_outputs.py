@@ -117,8 +117,21 @@ def test_one_cause_is_one_entry_and_the_worst_comes_first(ledger):
     text = written(found, ledger)["TOOLS.md"]
     assert re.findall(r"^### .*\((B\d)", text, re.MULTILINE) == ["B8", "B6", "B7", "B1"]
     assert "## `GET /archive`, `GET /items`\n" in text
-    assert "- Likewise: `b`, `c`, `d` in `GET /items`" in text
+    assert "`a` and 3 more (B1)\n\n- On: `a`, `b`, `c`, `d` in `GET /items`\n" in text
     assert "Unanswered objection: (quoted: “`One host.`”)" in text
+
+
+def test_an_entry_for_several_operations_gives_no_advice_that_is_true_of_only_one(ledger):
+    found = [
+        finding("unknown_parameter_accepted", key, None, advice=f"Known: `{name}`.")
+        for key, name in (("GET /items", "limit"), ("GET /archive", "year"))
+    ]
+    text = written(report(*found), ledger)["TOOLS.md"]
+    assert "Known:" not in text and "- Do: Check each name against the docs" in text
+
+
+def test_a_guard_that_can_only_warn_is_not_named_as_a_repair():
+    assert [guard_name(finding("batch_partial", value=value)) for value in (20, None)] == ["split-batch", "warn"]
 
 
 def test_a_long_manual_continues_in_linked_files_that_go_when_it_shrinks(ledger):
