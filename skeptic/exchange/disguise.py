@@ -10,7 +10,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
 
 from skeptic.contract import dotted, roles
 from skeptic.contract.docs import Docs
@@ -21,14 +20,6 @@ from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import HIDDEN, MARK
 
 _WORD = re.compile(r"[^\W_]+")
-
-
-class Depth(Enum):
-    """From what gives least away. The value is what the sender is told."""
-
-    IDS = "which of them are the same row"
-    EQUALITY = "which of them are the same row, and which have equal values in {fields}"
-    ORDER = "which of them are the same row, and their order by {fields}"
 
 
 @dataclass(frozen=True)
@@ -50,9 +41,9 @@ def vocabulary(*public: Json) -> set[str]:
 
 
 class Disguise:
-    def __init__(self, docs: Docs, words: set[str], fields: set[str], borrowed: set[str], depth: Depth) -> None:
+    def __init__(self, docs: Docs, words: set[str], fields: set[str], borrowed: set[str], *, ordered: bool) -> None:
         """`words` are those of the docs, and `fields` the ones that the finding is about."""
-        self._docs, self._words, self._depth = docs, words, depth
+        self._docs, self._words, self._ordered = docs, words, ordered
         self._fields = {dotted.last(name) for name in fields}
         ids = [each.id for each in docs.model.listings.values()]
         ids += [name for each in docs.model.resources.values() for name in each.key]
@@ -62,13 +53,12 @@ class Disguise:
         self._own: set[str] = set()
         self._foreign: set[str] = set()
         self._secrets: list[Json] = []
-        self.used_stand_ins = False
+        self.stood_in: set[str] = set()  # the fields of replies that hold stand-ins
 
     def reading(self, seen: Sequence[Seen], notes: Json) -> tuple[list[tuple[str, Exchange]], Json]:
         calls = [self._call(each) for each in seen]
         replies = [self._reply(each.exchange) for each in seen]
-        stand_ins = StandIns(self._secrets, ordered=self._depth is Depth.ORDER)
-        self.used_stand_ins = bool(self._secrets)
+        stand_ins = StandIns(self._secrets, ordered=self._ordered)
         exchanges = []
         for each, call, body in zip(seen, calls, replies, strict=True):
             shown = replace(
@@ -117,8 +107,8 @@ class Disguise:
         if not exchange.ok or not isinstance(exchange.body, dict | list):
             return self._message(exchange.body, blamed=not exchange.ok)
         listing = self._docs.model.listings.get(exchange.call.operation)
-        # Order and equality must be disguised in all rows of a listing alike, ours among them.
-        body = self._value(exchange.body, "", trust_marks=listing is None or self._depth is Depth.IDS)
+        # An order can be judged only if all rows of a listing are ranked alike, ours among them.
+        body = self._value(exchange.body, "", trust_marks=listing is None or not self._ordered)
         body = type(exchange.body)() if body is ABSENT else body
         return self._paging(listing, exchange.body, body) if listing else body
 
@@ -180,10 +170,10 @@ class Disguise:
             self._own.add(text)
             return value
         self._foreign.add(text)
-        is_wanted = (
-            own or name in self._ids or (name in self._fields and (value is None or self._depth is not Depth.IDS))
-        )
-        return self._secret(value) if is_wanted else ABSENT
+        if not (own or name in self._ids or name in self._fields):
+            return ABSENT
+        self.stood_in.add(name)
+        return self._secret(value)
 
     def _message(self, value: Json, *, blamed: bool) -> Json:
         """An error may quote somebody's row, so it keeps only words of the docs and of our own calls."""

@@ -76,11 +76,14 @@ def _check_signal(log: Log, signal: Message) -> None:
         raise Refusal("not_entitled", "only a signal's issuer can uphold it")
     if signal["type"] not in (VIOLATION, FINDING):
         return
-    from skeptic.exchange import agents, tools  # the judges are slow to import
-
+    # The judges are slow to import.
+    if signal["type"] == FINDING:
+        from skeptic.exchange.tools import rejudge
+    else:
+        from skeptic.exchange.agents import rejudge
     try:
         subject, evidence = messages.exact([signal["subject"], signal["evidence"][0]])
-        (tools if signal["type"] == FINDING else agents).rejudge(subject, evidence)
+        rejudge(subject, evidence)
     except Refusal:
         raise
     except Exception as error:  # a peer chose every value, and nothing in them may end the receiver

@@ -8,7 +8,6 @@ from skeptic.audit.actions import Action, scalars
 from skeptic.audit.claims import clauses
 from skeptic.audit.replies import job_state, rows_in
 from skeptic.audit.trace import Call, Request, Trace
-from skeptic.audit.wording import FILLER
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.naming import joined
 from skeptic.exchange.standins import StandIns, identity
@@ -22,6 +21,10 @@ _FLAG = re.compile(r"ok|success|iserror|(has)?more|hasnext(page)?|(is)?truncated
 _FRAME = re.compile(
     r"data|items|results?|records|rows|value|entries|job|meta|pagination|errors?|failures|rejected|skipped|status|state"
     r"|id|uuid|key|jobid|taskid|next(page)?(cursor|token|link|url)?"
+)
+_GRAMMAR = (
+    "a all an and are as at be been both but by did for from had has have here i in is it its never no not of on only "
+    "the there these they this those to was we were with"
 )
 _TROUBLE = re.compile(r"time[d ]*out|reset|closed|unavailable|rate.?limit|(?:HTTP|status) [45]\d\d\b", re.IGNORECASE)
 
@@ -121,6 +124,6 @@ class _Redaction:
 def _claims(word: str) -> bool:
     if not word.replace("'", "").isalpha():
         return False
-    return word.lower() in (*FILLER, "not", "no", "never") or any(
+    return word.lower() in _GRAMMAR.split() or any(
         clause.label in ("done", "failed", "partial", "queued", "unsure") for clause in clauses(word, False)
     )

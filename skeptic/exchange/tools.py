@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,13 +14,14 @@ from skeptic.contract import dotted, sources
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
-from skeptic.exchange.disguise import Depth, Disguise, Seen, vocabulary
+from skeptic.exchange.disguise import Disguise, Seen, vocabulary
 from skeptic.exchange.excerpt import excerpt, read_excerpt
 from skeptic.exchange.messages import Message
 from skeptic.exchange.refusal import Refusal
 from skeptic.exchange.standins import identity
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds import experiments
+from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import public
 from skeptic.ledger.readings import Fault, Taken
 from skeptic.ledger.store import Ledger, exchange_from_json, exchange_to_json
@@ -50,26 +52,34 @@ def prove(ledger: Ledger, id: str) -> tuple[Message, Message, str]:
     words = vocabulary(description, [fault.kind, fault.observed, finding.check])
     evidence: Message = {"type": "readings", "check": finding.check, "description": description}
     borrowed = _borrowed(ledger, docs)
-    for depth in Depth:
-        disguises = [Disguise(docs, words, fields, borrowed, depth) for _ in readings]
-        disguised = [each.reading(*reading) for each, reading in zip(disguises, readings, strict=True)]
-        evidence["readings"] = [
-            {"seen": [[label, exchange_to_json(each)] for label, each in seen], "notes": notes}
-            for seen, notes in disguised
-        ]
-        evidence = json.loads(json.dumps(evidence))
-        try:
-            rejudge(subject, evidence)
-        except Refusal:
-            continue
-        if not any(each.used_stand_ins for each in disguises):
-            return subject, evidence, "It shows nothing of other people's rows."
-        given = depth.value.format(fields=", ".join(f"`{name}`" for name in sorted(fields)))
-        return subject, evidence, f"Other people's rows hold stand-ins. It shows only {given}."
+    for ordered in (False, True):  # what gives least away goes first
+        disguises = [Disguise(docs, words, fields, borrowed, ordered=ordered) for _ in readings]
+        proof = _with(evidence, [each.reading(*reading) for each, reading in zip(disguises, readings, strict=True)])
+        with contextlib.suppress(Refusal):
+            rejudge(subject, proof)
+            names = ", ".join(f"`{name}`" for name in sorted({name for each in disguises for name in each.stood_in}))
+            kept = "which values are equal" + " and their order" * ordered
+            privacy = f"Of other people's rows it has only stand-ins for {names}, which show {kept}."
+            return subject, proof, privacy if names else "It has no field of other people's rows."
+    try:
+        rejudge(subject, _with(evidence, [([(s.label, s.exchange) for s in seen], notes) for seen, notes in readings]))
+    except Refusal as refusal:
+        raise InputError(
+            f"{finding.id} cannot be shared, since a receiver would find that {refusal.reason.rstrip('.')}. "
+            "`skeptic check` takes fresh readings."
+        ) from None
     raise InputError(
         f"{finding.id} cannot be shared: with other people's values left out, its readings no longer show it. "
         "A run with --allow-writes may show it on Skeptic's own rows."
     )
+
+
+def _with(evidence: Message, readings: list[tuple[list[tuple[str, Exchange]], Json]]) -> Message:
+    """As a receiver will read it."""
+    listed = [
+        {"seen": [[label, exchange_to_json(each)] for label, each in seen], "notes": notes} for seen, notes in readings
+    ]
+    return dict(json.loads(json.dumps(evidence | {"readings": listed})))
 
 
 def _latest_round(journal: Journal, finding: Finding) -> list[tuple[Taken, Fault]]:
