@@ -124,4 +124,4 @@ Rule = Callable[[Clause], Claims]
 
 def cued(cue: str) -> Callable[[Rule], Rule]:
     """Skips a rule for a clause without the cue. Most clauses promise nothing, and a cue is quick to look for."""
-    return lambda full: lambda clause: full(clause) if clause.find(cue) else iter(())
+    return lambda full: lambda clause: full(clause) if rule(cue).search(clause.text) else iter(())

@@ -53,7 +53,11 @@ _SHOW = (
 _AT_ONCE = r"(?:immediately|instantly|straight ?away|right away|at once|as soon as|with(?:out| no) delay|the moment)"
 
 
-@cued(r"first|last|top|end|start|begin|lead|head|front| to |-to-|before|preced|above|sc|creasing|order|ically|a-z|z-a")
+@cued(
+    r"est\b|er\b.* (?:before|preced|ahead|above|first|last)|most|least|more rec|last|new|old|low|asc|desc\b|ending|"
+    r"order|"
+    r"creasing|chrono|alpha|lexico|\b[az](?:-| to )[az]\b"
+)
 def order(clause: Clause) -> Claims:
     topic = clause.topic
     if topic.where != "operation" and topic.named(r"sort\w*|order\w*|direction|dir|reverse|asc|desc|type|mode|view"):
@@ -105,7 +109,7 @@ def rate_limit(clause: Clause) -> Claims:
         yield "rate_limit", {"requests": requests, "seconds": seconds(match)}
 
 
-@cued(r"sec|min|hour|day|week|\d ?(?:h|hrs?|s|ms)\b")
+@cued(rf"(?:\d|\ban?)[ -]?{TIME_UNIT}")
 def expires(clause: Clause) -> Claims:
     if clause.find(r"\b(?:that|which|who) expire (?:in|within)\b|\bexpir\w+ within\b|\bexpiring\b"):
         return  # a filter

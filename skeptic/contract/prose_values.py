@@ -157,6 +157,10 @@ def values(clause: Clause) -> Claims:
             yield "values", [tidy(name) if rule(NUMBER).fullmatch(name) else name for name in names]
 
 
+@cued(
+    r"clu[sd]|strictly|[<>]| or |than|after|before|prior|above|below|itself|exact|precise|equal|both|the dot|"
+    r"th(?:is|at) |you |bound|edge|cutoff|(?:day|date) is|from "
+)
 def edge(clause: Clause) -> Claims:
     topic = clause.topic
     if topic.where == "operation" and "`" not in clause.text:
@@ -229,7 +233,7 @@ def _is_range(clause: Clause) -> bool:
     return clause.topic.named(names) or clause.topic.where == "operation" or bool(said)
 
 
-@cued(r"cas[ei]|capital|upper|lower|[`\"']")
+@cued(r"cas[ei]|capital|upper|lower|same|alike|equivalent|find|match|different")
 def letter_case(clause: Clause) -> Claims:
     case = r"(?:case|casing|capitali[sz]ation|capitals|capital letters)"
     if said := clause.find(r"\bcase[ -]?(in)?sensitive(?:ly)?\b") or clause.find(
@@ -301,6 +305,7 @@ def matching(clause: Clause) -> Claims:
         yield "combine", "all"
 
 
+@cued(r"unique|no 2|taken|in use|required|mandatory|ms\b|seconds|minutes|hours|days|cents|pence|bytes|grams|met")
 def traits(clause: Clause) -> Claims:
     if clause.topic.where == "operation":
         return

@@ -36,6 +36,7 @@ _CONTRACTIONS |= {"can no longer be used": "cannot be used", "no longer valid": 
 _CONTRACTIONS |= {"it's": "it is", "that's": "that is", "there's": "there is", "'re": " are"}
 _REWRITES = _FRACTIONS | _CONTRACTIONS | {"≤": "<=", "≥": ">=", "\u2013": "-", "\u2212": "-", "\u2014": " - "}
 _REWRITE = re.compile("|".join(_REWRITES), re.IGNORECASE)
+_REWRITTEN = re.compile(_REWRITE.pattern)
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u00a0", "''\"\" ")
 _BLOCK = re.compile(r"\n[ \t]*\n|\n(?=[ \t]*(?:[-*+] |\d+[.)] |#|\||[A-Z][\w ]{0,24}:))|</?(?:p|li|br|ul) ?/?>")
 _END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bapprox\.)\s+", re.IGNORECASE)
@@ -65,10 +66,12 @@ def plain(text: str) -> str:
     """The text without markup or contractions, and with its numbers in bare digits."""
     text = re.sub(r"</?code>", "`", text.translate(_QUOTES))
     text = html.unescape(re.sub(r"</?[a-z]{1,8}(?: [^<>]{0,300})?/?>|\*\*|\]\([^()\s]{0,300}\)", "", text))
-    text = _REWRITE.sub(lambda match: _REWRITES.get(match[0].lower(), match[0]), text)
-    text = re.sub(r"(?<![\d,.])\d{1,3}(?:,\d{3}){1,5}(?!\d)", lambda match: match[0].replace(",", ""), text)
-    text = re.sub(r"(?<![\d.])(\d{1,3}) (000)\b", r"\1\2", text)
-    text = re.sub(r"(?<![\w.])(\d{1,6})k\b", r"\g<1>000", text)
+    if _REWRITTEN.search(text.lower()):  # several times quicker than ignoring case
+        text = _REWRITE.sub(lambda match: _REWRITES.get(match[0].lower(), match[0]), text)
+    if re.search(r"\d[, k]", text):
+        text = re.sub(r"(?<![\d,.])\d{1,3}(?:,\d{3}){1,5}(?!\d)", lambda match: match[0].replace(",", ""), text)
+        text = re.sub(r"(?<![\d.])(\d{1,3}) (000)\b", r"\1\2", text)
+        text = re.sub(r"(?<![\w.])(\d{1,6})k\b", r"\g<1>000", text)
     text = re.sub(r"(?<![\w`*])([*_])(\w[^*_`]{0,80})\1(?![\w`])", r"\2", text)
     text = re.sub(r"[`*](-?\d{1,18}(?:\.\d+)?)[`*]", r"\1", text)
     return _SPELT.sub(_digits, text) if _NUMBER_WORDS.intersection(re.findall("[a-z]+", text.lower())) else text
