@@ -19,6 +19,7 @@ from skeptic.contract.passages import Passage, quoted
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies
 from skeptic.experiments.relations import RELATIONS, plainly_says
+from skeptic.experiments.values import Values
 
 MOST_STEPS, MOST_SECONDS, MOST_CHARACTERS = 8, 10, 4000
 STATUS = "$status"
@@ -168,9 +169,18 @@ def check_value(docs: Docs, operation: str, name: str, value: Json) -> Field:
         raise Rejected(f"`{name}` could point at a row that Skeptic did not create")
     if any(isinstance(each, str) and _ADDRESS.search(each) for each in items):
         raise Rejected(f"`{name}` holds an address or a phone number that may be someone's")
-    if field.schema.violations(value, reply=False):
+    if field.schema.violations(value, reply=False) or not _is_within(Values(docs, operation), field, value):
         raise Rejected(f"the docs do not allow that value of `{name}`")
     return field
+
+
+def _is_within(values: Values, field: Field, value: Json) -> bool:
+    is_sized = isinstance(value, str | list)
+    size = len(value) if is_sized else value
+    low, high = (
+        values.limit(field, each) for each in (("min_length", "max_length") if is_sized else ("minimum", "maximum"))
+    )
+    return value is None or ((low is None or size >= low) and (high is None or size <= high))
 
 
 def _completed(docs: Docs, design: Design) -> Design:

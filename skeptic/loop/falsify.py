@@ -72,11 +72,13 @@ class Falsifier:
             await first_contact(sitting, {each.operation for each in checks})
             await self._again([each for each in checks if not self._counted(each)])
             sitting.gate.require_access()
+            if self.invalidated:  # a broken instrument will have shown the same again
+                self._withdraw_unsound({each.id for each in checks})
             await self._attack()
             self._conclude()
 
     def _withdraw_unsound(self, checks: set[str]) -> None:
-        self.invalidated = soundness.unsound(self._journal, checks)
+        self.invalidated |= soundness.unsound(self._journal, checks)
         for probe, reason in self.invalidated.items():
             results.invalidate(self._journal, probe, reason)
         self._sitting.reader.beliefs = self._journal.beliefs()

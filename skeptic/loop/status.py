@@ -18,7 +18,8 @@ FORMAT = 1
 
 
 def status(journal: Journal, report: Report) -> dict[str, Json]:
-    attacked = {record.data.get("finding") for record in journal.ledger.records("attacked")}
+    outcomes = {record.data.get("finding"): record.data.get("outcome") for record in journal.ledger.records("attacked")}
+    attacked = {id for id, outcome in outcomes.items() if outcome != "falls"}  # what stands in its place is new
     findings = Counter(each.status for each in report.findings)
     promises = Counter(each.verdict for each in report.promises)
     summary = {

@@ -21,6 +21,7 @@ _CASE_IGNORED = (
 )
 _NOT = r"\b(no|not|never|cannot|without|nor)\b"
 _CONDITION = r"\b(unless|except|only (if|when|for|on|in)|may|might|plans?|tier|per (account|user|project))\b"
+_CONDITION += r"|\b(no|not an?|without an?) (\w+ )?(limit|max|min|cap|ceiling|default)"
 
 # The cue that the sentence must have, and one that it must not.
 _OF_AN_INPUT = {
@@ -71,7 +72,8 @@ def admitted(passage: Passage) -> list[str]:
         return []
     cues = _OF_AN_INPUT if passage.subject == "input" else _OF_AN_OPERATION
     found = [type for type, (cue, bar) in cues.items() if re.search(cue, text) and not re.search(bar, text)]
-    return [type for type in found if type not in (*_NUMERIC, "expires") or numbers(text)]
+    lacking = [*(() if numbers(text) else _NUMERIC), *(() if re.search(DURATION, text) else ("expires",))]
+    return [type for type in found if type not in lacking]
 
 
 def misreading(passage: Passage, type: str, value: Json) -> str | None:
@@ -88,6 +90,7 @@ def misreading(passage: Passage, type: str, value: Json) -> str | None:
         is_stated = any(_states(clause, type, value) for clause in re.split(r"[,;()]|\b(?:and|but)\b", text))
         # "Left out, it is 25" has its cue in one clause and its only number in the next.
         is_stated = is_stated or (len(numbers(text)) == 1 and _states(text, type, value))
+        is_stated = is_stated and (not isinstance(value, str) or value in passage.sentence)  # in its letter case
     else:
         is_stated = value is True
     return None if is_stated else "the sentence does not state that value"
@@ -103,4 +106,4 @@ def _states(clause: str, type: str, value: Json) -> bool:
         )
         return numbers(clause) == [value] and not is_doubtful
     literals = re.findall(r"[`\"]([^`\"]+)[`\"]", clause)
-    return type == "default" and literals == [str(value).lower()] and not re.search(r"\bno default", clause)
+    return type == "default" and literals == [str(value).lower()]

@@ -77,7 +77,9 @@ def _open_types(docs: Docs, passage: Passage) -> set[str]:
     taken = {each.type for each in made if each.parameter == passage.name}
     for pair in ({"inclusive", "exclusive"}, {"case_sensitive", "case_insensitive"}, {"consistent", "lag"}):
         taken |= pair if pair & taken else set()
-    return set(cues.admitted(passage)) - taken
+    types = set(cues.admitted(passage)) - taken
+    schema = inputs(docs.operations[passage.operation]).get(passage.name or "") if types else None
+    return {each for each in types if schema is None or schema.type in _SCHEMA_TYPES.get(each, (schema.type,))}
 
 
 def promise(docs: Docs, passage: Passage, type: str, value: Json) -> Promise:
@@ -85,13 +87,10 @@ def promise(docs: Docs, passage: Passage, type: str, value: Json) -> Promise:
     if reason := cues.misreading(passage, type, value):
         raise Rejected(reason)
     if type not in _open_types(docs, passage):
-        raise Rejected("the docs already say otherwise, or the same")
+        raise Rejected("the docs already say this, or say something that rules it out")
     schema = inputs(docs.operations[passage.operation]).get(passage.name or "")
     value = int(value) if isinstance(value, float) and value.is_integer() else value
-    is_misfit = schema is not None and (
-        schema.type not in _SCHEMA_TYPES.get(type, (schema.type,))
-        or (type == "default" and bool(schema.violations(value, reply=False)))
-    )
+    is_misfit = type == "default" and schema is not None and schema.violations(value, reply=False)
     if is_misfit or (type == "max_length" and not (isinstance(value, int) and value > 0)):
         raise Rejected("it does not fit the input's schema")
     return Promise(passage.operation, passage.name, type, value, READ_BY_MODEL + passage.source, passage.sentence)

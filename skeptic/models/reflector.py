@@ -15,7 +15,7 @@ from skeptic.contract.passages import Passage, passages
 from skeptic.contract.text import plain
 from skeptic.experiments import designs
 from skeptic.experiments.designs import Rejected
-from skeptic.experiments.relations import RELATIONS
+from skeptic.experiments.relations import RELATIONS, plainly_says
 from skeptic.kinds import kinds
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault
@@ -139,22 +139,25 @@ def _sent(exchange: Exchange) -> list[str]:
 
 
 def uncovered(docs: Docs) -> list[Passage]:
-    """Sentences about a row that speak of a relation. No kind tests those."""
+    """Sentences that tie a field of a row to another, or to its past. No kind tests those. The plain ones are first."""
     found: dict[tuple[str, str | None, str], Passage] = {}
     for resource in docs.model.resources.values():
         if not resource.create or docs.withheld(resource.create):
             continue
-        for key in (each for each in (resource.read, resource.create, *resource.updates) if each in docs.operations):
-            for passage in passages(docs, key):
-                text = plain(passage.sentence).lower()
-                is_known = any(each.quote == passage.sentence for each in docs.promises.of(resource.create))
-                if (
-                    passage.subject != "input"
-                    and not is_known
-                    and any(re.search(r.cue, text) for r in RELATIONS.values())
-                ):
-                    found.setdefault((resource.name, passage.name, passage.sentence), passage)
-    return list(found.values())
+        keys = [
+            each for each in (resource.read, resource.create, *resource.updates) if each and each in docs.operations
+        ]
+        known = {each.quote for key in keys for each in docs.promises.of(key)}
+        for passage in (each for key in keys for each in passages(docs, key)):
+            if passage.subject != "input" and passage.sentence not in known and _relates(docs, passage):
+                found.setdefault((resource.name, passage.name, passage.sentence), passage)
+    return sorted(found.values(), key=lambda each: plainly_says(docs, each) is None)
+
+
+def _relates(docs: Docs, passage: Passage) -> bool:
+    row = docs.row_schema(passage.operation)
+    named = {passage.name, *re.findall(r"`([^`]+)`", plain(passage.sentence))} & set(row.fields() if row else ())
+    return len(named) > 1 or plainly_says(docs, passage) is not None
 
 
 def describe_sentences(docs: Docs, sentences: Sequence[Passage]) -> str:
