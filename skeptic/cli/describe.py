@@ -6,7 +6,7 @@ import dataclasses
 import gc
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -180,7 +180,7 @@ def _resource(resource: Resource) -> Iterator[str]:
     }
     said = "; ".join(f"{label} {text}" for label, text in traits.items() if text)
     yield resource.name + (f" ({said})" if said else "")
-    roles = {
+    roles: dict[str, Sequence[str | None]] = {
         "create": [resource.create],
         "read": [resource.read],
         "update": resource.updates,

@@ -15,7 +15,7 @@ Where = Literal["parameter", "operation", "field"]
 Claims = Iterator[tuple[str, Json]]
 
 # There are more rules than `re` keeps compiled.
-rule = cache(re.compile)
+rule: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 _NEGATION = r"\b(not|never|no|nor|neither|cannot|nothing|none|without|rather than|instead of|unlike|non)\b"
 _UNITS = "milliseconds|microseconds|seconds|minutes|hours|days|cents|pence|bytes|grams|kilograms|met(?:re|er)s"
@@ -105,7 +105,7 @@ class Clause:
 
     def lead(self, match: re.Match[str]) -> str:
         """The words between the start of the phrase and the match."""
-        return rule(r"[,:(]| - |\b(?:and|but|so|because)\b").split(self.text[: match.start()])[-1]
+        return str(rule(r"[,:(]| - |\b(?:and|but|so|because)\b").split(self.text[: match.start()])[-1])
 
     def denied(self, match: re.Match[str]) -> bool:
         near = " ".join(self.lead(match).split()[-7:])

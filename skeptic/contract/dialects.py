@@ -46,7 +46,7 @@ def modernise(raw: Json) -> tuple[dict[str, Json], bool]:
     """One node's own keywords, without malformed ones, and whether it says that null is allowed."""
     if not isinstance(raw, dict):
         return ({"not": {}} if raw is False else {}), False
-    node = {name: value for name, value in raw.items() if isinstance(value, _SHAPES.get(name, object))}
+    node: dict[str, Json] = {name: value for name, value in raw.items() if isinstance(value, _SHAPES.get(name, object))}
     nullable = any([node.pop(name, None) in (True, "true") for name in ("nullable", "x-nullable")])  # noqa: C419
     declared = node.pop("type", [])
     names = [str(name).lower() if name else "null" for name in (declared if isinstance(declared, list) else [declared])]
@@ -112,7 +112,7 @@ class Merged:
         self.descriptions = list(dict.fromkeys(self.descriptions + other.descriptions))
         self.origins = other.origins | self.origins
         for keyword, theirs in other.node.items():
-            ours = self.node.setdefault(keyword, theirs)
+            ours: Json = self.node.setdefault(keyword, theirs)
             if ours is theirs:
                 continue
             if keyword == "required":

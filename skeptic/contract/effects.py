@@ -191,8 +191,8 @@ class _Signs:
             explained = self.said_verbs and len(self.tail) > 1  # "List reset requests"
             if not explained:
                 return f"its path says '{self.tail[0]}'"
-        if said := self._says(_SAYS_WRITE, self.sentences[:4]):
-            return f"its description says '{said}'"
+        if words := self._says(_SAYS_WRITE, self.sentences[:4]):
+            return f"its description says '{words}'"
         return None
 
     def _says_it_reads(self) -> bool:

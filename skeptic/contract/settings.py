@@ -82,7 +82,7 @@ class Settings:
     @classmethod
     def from_json(cls, table: Json, name: str = FILE_NAME) -> Settings:
         check_table(table, name)
-        values = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+        values: dict[str, Json] = {key: tuple(each) if isinstance(each, list) else each for key, each in table.items()}
         values.pop("format", None)
         values["promises"] = [
             Promise(each["operation"], each.get("parameter"), each["type"], each.get("value", True), FILE_NAME)
@@ -90,7 +90,8 @@ class Settings:
         ]
         if "auth" in values:
             values["auth"] = Auth(**values["auth"])
-        return cls(**values | {role: ModelSettings(**values[role]) for role in _MODELS if role in values})
+        values.update({role: ModelSettings(**values[role]) for role in _MODELS if role in values})
+        return cls(**values)
 
 
 _MODELS = ("reflector", "executor", "adversary")
