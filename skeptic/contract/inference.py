@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from skeptic.contract import dotted, identity, naming, paging, paths
 from skeptic.contract.dotted import Json
+from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation
 from skeptic.contract.paths import HOLE, Shape
 from skeptic.contract.resource import Model, Resource
@@ -31,7 +32,7 @@ def overridden(
         known = model.resources.get(name) or Resource(name)
         model.resources[name] = replace(known, **{key: value for key, value in fields.items() if key != "body"})
     for key, fields in listings.items():
-        model.listings[key] = replace(model.listings.get(key) or paging.Listing(key), **fields)
+        model.listings[key] = replace(model.listings.get(key) or Listing(key), **fields)
     return model
 
 
