@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from skeptic.contract import dotted, identity, naming, paging, roles
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation, Parameter
 from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
@@ -310,10 +311,10 @@ class _Presenter:
                 continue
             listing = paging.guess_listing(operation, is_collection=resource is not None)
             if resource and (place := self._lists_in(tool).get(resource.name)):
-                listing = replace(listing or paging.Listing(tool.key), rows=place)
+                listing = replace(listing or Listing(tool.key), rows=place)
             if resource:
                 key = resource.key[0] if len(resource.key) == 1 else None
-                self.model.listings[tool.key] = replace(listing or paging.Listing(tool.key), id=key)
+                self.model.listings[tool.key] = replace(listing or Listing(tool.key), id=key)
             elif listing and (tool.role in ("list", "search") or listing.size or listing.position):
                 self.model.listings[tool.key] = listing
                 self.model.resources[tool.key] = Resource(tool.key, lists=[tool.key], key=[listing.id or "id"])
