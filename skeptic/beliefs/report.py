@@ -43,6 +43,7 @@ class ProbeRecord:
     rivals: list[Rival]
     readings: list[Reading] = field(default_factory=list)
     invalidated: str | None = None  # the reason
+    varied: str = ""  # what an attack changed, such as "with a second credential"
 
 
 @dataclass

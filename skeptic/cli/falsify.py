@@ -28,6 +28,7 @@ from skeptic.models.client import model_for
 from skeptic.models.harness import is_harness
 from skeptic.publish.outputs import write_outputs
 from skeptic.publish.text import plain
+from skeptic.targets import mcp_server
 from skeptic.targets.auth import parse_headers
 from skeptic.targets.masking import is_credential
 from skeptic.targets.pair import Pair
@@ -85,6 +86,8 @@ def _opener(directory: Path, given: Mapping[str, str], others: Mapping[str, str]
     async def both() -> opening.Opened:
         opened = await first()
         try:
+            if opened.source.type == "mcp" and not mcp_server.from_json(opened.source.options).url:
+                raise InputError("A server that is started by a command takes no headers, so drop --other-header.")
             settings = dataclasses.replace(opened.docs.settings, auth=None)
             second = await opening.connect(opened.source, settings, {**kept, **others}, opened.docs)
         except BaseException:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -27,7 +27,7 @@ STEP = "falsify"
 class Fate:
     finding: Finding  # as it stood before
     outcome: Literal["survives", "narrows", "falls", "untested"] = "untested"
-    why: str = "the run ended before its attacks did; running again resumes"
+    why: str = "the run ended before its attacks did"
     varied: list[str] = field(default_factory=list)
     unvaried: list[str] = field(default_factory=list)  # what stood in the way of an attack
 
@@ -39,15 +39,10 @@ def published(journal: Journal, docs: Docs, ids: Collection[str] = ()) -> list[F
     return [each for id, each in found.items() if not ids or id in map(str.upper, ids)]
 
 
-def _confirmed(journal: Journal, finding: Finding) -> list[Belief]:
-    """Several checks can show one finding. The one that speaks for it comes first."""
-    beliefs = (each for each in journal.beliefs() if each.status == "confirmed")
-    own = [each for each in beliefs if each.fault.subject == results.subject(finding)]
+def behind(finding: Finding, beliefs: Iterable[Belief]) -> list[Belief]:
+    """Several checks can show one finding. The confirmed belief that speaks for it comes first."""
+    own = [each for each in beliefs if each.status == "confirmed" and each.fault.subject == results.subject(finding)]
     return sorted(own, key=lambda each: each.check != finding.check)
-
-
-def _check(journal: Journal, belief: Belief) -> Check:
-    return journal.by_check[belief.check][-1].check
 
 
 class Falsifier:
@@ -61,59 +56,62 @@ class Falsifier:
         finished = [each.seq for each in self._journal.ledger.records("ended") if not each.data["stopped"]]
         self._since = max(finished, default=0)
         async with sitting.held(STEP, applies=True):
-            beliefs = {belief: fate for fate in self.fates for belief in _confirmed(self._journal, fate.finding)}
-            self._withdraw_unsound({each.check for each in beliefs})
-            checks = []
+            beliefs = {belief: fate for fate in self.fates for belief in self._behind(fate)}
+            self._withdraw_unsound(beliefs)
+            await first_contact(sitting, {self._check(each).operation for each in beliefs})
+            due = []
             for belief, fate in beliefs.items():
-                if self._lacks_its_rows(belief):
-                    fate.why = "it was seen on rows that Skeptic made; --allow-writes would test it"
-                elif (check := _check(self._journal, belief)) not in checks:
-                    checks.append(check)
-            await first_contact(sitting, {each.operation for each in checks})
-            await self._again([each for each in checks if not self._counted(each)])
+                if reason := self._lacks_its_rows(belief):
+                    fate.why = f"it was seen on rows that Skeptic made, and {reason}"
+                elif belief.in_doubt or not self._counted(self._check(belief)):
+                    due.append(belief)
+            await self._again(due)
             sitting.gate.require_access()
             if self.invalidated:  # a broken instrument will have shown the same again
-                self._withdraw_unsound({each.id for each in checks})
+                self._withdraw_unsound(beliefs)
             await self._attack()
             self._conclude()
 
-    def _withdraw_unsound(self, checks: set[str]) -> None:
-        self.invalidated |= soundness.unsound(self._journal, checks)
+    def _behind(self, fate: Fate) -> list[Belief]:
+        return behind(fate.finding, self._sitting.reader.beliefs)
+
+    def _check(self, belief: Belief) -> Check:
+        return self._journal.by_check[belief.check][-1].check
+
+    def _withdraw_unsound(self, beliefs: Iterable[Belief]) -> None:
+        self.invalidated |= soundness.unsound(self._journal, {each.check for each in beliefs})
         for probe, reason in self.invalidated.items():
             results.invalidate(self._journal, probe, reason)
         self._sitting.reader.beliefs = self._journal.beliefs()
 
-    def _lacks_its_rows(self, belief: Belief) -> bool:
+    def _lacks_its_rows(self, belief: Belief) -> str | None:
         """Without the odd rows that showed it, a true belief would seem to have gone."""
-        resource = self._sitting.docs.resource_of(_check(self._journal, belief).operation)
-        then = [each for each in self._journal.sittings if each.seq < belief.confirmed_seq][-1]
-        return bool(
-            resource and resource.create and then.data["allow_writes"] and not self._sitting.options.allow_writes
-        )
+        resource = self._sitting.docs.resource_of(self._check(belief).operation)
+        if resource is None or not (reason := self._sitting.rows.cannot_make(resource)):
+            return None
+        then = [each.seq for each in self._journal.sittings if each.seq < belief.confirmed_seq][-1]
+        made = self._journal.ledger.records("object", after=then)
+        had_rows = any(each.seq < belief.confirmed_seq and each.data["resource"] == resource.name for each in made)
+        return reason if had_rows else None
 
     def _probes(self, check: Check) -> list[Planned]:
-        probes = (each for each in self._journal.probes.values() if each.step == STEP and each.seq > self._since)
-        varied = check.setup.get("varied", {}).get("condition")
-        return [
-            each
-            for each in probes
-            if each.check.id == check.id and each.check.setup.get("varied", {}).get("condition") == varied
-        ]
+        recent = (each for each in self._journal.probes.values() if each.seq > self._since and each.step == STEP)
+        wanted = (check.id, check.setup.get("varied"))
+        return [each for each in recent if (each.check.id, each.check.setup.get("varied")) == wanted]
 
     def _counted(self, check: Check) -> bool:
         return any(each.judgement.outcome != "inconclusive" for probe in self._probes(check) for each in probe.readings)
 
-    async def _again(self, checks: Sequence[Check]) -> None:
+    async def _again(self, beliefs: Iterable[Belief]) -> None:
         """The experiments unchanged, later and on fresh rows. These readings alone can bring a belief down."""
-        if checks:
+        if checks := {each.check: self._check(each) for each in beliefs}.values():
             probes = self._journal.predict(STEP, [(each, rivals_of(each)) for each in checks], is_agenda=False)
             await Schedule(self._sitting, self._sitting.reader.until_settled).work(probes)
 
     def _attacks(self, fate: Fate, standing: Standing) -> tuple[dict[int, Attack], list[Attack]]:
         """Those of the objections that stand, by their place in the ledger, and our own."""
-        docs, asked = self._sitting.docs, {}
-        beliefs = _confirmed(self._journal, fate.finding)
-        if not beliefs or not self._counted(check := _check(self._journal, beliefs[0])):
+        docs, asked, beliefs = self._sitting.docs, {}, self._behind(fate)
+        if not beliefs or not self._counted(check := self._check(beliefs[0])):
             return {}, []
         for objection in standing.objections[fate.finding.id]:
             if objection.data["attack"]:
@@ -122,23 +120,22 @@ class Falsifier:
         return asked, list(variations.built_in(docs, beliefs[0], check))
 
     async def _attack(self) -> None:
-        sitting, standing = self._sitting, Standing(self._journal)
+        standing = Standing(self._journal)
         planned = [self._attacks(fate, standing) for fate in self.fates]
         for attacks in ([a for asked, _ in planned for a in asked.values()], [a for _, own in planned for a in own]):
             groups: dict[Setting, dict[str, Attack]] = {}
             for each in attacks:
-                if not (variations.obstacle(sitting, each) or self._is_done(each)):
+                if not (variations.obstacle(self._sitting, each) or self._is_done(each)):
                     groups.setdefault(each.setting, {})[repr(each.check.setup["varied"])] = each
             for setting in sorted(groups, key=lambda each: each.dimension == "credential"):
                 await self._vary(setting, list(groups[setting].values()))
-        doubted = [
-            trial.belief
-            for fate in self.fates
-            for belief in _confirmed(self._journal, fate.finding)[:1]
-            for trial in Standing(self._journal).trials(belief)
-            if trial.went_otherwise and not trial.is_bracketed(self._journal)
+        standing = Standing(self._journal)
+        trials = [
+            trial for fate in self.fates for belief in self._behind(fate)[:1] for trial in standing.trials(belief)
         ]
-        await self._again(list({each.check: _check(self._journal, each) for each in doubted}.values()))
+        await self._again(
+            each.belief for each in trials if each.went_otherwise and not each.is_bracketed(self._journal)
+        )
 
     def _is_done(self, attack: Attack) -> bool:
         trials = (Trial(probe, attack.belief) for probe in self._probes(attack.check))
@@ -170,46 +167,38 @@ class Falsifier:
 
     def _conclude(self) -> None:
         journal, standing = self._journal, Standing(self._journal)
-        now = {each.id: each for each in results.findings(journal, self._sitting.docs, journal.beliefs())}
+        standing_ids = {each.id for each in published(journal, self._sitting.docs)}
         for fate in self.fates:
-            id = fate.finding.id
-            asked, own = self._attacks(fate, standing)
-            self._judge(fate, now.get(id), standing, [*asked.values(), *own])
+            id, (asked, own) = fate.finding.id, self._attacks(fate, standing)
+            self._judge(fate, self._behind(fate) if id in standing_ids else [], standing, [*asked.values(), *own])
+            if fate.outcome == "untested":
+                continue
             # An objection whose attack the user could still make possible is not answered by ours.
             blocked = {seq for seq, each in asked.items() if variations.obstacle(self._sitting, each)}
             answers = [
                 each.seq for each in standing.objections[id] if each.seq not in blocked or fate.outcome == "falls"
             ]
-            if fate.outcome != "untested":
-                verdict = {"outcome": fate.outcome, "why": fate.why, "varied": fate.varied, "answers": answers}
-                journal.ledger.append("attacked", {"finding": id, **verdict})
+            verdict = {"outcome": fate.outcome, "why": fate.why, "varied": fate.varied, "answers": answers}
+            journal.ledger.append("attacked", {"finding": id, **verdict})
 
-    def _judge(self, fate: Fate, now: Finding | None, standing: Standing, attacks: list[Attack]) -> None:
-        before, journal = fate.finding, self._journal
-        beliefs = _confirmed(journal, before)
-        withdrawn = next(
-            (f"{id} is invalidated: {why}." for id, why in self.invalidated.items() if id in before.probes), ""
+    def _judge(self, fate: Fate, beliefs: list[Belief], standing: Standing, attacks: list[Attack]) -> None:
+        before = fate.finding
+        withdrawn = " ".join(
+            f"{id} is invalidated: {why}." for id, why in self.invalidated.items() if id in before.probes
         )
-        if now is None or not now.published or not beliefs:
+        if not beliefs:
             fate.outcome, fate.why = "falls", withdrawn or "It is no longer seen."
-        elif not self._counted(check := _check(journal, beliefs[0])):
+            return
+        belief, check = beliefs[0], self._check(beliefs[0])
+        if not self._counted(check):
             fate.why = next((each.judgement.summary for p in self._probes(check)[-1:] for each in p.readings), fate.why)
-        elif (withdrawn and not now.observed.startswith(before.observed)) or _is_replaced(journal, before):
-            fate.outcome, fate.why = "falls", f"{withdrawn} In its place: {now.observed}".strip()
+        elif belief.in_doubt:
+            fate.why = "it did not show in the latest reading, and too few readings counted to retire it"
+        elif belief.confirmed_seq > self._journal.sittings[-1].seq and belief.fault.observed not in before.observed:
+            fate.outcome, fate.why = "falls", f"{withdrawn} In its place: {belief.fault.observed}".strip()
         else:
-            narrowings = standing.narrowings(beliefs[0])
-            fate.outcome, fate.why = ("narrows", " ".join(narrowings)) if narrowings else ("survives", "")
+            narrowings = standing.narrowings(belief)
+            fate.outcome, fate.why = "narrows" if narrowings else "survives", " ".join(narrowings)
             made = [each.check.setup["varied"]["dimension"] for each in attacks if self._counted(each.check)]
             fate.varied = list(dict.fromkeys(["time", *made]))
             fate.unvaried = list(filter(None, {variations.obstacle(self._sitting, each) for each in attacks}))
-
-
-def _is_replaced(journal: Journal, before: Finding) -> bool:
-    """Whether the belief that spoke for a finding is retired, though another with a new value carries it on."""
-    old = [each for each in journal.beliefs().of(before.check) if each.fault.subject == results.subject(before)]
-    standing = [each for each in old if each.status == "confirmed"]
-    return (
-        bool(standing)
-        and any(each.status == "retired" and each.fault.value == before.value for each in old)
-        and (standing[0].fault.value != before.value)
-    )

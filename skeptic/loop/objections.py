@@ -15,6 +15,7 @@ from skeptic.contract.errors import InputError
 from skeptic.experiments.checks import Template
 from skeptic.experiments.designs import Rejected
 from skeptic.loop import results, variations
+from skeptic.loop.falsify import behind
 from skeptic.loop.journal import Journal
 from skeptic.loop.standing import Standing
 from skeptic.models.adversary import OBJECTIONS, OF_DESIGNS
@@ -43,7 +44,7 @@ class Hearing:
         self._journal, self._docs, self._findings = journal, docs, {each.id: each for each in findings}
         self._report: Report = results.build_report(journal.ledger, journal, docs)
         self._mask = Mask(journal.ledger.directory).text
-        self._warn = warn
+        self._warn, self._beliefs = warn, journal.beliefs()
         self.desk = Desk(journal.ledger, docs.settings, warn, self._mask)
         self.heard: list[dict[str, Json]] = []
 
@@ -54,7 +55,8 @@ class Hearing:
         name = self.desk.models[role].name
         self._warn_if_proposer(name)
         self.desk.models["adversary"] = self.desk.models[role]
-        async for batch, entries in self.desk.ask("adversary", OBJECTIONS, [*self._findings.values()], self._describe):
+        asking = self.desk.ask("adversary", OBJECTIONS, [*self._findings.values()], self._describe, _narrow)
+        async for batch, entries in asking:
             self._record(name, entries[: OBJECTIONS.entries_each * len(batch)])
 
     def ask_harness(self, name: str, model: str | None, secrets: Sequence[str]) -> None:
@@ -111,11 +113,8 @@ class Hearing:
         return "\n".join(lines)
 
     def _vet(self, finding: Finding, attack: Json) -> None:
-        beliefs = self._journal.beliefs().of(finding.check)
-        belief = next(
-            each for each in beliefs if (each.status, each.fault.subject) == ("confirmed", results.subject(finding))
-        )
-        variations.attack(self._docs, belief, self._journal.by_check[finding.check][-1].check, attack)
+        belief = behind(finding, self._beliefs)[0]
+        variations.attack(self._docs, belief, self._journal.by_check[belief.check][-1].check, attack)
 
     def _record(self, by: str, entries: list[Json]) -> None:
         for entry in entries:
@@ -136,6 +135,10 @@ class Hearing:
             if data not in [each.data for each in Standing(self._journal).objections[finding.id]]:
                 self._journal.ledger.append("objection", data)
             self.heard += [] if data in self.heard else [data]
+
+
+def _narrow(findings: Sequence[Finding]) -> dict[str, Json]:
+    return {"finding": {"enum": [each.id for each in findings]}}
 
 
 def false_facts(report: Report, finding: Finding, text: str, cites: Sequence[Json]) -> Iterator[str]:

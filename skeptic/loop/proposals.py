@@ -6,6 +6,7 @@ import contextlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from skeptic.beliefs.life import ROUND
 from skeptic.beliefs.report import Rival
@@ -124,8 +125,8 @@ class Models:
     async def _design(self) -> None:
         docs, task = self.sitting.docs, reflector.DESIGNS
         sentences = reflector.uncovered(docs) if self.sitting.options.allow_writes else []
-        asking = self.desk.ask("reflector", task, sentences, lambda batch: reflector.describe_sentences(docs, batch))
-        async for batch, entries in asking:
+        describe, narrow = partial(reflector.describe_sentences, docs), partial(reflector.narrow_designs, docs)
+        async for batch, entries in self.desk.ask("reflector", task, sentences, describe, narrow):
             for place, entry in enumerate(entries):
                 with self._tally.weighing("design", entry):
                     if place >= task.entries_each * len(batch):
@@ -140,7 +141,10 @@ class Models:
             return
         sitting.progress.stage("reflector")
         wanted: dict[Planned, dict[str, Rival]] = {}
-        async for batch, entries in self.desk.ask("reflector", task, self._anomalies(), reflector.describe_anomalies):
+        asking = self.desk.ask(
+            "reflector", task, self._anomalies(), reflector.describe_anomalies, reflector.narrow_rivals
+        )
+        async for batch, entries in asking:
             for entry in entries[: task.entries_each * len(batch)]:
                 with self._tally.weighing("rival", entry):
                     task.check(entry)

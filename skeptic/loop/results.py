@@ -193,4 +193,5 @@ def _record(probe: Planned) -> ProbeRecord:
         for each in probe.readings
     ]
     place = (check.id, experiments()[check.experiment].template, check.operation, check.parameter)
-    return ProbeRecord(probe.id, probe.seq, probe.at, probe.step, *place, probe.rivals, readings, probe.invalidated)
+    rest = (probe.rivals, readings, probe.invalidated, check.setup.get("varied", {}).get("condition", ""))
+    return ProbeRecord(probe.id, probe.seq, probe.at, probe.step, *place, *rest)

@@ -77,7 +77,7 @@ def attack(docs: Docs, belief: Belief, check: Check, asked: Mapping[str, Json]) 
     """Raises Rejected when the belief has no such dimension, or what is asked could not bear on it."""
     dimension = asked["vary"]
     varied, condition, setting = _PLANS[dimension](docs, belief, check, asked)
-    about = {"check": check.id, "subject": belief.fault.subject, "dimension": dimension, "condition": condition}
+    about = {"check": check.id, "subject": [*belief.fault.subject], "dimension": dimension, "condition": condition}
     return Attack(belief, replace(varied, setup=varied.setup | {"varied": about}), setting)
 
 

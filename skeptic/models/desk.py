@@ -7,7 +7,7 @@ import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar, get_args
 
@@ -36,8 +36,10 @@ class Task:
     entries_each: int  # the most for one item
     tokens_each: int  # that the answer may take for one item
 
-    def schema(self, items: int) -> dict[str, Json]:
-        entries = {"type": "array", "items": self.entry, "maxItems": items * self.entries_each}
+    def schema(self, items: int, narrower: Mapping[str, Json] | None = None) -> dict[str, Json]:
+        """`narrower` replaces members of an entry, so that a server that enforces schemas keeps its model on track."""
+        entry = self.entry | {"properties": {**self.entry["properties"], **narrower}} if narrower else self.entry
+        entries = {"type": "array", "items": entry, "maxItems": items * self.entries_each}
         return {"type": "object", "required": [self.name], "properties": {self.name: entries}}
 
     def check(self, entry: Json) -> None:
@@ -89,7 +91,12 @@ class Desk:
             self._warn(message)
 
     async def ask(
-        self, role: Role, task: Task, items: Sequence[T], describe: Callable[[Sequence[T]], str]
+        self,
+        role: Role,
+        task: Task,
+        items: Sequence[T],
+        describe: Callable[[Sequence[T]], str],
+        narrow: Callable[[Sequence[T]], Mapping[str, Json]] = lambda _: {},
     ) -> AsyncIterator[tuple[Sequence[T], list[Json]]]:
         """Each batch of the items with the entries of its answer. There is one batch, unless it exceeds the context."""
         context = self._settings[role].context or CONTEXT
@@ -101,7 +108,8 @@ class Desk:
             fits = len(prompt) // _CHARACTERS_A_TOKEN + room <= context
             try:
                 if fits:
-                    if (entries := await self._entries(role, task, prompt, len(batch), room)) is not None:
+                    schema = task.schema(len(batch), narrow(batch))
+                    if (entries := await self._entries(role, task, prompt, schema, room)) is not None:
                         yield batch, entries
                     continue
             except ModelError as error:
@@ -117,7 +125,7 @@ class Desk:
         self._given_up.add(role)
         self.warn(f"Going on without the {role}: {why}")
 
-    async def _entries(self, role: Role, task: Task, prompt: str, items: int, room: int) -> list[Json] | None:
+    async def _entries(self, role: Role, task: Task, prompt: str, schema: Json, room: int) -> list[Json] | None:
         digest, model = hashlib.sha256(prompt.encode(errors="replace")).hexdigest(), self.models.get(role)
         for record in reversed(self._ledger.records("asked")):
             data = record.data
@@ -130,7 +138,7 @@ class Desk:
         model = replace(model, timeout=timeout if left is None else max(min(timeout, round(left, 1)), 0))
         reply, failure = Reply(""), None
         try:
-            _, reply = await model.ask_json([{"role": "user", "content": prompt}], task.schema(items), max_tokens=room)
+            _, reply = await model.ask_json([{"role": "user", "content": prompt}], schema, max_tokens=room)
         except ModelError as error:
             reply = error.reply or reply
             failure = error if _listed(task, reply.text) is None else None

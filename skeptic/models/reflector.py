@@ -94,11 +94,20 @@ def describe_anomalies(anomalies: Sequence[Anomaly]) -> str:
             "docs": each.claim,
             "seen": each.fault.observed,
             "statuses": sorted({exchange.status for exchange in each.evidence if exchange.status}),
-            "kind": each.fault.kind,
-            "other_kinds": [kind for kind in each.testable if not _forbidden(each, kind)],
+            "explained_as": each.fault.kind,
+            "other_kinds": _other_kinds(each),
         }
         for each in anomalies
     )
+
+
+def narrow_rivals(anomalies: Sequence[Anomaly]) -> dict[str, Json]:
+    possible = sorted({kind for each in anomalies for kind in _other_kinds(each)})
+    return {"anomaly": {"enum": list(range(1, len(anomalies) + 1))}, "kind": {"enum": possible or list(kinds())}}
+
+
+def _other_kinds(anomaly: Anomaly) -> list[str]:
+    return [kind for kind in anomaly.testable if not _forbidden(anomaly, kind)]
 
 
 def rival(anomaly: Anomaly, entry: Json) -> Rival:
@@ -166,11 +175,23 @@ def describe_sentences(docs: Docs, sentences: Sequence[Passage]) -> str:
     )
 
 
-def calls_of(docs: Docs, operation: str) -> dict[str, dict[str, str | None]]:
-    """The writes of an operation's resource, with the type of each field that a design may set."""
+def narrow_designs(docs: Docs, sentences: Sequence[Passage]) -> dict[str, Json]:
+    writes = [key for each in sentences for key in calls_of(docs, each.operation)]
+    fields = {path: each.schema.type for key in writes for path, each in docs.form(key).items()}
+    typed = {path: {"type": type} for path, type in fields.items() if type in ("integer", "number", "boolean")}
+    values = {"type": "object", "properties": {path: typed.get(path, {}) for path in fields}}
+    calls = {"enum": sorted({*writes, *(each.operation for each in sentences)})}
+    step = designs.SCHEMA["properties"]["steps"]["items"]
+    step = step | {"properties": step["properties"] | {"call": calls, "with": values}}
+    steps = {"type": "array", "items": step, "minItems": 1, "maxItems": designs.MOST_STEPS}
+    return {"quote": {"enum": sorted({each.sentence for each in sentences})}, "steps": steps, "control": values}
+
+
+def calls_of(docs: Docs, operation: str) -> dict[str, str]:
+    """The writes of an operation's resource, with the fields that a design may set."""
     resource = docs.resource_of(operation)
     return {
-        key: {path: each.schema.type for path, each in docs.form(key).items() if not each.reference}
+        key: ", ".join(f"{path} ({each.schema.type})" for path, each in docs.form(key).items() if not each.reference)
         for key in ([resource.create, *resource.updates[:1]] if resource else [])
         if key and key in docs.operations
     }

@@ -66,6 +66,7 @@ def outline(probe: ProbeRecord) -> dict[str, Json]:
         "operation": probe.operation,
         "parameter": probe.parameter,
         "invalidated": probe.invalidated,
+        **({"varied": probe.varied} if probe.varied else {}),
         "rivals": [{"name": each.name, "says": each.says, "predicts": each.predicts} for each in probe.rivals],
         "readings": [
             {"outcome": each.outcome, "winner": each.winner, "summary": each.summary, "calls": len(each.exchanges)}

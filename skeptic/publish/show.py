@@ -96,7 +96,7 @@ def _reportable(report: Report, found: Finding | ProbeRecord) -> Finding:
 
 
 def _evidence(report: Report, finding: Finding) -> list[str]:
-    probes = [probe for probe in probes_of(report, finding) if not probe.invalidated]
+    probes = [probe for probe in probes_of(report, finding) if not (probe.invalidated or probe.varied)]
     readings = [reading for probe in probes for reading in probe.readings]
     outcomes = Counter(reading.outcome for reading in readings)
     lines = [
@@ -107,7 +107,7 @@ def _evidence(report: Report, finding: Finding) -> list[str]:
     lines += [
         f"- Ruled out: {sentence(rival.says).rstrip('.')}. It predicted that {sentence(rival.predicts)}"
         for name, rival in rivals.items()
-        if name != "docs" and name not in winners
+        if name != "docs" and name not in winners and not name.startswith("reflector")  # a model's words
     ]
     if finding.status == "contested":
         lines += [f"- Unanswered objection: {quote(text, 400)}" for text in finding.objections]
@@ -132,6 +132,8 @@ def _finding(finding: Finding) -> list[str]:
 
 def _probe(probe: ProbeRecord) -> list[str]:
     lines = [plain(f"{probe.id}: {probe.template} during {probe.step}, on {probe.operation} {probe.parameter or ''}")]
+    if probe.varied:
+        lines.append(f"  An attack: {plain(probe.varied)}")
     if probe.invalidated:
         lines.append(f"  Invalidated: {plain(probe.invalidated)}")
     lines.append("  Rivals, recorded before the first call")
