@@ -24,7 +24,7 @@ from skeptic.models import reader
 from skeptic.models.desk import Desk, usage
 
 SENTENCES, TIMEOUT = 20, 1200
-LIES = "page_cap,old_dates,late_rows,hidden_archived,rate_limit,cross_field"
+LIES = "page_cap,truncation,late_rows,rate_limit,cross_field"
 
 
 def read(path: Path) -> int:
