@@ -16,6 +16,8 @@ from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, Reply, Request, Send, named
 from skeptic.guards.values import change, each, identical, key_in, number, text, whole
 
+_MILLISECONDS = 10**11  # the year 1973 in milliseconds, and 5138 in seconds
+
 
 def warn(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     if guard.kind == "annotation_false":
@@ -63,8 +65,11 @@ def _place(call: Call, guard: Guard, body: Json) -> str:
 def warn_unit(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     place = _place(call, guard, reply.body)
-    if reply.success and any(value not in (None, ABSENT) for value in each(reply.body, place)):
-        factor = number(guard.detail.get("factor"))
+    factor = number(guard.detail.get("factor"))
+    values = [value for value in each(reply.body, place) if value not in (None, ABSENT)]
+    if factor and guard.detail.get("epoch"):  # its size shows its unit, so a mended server draws no warning
+        values = [value for value in values if (at := number(value)) and (at > _MILLISECONDS) == (factor > 1)]
+    if reply.success and values:
         call.warn(
             guard, f"{named(place)} is not in its documented unit" + (f" (off by {factor:g} times)" if factor else "")
         )

@@ -81,6 +81,11 @@ class Guards:
         keys = list(routes) if guard.operation == "*" else [guard.operation]
         route = routes.get(guard.operation)
         watched: list[str] = []
+        if route and route.thing.name and guard.kind == "unit_differs" and guard.detail.get("epoch"):
+            # Only reads are tested, and writes return the same row. This guard checks each value, so it is safe there.
+            alike = [g for g in self.file.guards if (g.kind, g.parameter) == (guard.kind, guard.parameter)]
+            if guard is next(g for g in alike if g.operation in routes and routes[g.operation].thing is route.thing):
+                keys += [key for key, other in routes.items() if other.thing is route.thing and not other.reads]
         if route and guard.kind in ("read_lags", "delete_incomplete"):
             thing = route.thing
             changes = [key for key, other in routes.items() if thing.name and other.thing is thing and not other.reads]

@@ -55,7 +55,7 @@ class EpochUnit(Experiment):
         if fitting == [history.check.value]:
             return holds(f"for {len(times)} rows")
         factor = 1000 if fitting == ["milliseconds"] else 0.001
-        detail = {"field": history.check.name, "factor": factor}
+        detail = {"field": history.check.name, "factor": factor, "epoch": True}
         return history.differs("unit_differs", f"It counts {fitting[0]}.", factor, detail=detail)
 
 

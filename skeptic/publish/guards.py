@@ -59,7 +59,7 @@ _DETAILS = {
     *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
     *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
     *("status", "statuses", "situation", "documented", "actual", "expected", "found"),
-    *("fault", "place", "partial", "empty", "appends", "seconds", "when"),
+    *("fault", "place", "partial", "empty", "appends", "seconds", "when", "epoch"),
 }
 # A measured time differs a little in each run. Rounding it to the safe one of these keeps the file the same.
 _STEPS = (1, 2, 5, 10, 30, 60, 300, 3600)

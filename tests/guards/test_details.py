@@ -125,3 +125,10 @@ def test_tombstones_are_looked_for_only_with_the_parameter_that_brings_them():
         found = finding("delete_incomplete", "GET /items", marker={"deleted": True}, when="min_price")
         answers = [client(service, found).get(path).json()["data"] for path in ("/items", "/items?min_price=0")]
     assert answers == [service.rows, service.rows[1:]]
+
+
+def test_a_time_in_the_wrong_unit_is_warned_of_in_a_writes_reply_too_and_a_right_one_is_not():
+    with shop() as service:
+        guarded = client(service, finding("unit_differs", "GET /items/{id}", "price", factor=1000, epoch=True))
+        answers = [guarded.post("/items", json={"price": at}) for at in (1_800_000_000_000, 1_800_000_000)]
+    assert ["Skeptic-Guard" in each.headers for each in answers] == [True, False]
