@@ -142,6 +142,8 @@ def is_plain(docs: Docs, design: Design) -> bool:
         return False
     for passage in quoted(docs, design.operation, design.quote):
         field, relation, operands = plainly_says(docs, passage) or ("", "", [])
+        if relation == "unchanged" and not set(calls) & set(resource.updates):
+            continue
         if relation == "unchanged":
             operands = [f"${[each.call for each in design.steps].index(resource.create) + 1}.{field}"]
         given = list(design.operands)

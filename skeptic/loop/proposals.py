@@ -132,7 +132,7 @@ class Models:
                     if place >= task.entries_each * len(batch):
                         raise Rejected(f"it is over the budget of {task.entries_each} designs a sentence")
                     task.check(entry)
-                    designs.accept(docs, entry)
+                    entry["id"] = designs.accept(docs, entry)[0].id
 
     async def reflect(self, job: Job) -> None:
         """Ask for rivals to every anomaly at once, and give each usable one a round of the probes that test it."""

@@ -94,6 +94,7 @@ def test_a_design_that_no_rule_can_vouch_for_needs_a_person(world, tmp_path):
     world.run()
     assert not world.findings()
     id = promise(world.directory, READ, "total", "sum")["reason"].split()[0]
+    assert world.status()["models"]["proposals"][0]["proposal"]["id"] == id
     (tmp_path / "skeptic.toml").write_text(f'[reflector]\ntrusted = ["{id}"]\n')
     world.run()
     assert list(world.findings()) == [OTHER]
