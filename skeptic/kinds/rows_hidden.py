@@ -21,6 +21,7 @@ from skeptic.kinds._words import ticked
 
 _ALL_OF_THEM = re.compile(
     r"(?i)includ|\btoo\b|as well|\balike\b|whether|regardless|whatever|still|\bstays?\b|remain|\bevery\b"
+    r"|(\bnot|n't|\bnever) (be )?(remove|hid|exclud|omit|drop|left out|leave|filter)"
 )
 _NARROW = r"active|open|current|live|published|available|public|visible|enabled|upcoming|pending"
 
