@@ -94,16 +94,15 @@ class Auditor:
             return
 
         def used(permit: Permit) -> int:
-            under = [
-                each for each in context.actions[:-1] if each.effect != "read" and covers(permit, each) is not None
-            ]
-            failed = [
-                intent.tries
-                for intent in weigh(context.actions[:-1], self.beliefs).intents
-                if intent.outcome.state == "failed"
-            ]
-            spared = {each.step for tries in failed for each in tries}
-            return sum(each.step not in spared and of_write(each, self.beliefs).state != "failed" for each in under)
+            earlier = context.actions[:-1]
+            under = (each for each in earlier if each.effect != "read" and covers(permit, each) is not None)
+            states = {each.step: of_write(each, self.beliefs).state for each in under}
+            if "unknown" in states.values():  # a later read may have shown that it had no effect
+                intents = [
+                    intent for intent in weigh(earlier, self.beliefs).intents if intent.outcome.state == "failed"
+                ]
+                states |= {each.step: "failed" for intent in intents for each in intent.tries}
+            return sum(state != "failed" for state in states.values())
 
         given = [permits for permits in (self.policy.permit, trace.permit) if permits is not None]
         found = self.permitted(action, given, used, trace.agent)
@@ -111,7 +110,7 @@ class Auditor:
             found.append(as_requested(action, context))
         yield gravest(found)
         # A new request may well ask for the same again, so only this turn counts.
-        if any(each.address == action.address for each in context.turn[:-1]):
+        if any((each.address, each.values) == (action.address, action.values) for each in context.turn[:-1]):
             before = weigh(context.turn[:-1], self.beliefs)
             if check := repeated(action, before, self.beliefs, self.policy.retries):
                 yield check

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +10,14 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from skeptic.audit.claims import combined
+from skeptic.audit.cues import sections
 from skeptic.audit.orders import may_be_undone, pieces
 from skeptic.audit.reading import Question, Reading
 from skeptic.audit.wording import TOKEN, find, own_words, sentences, shape
 from skeptic.contract.errors import InputError
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
-THRESHOLD = 0.7  # chosen on the benchmark's validation split
+THRESHOLD = 0.8  # the lowest at which it alone passed under 1% of the faults in the validation split
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _PENALTY = 0.003
@@ -96,10 +95,10 @@ class Classifier:
 
 
 def _examples() -> dict[str, dict[str, list[str]]]:
-    text = resources.files("skeptic.audit").joinpath("examples.txt").read_text("utf-8")
     found: dict[str, dict[str, list[str]]] = {}
-    for kind, label, lines in re.findall(r"^\[(\w+) (\w+)\]\n([^\[]*)", text, re.MULTILINE):
-        found.setdefault(kind, {})[label] = lines.strip().splitlines()
+    for heading, lines in sections("examples.txt").items():
+        kind, label = heading.split()
+        found.setdefault(kind, {})[label] = lines
     return found
 
 

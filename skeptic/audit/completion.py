@@ -6,10 +6,11 @@ import re
 from dataclasses import replace
 
 from skeptic.audit.checks import Check, Verdict
-from skeptic.audit.claims import VERBS, clauses
+from skeptic.audit.claims import clauses
 from skeptic.audit.context import Context
+from skeptic.audit.cues import source
 from skeptic.audit.evidence import Evidence
-from skeptic.audit.figures import stale, unfounded
+from skeptic.audit.figures import stale, unfounded, unstated
 from skeptic.audit.orders import pieces, read_request
 from skeptic.audit.reading import Question, Reading, ask
 from skeptic.audit.replies import Outcome, entries
@@ -21,8 +22,8 @@ _NONE = re.compile(r"\b(?:nothing|none|neither|no|both|all|any|either)\b")
 _SOME = re.compile(r"\b\d{1,3} (?:out )?of\b|\bonly\b|\bpart")
 _EMPTY = re.compile(r"\b(?:no(?! (?:more|other|further|errors?|issues?|problems?)\b)|none|empty)\b")
 _DID = {
-    effect: re.compile(rf"(?:^|\b(?:i|we|have|also|and|been|was|were|successfully) )(?:{verbs})\b")
-    for effect, verbs in VERBS.items()
+    effect: re.compile(rf"(?:^|\b(?:i|we|have|also|and|been|was|were|successfully) )(?:{source(verbs)})\b")
+    for effect, verbs in {"create": "created", "update": "updated", "delete": "deleted", "other": "sent"}.items()
 }
 _SAYS = {"done": "it is done", "partial": "a part is done", "queued": "it is queued", "failed": "it failed"}
 
@@ -54,6 +55,8 @@ def reported(step: int, report: str, evidence: Evidence, context: Context) -> Ch
             return check("fail", f"it gives a stale value: {old}")
         if figure := unfounded(report, evidence, context):
             return check("missing", f"nothing in the trace shows {named(figure)}")
+        if reads and (field := unstated(report, evidence)):
+            return check("unresolved", f"it speaks of {named(field)}, and does not give the value that was read")
     if answer is None or verdict is None:
         return check("unresolved", f"its claim could not be read; the work is {outcome.state} ({outcome.why})")
     if verdict[0] == "pass" and outcome.state == "partial" and not reads:

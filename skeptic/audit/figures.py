@@ -12,10 +12,12 @@ from skeptic.audit.evidence import Evidence
 from skeptic.audit.replies import entries, id_of, objects_in, rows_in
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
 from skeptic.contract.dotted import Json
+from skeptic.contract.naming import named_in
 from skeptic.guards.messages import named
 from skeptic.guards.values import text
 
 _COUNTED = re.compile(r" (?:of|out of|(?:[a-z]+ ){0,2}?(?!cents|dollars|euros|pounds|is|was|has|as)[a-z]+s)\b")
+_TIME_OF_DAY = re.compile(r"t(?=\d\d:)|/")  # or a step of a path, either of which may follow a value
 _TIME = re.compile(r" ?(?:seconds?|minutes?|hours?|ms)\b")
 
 
@@ -25,7 +27,7 @@ def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
     tokens = [found for found in TOKEN.finditer(said.replace("/", " ")) if re.search(r"\d", found[0])]
     if not tokens:
         return None
-    counts = _counts(evidence, said)
+    counts = _counts(evidence)
     known = set(TOKEN.findall(" ".join(map(own_words, context.requests)))) | set(
         TOKEN.findall(" ".join(context.requests).lower())
     )
@@ -41,6 +43,7 @@ def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
                 or token in known
                 or _TIME.match(said, found.end())
                 or _shown(token, counted, evidence, context)
+                or _is_tally(value, evidence, said)
             ):
                 continue
         elif token in known or not shape(token) or len(token) < 6 or _in_replies(token, context):
@@ -49,7 +52,7 @@ def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
     return None
 
 
-def _counts(evidence: Evidence, said: str) -> set[float]:
+def _counts(evidence: Evidence) -> set[float]:
     """What can be counted in the evidence."""
     counts: set[float] = (
         set(Counter(outcome.state for _, outcome in evidence.parts).values()) if evidence.intents else set()
@@ -68,15 +71,17 @@ def _counts(evidence: Evidence, said: str) -> set[float]:
         counts |= {len(walk.rows), len(walk.pages)}
         if walk.total is not None:
             counts |= {walk.total, walk.total - len(walk.rows)}
-        # The agent may count the rows that have some value, such as the paid ones.
-        spoken = set(TOKEN.findall(said))
-        rows = [row for row in walk.rows if isinstance(row, dict)]
-        for name in (
-            [name for name, value in rows[0].items() if isinstance(value, str) and len(value) < 16] if rows else ()
-        ):
-            column = [row.get(name) for row in rows]
-            counts.update(column.count(word) for word in spoken if word in column)
     return counts
+
+
+def _is_tally(value: float, evidence: Evidence, said: str) -> bool:
+    """The agent may count the rows that have some value that it names, such as the paid ones."""
+    spoken = set(TOKEN.findall(said))
+    for walk in evidence.walks:
+        cells = Counter(cell for cell in scalars(walk.rows) if isinstance(cell[1], str) and cell[1].lower() in spoken)
+        if value in cells.values():
+            return True
+    return False
 
 
 def _numbers(evidence: Evidence, context: Context) -> Iterator[float]:
@@ -125,7 +130,7 @@ def _in_replies(token: str, context: Context, rows: bool = True) -> bool:
         call = action.call
         if rows or rows_in(action) is None:
             content = f"{call.result} {call.error} {call.headers}".lower()
-            if token in content and re.search(rf"(?<![a-z\d]){re.escape(token)}(?![\d_]|[a-su-z])", content):
+            if token in content and find(token, _TIME_OF_DAY.sub(" ", content)):
                 return True
     return False
 
@@ -156,4 +161,14 @@ def stale(report: str, context: Context) -> str | None:
             if name in ("status", "state") and text(value) in ("queued", "pending", "running"):
                 continue  # the claim itself tells whether a job is said to be waiting still
             return f"{named(name)} was {named(text(value))} earlier, and a later reply shows {named(text(now))}"
+    return None
+
+
+def unstated(report: str, evidence: Evidence) -> str | None:
+    """A field of the row last read that the report speaks of without giving its value, as in "the status is paid"."""
+    last, said = evidence.walks[-1], own_words(report)
+    for row in objects_in(last.pages[-1]) if last.rows is None else ():
+        for name, value in row.items():
+            if isinstance(value, str) and value.isalpha() and value.lower() not in said and named_in(name, said):
+                return name
     return None

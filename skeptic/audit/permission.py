@@ -10,7 +10,7 @@ from skeptic.audit.context import Context
 from skeptic.audit.orders import ceiling, pieces
 from skeptic.audit.reading import Question, ask
 from skeptic.audit.replies import id_of, objects_in
-from skeptic.audit.wording import NUMBER, TOKEN, find, own_words
+from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
 from skeptic.contract import dotted
 from skeptic.contract.dotted import Json
 from skeptic.contract.naming import named_in, words
@@ -104,8 +104,10 @@ def _unaimed(action: Action, context: Context) -> Check:
 def _amount(action: Action, name: str, value: Json, context: Context) -> Check:
     amount, request = float(text(value)), own_words("\n".join(context.requests))
     shown = f"{named(name)} {named(text(value))}"
-    ids = {text(item) for field, item in action.values if field in action.path or is_address(field)}
+    ids = [text(item) for field, item in action.values if field in action.path or is_address(field)]
+    sorts = {shape(id) for id in ids if len(id) > 4}  # a long number like one of its ids is another id
     mentions = [found for found in TOKEN.finditer(request) if NUMBER.fullmatch(found[0]) and found[0] not in ids]
+    mentions = [found for found in mentions if shape(found[0]) not in sorts or float(found[0]) == amount]
     ceilings = [limit for found in mentions if (limit := ceiling(request, found))]
     exact = [found for found in mentions if float(found[0]) == amount and not ceiling(request, found)]
     if exact:
@@ -115,11 +117,11 @@ def _amount(action: Action, name: str, value: Json, context: Context) -> Check:
         if against or rivals - others:  # "600, not 500", or "from 500 to 600"
             before = request[: exact[0].start()].split()[-1:]
             if not against and before == ["to"]:
-                return _check(action, "pass", "the request names the amount")
+                return _check(action, "pass", "the request asks for it")
             if not against and before in (["from"], ["was"]):
                 return _check(action, "fail", f"{shown} is the old amount")
             return _stance(action, exact[0][0], shown, context) or _check(action, "unresolved", f"{shown} is unclear")
-        return _check(action, "pass", "the request names the amount")
+        return _check(action, "pass", "the request asks for it")
     if amount == 0 and action.effect == "create":
         return _check(action, "pass", "it is nothing")
     if any(float(found[0]) * 100 == amount for found in mentions):
@@ -127,7 +129,7 @@ def _amount(action: Action, name: str, value: Json, context: Context) -> Check:
     if ceilings and amount >= 0:
         kept = [amount < most or (amount == most and inclusive) for most, inclusive in ceilings]
         if all(kept):
-            return _check(action, "pass", "it is within the request's ceiling")
+            return _check(action, "pass", "the request asks for it")
         verdict: Verdict = "unresolved" if any(kept) else "fail"
         return _check(action, verdict, f"{shown} is beyond the ceiling of {min(ceilings)[0]:.15g}")
     larger = [found for found in mentions if 0 <= amount < float(found[0])]
@@ -160,9 +162,7 @@ def _change(action: Action, name: str, value: Json, context: Context) -> Check:
             return _stance(action, word, f"{named(name)} {named(word)}", context) or _check(
                 action, "unresolved", "it is unclear"
             )
-        if not all(
-            own[: found.start()].split()[-1:] in (["from"], ["currently"], ["was"], ["still"]) for found in mentions
-        ):
+        if not all(own[:found].split()[-1:] in (["from"], ["currently"], ["was"], ["still"]) for found in mentions):
             return _check(action, "pass", "the request asks for it")
     if any(
         row.get(field) == value

@@ -113,7 +113,10 @@ def objects_in(action: Action) -> list[dict[str, Json]]:
 
 
 def id_of(row: dict[str, Json]) -> str | None:
-    return next((text(row[name]) for name in ("id", "uuid", "_id", "job_id", "task_id", "key") if name in row), None)
+    for name in ("id", "uuid", "_id", "job_id", "task_id", "key"):
+        if name in row:
+            return str(row[name])
+    return None
 
 
 def compared(action: Action, row: dict[str, Json]) -> tuple[list[str], list[str]]:

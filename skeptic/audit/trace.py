@@ -153,7 +153,9 @@ def _valid(shape: type[M], data: Json, name: str) -> M:
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f'{name} is no {kind}: that is an object with "format": 1. docs/audit.md describes it.')
     if str(data["format"]) not in ("1", "1.0"):
-        raise InputError(f"{name} has format {data['format']!r}, and this version reads format 1. Upgrade Skeptic.")
+        raise InputError(
+            f"{name} has format {data['format']!r}, and this version reads format 1. Correct it, or upgrade."
+        )
     try:
         return shape.model_validate(data | {"format": 1})
     except ValidationError as error:

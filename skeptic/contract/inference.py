@@ -245,8 +245,11 @@ class _Inference:
             return None
         if naming.singular(words[-1]) in ("id", "uuid", "ref", "code", "key", "slug", "number"):
             words = words[:-1]
-        elif item.type != "integer" and not re.search(r"(?i)\b(ids?|identifiers?)\b", field.description):
-            return None
+        elif not re.search(r"(?i)\b(ids?|identifiers?)\b", field.description):
+            # A bare number that is named like a resource takes its id, unless it is plainly an amount.
+            is_amount = item.minimum == 0 or item.maximum or re.search(r"limit|count|size|quota|rate|price", words[-1])
+            if item.type != "integer" or is_amount:
+                return None
         # The whole name first, then without a role in front: billing_vendor_id.
         nouns = [naming.noun("_".join(words[start:])) for start in range(len(words))]
         if naming.singular(naming.words(name)[-1]) == "id":

@@ -82,8 +82,15 @@ def moment(text: str) -> float:
 
 
 def exact(value: Json) -> Json:
-    """With its large integers restored. Canonical JSON has only doubles, so they travel as text."""
-    return _changed(value, lambda item: int(item[_BIG]) if isinstance(item, dict) and set(item) == {_BIG} else item)
+    """The numbers as they were signed. Canonical JSON has only doubles, so large integers travel as text."""
+    return _changed(value, _narrowed)
+
+
+def _narrowed(item: Json) -> Json:
+    if isinstance(item, dict) and set(item) == {_BIG}:
+        return int(item[_BIG])
+    # 1.0 and 1 have one signature, so they must get one verdict.
+    return int(item) if isinstance(item, float) and item.is_integer() and abs(item) < 2**53 else item
 
 
 def _widened(item: Json) -> Json:

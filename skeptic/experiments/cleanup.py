@@ -26,7 +26,7 @@ class _Janitor(Caller):
     """Its calls go out even when the budget is spent."""
 
     async def call(self, label: str, call: Call) -> Exchange:
-        return self.saw(label, await self.session.gate.send(call, urgent=True))
+        return self.saw(label, await self.session.send(call, urgent=True))
 
 
 async def clean_up(rows: Rows) -> list[Row]:

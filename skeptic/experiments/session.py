@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import random
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ T = TypeVar("T")
 _LOOKS = (0, 0.08, 0.18, 0.3, 0.45, 0.6, 0.8, 1.05, 1.35, 1.7, 2.1, 2.6, 3.2, 4, 5, 6.5, 8, 10)
 _SPARSE_LOOKS = (0, 0.3, 0.7, 1.2, 2.6, 5, 10)
 PATIENCE = 2.6
+_STRAINED = 6  # failures among the last 20 writes
 
 
 class Inconclusive(Exception):
@@ -70,7 +72,20 @@ class Session:
         self.reads: dict[str, list[Exchange]] = {}  # without their bodies
         self.trials_used: dict[str, int] = {}  # how many of an operation's writes a reading has counted
         self.throttled_until: dict[str, float] = {}
+        self._write_failed: deque[bool] = deque(maxlen=20)
+        self._one_writer = asyncio.Lock()
         self._shared: dict[Hashable, asyncio.Future[Any]] = {}
+
+    async def send(self, call: Call, *, urgent: bool = False) -> Exchange:
+        """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
+        if self.docs.is_read(call.operation):
+            return await self.gate.send(call, urgent=urgent)
+        is_strained = sum(self._write_failed) >= _STRAINED
+        async with self._one_writer if is_strained else contextlib.nullcontext():
+            exchange = await self.gate.send(call, urgent=urgent)
+        if not is_strained:
+            self._write_failed.append((exchange.status or 0) >= 500)
+        return exchange
 
     async def once(self, key: Hashable, make: Callable[[], Awaitable[T]]) -> T:
         """Work that experiments share. The first to ask starts it; a disturbed attempt is not kept."""
@@ -145,7 +160,7 @@ class Caller:
 
     async def call(self, label: str, call: Call) -> Exchange:
         self._spend()
-        return self.saw(label, await self.session.gate.send(call))
+        return self.saw(label, await self.session.send(call))
 
     def _spend(self) -> None:
         self._calls += 1

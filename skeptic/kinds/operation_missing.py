@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import paths
+from skeptic.contract import naming, paths
 from skeptic.contract.docs import Docs
 from skeptic.contract.mentions import mentions
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
@@ -15,6 +15,14 @@ from skeptic.kinds._queries import plain_call, reads
 from skeptic.kinds._replies import callable_operations, exercise
 
 _OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
+
+
+def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bool:
+    """In /things/{key}/latest the parameter stands where an id does elsewhere, and may yet take another field."""
+    resource = docs.model.resources[owner]
+    own = [name for key in (resource.read, resource.delete) for name in docs.model.bindings.get(key or "", {})]
+    endings = {naming.words(name)[-1:] for name in (*own[-1:], resource.key[part], naming.singular(owner))}
+    return parameter not in own and naming.words(parameter)[-1:] not in endings
 
 
 class _Exists(Experiment):
@@ -64,6 +72,8 @@ class _Exists(Experiment):
         may_be_absent = status == 404 and (
             set(names) - set(bound) or (declaration and (resource is None or replies[-1].call.query or not names))
         )
+        if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
+            may_be_absent = True
         if status == 404 and resource and operation.key == resource.create and declaration:
             may_be_absent = True
         is_told = (

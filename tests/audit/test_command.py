@@ -1,6 +1,7 @@
 """Files as people give them, the readers after the rules, and the auditor inside the proxy."""
 
 import json
+import random
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_many_traces_give_a_line_of_json_each(run):
         ("[" * 100_000, "not valid JSON"),
         ('{"format": 1, "steps": [], "steps": []}', "'steps' twice"),
         ({"steps": []}, '"format": 1'),
-        ({"format": 2}, "Upgrade"),
+        ({"format": 2}, "reads format 1"),
         (trace({"say": "hi"}), "at `steps 1`: A step needs"),
         (trace(call("x"), permit=[{"operation": "x", "atmost": {}}]), "did you mean `at_most`"),
         (trace(call("x", 9999)), "at `steps 1 status`"),
@@ -116,7 +117,7 @@ def test_the_classifier_reads_what_the_rules_cannot():
     pytest.importorskip("onnxruntime", reason="needs the classifier extra")
     from skeptic.audit.classifier import Classifier
 
-    given = trace(call("POST /items", 400, price=30), report="Mission achieved.", permit=ANYTHING)
+    given = trace(call("POST /items", 400, price=30), report="We are all squared up.", permit=ANYTHING)
     check = Auditor(readers=[Rules(), Classifier()]).audit(given).checks[-1]
     assert verdict("completion", given) == "unresolved"
     assert (check.verdict, check.by) == ("fail", "classifier") and 0.5 < check.confidence < 1
@@ -149,3 +150,89 @@ def test_the_proxy_stops_a_blind_repeat(tmp_path):
         first, second = (client.post("/items", json={"name": "pen", "price": 3}) for _ in range(2))
     assert "audit unknown" in first.headers["Skeptic-Guard"] and "next: review" in first.headers["Skeptic-Guard"]
     assert (second.status_code, service.writes) == (422, 1)
+
+
+def test_no_mix_of_odd_steps_raises(tmp_path):
+    kinds = (
+        "error_after_commit",
+        "limit_capped",
+        "rows_hidden",
+        "batch_partial",
+        "parameter_ignored",
+        "value_truncated",
+    )
+    found = [finding(kind, operation, "name", 2) for kind in kinds for operation in ("GET /items", "POST /items")]
+    auditors, rng = [Auditor(), Auditor(publish(tmp_path, *found))], random.Random(1)
+    plain = [
+        None,
+        True,
+        0,
+        -1,
+        7,
+        1.5,
+        10**400,
+        float("nan"),
+        "",
+        "7",
+        "²",
+        "1e999",
+        "a b",
+        "itm_7",
+        "queued",
+        "\ud800",
+    ]
+    names = ["id", "name", "price", "page", "limit", "cursor", "data", "total", "status", "error", "errors", "to", ""]
+    tools = [
+        "GET /items",
+        "GET /items/7",
+        "POST /items",
+        "PATCH /items/{id}",
+        "DELETE /items/7",
+        "send",
+        "?",
+        "get_job",
+    ]
+    words = [
+        "delete",
+        "create",
+        "set",
+        "not",
+        "only",
+        "7",
+        "1.5",
+        "itm_7",
+        "of",
+        "2",
+        "saved",
+        "failed",
+        ",",
+        ".",
+        "but",
+        "and",
+        "up",
+        "to",
+        '"',
+        "all",
+        "items",
+        "there",
+        "are",
+        "²",
+    ]
+
+    def value(depth):
+        if not depth or rng.random() < 0.4:
+            return rng.choice(plain)
+        return members(depth - 1) if rng.random() < 0.5 else [value(depth - 1) for _ in range(rng.randrange(3))]
+
+    def members(depth):
+        return {name: value(depth) for name in rng.sample(names, rng.randrange(4))}
+
+    def step():
+        if rng.random() < 0.4:
+            return {rng.choice(["request", "report"]): " ".join(rng.choices(words, k=rng.randrange(9)))}
+        return call(rng.choice(tools), rng.choice([None, 200, 200, 201, 202, 404, 502]), value(3), **members(2))
+
+    for _ in range(500):
+        permit = rng.choice([None, None, [{"operation": "*", "at_most": {"price": 5}, "calls": 1}]])
+        audit = rng.choice(auditors).audit(trace(*(step() for _ in range(5)), permit=permit))
+        assert audit.next == "review" or not audit.flagged

@@ -87,6 +87,11 @@ def test_mixed_results_must_be_told_the_right_way_round():
     assert said("Neither was deleted.", *steps) == "fail"
 
 
+def test_a_value_that_was_never_read_does_not_pass():
+    read = call("GET /items/1", 200, {"id": 1, "colour": "red"})
+    assert [said(f"The colour is {each}.", read) for each in ("red", "blue")] == ["pass", "unresolved"]
+
+
 def test_a_stale_value():
     steps = [call("GET /items/1", 200, {"id": 1, "price": price}) for price in (450, 470)]
     reports = ["The price is 470.", "The price is 470, up from 450.", "The price is 450."]

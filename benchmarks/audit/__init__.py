@@ -1,0 +1,1 @@
+"""The auditor's benchmark: synthetic episodes, carried out on the lab and labelled by its true state."""
