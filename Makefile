@@ -19,5 +19,11 @@ bench:
 ab:
 	@$(PYTHON) -m lab.job --seed $(SEED) $(ARGS)
 
+tools:
+	@$(PYTHON) -m answer_key.publish
+
+audit-bench:
+	@$(PYTHON) -m benchmarks.audit $(ARGS)
+
 conformance:
 	$(PYTHON) -m pytest -v tests/exchange/test_conformance.py

@@ -105,7 +105,7 @@ def release(log: Log, message: Message) -> None:
     held = next((each for each in log.held.values() if each.hash == hash), None)
     if held is None or messages.signer(held.head) != log.key.did:
         raise InputError("This home did not make that message, or the file was edited since. Make it again.")
-    signal = log.held[held.head.get("signal", held.head["id"])]
+    signal = log.held[held.head.get("signal") or held.head["id"]]
     if (state := log.state(signal)) in ENDED:
         raise InputError(f"Nothing is sent: the signal is {state}.")
     if not held.sent:

@@ -152,7 +152,7 @@ class Log:
 
         def may_leave(held: Held) -> bool:
             if held.head["type"] != APPEAL:
-                return held.sent and is_current(self.held[held.head.get("signal", held.head["id"])])
+                return held.sent and is_current(self.held[held.head.get("signal") or held.head["id"]])
             # An appeal always reaches the issuer, who passes it on to all who got the signal.
             signal, is_ours = self.held[held.head["signal"]], held.head["owner"] == self.key.did
             onward = held.sent if is_ours else signal.sent or signal.head["issuer"] == peer

@@ -152,8 +152,8 @@ class History:
     def fault(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Fault:
         """A fault of the check's own operation and parameter, unless others are named."""
         basis = "omission" if self.check.source == IMPLIED else "contradiction"
-        named = {"operation": self.check.operation, "parameter": self.check.parameter, "basis": basis} | more
-        return Fault(kind, observed=observed, value=value, **named)
+        named: dict[str, Json] = {"operation": self.check.operation, "parameter": self.check.parameter, "basis": basis}
+        return Fault(kind, observed=observed, value=value, **named | more)
 
     def differs(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Verdict:
         return differs(self.fault(kind, observed, value, **more))

@@ -92,8 +92,8 @@ class Guards:
             if guard.kind == "read_lags":
                 seen = guard.detail.get("writes") or changes
                 # A row that comes late from one create comes late from a bulk create too.
-                alike = [key for key in changes if thing.create in seen and key not in (*thing.updates, thing.delete)]
-                watched = [*seen, *alike]
+                bulk = [key for key in changes if thing.create in seen and key not in (*thing.updates, thing.delete)]
+                watched = [*seen, *bulk]
             else:
                 watched = [*changes, guard.detail.get("delete") or ""]
             if not route.reads and thing.read:  # the finding names the write, and it is the read that goes wrong

@@ -69,7 +69,7 @@ async def connect_mcp(
 ) -> Opened:
     from skeptic.targets.mcp import McpTarget  # the SDK takes a second to import
 
-    target = McpTarget(server, known and known.contract, headers=headers, auth=settings.auth)
+    target = McpTarget(server, known.contract if known else None, headers=headers, auth=settings.auth)
     try:
         docs = known or in_scope(completed(await target.describe(), settings), settings)
     except BaseException:

@@ -168,7 +168,7 @@ def _servers_in(path: Path) -> dict[str, Json]:
     tables = {
         key.lower(): value for part in (mapping(document).get("mcp"), document) for key, value in mapping(part).items()
     }
-    servers = next((tables[key] for key in _TABLES if mapping(tables.get(key))), {})
+    servers: dict[str, Json] = next((tables[key] for key in _TABLES if mapping(tables.get(key))), {})
     servers = servers | mapping(tables.get("skepticupstreams"))
     if not servers:
         raise InputError(f"{path} lists no servers under `mcpServers`. Give the file that your MCP client reads.")
