@@ -18,7 +18,7 @@ def _set(words: str) -> frozenset[str]:
 
 _READS = _set(
     "get list search query find fetch read retrieve show view describe lookup look count browse filter inspect check "
-    "return stat download info"
+    "return stat download info paginate"
 )
 _WRITES = _set(
     "create add update edit modify patch put set unset delete remove insert upsert replace write save store move copy "
@@ -208,18 +208,11 @@ class _Signs:
             self.action if not self.on_item and (self.procedure or len(self.fixed) > 1 or len(self.tail) == 1) else []
         )
         verbs = [*self.name_verbs, *self.said_verbs, *command[:1], *(command[-1:] if not self.tool else [])]
-        # "Send just the fields that changed" tells the caller what to do.
-        instructs = any(
-            re.match(
-                r"sends? (just|only|the fields|(the|a) (whole|full|complete|changed)|the new|any|what|all)",
-                " ".join(each),
-            )
-            for each in self.headings
-        )
+        innocent = {"send"} if self._instructs() and "send" not in (*self.name_verbs, *command) else set()
+        if operation.method == "DELETE" and self.on_item:
+            innocent.add("withdraw")  # a bid or an application
         for verb in verbs:
-            if verb in _HARMFUL_VERBS and not (
-                verb == "send" and instructs and "send" not in (*self.name_verbs, *command)
-            ):
+            if verb in _HARMFUL_VERBS and verb not in innocent:
                 return f"it {_HARMFUL_VERBS[verb]} ('{verb}')"
         for harm, things in _HARMFUL_THINGS.items():
             for subject in self._subjects():
@@ -237,6 +230,16 @@ class _Signs:
         if {"delete", "remove", "clear", "reset"} & set(verbs) and "all" in (*self.action, *self._objects()):
             return "it destroys data in bulk ('all')"
         return None
+
+    def _instructs(self) -> bool:
+        """Whether "send" tells the caller what to do, as in "Send just the fields that changed"."""
+        wording = r"sends? (just|only|the fields|(the|a) (whole|full|complete|changed)|the new|any|what|all|null)"
+        if any(re.match(wording, " ".join(each)) for each in self.headings):
+            return True
+        first = "".join(self.sentences[:1])
+        is_update = self.operation.method in ("PATCH", "PUT") and self.on_item
+        is_order = re.match(r"send " if is_update else r"send (an? |the )?`", first)
+        return bool(is_order) and not re.search(r"\bto (the|an?|all|its) ", first) and self.headings[0][0] != "send"
 
     def _objects(self) -> list[str]:
         return [word for words in self.headings for word in words[1:2]]

@@ -15,7 +15,7 @@ from skeptic.contract.paths import HOLE, Shape
 from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
 
-_SEARCH = ("search", "query", "list", "filter", "find", "lookup", "all")
+_SEARCH = ("search", "query", "list", "filter", "find", "lookup", "all", "paginate")
 _BATCH = re.compile(r"batch|bulk|import|many|multi", re.I)
 _NOT_A_CREATE = re.compile(r"\b(delet|remov|updat|edit|archiv|cancel|replac|clos|merg|mov)(e|es)?\b", re.I)
 
@@ -143,7 +143,7 @@ class _Inference:
         for key, listing in self.model.listings.items():
             operation = self.operations[key]
             form = paths.shape(operation.path)
-            if form and form[-1] in _SEARCH:
+            if form and form[-1].lower().lstrip("_") in _SEARCH:
                 form = form[:-1]
             resource = self.collections.get(form)
             if not resource:

@@ -11,7 +11,7 @@ import re
 from skeptic.contract import prose
 
 _CUES = {
-    "trimmed": r"\btrim|\bstrip|white-?space|\bspaces\b|\bblanks\b|\btid(y|ied)|collaps|padding",
+    "trimmed": r"\btrim|\bstrip|white[- ]?space|\bspaces\b|\bblanks\b|\btid(y|ied)|collaps|padding|squee[zs]|squash",
     "cased": r"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|\bcapitals\b|small letters|case[- ]?fold",
     "rounded": r"\bround(s|ed|ing)?\b|decimal|nearest|precision|\bwhole (number|unit|\w+s)\b|fraction|significant"
     r"|multiples? of|increments?\b|steps? of|to the (cent|penny)",
@@ -30,7 +30,8 @@ _CUES = {
     "fewer": r"(may|might|can|could) (\w+ ){0,3}(fewer|less|smaller|shorter)|not guaranteed|\ba hint\b"
     r"|server (may|decides)|(configured|server|instance)[- ](side )?(max|limit)",
     "ignored": r"\bignor|discard|disregard|no effect|\bunused"
-    r"|not (yet )?(used|supported|implemented|stored|saved|applied)|deprecated|reserved|no longer|no-?op\b|skipped"
+    r"|not (yet )?(used|supported|implemented|stored|saved|applied)|deprecated|reserved|no-?op\b|skipped"
+    r"|no longer (used|supported|read|stored|saved|honou?red|checked|enforced|appl|work|do|ha[sv]|matter|needed)"
     r"|\bdropped|does nothing|compatibility|passed over",
     "conditional": r"\bonly (appl|used|if|when|for|takes|works|valid|relevant|with|has|meaning|honou?red|matters|by)"
     r"|(appl\w+|used|valid|works|honou?red|effect|relevant) (only|when|if)|\brequires\b"
@@ -61,7 +62,7 @@ _CUES = {
     r"|(requests|calls) (per|a|an|each|every) ",
     "unknown": r"(unknown|unrecogni[sz]ed|unsupported|undocumented|unexpected|other|extra|additional|recogni[sz]e"
     r"|know)\b.{0,70}\b(ignor|discard|dropp|disregard|skipp|passed over|no effect|treated as|taken as"
-    r"|filters?\b(?! .{0,30}4\d\d))|ignor\w+ .{0,30}(unknown|unrecogni|other|extra|n't know|not know|recogni[sz]e)",
+    r"|filters?\b(?! .{0,30}4\d\d))|ignor\w+ .{0,30}(unknown|unrecogni|other|extra|recogni[sz]e)",
     "restricted": r"\bmust\b|\bcan(not|'t)\b|\bmay not\b|\bonly\b|refus|reject|turned (down|away)"
     r"|not (be )?(allowed|permitted|accepted|supported)|\b4[02][029]\b|\b(in)?valid\b|\bunique|\bexisting|\bformat"
     r"|\bfuture|\bpast\b|\bbetween\b|\bexceed|\b(at|no) (most|least|more|longer|later|earlier|fewer|less)|\bup to\b"
@@ -78,6 +79,8 @@ _PATTERNS = {name: re.compile(cue, re.IGNORECASE) for name, cue in _CUES.items()
 _DENIAL = re.compile(
     r"(\b(never|not|no|nothing|without|nor|neither|rather than|instead of)|n't)\b(\W+\w+){0,3}\W*$", re.I
 )
+# "Names that we do not know are skipped" denies nothing about what becomes of them.
+_NOT_KNOWN = re.compile(r"(\bnot|n't) (know|recogni[sz]e|understand|understood|expect)\w*", re.I)
 # These cues are about limits, which are usually put in the negative.
 _NEVER_DENIED = ("restricted", "required", "conditional")
 
@@ -86,9 +89,10 @@ _NEVER_DENIED = ("restricted", "required", "conditional")
 def mentions(text: str, *cues: str) -> str | None:
     """The first sentence that speaks of one of these behaviours without denying it."""
     for sentence in prose.sentences(text):
+        said = _NOT_KNOWN.sub(" unknown", sentence)
         for cue in cues:
-            for match in _PATTERNS[cue].finditer(sentence):
-                clause = re.split(r"[,;:]", sentence[: match.start()])[-1]
+            for match in _PATTERNS[cue].finditer(said):
+                clause = re.split(r"[,;:]", said[: match.start()])[-1]
                 if cue in _NEVER_DENIED or not _DENIAL.search(clause):
                     return sentence
     return None

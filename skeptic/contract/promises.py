@@ -9,6 +9,7 @@ from functools import cached_property
 from skeptic.contract import pointers, prose
 from skeptic.contract.clause import Where
 from skeptic.contract.dotted import ABSENT, Json, last
+from skeptic.contract.effects import effect
 from skeptic.contract.model import Contract, Operation, Promise
 from skeptic.contract.schema import Schema
 
@@ -81,7 +82,10 @@ def inputs(operation: Operation) -> dict[str, Schema]:
 
 def about_input(operation: Operation, name: str, text: str, source: str) -> list[Promise]:
     """The promises of a text that describes one parameter or field."""
-    where: Where = "parameter" if operation.parameter(name) or operation.method == "TOOL" else "field"
+    if not text:
+        return []
+    is_asked = operation.method == "TOOL" or _is_search(operation)
+    where: Where = "parameter" if operation.parameter(name) or is_asked else "field"
     stated = prose.read(text, where=where, name=name)
     schema = parameter.schema if (parameter := operation.parameter(name)) else None
     schema = schema or (operation.body and operation.body.schema.at(name)) or Schema({})
@@ -89,6 +93,12 @@ def about_input(operation: Operation, name: str, text: str, source: str) -> list
     others = (each for each in stated if each.type == "default" and isinstance(each.value, str) and not schema.enum)
     borrowed = [each for each in others if operation.body and each.value in operation.body.schema.properties]
     return list(_fitted(operation.key, name, schema, [each for each in stated if each not in borrowed], source))
+
+
+def _is_search(operation: Operation) -> bool:
+    """Its body fields are filters. The path is looked at first, since this is asked of every field of every write."""
+    is_named = operation.method == "POST" and re.search(r"(?i)search|query|list|filter|find|lookup", operation.path)
+    return bool(is_named) and effect(operation).kind == "read"
 
 
 def about_operation(operation: Operation, text: str, source: str) -> Iterator[Promise]:

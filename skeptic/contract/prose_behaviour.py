@@ -267,7 +267,10 @@ def updates(clause: Clause) -> Claims:
         r"\b(?:replaces?|overwrites?) (?:the |all |any )?(?:whole|entire|old|existing|current|previous)\b|"
         r"\bfull(?:y)? replace|\breplaced (?:entirely|wholesale|in full|as a whole)"
     )
-    cleared = clause.find(rf"{_LEFT_OUT}.{{0,30}}\b(?:are|is|be) (?:reset|cleared|erased)\b")
+    cleared = clause.find(
+        rf"{_LEFT_OUT}.{{0,30}}\b(?:(?:are|is|be) (?:reset|cleared|erased|emptied|removed)\b|"
+        r"(?:go(?:es)? back|reverts?|returns?|falls? back) to (?:its|their|the) default)"
+    )
     if clause.affirms(replaces) or (cleared and clause.topic.where == "operation"):
         yield "replaces", True
 

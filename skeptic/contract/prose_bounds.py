@@ -169,6 +169,9 @@ def _bounded(clause: Clause, side: str, match: re.Match[str], after: str) -> str
     )
     if clause.find(conditional) or clause.find(r"\b(truncated|(are|is|be) (shown|indexed)|cut off|previews?)\b"):
         return None
+    ranks = "priority|rank|ranking|severity|urgency|importance|precedence"
+    if rule("highest|lowest|the most|the least").search(match[0]) and (topic.named(ranks) or clause.find(ranks)):
+        return None  # "1 is the highest" says which way a scale runs
     if rule(r"[ a-z]{0,24}(\b(per|an?|every|each|in any) |/)(\d+[ -])?(sec|min|hour|day|month)").match(after):
         return None
     unset = r"\b(if|when) (\w+ ){0,2}(unspecified|omitted|not (set|specified|provided|given))(?!.*\b(and|but)\b|.*\()"

@@ -244,8 +244,9 @@ def letter_case(clause: Clause) -> Claims:
     elif clause.affirms(
         rf"\b(?:ignor\w+|regardless of|irrespective of|whatever(?: the)?|without regard (?:to|for)|no matter the|"
         rf"disregard\w*) (?:the |its |letter |upper |lower |or |and )*{case}\b|"
-        r"\bin (?:upper or lower|lower or upper|any|either)[ -]?case\b"
-        rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|(?:is|are) (?:ignored|irrelevant)|"
+        r"\bin (?:upper or lower|lower or upper|any|either|whatever|whichever)[ -]?case\b"
+        rf"(?!,)|\b{case}(?: and \w+)? (?:(?:does|do) not (?:matter|count)|plays no (?:part|role)|"
+        r"(?:is|are) (?:ignored|irrelevant|immaterial|disregarded|not significant|of no \w+)|"
         r"makes? no diff)"
         r"|\bupper-? ?(?:case )?(?:and|or) lower[ -]?case(?: letters)? (?:are (?:treated|(?:all )?the same|alike|"
         r"equi)|alike|makes no)"
@@ -278,17 +279,19 @@ def _spelt_two_ways(clause: Clause) -> bool:
     return len({word.lower() for word in quoted}) < len(quoted)
 
 
-@cued(r"prefix|with|first few|substring|partial|contain|any|exact|whole|\b(all|each|every|either|one|1|or|and)")
+@cued(r"prefix|with|first|start|begin|substring|partial|contain|any|exact|whole|\b(all|each|every|either|one|1|or|and)")
 def matching(clause: Clause) -> Claims:
     if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return
     wordings = {
         "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|"
-        r"first few (let|char)",
+        r"first few (let|char)|\bmatch\w* (from|at|against|on) the (start|beginning)\b|"
+        r"^the (start|beginning|first letters) of (an?|the)\b(?!.*\b(range|period|window|interval|day|time|date))",
         "substring": rf"\bsubstring|\bpartial match|\bcontain(s|ing)? {_POINT} (text|string|term|word|phrase)|"
-        r"\banywhere in\b"
-        r"|\bany part of\b",
-        "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$",
+        r"\banywhere (in|within)\b|\b(for|found|appears?|occurs?|match\w*) anywhere\b|"
+        r"\bany (part|fragment|portion|piece) of\b|\bany fragment\b",
+        "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$|"
+        r"\b(must (be|match|equal)|match(es)?|equals?|compared (with|to|against)) the (whole|entire|full) \w+\b",
     }
     for kind, wording in wordings.items():
         if clause.affirms(wording):
@@ -296,11 +299,12 @@ def matching(clause: Clause) -> Claims:
     have = r"(?:match|ha(?:ve|s|ving)|with|carr(?:y|ies)|contain|tagged|in|bear)\w*"
     if clause.affirms(
         rf"\b{have} (?:any|at least (?:1|one)|either)(?: one)? of\b|\b(?:only|just|any) one of them|\bor-?ed\b|"
-        r"\b(?:logical|with|using) or\b"
+        r"\b(?:logical|with|using) or\b|^any (?:one )?of these\b"
     ):
         yield "combine", "any"
     if clause.affirms(
         rf"\b{have} (?:(?:all|each) (?:of|the)|every (?:1|one)|them all)\b|\band-?ed\b|\b(?:logical|with|using) and\b"
+        r"|^(?:all|every (?:1|one)) of these\b"
     ):
         yield "combine", "all"
 

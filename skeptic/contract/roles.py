@@ -20,6 +20,12 @@ _SEARCH = re.compile(r"q|query|search(term|text|query)?|text|term|keywords?")
 _LOWER = {"min", "minimum", "from", "since", "after", "gte", "gt", "ge", "start", "above", "over", "least", "earliest"}
 _UPPER = {"max", "maximum", "to", "until", "till", "before", "lte", "lt", "le", "end", "below", "under", "most"}
 _UPPER |= {"latest", "through"}
+_MORE = "after|above|over|at least|more|greater|later|newer|heavier|longer|larger"
+_LESS = "before|below|under|at most|up to|less|fewer|earlier|lighter|shorter|cheaper"
+_SIDES: dict[Side, re.Pattern[str]] = {
+    "lower": re.compile(rf"(?i)(?<!no )(?<!not )\b({_MORE})\b|\bnot? ({_LESS})\b"),
+    "upper": re.compile(rf"(?i)(?<!no )(?<!not )\b({_LESS})\b|\bnot? ({_MORE})\b"),
+}
 _FILLER = {"filter", "filters", "by", "is", "eq", "equals", "any", "in", "exact", "only", "where", "has", "with"}
 _MATCHING = {"contains", "prefix", "like", "starts", "startswith", "search", "query"}
 _INCLUDE = {"include", "show", "with", "exclude", "hide", "including"}
@@ -60,7 +66,9 @@ def side_of(parameter: Parameter) -> Side | None:
     for word in reversed(words):
         if word in _LOWER or word in _UPPER:
             return "lower" if word in _LOWER else "upper"
-    return None
+    # lighter_than and due_by leave the side to their description.
+    said = [side for side, wording in _SIDES.items() if wording.search(parameter.description)]
+    return said[0] if len(said) == 1 and words[-1:] in (("than",), ("by",)) else None
 
 
 def _own_name(parameter: Parameter) -> str:
@@ -94,7 +102,7 @@ def range_fields(parameter: Parameter, fields: Iterable[str]) -> list[str]:
     """The fields that a bound may act on, going by its name and then by its description."""
     fields = list(fields)
     words = list(naming.words(_own_name(parameter)))
-    edge = next(word for word in reversed(words) if word in _LOWER | _UPPER)
+    edge = next((word for word in reversed(words) if word in _LOWER | _UPPER), words[-1])
     del words[len(words) - 1 - words[::-1].index(edge)]
     subject = [word for word in words if word not in _FILLER]
     if named := fields_named("_".join(subject), fields):

@@ -8,7 +8,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from skeptic.contract import dotted, identity, naming
@@ -25,7 +24,8 @@ from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.custody import Row, Scope
 
 # Where nested rows go. Listings are read on the shelf, so that what happens on the bench cannot spoil them.
-Place = Literal["shelf", "bench"]
+# Any other name gives parents of their own.
+Place = str
 
 _ATTEMPTS = 5
 

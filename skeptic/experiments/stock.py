@@ -6,7 +6,7 @@ import contextlib
 import math
 import time
 
-from skeptic.contract import dotted, identity, roles
+from skeptic.contract import dotted, identity, naming, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.forms import Field
@@ -65,7 +65,8 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
     plain = [
         each for each in numbers if each.path in usable and not (each.reference or each.is_version or each.schema.enum)
     ]
-    limits = {each.path: values.limit(each, "maximum") for each in plain if dotted.last(each.path) != "id"}
+    amounts = [each for each in plain if naming.words(each.name)[-1:] not in (("id",), ("at",), ("timestamp",))]
+    limits = {each.path: values.limit(each, "maximum") for each in amounts}
     return {path: min(LARGE, limit or LARGE) for path, limit in limits.items() if limit is None or limit > 10_000}
 
 

@@ -91,10 +91,17 @@ class _Apprentice:
         self.form = self.docs.form(self.operation)
         self.recipe = rows.recipes[resource.name]
         self.caller = Caller(rows.session)
+        self.place = "bench"
 
     async def learn(self) -> None:
-        row = await self._identified(await self._first_row())
-        await self._watch_deletion(row)
+        resource = self.resource
+        has_delete = resource.delete and not self.docs.withheld(resource.delete)
+        if has_delete or self.rows.custody.disposable:
+            await self._watch_deletion(await self._identified(await self._first_row()))
+        else:
+            self.place = f"trial of {resource.name}"
+            await self._watch_departure(await self._identified(await self._first_row()))
+            self.place = "bench"
         if reason := self.rows.cannot_make(self.resource):
             raise Inconclusive(reason)
         for path, each in self.form.items():
@@ -107,7 +114,7 @@ class _Apprentice:
         await self._accepted([], spare)
 
     async def _try(self, also: list[str]) -> Made:
-        made = await self.rows.create(self.caller, self.resource, also=also)
+        made = await self.rows.create(self.caller, self.resource, self.place, also=also)
         answered(made.exchange)
         return made
 
@@ -187,7 +194,7 @@ class _Apprentice:
         is_chosen = resource.name in custody.scope_of(made.exchange.call)
         if is_chosen or "key" in self.docs.settings.resources.get(resource.name, {}):
             return made.needed
-        scope = await self.rows.home(resource, "bench")
+        scope = await self.rows.home(resource, self.place)
         guesses = self._key_guesses(data)
         for wait in (0, self.rows.session.patience(resource.read)) if resource.read else ():
             await self.caller.sleep_until(made.exchange.ended + wait)
@@ -217,6 +224,24 @@ class _Apprentice:
             self.rows.custody.removed(made.row)  # that key was a wrong guess, so it is not ours to delete
         self.rows.session.record_model()
         return self.rows.custody.adopt(resource.name, scope | {resource.name: key}, data)
+
+    async def _watch_departure(self, row: Row) -> None:
+        """A row with no delete of its own must be seen to leave with a spare parent, before more are made."""
+        custody = self.rows.custody
+        name = next((each for each in reversed(self.resource.parents) if custody.deletable.get(each)), None)
+        parent = custody.row_at(name, row.scope) if name else None
+        if parent is None:
+            return
+        custody.clinging.add(self.resource.name)
+        deletion = await self.rows.delete(self.caller, parent)
+        read = self.resource.read
+        async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(read or "") * parent.gone):
+            if parent.gone and not (read and await self.rows.finder.read(self.caller, row, "read")):
+                custody.clinging.remove(self.resource.name)
+                for each in custody.live:
+                    if parent.scope.items() <= each.scope.items():
+                        custody.removed(each)
+                return
 
     async def _watch_deletion(self, row: Row) -> None:
         """It worked if a read is refused, the row leaves its listing, or a second delete is refused."""

@@ -24,6 +24,12 @@ _WORDS = {
 # A sentence about the whole API or operation can describe these without naming the field.
 _GENERAL = ("trimmed", "cased", "rounded", "time", "zone", "truncated")
 _OF_TIMES = re.compile(r"(?i)\b(seconds?|minutes?|times(tamps?)?|dates?|UTC)\b")
+# No list of verbs is complete, so a field's own words on the subject excuse a change unless they promise none.
+_SUBJECTS = {"trimmed": r"(?i)\bspac(e|es|ing)\b|\bblank|\btabs?\b", "cased": r"(?i)\b(upper|lower|caps|capitals?)\b"}
+_PRESERVED = re.compile(
+    r"(?i)preserv|verbatim|\bkept\b|\bkeeps?\b|exactly|\bas (sent|given|typed|entered|written|is|you)\b|unchanged"
+    r"|untouched|intact|\bnever\b|\bnot\b|n't|\b(may|can) (contain|include|hold)|allowed"
+)
 _ANY = ("changed", "trimmed", "cased", "rounded", "time", "truncated", "clamped", "ignored", "conditional")
 
 
@@ -152,6 +158,9 @@ def _is_told(history: History, change: str) -> bool:
         return True
     if change in ("changed", "nulled", "added"):
         return bool(mentions(history.about, *_ANY))
+    on_subject = [each for each in prose.sentences(history.about) if re.search(_SUBJECTS.get(change, "$^"), each)]
+    if any(not _PRESERVED.search(each) for each in on_subject):
+        return True
     wider = prose.sentences(_wider(history))
     # What is said of times in general excuses no rounded number.
     wider = [each for each in wider if change != "rounded" or each in history.about or not _OF_TIMES.search(each)]

@@ -25,9 +25,11 @@ def listings(docs: Docs) -> Iterator[tuple[str, Listing]]:
     return ((key, listing) for key, listing in docs.model.listings.items() if key in docs.operations)
 
 
-def lists_at_home(docs: Docs, resource: Resource) -> list[str]:
-    """The listings that a new row's own parents are enough to address."""
+def lists_at_home(docs: Docs, resource: Resource, *, or_referred: bool = False) -> list[str]:
+    """The listings that a new row's own parents, and perhaps the rows that it must refer to, are enough to address."""
     bindings, home = docs.model.bindings, set(resource.parents)
+    if or_referred and resource.create:
+        home |= {each.reference for each in docs.form(resource.create).values() if each.reference and each.required}
     return [key for key in resource.lists if {name for name, _ in bindings.get(key, {}).values()} <= home]
 
 

@@ -12,6 +12,10 @@ RIVALS = {
     "status_differs": "it is refused with a status that the docs do not declare",
     "error_in_success": "the status is a success and the body holds an error",
 }
+_TOLD = re.compile(
+    r"(?i)\b(200|always (answer|return|respond|repl|succe|get)\w*|even)\b[^.]*\b(errors?|fail\w*|ok)\b"
+    r"|\b(errors?|fail\w*)\b[^.]*\b200\b"
+)
 _TOLD_OF_TOOLS = re.compile(
     r"(?i)\b(returns?|replies|reports?|gives?|says|answers?)\b[^.]*(\berror|not found|no such)"
     r"|\bfail\w*[^.]*\b(not|won't) stop"
@@ -45,7 +49,7 @@ def refusal(history: History, answer: Exchange) -> Verdict:
 def failure_inside(history: History, answer: Exchange) -> Verdict:
     operation = history.docs.operations[answer.call.operation]
     members = operation.result.properties if operation.result else {}
-    is_told = re.search(r"(?i)\b(200|always|even)\b[^.]*\b(errors?|fail\w*|ok)\b", history.text + history.general)
+    is_told = _TOLD.search(history.text + history.general)
     if history.docs.tools:
         is_told = is_told or _TOLD_OF_TOOLS.search(history.text + history.general)
     if is_told or {"error", "errors", "ok", "success"} & set(members):

@@ -10,7 +10,8 @@ from typing import ClassVar
 from skeptic.contract import dotted, naming
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
-from skeptic.experiments import compare, walks
+from skeptic.contract.resource import Resource
+from skeptic.experiments import compare, stock, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.session import Budget, Inconclusive
@@ -26,10 +27,21 @@ _ABOUT_READS = re.compile(r"(?i)\b(read|view|fetch|open|access|retriev|seen|visi
 _CLOCK = re.compile(r"(?i)access|atime|now|age$|elapsed|ttl|remaining|expires_?in")
 
 
+def _parts(docs: Docs, resource: Resource) -> list[str]:
+    """Reads of something that belongs to a row, such as its label or its summary."""
+    below = f"{resource.read}/"
+    reads = (key for key in docs.operations if key.startswith(below) and "{" not in key.removeprefix(below))
+    return [key for key in reads if docs.is_read(key) and docs.resource_of(key) is None]
+
+
+def _watched(reading: Probe | History) -> Resource:
+    return reading.docs.model.resources[reading.check.setup["of"]]
+
+
 def _pair(reading: Probe | History, listed: Walk) -> list[Json]:
     """The row that is read and its twin, as a listing shows them."""
     keys = reading.notes["keys"]
-    return [next((row for row in listed.rows if has_key(reading.resource, row, key)), None) for key in keys]
+    return [next((row for row in listed.rows if has_key(_watched(reading), row, key)), None) for key in keys]
 
 
 class SideEffect(Experiment):
@@ -47,10 +59,11 @@ class SideEffect(Experiment):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
             if resource.read and resource.create and resource.lists:
-                yield self.check(resource.read, None, "Reading a row does not change it.", "read_only")
+                for read in (resource.read, *(_parts(docs, resource)[:3] if stock.is_light(docs, resource) else ())):
+                    yield self.check(read, None, "Reading a row does not change it.", "read_only", of=resource.name)
 
     async def run(self, probe: Probe) -> None:
-        rows, resource = probe.rows, probe.resource
+        rows, resource = probe.rows, _watched(probe)
         # The twin is the older, so that work in the background would reach it first.
         twin, row = [(await rows.create(probe, resource)).needed for _ in range(2)]
         probe.note(keys=[row.key, twin.key])
@@ -62,7 +75,10 @@ class SideEffect(Experiment):
 
         async for _ in probe.looks(probe.seen[-1][1].ended, probe.session.patience(view.operation), sparse=True):
             if await look("before"):
-                await rows.finder.read(probe, row, "read")
+                if probe.check.operation == resource.read:
+                    await rows.finder.read(probe, row, "read")
+                else:
+                    await probe.call("read", rows.call(probe.check.operation, row.scope))
                 await look("after")
                 return
         raise Inconclusive("the listing does not reach our rows")
@@ -83,7 +99,7 @@ class SideEffect(Experiment):
         ]
         if changed and not own:
             raise Inconclusive("the row changed, perhaps by itself", "background_work")
-        schema = history.docs.row_schema(history.check.operation)
+        schema = history.docs.row_schema(_watched(history).read or history.check.operation)
         described = [field.description for path in own if schema and (field := schema.at(path))]
         if not own or _OWNS_UP.search(history.text) or any(map(_ABOUT_READS.search, described)):
             return holds("for one row")

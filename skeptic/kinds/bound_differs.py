@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
@@ -20,21 +21,33 @@ from skeptic.kinds._tools import LineWindow
 from skeptic.kinds.parameter_ignored import ignored
 
 _DAY = 86_400
+_GUESSES = 4
 _OPERATORS = {"gte": "inclusive", "lte": "inclusive", "gt": "exclusive", "lt": "exclusive"}
+
+
+def _ordered(parameter: Parameter, rows: Sample) -> dict[str, str]:
+    """The fields that a parameter of this type could bound, and whether each is a time or a number."""
+    kinds = {}
+    for path in rows.fields:
+        value = next((v for row in rows.pool if (v := dotted.get(row, path)) not in (None, dotted.ABSENT)), None)
+        if compare.instant(value):
+            kinds[path] = "time"
+        elif compare.number(value) is not None and parameter.schema.type in ("integer", "number"):
+            kinds[path] = "number"
+    return kinds
 
 
 class _Scale:
     """Turns the value of a row's field into a value of the parameter."""
 
-    def __init__(self, probe: Probe, rows: Sample) -> None:
+    def __init__(self, probe: Probe, rows: Sample, guess: str | None = None) -> None:
         self.parameter = parameter = parameter_of(probe)
         self.side = roles.side_of(parameter)
         self.inward = 1 if self.side == "lower" else -1
         self.is_number = parameter.schema.type in ("integer", "number")
         self.unit = probe.docs.promised(rows.view.operation, parameter.name, "unit")
-        kinds = {path: self._kind(rows, path) for path in rows.fields}
-        usable = [path for path, kind in kinds.items() if kind == "time" or (kind == "number" and self.is_number)]
-        self.fields = roles.range_fields(parameter, usable)
+        kinds = _ordered(parameter, rows)
+        self.fields = [guess] if guess else roles.range_fields(parameter, kinds)
         if not self.fields:
             raise Inconclusive("the docs do not say which field it bounds")
         self.field, self.is_time = self.fields[0], kinds[self.fields[0]] == "time"
@@ -45,11 +58,6 @@ class _Scale:
         shape = text_shape(Field(parameter.name, parameter.schema, required=False))
         self.in_days = shape == "date" or (shape != "date-time" and self.has_days and not self.is_number)
         self.step = 2 * _DAY if self.in_days or self.has_days else 2 if self.is_time else 1
-
-    @staticmethod
-    def _kind(rows: Sample, path: str) -> str | None:
-        value = next((v for row in rows.pool if (v := dotted.get(row, path)) not in (None, dotted.ABSENT)), None)
-        return "time" if compare.instant(value) else "number" if compare.number(value) is not None else None
 
     def of(self, row: Json, field: str | None = None) -> float | None:
         return compare.magnitude(dotted.get(row, field or self.field))
@@ -156,10 +164,25 @@ class BoundEdge(Experiment):
                     yield self.check(operation, each.name, f"The bound is {promise.type}.", promise)
 
     async def run(self, probe: Probe) -> None:
-        rows = await sample(probe, at_least=1)
-        scale = _Scale(probe, rows)
-        if len(scale.fields) > 1:
-            raise Inconclusive("the docs do not say which field it bounds")
+        """Where the docs name no one field, each is tried: only the right one keeps and drops a row by one step."""
+        rows, parameter = await sample(probe, at_least=1), parameter_of(probe)
+        kinds = _ordered(parameter, rows)
+        wanted = "number" if parameter.schema.type in ("integer", "number") else "time"
+        alike = [path for path, kind in kinds.items() if kind == wanted and naming.words(path)[-1:] != ("id",)]
+        fields = roles.range_fields(parameter, kinds) or alike
+        if len(fields) == 1:
+            await self._try(probe, rows, _Scale(probe, rows, fields[0]), [])
+            return
+        for field in fields[:_GUESSES]:
+            probe.seen.clear()
+            probe.notes.clear()
+            with contextlib.suppress(Inconclusive):
+                if await self._try(probe, rows, _Scale(probe, rows, field), fields):
+                    return
+        raise Inconclusive("the docs do not say which field it bounds")
+
+    @staticmethod
+    async def _try(probe: Probe, rows: Sample, scale: _Scale, rivals: list[str]) -> bool:
         # Near the end that the bound keeps, so that the listings are short.
         row = (
             scale.rows[-1 if scale.side == "lower" else 0]
@@ -167,15 +190,19 @@ class BoundEdge(Experiment):
             else scale.rows[-2 if scale.side == "lower" else 1]
         )
         value, identity = scale.of(row) or 0, rows.identity(row)
+        if any(0 < abs((scale.of(row, other) or value) - value) <= scale.step for other in rivals):
+            raise Inconclusive("two fields that it may bound are too close to tell apart")
         is_inclusive = probe.check.promise == "inclusive"
         if scale.in_days and not scale.has_days and not (is_inclusive and 6 <= value % _DAY / 3600 <= 18):
             raise Inconclusive("a day is not exactly on any row's time")
         if scale.is_time and scale.is_number and value != int(value) and scale.unit == "seconds":
             raise Inconclusive("no row's time is a whole second")
         probe.note(row=identity, field=scale.field, side=scale.side)
-        await walk_to(probe, rows, "wide", scale.input(value - scale.inward * scale.step), identity)
+        wide = await walk_to(probe, rows, "wide", scale.input(value - scale.inward * scale.step), identity)
+        narrow = await walk_to(probe, rows, "narrow", scale.input(value + scale.inward * scale.step), identity)
+        if identity not in wide.ids or identity in narrow.ids:
+            return False
         edge = await walk_to(probe, rows, "edge", scale.input(value), identity)
-        await walk_to(probe, rows, "narrow", scale.input(value + scale.inward * scale.step), identity)
         # A time that the server set may be a little later than replies show. That would look like this fault.
         is_ours = any(scale.field == path.rpartition(".")[2] for path in _written(probe)) and not probe.private
         is_late = (identity in edge.ids) == (scale.side == "lower") and (identity in edge.ids) != is_inclusive
@@ -185,6 +212,7 @@ class BoundEdge(Experiment):
                 await walk_to(probe, rows, "just after", scale.input(value + 1e-6), identity)
                 resolution = 1 if value == int(value) else 0.001
                 await walk_to(probe, rows, "almost next", scale.input(value + resolution - 1e-6), identity)
+        return True
 
     def judge(self, history: History) -> Verdict:
         wide, identity, notes = history.walk("wide"), history.notes["row"], history.notes

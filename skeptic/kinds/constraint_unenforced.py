@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from skeptic.contract import naming, patterns
+from skeptic.contract import dotted, identity, naming, patterns
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
 from skeptic.contract.mentions import mentions
 from skeptic.contract.model import Promise
+from skeptic.experiments import compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import Values
@@ -38,6 +39,7 @@ _WORDS = {
     "format": ("Its format is {}.", "A value of another format"),
 }
 _STRICT = re.compile(r"(?i)\b(must|cannot|may not|reject\w*|refus\w*|invalid|not allowed|an error|400|422)\b")
+_TAKEN = re.compile(r"(?i)already|duplicate|in use|taken|unique")
 _RIVALS = {"docs": "it is refused as invalid", "constraint_unenforced": "it is accepted", **_refusals.RIVALS}
 
 
@@ -90,6 +92,13 @@ def _breach(values: Values, field: Field, check: Check, mark: str) -> Json:
     return ABSENT if rule == "required" else [mark] if is_list else mark
 
 
+def _is_adjusted(history: History, answer: Exchange) -> bool:
+    """Whether the reply shows another value than the one sent, which keeps a promise such as "up to 200"."""
+    name, resource = history.check.name, history.resource
+    shown = dotted.get(identity.row_in(answer.body, resource), identity.row_field(name, resource))
+    return shown is not ABSENT and not compare.same(dotted.get(answer.call.body, name), shown)
+
+
 def _judge(history: History, answer: Exchange, location: str) -> Verdict:
     check = history.check
     if not answer.ok:
@@ -103,8 +112,8 @@ def _judge(history: History, answer: Exchange, location: str) -> Verdict:
         return holds("it is accepted, as the docs describe")
     if is_optional or is_general:
         return holds("it is accepted, as the docs describe")
-    told = "\n".join((history.about, history.text, history.general, history.docs.refusals(check.operation)))
-    if location == "query" and check.quote and not _STRICT.search(told):
+    is_loose = check.quote and not _STRICT.search(f"{check.quote} {history.about}")
+    if is_loose and (location == "query" or _is_adjusted(history, answer)):
         raise Inconclusive("it was accepted, and the docs describe its values without saying that others are refused")
     is_list = (
         location == "body" and check.parameter and history.docs.form(check.operation)[check.name].schema.type == "array"
@@ -198,7 +207,7 @@ class Duplicate(Experiment):
             conflict = docs.operations[operation].responses.get("409")
             for field in writable(docs, resource, operation) if operation == resource.create else ():
                 promise = docs.promise(operation, field.path, "unique")
-                if conflict and re.search(r"(?i)already|duplicate|in use|taken|unique", conflict.description):
+                if conflict and _TAKEN.search(conflict.description):
                     is_named = naming.named_in(field.name, conflict.description) and field.is_text
                     implied = declared(operation, field.path, "unique", field.schema.pointer)
                     promise = promise or (
@@ -227,12 +236,21 @@ class Duplicate(Experiment):
             return history.differs(
                 "constraint_unenforced", "A second row with the same value is accepted.", detail=detail
             )
-        operation = history.docs.operations[history.check.operation]
-        if "409" in operation.responses and second.status in (400, 422, 500) and not operation.response(second.status):
+        if second.status in (400, 422, 500) and self._promises_409(history, second.status):
             fault = history.fault("status_differs", f"A duplicate gets {second.status}.", second.status)
             statuses = {"situation": "duplicate", "documented": 409, "actual": second.status}
             return Verdict(fault.observed, (replace(fault, claim="A duplicate gets 409.", detail=statuses),))
         return holds("no second row is made")
+
+    @staticmethod
+    def _promises_409(history: History, instead: int) -> bool:
+        operation = history.docs.operations[history.check.operation]
+        conflict, other = operation.responses.get("409"), operation.response(instead)
+        if conflict is None or other is None:
+            return conflict is not None
+        is_named = naming.named_in(dotted.last(history.check.name), conflict.description) or "409" in history.about
+        is_told = _TAKEN.search(other.description) or str(instead) in history.about
+        return bool(is_named and _TAKEN.search(conflict.description) and not is_told)
 
 
 KIND = Kind(

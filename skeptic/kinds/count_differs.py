@@ -75,18 +75,29 @@ class Total(_Report):
     async def run(self, probe: Probe) -> None:
         view, walked = await self.rows(probe)
         if probe.listing.size:
-            await walks.page(probe, view, "small", {probe.listing.size: 2})
+            await walks.walk(probe, view, "small", {probe.listing.size: 2}, pages=1 if probe.check.variant else 2)
         if probe.check.variant:
             await walks.page(probe, (await sample(probe)).view, "unfiltered")
         is_small_right = not probe.listing.size or self._totals(probe, "small") == self._totals(probe, "rows")
         if not is_small_right or self._totals(probe, "rows") != {len(walked.rows)}:
             await walks.walk(probe, view, "rows again")
+        if len(self._totals(probe, "small")) > 1:
+            await walks.walk(probe, view, "small again", {str(probe.listing.size): 2}, pages=2)
 
     @staticmethod
     def _totals(reading: Probe | History, label: str) -> set[int | None]:
         walked = Walk(reading.listing, [each for name, each in reading.seen if name == label])
         totals = _reported(walked, reading.check.setup["place"])
-        return {int(total) if str(total).isdigit() else None for total in totals}
+        # Some count on the first page alone.
+        return {int(total) if str(total).isdigit() else None for total in (*totals[:1], *filter(None, totals))}
+
+    @staticmethod
+    def _drifts_alike(history: History) -> bool:
+        """Whether two walks over the same rows gave the same changing totals, which no other writer explains."""
+        if not history.all("small again"):
+            return False
+        first, second, place = history.walk("small"), history.walk("small again"), history.check.setup["place"]
+        return first.ids == second.ids and _reported(first, place) == _reported(second, place)
 
     def judge(self, history: History) -> Verdict:
         walked, text = history.walk("rows"), history.check.setup["text"]
@@ -106,11 +117,17 @@ class Total(_Report):
             return holds("it counts the rows of the page")
         if not walked.complete and min(filter(None, totals), default=0) >= count:
             raise Inconclusive("the listing is too long to count")
-        if len(totals) > 1 and not is_page_length:
+        drifts = len(totals) > 1 and not is_page_length
+        if drifts and not self._drifts_alike(history):
             raise Disturbed("the total changed during the reading", "changed_meanwhile")
         if mentions(told, "approximate") or re.search(r"(?i)\binclud|\beven\b", text):
             return holds("it is inexact, as the docs describe")
         detail = {"place": history.check.setup["place"], "role": "total"}
+        if drifts:
+            if re.search(r"(?i)remain|\bleft\b|\brest\b|onwards?|after|first page|cursor", text + history.check.name):
+                return holds("it counts the rows that remain, as the docs describe")
+            observed = "The total changes from page to page."
+            return history.differs("count_differs", observed, detail=detail | {"own_cause": True})
         if history.check.variant and totals == self._totals(history, "unfiltered"):
             if mentions(told, "unfiltered"):
                 return holds("it disregards filters, as the docs describe")

@@ -48,7 +48,7 @@ class AfterDelete(Experiment):
             if not (resource.create and resource.delete):
                 continue
             promise = declared(resource.delete, None, "deletes", docs.operations[resource.delete].pointer)
-            for read in filter(None, (resource.read, *lists_at_home(docs, resource)[:3])):
+            for read in filter(None, (resource.read, *lists_at_home(docs, resource, or_referred=True)[:3])):
                 yield self.check(read, None, "A deleted row is no longer served.", promise, inputs={})
                 # Listings of changes since some time are where markers of deleted rows turn up.
                 for each in with_role(docs, read, "range") if read in resource.lists else ():
@@ -76,7 +76,8 @@ class AfterDelete(Experiment):
             if check.operation == resource.read:
                 await rows.finder.read(probe, row, label)
             else:
-                view = rows.finder.view(check.operation, row.scope).narrowed(check.setup["inputs"])
+                scope = await rows.scope_for(check.operation, "bench") | row.scope
+                view = rows.finder.view(check.operation, scope).narrowed(check.setup["inputs"])
                 await rows.finder.listed(probe, view, row, label)
             return _served(probe, probe.seen[-1][1]) is not None
 

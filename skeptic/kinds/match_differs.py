@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import ClassVar
@@ -92,9 +93,8 @@ class TextMatch(Experiment):
             texts = (
                 (row, each) for row in rows.pool for each in handles(dotted.get(row, field)) if isinstance(each, str)
             )
-            row, value = next(
-                ((r, v) for r, v in texts if re.fullmatch(r"[A-Za-z][\w@.-]{3,60}", v, re.ASCII)), (None, "")
-            )
+            usable = rf"[A-Za-z][\w@.-]{{{1 if probe.check.variant.startswith('case') else 3},60}}"
+            row, value = next(((r, v) for r, v in texts if re.fullmatch(usable, v, re.ASCII)), (None, ""))
             probe.seen.clear()
             identity = rows.identity(row)
             if (
@@ -147,18 +147,17 @@ class SeveralValues(Experiment):
     async def run(self, probe: Probe) -> None:
         parameter, rows = parameter_of(probe), await sample(probe)
         field = roles.filter_field(parameter, rows.fields) or ""
-        held = [
-            (rows.identity(row), handles(dotted.get(row, field), handle_by(parameter))) for row in rows.pool if field
-        ]
-        pairs = (
-            ((one, x), (two, y))
-            for one, first in held[:30]
-            for two, second in held[:30]
-            for x in first
-            for y in second
-            if x not in second and y not in first and "," not in f"{x}{y}"
-        )
-        pair = next(pairs, None)
+
+        def pairs(among: list[Json]) -> Iterator[tuple[tuple[str, Json], tuple[str, Json]]]:
+            held = [(rows.identity(row), handles(dotted.get(row, field), handle_by(parameter))) for row in among]
+            for (one, first), (two, second) in itertools.product([each for each in held if each[1]][:30], repeat=2):
+                for x, y in itertools.product(first, second):
+                    if x not in second and y not in first and "," not in f"{x}{y}":
+                        yield (one, x), (two, y)
+
+        pair = next(pairs(rows.pool), None) if field else None
+        if field and pair is None:
+            probe.private, pair = True, next(pairs(rows.listed.rows), None)
         if pair is None:
             raise Inconclusive("no two rows have different values for it")
         probe.note(field=field, rows=[identity for identity, _ in pair])

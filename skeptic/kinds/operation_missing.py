@@ -15,6 +15,9 @@ from skeptic.kinds._queries import plain_call, reads
 from skeptic.kinds._replies import callable_operations, exercise
 
 _OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
+_ALWAYS = re.compile(
+    r"(?i)\b(every|each|all) \w+( \w+)? (has|have|gets?|comes? with)\b|\balways (exists|has|available)"
+)
 
 
 def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bool:
@@ -72,6 +75,8 @@ class _Exists(Experiment):
         may_be_absent = status == 404 and (
             set(names) - set(bound) or (declaration and (resource is None or replies[-1].call.query or not names))
         )
+        if may_be_absent and names and set(names) <= set(bound) and _ALWAYS.search(history.text):
+            may_be_absent = bool(replies[-1].call.query or _OPTIONAL.search(history.text))
         if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
             may_be_absent = True
         if status == 404 and resource and operation.key == resource.create and declaration:

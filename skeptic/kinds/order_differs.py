@@ -185,6 +185,7 @@ def _named_fields(sentence: str, rows: Sample) -> list[str]:
     fields = [path for path in rows.fields if "." not in path]
     quoted = [path for path in fields if f"`{path}`" in sentence]
     after_by = re.search(r"(?i)\bby (?:their |the |its )?(\w+(?: \w+)?)", sentence)
+    after_by = after_by or re.search(r"(?i)\b(?:lowest|highest|smallest|largest) (\w+(?: \w+)?) first", sentence)
     phrases = [after_by[1], after_by[1].split()[0]] if after_by else []
     named = next(filter(None, (roles.fields_named(phrase, fields) for phrase in phrases)), [])
     if quoted or named or not re.search(r"(?i)newest|oldest|latest|earliest|recent|chronolog", sentence):

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from typing import ClassVar
+from urllib.parse import unquote
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
 from skeptic.contract.mentions import mentions, states_number
+from skeptic.contract.model import Parameter
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.session import Disturbed, Inconclusive
 from skeptic.experiments.walks import Walk
-from skeptic.kinds._listings import listings, narrowing, resembles, sample, sent_as, unchanged, with_role
+from skeptic.kinds._listings import Sample, listings, narrowing, resembles, sample, sent_as, unchanged, with_role
 from skeptic.kinds.parameter_ignored import ignored
 
+_Filter = tuple[Parameter, str, Json]
 _PAGES = 5
 _WORDS = {
     "repeats": "A walk over unchanged rows shows some of them twice.",
@@ -146,7 +149,10 @@ class FilteredPages(Experiment):
 
     async def run(self, probe: Probe) -> None:
         rows = await sample(probe, at_least=4)
-        for parameter, field, value in narrowing(probe, rows, at_least=3):
+        filters = list(narrowing(probe, rows, at_least=3))
+        if probe.listing.paging == "link" and len(filters) > 1:
+            filters = await self._suspect(probe, rows, filters) + filters
+        for parameter, field, value in filters:
             probe.seen.clear()
             view = rows.view.narrowed({parameter.name: sent_as(parameter, value)})
             whole = await walks.page(probe, view, "whole")
@@ -159,6 +165,15 @@ class FilteredPages(Experiment):
                 await walks.walk(probe, view, "walk", small, pages=_PAGES, by_link=by_link)
                 return
         raise Inconclusive("no filter keeps three rows and drops another")
+
+    @staticmethod
+    async def _suspect(probe: Probe, rows: Sample, filters: list[_Filter]) -> list[_Filter]:
+        """A link may keep one filter and lose another. The first that it does not spell out is the one to walk."""
+        for parameter, field, value in filters:
+            inputs = {parameter.name: sent_as(parameter, value), str(probe.listing.size): 2}
+            if parameter.name not in unquote(str((await walks.page(probe, rows.view, "link", inputs)).onward)):
+                return [(parameter, field, value)]
+        return []
 
     def judge(self, history: History) -> Verdict:
         walked, field, value = history.walk("walk"), history.notes["field"], history.notes["value"]

@@ -10,6 +10,7 @@ from skeptic.contract import dotted, naming, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
+from skeptic.contract.model import Parameter
 from skeptic.experiments import compare, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.finder import has_key
@@ -25,8 +26,12 @@ from skeptic.kinds._listings import (
     view_of,
     with_role,
 )
+from skeptic.kinds._words import ticked
 
 _NONSENSE = ("zqxjkvwpzq", "wvkqzjxqpv")
+_MEANS_NO_FILTER = re.compile(
+    r"(?i)\b(all|both|any|every\w*|no (filter|effect)\w*|omit\w*|same as|disabl\w+|off|ignor\w+)\b"
+)
 
 
 def ignored(history: History, observed: str, **detail: Json) -> Verdict:
@@ -138,6 +143,64 @@ class Filter(_Effect):
 
 def _fits(row: Json, field: str | None, value: Json) -> bool:
     return field is not None and resembles(row, field, value)
+
+
+class FalseOrZero(Experiment):
+    """Servers often test a parameter for truth, and so take false or 0 for no value."""
+
+    name = "false_or_zero"
+    template = "flag_discovery"
+    phase = "read"
+    calls = 1
+    auxiliary = True
+    rivals: ClassVar = {
+        "docs": "false or 0 leaves out the rows with another value",
+        "parameter_ignored": "it lists every row, while another value narrows the listing",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, _ in listings(docs):
+            for each in with_role(docs, operation, "filter"):
+                value = self._meaningful(docs, operation, each)
+                if value is not None:
+                    promise = declared(operation, each.name, "effective", each.pointer)
+                    yield self.check(operation, each.name, "It narrows the listing.", promise, value=value)
+
+    @staticmethod
+    def _meaningful(docs: Docs, operation: str, parameter: Parameter) -> Json:
+        """False or 0, if the docs make it a value like any other."""
+        about = docs.about(operation, parameter.name)
+        said = " ".join(each for each in re.split(r"[.;]", about) if re.search(r"(?i)\b(false|0|zero)\b", each))
+        if docs.promise(operation, parameter.name, "default") or _MEANS_NO_FILTER.search(said):
+            return None
+        if parameter.schema.type == "boolean":
+            return False if said or re.search(r"(?i)this value|\bequals?\b|\bor (not|only)\b", about) else None
+        is_legal = docs.promised(operation, parameter.name, "minimum") == 0 or said
+        return 0 if parameter.schema.type == "integer" and is_legal else None
+
+    async def run(self, probe: Probe) -> None:
+        parameter, rows, nothing = parameter_of(probe), await sample(probe), probe.check.setup["value"]
+        field = roles.filter_field(parameter, rows.fields) or ""
+        others = [each for row in rows.pool if type(each := dotted.get(row, field)) is type(nothing) and each]
+        if not others:
+            raise Inconclusive("no row has another value in a field of that name", "nothing_to_drop")
+        probe.note(field=field)
+        listed = await walks.page(probe, rows.view, "nothing", {parameter.name: nothing})
+        if any(dotted.get(row, field) for row in listed.rows):
+            await walks.page(probe, rows.view, "before")
+            await walks.page(probe, rows.view, "other", {parameter.name: max(others)})
+            await walks.page(probe, rows.view, "after")
+
+    def judge(self, history: History) -> Verdict:
+        field, listed = history.notes["field"], history.walk("nothing")
+        if not any(dotted.get(row, field) for row in listed.rows):
+            return holds("rows with another value are left out")
+        lasting, other = set(steady(history.walk("before"), history.walk("after"))), history.walk("other")
+        is_exact = len({repr(dotted.get(row, field)) for row in other.rows}) == 1 and lasting - set(other.ids)
+        if not (is_exact and lasting <= set(listed.ids)):
+            raise Inconclusive("it does not compare the field of that name")
+        observed = f"{ticked(history.check.setup['value'])} lists the same rows as no value."
+        return ignored(history, observed, role="filter", field=field, match="exact", ignore_case=None)
 
 
 class PageSize(Experiment):
@@ -266,5 +329,5 @@ KIND = Kind(
     4,
     "A documented parameter changes nothing.",
     "Do not rely on `{parameter}`; apply it yourself to the rows that come back.",
-    (Filter(), PageSize(), Flag(), Selection()),
+    (Filter(), FalseOrZero(), PageSize(), Flag(), Selection()),
 )

@@ -9,6 +9,7 @@ from typing import ClassVar
 from skeptic.contract import identity
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT
+from skeptic.contract.model import Promise
 from skeptic.experiments import bodies
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, differs, holds
 from skeptic.experiments.session import Inconclusive
@@ -16,6 +17,17 @@ from skeptic.kinds._stored import writes
 from skeptic.kinds._updates import filled_row, left_out
 
 _KEPT = re.compile(r"(?i)\b(keeps?|kept|unchanged|preserv\w+|stays?|retain\w*|remains?|left (as|alone)|surviv\w+)\b")
+
+
+def _promise(docs: Docs, operation: str) -> Promise | None:
+    described = docs.operations[operation]
+    general = (each for each in docs.promises.general("replaces") if "PUT" in each.quote)
+    stated = docs.promise(operation, None, "replaces") or next(general, None)
+    if _KEPT.search(described.text) and not docs.promise(operation, None, "replaces"):
+        return None
+    if not stated and re.match(r"(?i)replaces? (an?|the) \w+( \w+)?\W*$", described.summary):
+        return Promise(operation, None, "replaces", True, f"{described.pointer}/summary", described.summary)
+    return stated
 
 
 class Replacement(Experiment):
@@ -31,7 +43,7 @@ class Replacement(Experiment):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
-            promise = docs.promise(operation, None, "replaces")
+            promise = _promise(docs, operation)
             is_whole = docs.operations[operation].method == "PUT" and not docs.promise(
                 operation, None, "partial_update"
             )

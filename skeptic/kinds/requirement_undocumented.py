@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from skeptic.contract import dotted, paths
+from skeptic.contract import dotted, naming, paths
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
@@ -82,7 +82,32 @@ class EdgeValue(RoundTrip):
             raise Inconclusive("zero was not kept, and may mean that no value was given")
         return verdict
 
+    async def refused(self, probe: Probe, field: Field, value: Json) -> None:
+        """One choice may call for a field that the others do not."""
+        operation, answer = probe.check.operation, [each for label, each in probe.seen if label == "write"][-1]
+        named = bodies.blamed(answer, list(probe.docs.form(operation).values()))
+        absent = [each for each in named if dotted.get(answer.call.body, each.path) is ABSENT]
+        if probe.check.variant.startswith("choice") and operation == probe.resource.create and len(absent) == 1:
+            probe.note(wanted=absent[0].path)
+            values = {field.path: value}
+            await probe.rows.create(probe, probe.resource, values=values, also=[absent[0].path], label="completed")
+        await super().refused(probe, field, value)
+
+    @staticmethod
+    def _wants_another(history: History, sent: Json) -> Verdict:
+        wanted = history.notes["wanted"]
+        told = "\n\n".join((history.docs.about(history.check.operation, wanted), history.about))
+        if mentions(told, "required", "conditional") or naming.named_in(dotted.last(wanted), history.about):
+            raise Inconclusive("it was refused without another field, which the docs may call for")
+        observed = f"When {ticked(history.check.name)} is {ticked(sent)}, a body without it is refused."
+        detail = {"location": "body", "rules": {}}
+        return history.differs(
+            "requirement_undocumented", observed, parameter=wanted, claim="It is optional.", detail=detail
+        )
+
     def judge_refusal(self, history: History, sent: Json) -> Verdict:
+        if history.all("completed") and history["completed"].ok:
+            return self._wants_another(history, sent)
         form, name = history.docs.form(history.check.operation), history.check.name
         if history.check.variant in ("large", "zero") or form[name].is_state:
             return super().judge_refusal(history, sent)

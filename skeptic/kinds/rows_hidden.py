@@ -11,6 +11,7 @@ from skeptic.contract import dotted, identity, naming, prose, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions
+from skeptic.contract.model import Parameter
 from skeptic.experiments import stock, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.finder import guessed_flags, has_key
@@ -119,16 +120,31 @@ class HiddenState(Experiment):
             if _shows(history, history.walk("plain again"), key):
                 raise Inconclusive("the row turned up later", "lagging")
             flag, word = history.notes.get(f"shown{place}"), state_word(field, value)
-            if (flag and docs.input(operation, next(iter(flag)))) or self._is_told(history, field, word):
-                continue
             name = next(iter(flag)) if flag else None
+            way = docs.input(operation, name)
+            if (way and not self._only_narrows(history, way, word)) or self._is_told(history, field, word):
+                continue
             rows = f"Rows whose {ticked(field)} is {ticked(value)}"
             unless = f" unless the undocumented {ticked(f'{name}=true')} is sent" if name else ""
+            if way:
+                # Sending that filter always would hide the other rows instead.
+                flag, name, unless = None, None, f" unless {ticked(way.name)} asks for them"
             observed = f"{rows} are left out{unless}."
             return history.differs(
                 "rows_hidden", observed, parameter=name, detail={"flag": flag, "field": field, "state": value}
             )
         return holds("some states are left out, as the docs describe")
+
+    @staticmethod
+    def _only_narrows(history: History, way: Parameter, word: str) -> bool:
+        """Whether the docs promise every row, and give no hint that this filter does more than narrow them."""
+        docs, operation = history.docs, history.check.operation
+        about = docs.about(operation, way.name)
+        hints = speaks_of(about, word) or re.search(r"(?i)default|unless|omit|without|leave|left|absent|\bnot\b", about)
+        has_more = {"all", "any"} & set(map(str, docs.choices(operation, way.name, way.schema)))
+        is_filter = roles.role_of(way, history.listing) == "filter" and way.schema.type != "boolean"
+        is_plain = is_filter and not (hints or has_more or docs.promise(operation, way.name, "default"))
+        return is_plain and re.search(r"(?i)\b(every|all)\b", history.text) is not None
 
     @staticmethod
     def _is_told(history: History, field: str, word: str) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 import string
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from skeptic.contract import dotted, paths
+from skeptic.contract import dotted, naming, paths, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
@@ -23,6 +24,7 @@ Key = tuple[Json, ...]
 Scope = dict[str, Key]
 
 _BEFORE_PROOF = 3
+_REFUSES = re.compile(r"(?i)\b(cannot be deleted|can't be deleted|refus\w+|409|must|only (if|when|once|an?)|first)\b")
 
 
 @dataclass(eq=False)
@@ -72,6 +74,7 @@ class Custody:
         self.rows: list[Row] = []
         self.intents: dict[int, Intent] = {}
         self.deletable: dict[str, bool] = {}  # by resource, once a deletion has been watched
+        self.clinging: set[str] = set()  # resources whose rows were seen not to leave with their parent
         self._marks = 0
         self._live: Counter[str] = Counter()
         self._by_key: dict[tuple[str, tuple[str, ...]], list[Row]] = defaultdict(list)
@@ -131,7 +134,20 @@ class Custody:
     def _removable(self, resource: Resource) -> bool:
         if resource.delete and not self.docs.withheld(resource.delete) and self.deletable.get(resource.name, True):
             return True
-        return any(self._parent_is_ours(name) for name in resource.parents)
+        parents = [self.docs.model.resources[name] for name in resource.parents]
+        is_in_the_way = resource.name in self.clinging or any(self._blocks(resource, each) for each in parents)
+        return not is_in_the_way and any(self._parent_is_ours(name) for name in resource.parents)
+
+    def _blocks(self, child: Resource, parent: Resource) -> bool:
+        """Whether the docs say that such a child keeps its parent from being deleted."""
+        delete = self.docs.operations.get(parent.delete or "")
+        if delete is None:
+            return False
+        conflict = delete.responses.get("409")
+        told = [each for each in prose.sentences(delete.text) if _REFUSES.search(each)]
+        told += [conflict.description] if conflict else []
+        nouns = {naming.singular(word) for each in told for word in naming.words(each)}
+        return bool(nouns & {"empty", naming.noun(child.name.rpartition(".")[2])})
 
     def _parent_is_ours(self, name: str) -> bool:
         return not self.is_granted(name) and self.cannot_create(self.docs.model.resources[name]) is None

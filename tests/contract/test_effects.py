@@ -23,6 +23,7 @@ CASES = {
         POST /databases/{id}/query|post-database-query|Query a database
         POST /search
         POST /contacts/list||List contacts
+        POST /flows/paginate|paginate_flows_flows_paginate_post|Paginate Flows
         POST /reports|searchReports|Search reports
     """,
     "write": """
@@ -42,10 +43,15 @@ CASES = {
         PUT /vendors/{id}|||Send a complete vendor; anything left out is cleared.
         PATCH /users/{id}||Update a user's contact details
         DELETE /notes/{id}.json
+        DELETE /bids/{id}||Withdraw a bid
+        PATCH /notes/{id}||Edit a note|Send `null` to clear a field.
+        POST /notes||Add a note|Send a `title`, and whatever else you have.
     """,
     "dangerous": """
         GET /auth.revoke
         GET /logout
+        POST /wallets/{id}/withdraw
+        PUT /drafts/{id}||Update a draft|Send the draft to the customer.
         POST /v1/charges
         POST /v1/payment_intents/{id}/confirm
         POST /invoices/{id}/pay

@@ -1,0 +1,40 @@
+"""Faults that show for one value, filter or page, each with an honest twin and a documented one."""
+
+import pytest
+
+from tests.support.command import findings, skeptic
+from tests.support.notes import serving
+from tests.support.parcels import Parcels
+
+
+def run(parcels, directory):
+    with serving(parcels) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", directory)
+    return {key: each["observed"] for key, each in findings(directory).items()}
+
+
+def test_each_is_found(tmp_path):
+    parcels = Parcels(faulty=True)
+    assert set(run(parcels, tmp_path)) == {
+        ("annotation_false", "GET /parcels/{id}/slip", None),
+        ("bound_differs", "GET /parcels", "lighter_than"),
+        ("count_differs", "GET /parcels", "total"),
+        ("pagination_unstable", "GET /parcels", None),
+        ("parameter_ignored", "GET /parcels", "fragile"),
+        ("requirement_undocumented", "POST /parcels", "phone"),
+        ("rows_hidden", "GET /parcels", None),
+        ("status_differs", "POST /parcels", "label"),
+    }
+    assert not parcels.rows
+
+
+@pytest.mark.parametrize("documented", [False, True], ids=["mended", "documented"])
+def test_no_twin_is_accused(documented, tmp_path):
+    assert not run(Parcels(faulty=documented, documented=documented), tmp_path)
+
+
+@pytest.mark.parametrize(("says_so", "left"), [(True, 0), (False, 1)])
+def test_rows_that_keep_their_parent_from_being_deleted_are_not_made_in_numbers(says_so, left, tmp_path):
+    parcels = Parcels(stamps_cling=True, says_so=says_so)
+    run(parcels, tmp_path)
+    assert len(parcels.rows) == sum(map(len, parcels.stamps.values())) == left
