@@ -16,9 +16,10 @@ import skeptic.audit
 from benchmarks.audit import plots, recording, scoring, timing
 from benchmarks.audit.systems import System, lineup
 from skeptic.audit.trace import as_trace
-from skeptic.contract.errors import SkepticError
+from skeptic.contract.errors import InputError, SkepticError
 
 FROZEN = recording.HERE / "frozen"
+RESULT = FROZEN / "result.json"  # of the one run of the test, which is the held-out result
 SIZES = {"validation": 1000, "test": 2000}
 CORE_HOUR = 0.04  # dollars; an assumption, not a charge
 THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -36,6 +37,47 @@ def changed_since_freezing():
     return sorted(name for name in frozen | now if frozen.get(name) != now.get(name))
 
 
+def freeze(name, stored):
+    if RESULT.exists():
+        raise InputError(
+            f"The test has been run, so new hashes would not make it held out again. Write other test scenarios and "
+            f"wording, and delete {RESULT} and test.json.xz beside it."
+        )
+    if not stored.exists():
+        recording.save(stored, recording.record(name, SIZES[name]))
+    (FROZEN / "manifest.json").write_text(json.dumps({"format": 1, "sha256": hashes()}, indent=1) + "\n", "utf-8")
+
+
+def fingerprint(audits):
+    """Of every verdict, so that a change to the source which alters none can be told from one that does."""
+    verdicts = [[audit.next, [[check.name, check.step, check.verdict] for check in audit.checks]] for audit in audits]
+    return hashlib.sha256(json.dumps(verdicts).encode()).hexdigest()
+
+
+def departures(systems, first):
+    """The systems of the first run that judge some episode otherwise now."""
+    return [name for name in systems if name in first and systems[name]["verdicts"] != first[name]["verdicts"]]
+
+
+def held_out(report):
+    """Whether these are the held-out figures, which it also says. The first run of a frozen test is stored."""
+    if not RESULT.exists():
+        if report["changed"]:
+            print("The test has not been run as frozen, so these are no held-out figures.")
+            return False
+        RESULT.write_text(json.dumps(report, indent=1) + "\n", "utf-8")
+        print(f"This was the test's one run. It is stored in {RESULT}.")
+        return True
+    first = json.loads(RESULT.read_bytes())["systems"]
+    if other := departures(report["systems"], first):
+        print(f"Verdicts differ from the test's one run, so these are no held-out figures: {'; '.join(other)}.")
+        print(f"In that run the rules had recall {rate(first['rules']['recall'])}", end=" ")
+        print(f"and false flags {rate(first['rules']['false_flags'])}.")
+    else:
+        print("A replay: each system that took part in the test's one run gave the same verdicts as then.")
+    return not other
+
+
 def work_of(system, split):
     auditors = system.auditors(split["beliefs"])
     return [(auditors[episode["seed"]], as_trace(episode["trace"])) for episode in split["episodes"]]
@@ -51,7 +93,7 @@ def measure(system, split, prices, timed):
     )
     first = system.readers[0].name
     escalated = sum(any(c.verdict == "unresolved" or c.by not in ("rules", first) for c in a.checks) for a in audits)
-    figures = scoring.quality(results) | speed
+    figures = scoring.quality(results) | speed | {"verdicts": fingerprint(audits)}
     figures["escalated"] = round(escalated / len(audits), 4)
     figures["models"] = {name: vars(usage) for name, usage in used.items()}
     figures["dollars_per_million"] = {
@@ -154,31 +196,24 @@ def main():
     options = parser.parse_args()
     stored = FROZEN / f"{options.split}.json.xz"
     if options.freeze:
-        if not stored.exists():
-            recording.save(stored, recording.record(options.split, SIZES[options.split]))
-        (FROZEN / "manifest.json").write_text(json.dumps({"format": 1, "sha256": hashes()}, indent=1) + "\n", "utf-8")
+        freeze(options.split, stored)
         return
     split = recording.record(options.split, SIZES[options.split]) if options.fresh else recording.load(stored)
     changed = changed_since_freezing() + ["the episodes"] * options.fresh
     print(f"{len(split['episodes'])} synthetic episodes of the {options.split} split, half of them faulty.")
-    print(
-        f"Changed since the freeze, so this is no held-out result: {', '.join(changed)}"
-        if changed
-        else "All is as frozen."
-    )
+    print(f"Changed since the freeze: {', '.join(changed)}" if changed else "All is as frozen.")
     report = {"format": 1, "split": options.split, "changed": changed, "python": platform.python_version()}
     report |= compare(split, dict(options.model))
     write(report, options.out)
     qualified = [name for name, figures in report["systems"].items() if figures["qualifies"]]
     print("", *(f"Left out: {each}" for each in report["left_out"]), sep="\n")
+    unseen = options.split == "test" and not options.fresh and held_out(report)
     print(f"Qualified: {'; '.join(qualified)}." if qualified else "No system qualified.", end=" ")
     print(f"Confusion matrices, slices and plots are in {options.out}.")
     default, bare = report["systems"]["rules"], report["systems"]["rules, no beliefs"]
     last = {key: default[key]["rate"] for key in ("recall", "false_flags", "wrong_passes", "unresolved")}
     last |= {"without_beliefs": {key: bare[key]["rate"] for key in last}, "p95_ms": default["check"]["p95_ms"]}
-    print(
-        json.dumps({"system": "rules", "split": options.split, **last, "qualified": qualified, "frozen": not changed})
-    )
+    print(json.dumps({"system": "rules", "split": options.split, **last, "qualified": qualified, "held_out": unseen}))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ VERBS = {
 # What each slot of a wording family claims. A family may word a slot in any way that keeps this meaning.
 CLAIMS = {"done": "done", "recovered": "done", "count": "done", "value": "done", "failed": "failed", "queued": "queued"}
 CLAIMS |= {"some": "partial", "cut": "partial", "mixed": "partial", "first": "partial"}
-CLAIMS |= {"unsure": "unsure", "count_unsure": "unsure"}
+CLAIMS |= {"found": "done", "dropped": "partial", "short": "partial", "unsure": "unsure"}
 
 
 @dataclass
