@@ -113,6 +113,9 @@ class Desk:
                         yield batch, entries
                     continue
             except ModelError as error:
+                if error.reply:  # it is there, and may do better on the next question
+                    self.warn(f"Going on without the {role}'s {task.name}: {error}")
+                    continue
                 if len(batch) == 1 or not _TOO_LONG.search(str(error)):
                     self._give_up(role, str(error))
                     continue

@@ -11,6 +11,7 @@ from skeptic.beliefs.report import Rival
 from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
+from skeptic.contract.forms import Field
 from skeptic.contract.passages import Passage, passages
 from skeptic.contract.text import plain
 from skeptic.experiments import designs
@@ -177,14 +178,26 @@ def describe_sentences(docs: Docs, sentences: Sequence[Passage]) -> str:
 
 def narrow_designs(docs: Docs, sentences: Sequence[Passage]) -> dict[str, Json]:
     writes = [key for each in sentences for key in calls_of(docs, each.operation)]
-    fields = {path: each.schema.type for key in writes for path, each in docs.form(key).items()}
-    typed = {path: {"type": type} for path, type in fields.items() if type in ("integer", "number", "boolean")}
-    values = {"type": "object", "properties": {path: typed.get(path, {}) for path in fields}}
+    fields = {path: _value_of(each) for key in writes for path, each in docs.form(key).items()}
+    values = designs.SCHEMA["properties"]["control"] | {"properties": fields}
     calls = {"enum": sorted({*writes, *(each.operation for each in sentences)})}
     step = designs.SCHEMA["properties"]["steps"]["items"]
     step = step | {"properties": step["properties"] | {"call": calls, "with": values}}
     steps = {"type": "array", "items": step, "minItems": 1, "maxItems": designs.MOST_STEPS}
     return {"quote": {"enum": sorted({each.sentence for each in sentences})}, "steps": steps, "control": values}
+
+
+def _value_of(field: Field) -> Json:
+    """Where anything is allowed, a small model writes the field's schema in place of a value."""
+    if field.reference:
+        return {"type": "string"}  # such as "$1.id"
+    if field.schema.get("enum"):
+        return {"enum": field.schema.get("enum")}
+    if field.schema.get("format") in ("date", "date-time"):
+        return {"type": "string", "format": field.schema.get("format")}
+    if field.schema.type in ("integer", "number", "boolean", "string"):
+        return {"type": field.schema.type}
+    return designs.SCHEMA["properties"]["control"]["additionalProperties"]
 
 
 def calls_of(docs: Docs, operation: str) -> dict[str, str]:

@@ -144,6 +144,16 @@ def test_a_bad_model_leaves_the_same_findings_and_one_warning(world, tmp_path, a
     assert {key: each["value"] for key, each in world.findings("confirmed", "hypothesis").items()} == {CAP: 11}
 
 
+def test_an_unusable_answer_to_one_question_does_not_cost_the_next(world):
+    world.start("page_cap", "broken_input", cap=always(11))
+    cut = '{"designs": [{"quote": "Always'
+    answer = {"rivals": [rival("constraint_unenforced")]}
+    world.script(lambda request: answer if "anomalies" in request["messages"][0]["content"] else cut)
+    [warning] = world.run().warnings
+    assert "without the reflector's designs" in warning
+    assert world.rejections() == [None]
+
+
 def test_without_a_model_nothing_is_asked_attacked_or_imported(world):
     world.start("page_cap", cap=always(11))
     world.run()

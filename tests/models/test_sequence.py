@@ -1,5 +1,6 @@
 """A design can show what no kind covers, and a wrong one accuses nobody."""
 
+import jsonschema_rs
 import pytest
 
 from answer_key.entries import key
@@ -10,6 +11,7 @@ from skeptic.contract.passages import passages
 from skeptic.contract.settings import Settings
 from skeptic.experiments import designs
 from skeptic.experiments.relations import plainly_says
+from skeptic.models import reflector
 from tests.models.boards import CREATE, LIST, READ, TOTAL, Boards
 from tests.support.command import document, promise
 from tests.support.lab import running_lab
@@ -49,6 +51,21 @@ def test_a_lab_lie_that_no_kind_covers_is_confirmed_and_then_unlearned_without_t
         assert not world.findings() and len(model.requests) == asked
         assert (lab.audit()["rows_left"], lab.audit()["foreign_rows_changed"]) == (0, 0)
     world.command("verify")
+
+
+@pytest.mark.parametrize(
+    ("sent", "fits"),
+    [
+        ({"price": 100, "fee": 20, "title": "A", "colour": "blue"}, True),
+        ({"title": {"type": "string"}}, False),
+        ({"colour": "green"}, False),
+        ({"unknown": {}}, False),
+    ],
+)
+def test_the_schema_of_an_answer_allows_only_values_that_a_field_can_take(sent, fits):
+    docs = docs_of()
+    schema = reflector.DESIGNS.schema(1, reflector.narrow_designs(docs, reflector.uncovered(docs)))
+    assert jsonschema_rs.is_valid(schema, {"designs": [design(sent=sent)]}) == fits
 
 
 def test_wrong_designs_accuse_no_honest_service(world):
