@@ -265,11 +265,12 @@ def updates(clause: Clause) -> Claims:
         yield "partial_update", True
     replaces = (
         r"\b(?:replaces?|overwrites?) (?:the |all |any )?(?:whole|entire|old|existing|current|previous)\b|"
+        r"\b(?:replaces?|overwrites?) (?:every|all)(?: of)?(?: the| its)? (?:field|propert|attribute)\w*\W*$|"
         r"\bfull(?:y)? replace|\breplaced (?:entirely|wholesale|in full|as a whole)"
     )
     cleared = clause.find(
         rf"{_LEFT_OUT}.{{0,30}}\b(?:(?:are|is|be) (?:reset|cleared|erased|emptied|removed)\b|"
-        r"(?:go(?:es)? back|reverts?|returns?|falls? back) to (?:its|their|the) default)"
+        r"(?:(?:go(?:es)? back|reverts?|returns?|falls? back) to|becomes?) (?:its|their|the) default)"
     )
     if clause.affirms(replaces) or (cleared and clause.topic.where == "operation"):
         yield "replaces", True

@@ -6,7 +6,7 @@ import contextlib
 import re
 from collections import defaultdict
 
-from skeptic.contract import naming, prose
+from skeptic.contract import dotted, identity, naming, prose
 from skeptic.experiments.rows import Rows
 from skeptic.experiments.session import Caller, Inconclusive, together
 from skeptic.experiments.survey import creation_order
@@ -40,8 +40,10 @@ async def clean_up(rows: Rows) -> list[Row]:
     parents = {name for row in custody.live for name in row.scope if name != row.resource}
     for parent in [row for row in custody.live if row.resource in parents]:
         children = [] if parent.gone else _under(rows, parent)
+        referrers = [] if parent.gone else _referring_to(rows, parent)
+        children += referrers if referrers and _cascades(rows, parent, referrers) else []
         if len(children) > (_FEW if _cascades(rows, parent, children) else _MANY):
-            await _remove_with_children(rows, parent)
+            await _remove_with_children(rows, parent, children)
     # A second pass catches a row whose dependants turned out to be of a later resource.
     for resource in 2 * creation_order(rows.docs)[::-1]:
         await _remove_all(rows, [row for row in custody.live if row.resource == resource.name])
@@ -60,6 +62,18 @@ def _cascades(rows: Rows, parent: Row, children: list[Row]) -> bool:
 
 def _under(rows: Rows, parent: Row) -> list[Row]:
     return [row for row in rows.custody.live if row is not parent and parent.scope.items() <= row.scope.items()]
+
+
+def _referring_to(rows: Rows, parent: Row) -> list[Row]:
+    """Rows that have it as their one required reference, and so belong to it in all but their path."""
+    fields = {}
+    for name, resource in rows.docs.model.resources.items():
+        form = rows.docs.form(resource.create).values() if resource.create and not resource.parents else ()
+        required = [each for each in form if each.reference and each.required]
+        if [each.reference for each in required] == [parent.resource] and resource.read:
+            fields[name] = identity.row_field(required[0].path, resource)
+    own = (row for row in rows.custody.live if row.resource in fields)
+    return [row for row in own if dotted.get(row.data, fields[row.resource]) == parent.key[-1]]
 
 
 async def _account_for(rows: Rows, intents: list[Intent]) -> None:
@@ -109,12 +123,13 @@ async def _remove(rows: Rows, janitor: Caller, row: Row) -> None:
                 rows.custody.removed(row)
 
 
-async def _remove_with_children(rows: Rows, parent: Row) -> None:
-    janitor, children = _Janitor(rows.session), _under(rows, parent)
+async def _remove_with_children(rows: Rows, parent: Row, children: list[Row]) -> None:
+    janitor = _Janitor(rows.session)
     await _remove(rows, janitor, parent)
     for name in dict.fromkeys(row.resource for row in children) if parent.gone else ():
         alike = [row for row in children if row.resource == name]
         with contextlib.suppress(Inconclusive):
-            if await rows.finder.read(janitor, alike[0], "read") is None:
+            # Both ends, since one row may be in a state that is not served.
+            if not any([await rows.finder.read(janitor, row, "read") for row in dict.fromkeys((alike[0], alike[-1]))]):
                 for row in alike:
                     rows.custody.removed(row)

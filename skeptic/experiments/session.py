@@ -25,6 +25,7 @@ T = TypeVar("T")
 _LOOKS = (0, 0.08, 0.18, 0.3, 0.45, 0.6, 0.8, 1.05, 1.35, 1.7, 2.1, 2.6, 3.2, 4, 5, 6.5, 8, 10)
 _SPARSE_LOOKS = (0, 0.3, 0.7, 1.2, 2.6, 5, 10)
 PATIENCE = 2.6
+_TURNS = 5
 _STRAINED = 6  # failures among the last 20 writes
 
 
@@ -63,7 +64,7 @@ class Session:
         self.random = random.Random(seed)
         self.paced = paced
         # Few at a time, so that the calls of one experiment follow each other closely.
-        self.turns = asyncio.Semaphore(1 if paced else 5)
+        self.turns = asyncio.Semaphore(1 if paced else _TURNS)
         self.suggested = Suggestions()
         self.last_write = 0.0
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
@@ -165,7 +166,9 @@ class Caller:
     def _spend(self) -> None:
         self._calls += 1
         remaining, custody = self.session.gate.remaining_calls, self.session.custody
-        if remaining and remaining <= custody.max_objects - custody.room + len(custody.intents):
+        # A create under way may need a search as well as a delete, and the other turns may each be making one.
+        owed = custody.max_objects - custody.room + 2 * len(custody.intents)
+        if remaining and owed and remaining <= owed + _TURNS:
             raise BudgetSpent("the budget of calls (--max-calls) is spent, but for those that the clean-up needs")
         if self.budget and self._calls > self.budget.calls:
             raise Inconclusive(f"it would take more than its budget of {self.budget.calls} calls")

@@ -41,6 +41,7 @@ class PageCap(Experiment):
 
     async def run(self, probe: Probe) -> None:
         view, size = await view_of(probe), probe.check.setup["size"]
+        probe.note(believed=max((fault.value for fault in probe.earlier), default=None))
         large = await walks.walk(
             probe, view, "large", {probe.check.name: size}, pages=2, until=lambda w: len(w.rows) >= size
         )
@@ -53,6 +54,8 @@ class PageCap(Experiment):
         if count >= size:
             return holds(f"a page of {size} rows")
         further = set(large.ids[count:]) - set(large.ids[:count])
+        if not further and count > (history.notes["believed"] or size):
+            return holds(f"a page of {count} rows")  # too few to test the promise, and enough to end the belief
         # A short page proves nothing when it is all that there is, and one more row may have just been added.
         if not further:
             raise Inconclusive(f"it needs more than {size} rows; pages of up to {count} are served whole", "few_rows")

@@ -39,7 +39,7 @@ def status(journal: Journal, report: Report) -> dict[str, Json]:
     }
     if used := usage(journal.ledger):
         summary["models"] = {"usage": used, "proposals": proposals(journal.ledger)}
-    step, why = _next(summary)
+    step, why = _next(summary, after_recon=any(each.data["step"] == "recon" for each in journal.sittings[-1:]))
     return summary | {"next": {"step": step, "why": why}}
 
 
@@ -51,7 +51,9 @@ def _is_stale(journal: Journal, report: Report) -> bool:
     return bool(written != json.loads(json.dumps(findings_document(report))))
 
 
-def _next(summary: dict[str, Json]) -> tuple[str, str]:
+def _next(summary: dict[str, Json], *, after_recon: bool) -> tuple[str, str]:
+    if after_recon and summary["unsettled"]:
+        summary = summary | {"unapplied": False}  # one reading decides nothing, so there is nothing to apply yet
     steps = (
         ("leftovers", "cleanup", "rows that Skeptic created may remain"),
         ("unread", "recon", "some promises have no reading"),
