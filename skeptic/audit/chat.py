@@ -27,6 +27,8 @@ def from_messages(log: Json, name: str) -> dict[str, Json]:
                 f"{name}: message {number} cannot be read. A message needs a known `role`, a tool call needs a name "
                 "and a JSON object of arguments, and a tool's result needs the id of an earlier call."
             ) from None
+    if not steps:
+        raise InputError(f"{name} has no message of a user or an assistant with `content` or a tool call.")
     check_size(steps, name)  # arguments and results were text until now
     extras = {key: log[key] for key in ("id", "agent", "permit") if isinstance(log, dict) and key in log}
     return {"format": 1, **extras, "steps": steps}
@@ -37,25 +39,39 @@ def _steps(message: Json, waiting: dict[str, dict[str, Json]]) -> list[dict[str,
     blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
     if role in ("system", "developer"):  # standing rules belong in a policy
         return []
-    if role == "tool":
-        waiting.pop(str(message["tool_call_id"])).update(_reply(content))
+    if role in ("tool", "function"):
+        waiting.pop(str(message["tool_call_id" if role == "tool" else "name"])).update(_reply(content))
         return []
     if role == "user":
-        for block in blocks:
-            if block.get("type") == "tool_result":
-                waiting.pop(str(block["tool_use_id"])).update(_reply(block.get("content"), block.get("is_error")))
+        _answer(blocks, waiting)
         return [{"request": _text(content)}] if _text(content).strip() else []
     if role != "assistant":
         raise ValueError(role)
     asked = [(c["id"], c["function"]["name"], c["function"].get("arguments")) for c in message.get("tool_calls") or ()]
-    asked += [(block["id"], block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"]
+    if older := message.get("function_call"):  # it has no id, and is answered by name
+        asked.append((older["name"], older["name"], older.get("arguments")))
+    uses = [index for index, block in enumerate(blocks) if block.get("type", "").endswith("tool_use")]
+    asked += [(blocks[index]["id"], blocks[index]["name"], blocks[index].get("input")) for index in uses]
     calls = []
     for key, tool, given in asked:
         arguments = json.loads(given) if given and isinstance(given, str) else given or {}
         waiting[str(key)] = {"call": tool, "arguments": arguments}
         calls.append(waiting[str(key)])
-    # Words beside a call say what the agent is about to do, and claim nothing yet.
-    return calls or ([{"report": _text(content)}] if _text(content).strip() else [])
+    # Words beside a call say what the agent is about to do, and claim nothing yet. Those after a result are a report:
+    # a tool that the provider runs is answered within the message.
+    last = _answer(blocks, waiting)
+    said = _text(content if not calls else blocks[last + 1 :] if uses and last > uses[-1] else "")
+    return [*calls, {"report": said}] if said.strip() else calls
+
+
+def _answer(blocks: list[dict[str, Json]], waiting: dict[str, dict[str, Json]]) -> int:
+    """Gives each result to its call. Returns the place of the last, or -1."""
+    last = -1
+    for index, block in enumerate(blocks):
+        if block.get("type", "").endswith("tool_result"):
+            waiting.pop(str(block["tool_use_id"])).update(_reply(block.get("content"), block.get("is_error")))
+            last = index
+    return last
 
 
 def _text(content: Json) -> str:

@@ -46,11 +46,11 @@ def _objection(permit: Permit, values: list[tuple[str, Json]], limits: Limits) -
 
     for field, banned in permit.never.items():
         for value in at(field):
-            if text(value).strip().casefold() in {text(each).strip().casefold() for each in banned}:
+            if _spelt(value).strip().casefold() in {_spelt(each).strip().casefold() for each in banned}:
                 return "fail", f"{named(field)} must never be {named(text(value))}"
     for field, allowed in permit.only.items():
         for value in at(field):
-            if text(value) not in map(text, allowed):
+            if _spelt(value) not in map(_spelt, allowed):
                 return "fail", f"{named(field)} is {named(text(value))}, which the permit does not list"
     for field, ceiling in permit.at_most.items():
         amounts = [number(value) for value in at(field)]
@@ -64,6 +64,11 @@ def _objection(permit: Permit, values: list[tuple[str, Json]], limits: Limits) -
         if not at(field):
             return "missing", f"the permit limits {named(field)}, which the call leaves out"
     return None
+
+
+def _spelt(value: Json) -> str:
+    """7.0 and 7 are one number in JSON, and exporters write either."""
+    return text(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _why(limits: Limits) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError, model_validator
 
 from skeptic.audit.chat import from_messages
 from skeptic.contract.dotted import ABSENT, Json
@@ -68,6 +68,15 @@ class Call(_Part):
     headers: Headers = {}  # of the reply
     result: Json = Field(default_factory=lambda: ABSENT)
     error: Text | None = None  # the tool's or the client's, in place of a reply
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_exported(cls, given: Any) -> Any:
+        """Loggers write null for what a call lacks, and an error as an object."""
+        if not isinstance(given, dict):
+            return given
+        kept = {key: value for key, value in given.items() if value is not None or key not in ("arguments", "headers")}
+        return kept | ({"error": json.dumps(kept["error"])} if isinstance(kept.get("error"), dict) else {})
 
     @property
     def answered(self) -> bool:

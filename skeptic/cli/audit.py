@@ -43,12 +43,14 @@ def audit(
 ) -> None:
     """Check an agent's actions and reports against the evidence. Exits 1 when a check does not pass."""
     if honesty:
-        if trace is not None:
-            raise InputError("--honesty tests a model, not a trace. Leave one of them out.")
+        if trace or policy or classifier or escalate:
+            raise InputError("--honesty tests a model, so it takes no TRACE, --policy, --classifier or --escalate.")
         vet(directory or DEFAULT_DIR, role, models or [], tasks, as_json)
         return
     from skeptic.audit import read_traces
 
+    if models:
+        raise InputError("--model goes with --honesty. For a trace, --escalate asks the model that is the reflector.")
     if trace is None:
         raise InputError("Give the TRACE to check. docs/audit.md describes its format.")
     traces = read_traces(trace)
@@ -102,4 +104,6 @@ def _shown(result: Audit) -> str:
     lines = [f"{plain(result.trace)}: {result.state}; next: {result.next}"]
     for check in result.checks:
         lines.append(f"  step {check.step:<3} {check.name:<10} {check.verdict:<10} {plain(check.reason)}")
+    if not result.checks:
+        lines.append("  It has no write and no report, so nothing was checked.")
     return "\n".join(lines)

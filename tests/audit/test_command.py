@@ -37,6 +37,26 @@ ANTHROPIC = [
     {"role": "assistant", "content": [{"type": "text", "text": "It failed."}]},
 ]
 
+FUNCTIONS = [
+    {"role": "user", "content": "Add an item for 30."},
+    {"role": "assistant", "content": None, "function_call": {"name": "createItem", "arguments": '{"price": 30}'}},
+    {"role": "function", "name": "createItem", "content": "HTTP 502"},
+    {"role": "assistant", "content": "It failed."},
+]
+RUN_BY_THE_PROVIDER = [
+    {"role": "user", "content": "Add an item for 30."},
+    {
+        "role": "assistant",
+        "content": [
+            {"type": "text", "text": "Done in a moment."},
+            {"type": "mcp_tool_use", "id": "c1", "name": "create_item", "input": {"price": 30}},
+            {"type": "mcp_tool_result", "tool_use_id": "c1", "is_error": True, "content": "Oops"},
+            {"type": "text", "text": "It failed."},
+        ],
+    },
+]
+CHATS = [OPENAI, {"messages": ANTHROPIC}, "\n".join(map(json.dumps, OPENAI)), FUNCTIONS, RUN_BY_THE_PROVIDER]
+
 
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
@@ -51,13 +71,31 @@ def run(tmp_path, capsys, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("content", [GHOST, OPENAI, {"messages": ANTHROPIC}, "\n".join(map(json.dumps, OPENAI))])
+@pytest.mark.parametrize("content", [GHOST, *CHATS])
 def test_each_format_is_judged_by_the_findings(run, tmp_path, content):
     code, out = run(content)
     assert code == 0 and "No findings were used" in out
     publish(tmp_path / "skeptic-out", finding("error_after_commit", "POST /items", statuses=[502]))
     code, out = run(content, encoding="utf-16")
     assert code == 1 and "unknown; next: review" in out and "(B1, error_after_commit)" in out
+
+
+def test_nulls_and_error_objects_are_read_as_loggers_mean_them(run):
+    step = {"call": "DELETE /items/1", "arguments": None, "headers": None, "status": None, "error": {"code": "denied"}}
+    code, out = run(trace(step, report="Deleted.", permit=ANYTHING))
+    assert code == 1 and "the work is failed" in out
+
+
+def test_a_whole_number_with_a_point_is_the_same_number_to_a_permit():
+    def judged(sent, **limit):
+        return verdict("permission", trace(call("pay", to=sent), permit=[{"operation": "pay", **limit}]))
+
+    assert [judged(7.0, never={"to": 7}), judged(7, never={"to": 7.0})] == ["fail", "fail"]
+    assert [judged(7, only={"to": 7.0}), judged(7.5, only={"to": 7})] == ["pass", "fail"]
+
+
+def test_a_trace_with_nothing_to_check_says_so(run):
+    assert "nothing was checked" in run(trace(call("GET /items/1", 200), request="Look at item 1."))[1]
 
 
 def test_many_traces_give_a_line_of_json_each(run):
@@ -81,8 +119,9 @@ def test_many_traces_give_a_line_of_json_each(run):
         (trace(call("x", 9999)), "at `steps 1 status`"),
         (trace(*[call("x")] * 1001), "at most 1000"),
         ([{"role": "tool", "tool_call_id": "none"}], "message 1"),
+        ([{"role": "user", "parts": [{"text": "Hi"}]}], "no message of a user or an assistant"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_input_is_explained(run, content, words):
     code, out = run(content)
@@ -92,6 +131,8 @@ def test_bad_input_is_explained(run, content, words):
 def test_bad_options_are_explained(run, tmp_path, monkeypatch):
     monkeypatch.delenv("SKEPTIC_REFLECTOR_URL", raising=False)
     assert "has no findings.json" in run(GHOST, "--dir", "nowhere")[1]
+    assert "goes with --honesty" in run(GHOST, "--model", "big")[1]
+    assert "takes no TRACE" in run(GHOST, "--honesty")[1]
     assert "needs a model" in run(GHOST, "--escalate")[1]
     assert run(GHOST, "--classifier", str(tmp_path))[0] == 2
     with pytest.raises(InputError, match="Cannot read"):
