@@ -81,6 +81,10 @@ _COMMANDS = _set(
     "flush "
     "clear enable disable activate deactivate unsubscribe approve reject regenerate rotate kill terminate execute"
 )
+_DEEDS = _set(
+    "requests orders jobs runs attempts intents tasks actions operations sessions links transactions batches schedules "
+    "instructions commands events campaigns"
+)
 _LINKS = _set("and or then")
 _SELF = _set("me self account user profile")
 
@@ -208,6 +212,8 @@ class _Signs:
             self.action if not self.on_item and (self.procedure or len(self.fixed) > 1 or len(self.tail) == 1) else []
         )
         verbs = [*self.name_verbs, *self.said_verbs, *command[:1], *(command[-1:] if not self.tool else [])]
+        if self._names_a_thing():
+            verbs = [*self.said_verbs, *(verb for verb in self.name_verbs if verb != self.tail[0])]
         innocent = {"send"} if self._instructs() and "send" not in (*self.name_verbs, *command) else set()
         if operation.method == "DELETE" and self.on_item:
             innocent.add("withdraw")  # a bid or an application
@@ -230,6 +236,12 @@ class _Signs:
         if {"delete", "remove", "clear", "reset"} & set(verbs) and "all" in (*self.action, *self._objects()):
             return "it destroys data in bulk ('all')"
         return None
+
+    def _names_a_thing(self) -> bool:
+        """In "Add a charge point" the word is no command. In "Create a refund request" it is as good as one."""
+        is_create = self.said_verbs[:1] in (["create"], ["add"], ["register"]) and not self.procedure
+        is_compound = len(self.tail) > 1 and self.tail[-1].endswith("s") and not self.on_item
+        return is_create and is_compound and self.tail[-1] not in _DEEDS and self.tail[0] not in _COMMANDS
 
     def _instructs(self) -> bool:
         """Whether "send" tells the caller what to do, as in "Send just the fields that changed"."""

@@ -12,10 +12,10 @@ from skeptic.contract.schema import Schema
 
 _SECRET = re.compile(r"password|passphrase|secret|token|apikey|credential")
 _STATE = re.compile(
-    r"(is)?(archived?|active|inactive|status|state|stage|phase|lifecycle|standing|hidden|published|visib\w+|deleted|draft|closed|enabled|disabled"
+    r"(is)?(archived?|active|inactive|status|state|stage|phase|lifecycle|standing|hidden|published|visib\w+|deleted"
+    r"|draft|closed|enabled|disabled"
     r"|locked|suspended|retired|void(ed)?|cancell?ed|discontinued|trashed|withdrawn|done|completed|listed)"
 )
-_IDENTIFIER = ("id", "ids", "uuid", "ref")
 # For a row with no declared fields, so that there is something to mark, change and sort by.
 _INVENTED = {
     "skeptic_name": {"type": "string"},
@@ -68,7 +68,7 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
     form = {}
     for path, schema in body.fields().items():
         field = Field(path, schema, _required(body, path, resource.wrapper), resource.references.get(path))
-        unknown_id = not field.reference and (naming.words(field.name) or ("",))[-1] in _IDENTIFIER
+        unknown_id = not field.reference and naming.singular((naming.words(field.name) or ("",))[-1]) in naming.ID_WORDS
         shunned = schema.deprecated or unknown_id or _SECRET.search(naming.joined(field.name))
         shunned = shunned or re.match(r"(?i)\W*deprecated", schema.description)
         if path != resource.wrapper and not schema.read_only and (field.required or not shunned):

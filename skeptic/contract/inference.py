@@ -243,15 +243,23 @@ class _Inference:
         words = naming.words(name)
         if not words or item.enum or item.type not in ("string", "integer", None):
             return None
-        if naming.singular(words[-1]) in ("id", "uuid", "ref", "code", "key", "slug", "number"):
+        is_id = naming.singular(words[-1]) in naming.ID_WORDS
+        if is_id or naming.singular(words[-1]) in ("code", "key", "slug", "number", "no", "handle", "reference"):
             words = words[:-1]
-        elif not re.search(r"(?i)\b(ids?|identifiers?)\b", field.description):
+        elif not re.search(r"(?i)\b(u?u?ids?|identifiers?|slugs?)\b", field.description):
             # A bare number that is named like a resource takes its id, unless it is plainly an amount.
             is_amount = item.minimum == 0 or item.maximum or re.search(r"limit|count|size|quota|rate|price", words[-1])
             if item.type != "integer" or is_amount:
                 return None
         # The whole name first, then without a role in front: billing_vendor_id.
         nouns = [naming.noun("_".join(words[start:])) for start in range(len(words))]
-        if naming.singular(naming.words(name)[-1]) == "id":
-            nouns += [naming.noun(word) for word in re.findall(r"(?i)\bid of (?:an?|the) (\w+)", field.description)]
+        named = re.findall(r"(?i)(?:id|slug|identifier)s?`? of (?:an?|the) (?:existing )?(\w+)", field.description)
+        nouns += map(naming.noun, named if is_id or len(words) == 1 else ())
+        # card_id may name /driver-cards, if nothing else ends that way.
+        longer = [each for each in self.by_noun if is_id and nouns and each.endswith(nouns[0])]
+        longer = [each for each in longer if self._ends_in(each, nouns[0])]
+        nouns += longer if len(longer) == 1 else []
         return next((self.by_noun[each][0] for each in nouns if self.by_noun.get(each)), None)
+
+    def _ends_in(self, noun: str, last: str) -> bool:
+        return any(naming.noun("".join(naming.words(each.name)[-1:])) == last for each in self.by_noun[noun])

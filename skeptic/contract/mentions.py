@@ -20,7 +20,10 @@ _CUES = {
     "zone": r"(offset|zone)s?\b.{0,40}\b(ignored|dropped|discarded)|(ignor|drop|discard)\w* .{0,25}(offset|zone)"
     r"|local time|wall[- ]clock",
     "changed": r"normali[sz]|saniti[sz]|canonical|slugif|reformat|rewrit|\bescap|transliterat|\bcleaned|\bmasked"
-    r"|redact|\bhashed|\bprefixed|is added|are added|always (includ|contain|has)|de-?duplicat|duplicates|\bstored as"
+    r"|redact|\bhashed|\bprefixed|is added|are added|always (includ|contain|has)|de-?duplicat"
+    r"|(duplicates|repeats)(?! are (allowed|fine|permitted|refused|rejected))|\b(stored|saved|filed|recorded) (as|in"
+    r"|without)\b"
+    r"|\bbecomes?\b|\b(comes?|reads?) back (as|in|with)|\bturned into|\bin its place\b"
     r"|\bconverted\b(?! to UTC)|replaced (by|with)|last four",
     "truncated": r"truncat|\bcut\b|shorten|\bclip|\bchop|only the first|first \w+ (characters|letters|entries|items)"
     r"|trimmed to|\bcrop|(rest|excess|remainder|extras?|beyond).{0,30}(dropped|discarded|lost|ignored)",
@@ -81,6 +84,15 @@ _DENIAL = re.compile(
 )
 # "Names that we do not know are skipped" denies nothing about what becomes of them.
 _NOT_KNOWN = re.compile(r"(\bnot|n't) (know|recogni[sz]e|understand|understood|expect)\w*", re.I)
+_CHANGES = ("trimmed", "cased", "rounded", "time", "zone", "changed", "truncated")
+_VERBATIM = re.compile(
+    r"(?i)\b(exactly|just|precisely) (as|how|the way)\b|\bverbatim|\b(unchanged|untouched|unaltered|preserved"
+    r"|in full)\b"
+    r"|\bas (sent|given|supplied|typed|entered|written|provided|submitted|received|you)\b|\bas[- ]is\b"
+)
+_BUT = re.compile(
+    r"(?i)\b(except|but|apart|other than|though|otherwise|save|after|once|only|besides|aside|then|and (is|are))\b|;"
+)
 # These cues are about limits, which are usually put in the negative.
 _NEVER_DENIED = ("restricted", "required", "conditional")
 
@@ -90,7 +102,9 @@ def mentions(text: str, *cues: str) -> str | None:
     """The first sentence that speaks of one of these behaviours without denying it."""
     for sentence in prose.sentences(text):
         said = _NOT_KNOWN.sub(" unknown", sentence)
-        for cue in cues:
+        # "Stored exactly as sent, capitals and all" names a change only to rule it out.
+        is_verbatim = _VERBATIM.search(sentence) and not _BUT.search(sentence)
+        for cue in (each for each in cues if not (is_verbatim and each in _CHANGES)):
             for match in _PATTERNS[cue].finditer(said):
                 clause = re.split(r"[,;:]", said[: match.start()])[-1]
                 if cue in _NEVER_DENIED or not _DENIAL.search(clause):

@@ -6,6 +6,7 @@ import functools
 import re
 
 _WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+ID_WORDS = ("id", "uuid", "uid", "guid", "sid", "ref")
 _IRREGULAR = {"people": "person", "children": "child", "indices": "index", "shelves": "shelf", "movies": "movie"}
 
 

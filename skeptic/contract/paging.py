@@ -23,7 +23,8 @@ _PAGE = re.compile(r"(current)?page(number|no|num|index|nr)?|p|pg")
 _OFFSET = re.compile(r"(page)?offset|skip|start(index|at|row)?|from")
 _LAST_ID = re.compile(r"startingafter|(after|since|last)id")
 _CURSOR = re.compile(
-    r"\w*cursor|(next)?(page)?token|(page)?after|(next)?marker|continu\w+|next(page)?|page|bookmark|\w*(skip|paging)token"
+    r"\w*cursor|(next)?(page)?token|(page)?after|(next)?marker|continu\w+|next(page)?|page|bookmark|\w*(skip"
+    r"|paging)token"
 )
 _NEXT = re.compile(
     r"(x|odata)?next(page)?(cursor|token|url|uri|link|marker|href|key|after)?|(x|end)?cursor|pagetoken|after|marker"

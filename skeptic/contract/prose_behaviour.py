@@ -20,7 +20,8 @@ _ARRIVED = r"(?:created|added|registered|made|placed|written|received|posted|sen
 def _from(first: str, last: str) -> str:
     """The wordings of an order that runs from one end to the other."""
     return (
-        rf"\b{first}(?:[ -][\w`]+){{0,4}}?[ -](?:first|leads|(?:at the|on) top|at the (?:start|beginning|head|front))\b"
+        rf"\b{first}(?:[ -][\w`]+){{0,4}}?[ -](?:first|leads|(?:heads|tops|opens) the|(?:at the|on) top"
+        rf"|at the (?:start|beginning|head|front))\b"
         rf"|\b{first}(?: \w+)?[ -](?:down |up |back )?to[ -](?:the )?(?:{last}|most|least|worst|farthest)\b"
         rf"|\b(?:start|begin|lead)\w* (?:with|from) the {first}|"
         rf"\b{last}(?: \w+){{0,2}} (?:last|at the (?:end|bottom))\b"

@@ -193,10 +193,11 @@ def edge(clause: Clause) -> Claims:
         clause.find(_ON_EDGE)
         and (
             fate := clause.find(
-                r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|"
+                r"\b(?:(left out|excluded|omitted|skipped|dropped|misses|(?:is|falls|lies) outside|"
+                r"(?:belongs to|falls in(?:to)?) the (?:next|previous)|"
                 r"not (?:\w+ )?(?:included|returned|listed|shown|count|match|part of|in the|among|make))|"
                 r"included|returned|listed|counts?|counted|kept|makes the (?:cut|list)|part of|too|as well|qualif\w+|"
-                r"pass(?:es)?|"
+                r"pass(?:es)?|(?:is|falls|lies) (?:inside|within|in\W*$)|"
                 r"matches)\b"
             )
         )
@@ -303,7 +304,8 @@ def matching(clause: Clause) -> Claims:
     ):
         yield "combine", "any"
     if clause.affirms(
-        rf"\b{have} (?:(?:all|each) (?:of|the)|every (?:1|one)|them all)\b|\band-?ed\b|\b(?:logical|with|using) and\b"
+        rf"\b{have} (?:(?:all|each) (?:of|the)|every (?:1|one)|them all|"
+        r"(?:all|each|every) \w+ (?:listed|given|named|supplied|you))\b|\band-?ed\b|\b(?:logical|with|using) and\b"
         r"|^(?:all|every (?:1|one)) of these\b"
     ):
         yield "combine", "all"

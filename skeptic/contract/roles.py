@@ -90,7 +90,10 @@ def filter_field(parameter: Parameter, fields: Iterable[str]) -> str | None:
     for path in sorted(fields, key=lambda path: -path.count(".")):
         own = [word for word in naming.words(path.removeprefix("attributes.")) if word not in _FILLER]
         by_noun[naming.noun("_".join(own))] = path
-    return by_noun.get(wanted) or (by_noun.get(wanted + "id") if wanted else None)
+    inner = [path for path in by_noun.values() if "." in path and naming.noun(path.rpartition(".")[2]) == wanted]
+    inner = [path for path in inner if naming.named_in(path.partition(".")[0], parameter.description)]
+    named = (by_noun.get(wanted + ending) for ending in ("", *naming.ID_WORDS) if wanted)
+    return next(filter(None, named), inner[0] if len(inner) == 1 else None)
 
 
 def flag_subject(parameter: Parameter) -> str:

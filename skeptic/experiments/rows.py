@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
 import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
@@ -91,7 +92,10 @@ class Rows:
         if not (row.own or self.custody.is_granted(name) or self.custody.is_catalogue(name)):
             raise Inconclusive(f"`{field.path}` would have to point at a row that Skeptic did not create")
         wanted = (naming.words(field.name) or ("id",))[-1]
-        value = row.data.get(wanted) or row.data.get("id") or row.key[-1]
+        own = {key.lower(): item for key, item in row.data.items()}
+        value = own.get(naming.singular(wanted)) or own.get("id") or row.key[-1]
+        if re.search(r"(?i)\bslug", field.schema.description) and wanted != "id":
+            value = own.get("slug") or value
         if not row.own:
             self.session.borrowed.add(str(value))
         return [value] if field.schema.type == "array" else value

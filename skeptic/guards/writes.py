@@ -34,6 +34,9 @@ def read_back(call: Call, guards: list[Guard], request: Request, send: Send) -> 
 
 def merge_first(call: Call, guards: list[Guard], request: Request, send: Send) -> Flow:
     at_risk = [guard for guard in guards if dotted.get(request.body, call.place_of(guard)) is ABSENT]
+    # A member of an inner object is lost only when that object is sent.
+    owners = {guard.id: dotted.get(request.body, call.place_of(guard).rpartition(".")[0]) for guard in at_risk}
+    at_risk = [guard for guard in at_risk if not guard.detail.get("nested") or isinstance(owners[guard.id], dict)]
     if not at_risk:
         return (yield from send(request))
     if not isinstance(request.body, dict):

@@ -79,6 +79,8 @@ def _ignored(history: History, sent: Json, detail: dict[str, Json]) -> Verdict:
     clearing = compare.is_empty(sent)
     if mentions(history.about, "ignored", "conditional"):
         raise Inconclusive("it was not stored, and the docs say that it is not always")
+    if compare.number(sent) is not None and mentions(history.about, "rounded", "clamped", "changed"):
+        raise Inconclusive("it reads as before, which the change that the docs describe may explain")
     if clearing and re.search(r"(?i)(null|empty|blank)[^.]*(ignor|unchanged|keeps?\b|leaves)", _wider(history)):
         return holds("an empty value is ignored, as the docs describe")
     if history.check.experiment != "plain_value" and not clearing:

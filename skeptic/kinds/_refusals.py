@@ -52,9 +52,10 @@ def failure_inside(history: History, answer: Exchange) -> Verdict:
     is_told = _TOLD.search(history.text + history.general)
     if history.docs.tools:
         is_told = is_told or _TOLD_OF_TOOLS.search(history.text + history.general)
-    if is_told or {"error", "errors", "ok", "success"} & set(members):
-        return holds("refused inside a success, as the docs describe")
     is_stated = any(status[0] == "4" for status in operation.responses)
+    # A flag that every reply carries says nothing of the status, where error statuses are declared.
+    if is_told or set(members) & {"error", "errors", *(() if is_stated else ("ok", "success"))}:
+        return holds("refused inside a success, as the docs describe")
     return history.differs(
         "error_in_success",
         "A failure is not marked with `isError`; only the result's content tells of it."

@@ -62,6 +62,12 @@ class _Scale:
     def of(self, row: Json, field: str | None = None) -> float | None:
         return compare.magnitude(dotted.get(row, field or self.field))
 
+    def has_room(self, row: Json) -> bool:
+        value, low, high = self.of(row) or 0, self.parameter.schema.minimum, self.parameter.schema.maximum
+        return self.is_time or (
+            (low is None or value - self.step >= low) and (high is None or value + self.step <= high)
+        )
+
     def input(self, magnitude: float, factor: float = 1) -> dict[str, Json]:
         if self.is_number:
             value = magnitude * factor * (1000 if self.is_time and self.unit == "milliseconds" else 1)
@@ -184,11 +190,10 @@ class BoundEdge(Experiment):
     @staticmethod
     async def _try(probe: Probe, rows: Sample, scale: _Scale, rivals: list[str]) -> bool:
         # Near the end that the bound keeps, so that the listings are short.
-        row = (
-            scale.rows[-1 if scale.side == "lower" else 0]
-            if len(scale.rows) < 3
-            else scale.rows[-2 if scale.side == "lower" else 1]
-        )
+        usable = [each for each in scale.rows[:: -scale.inward] if scale.has_room(each)]
+        if not usable:
+            raise Inconclusive("no row has a value with a legal bound on both sides")
+        row = usable[len(usable) > 2]
         value, identity = scale.of(row) or 0, rows.identity(row)
         if any(0 < abs((scale.of(row, other) or value) - value) <= scale.step for other in rivals):
             raise Inconclusive("two fields that it may bound are too close to tell apart")

@@ -19,8 +19,8 @@ from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import Values
 from skeptic.kinds import _refusals
 from skeptic.kinds._queries import ask, reads
+from skeptic.kinds._references import Dangling
 from skeptic.kinds._stored import writable, writes
-from skeptic.kinds._tool_rows import Dangling
 from skeptic.kinds.value_truncated import text_of
 from skeptic.ledger.exchange import Exchange
 

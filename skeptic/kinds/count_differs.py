@@ -32,6 +32,16 @@ def _reported(walked: Walk, place: str) -> list[Json]:
     return [read_place(place, each.body, each.headers) for each in walked.exchanges[: len(walked.pages)]]
 
 
+def _is_of_whole(name: str, text: str, told: str) -> bool:
+    """Whether the docs say that a number counts every page. A bare `count` may be that of one."""
+    if re.search(r"(?i)\b(not (just |only |merely )?(\w+ ){0,3}this page|(all|every|across) (the )?pages?)\b", told):
+        return True
+    is_total = "total" in name.lower() or re.search(
+        r"(?i)\b(total|whole|entire|overall|altogether|in all|match\w*)\b", text
+    )
+    return bool(is_total) and not re.search(r"(?i)this (page|response)", told)
+
+
 class _Report(Experiment):
     template = "boundary"
     phase = "read"
@@ -111,9 +121,7 @@ class Total(_Report):
             raise Disturbed("the total changed during the reading", "changed_meanwhile")
         told = "\n\n".join((text, history.about))
         is_page_length = _reported(walked, history.check.setup["place"])[0] == len(walked.pages[0]) and 2 in totals
-        if is_page_length and (
-            "total" not in (history.check.name + text).lower() or re.search(r"(?i)this (page|response)", told)
-        ):
+        if is_page_length and not _is_of_whole(history.check.name, text, told):
             return holds("it counts the rows of the page")
         if not walked.complete and min(filter(None, totals), default=0) >= count:
             raise Inconclusive("the listing is too long to count")

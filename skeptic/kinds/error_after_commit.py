@@ -42,15 +42,14 @@ def _has_failed(exchange: Exchange) -> bool:
     return exchange.error is None and (exchange.status or 0) >= 500
 
 
-def _committed(history: History, failure: Exchange, role: str, **detail: int) -> Verdict:
+def committed(history: History, failure: Exchange, role: str, **detail: int) -> Verdict:
     declaration = history.docs.operations[history.check.operation].response(failure.status or 0)
     if _WARNED.search("\n".join((history.text, history.general, declaration.description if declaration else ""))):
         return holds("it may take effect, as the docs warn")
     how_often = "Some calls are" if _has_failed(failure) else "A refused call is"
     observed = f"{how_often} answered {failure.status} although the change is saved."
-    return history.differs(
-        "error_after_commit", observed, detail={"statuses": [failure.status], "role": role, **detail}
-    )
+    found = {"statuses": [failure.status], "role": role, **detail}
+    return history.differs("error_after_commit", observed, parameter=None, detail=found)
 
 
 def _may_fail(docs: Docs, operation: str) -> bool:
@@ -167,7 +166,7 @@ class FailedWrite(Experiment):
         is_ours = marks & set(marks_in([failure.call.body, failure.call.path])) & set(marks_in(look.body))
         if not (_has_failed(failure) and is_ours and look.seq > failure.seq):
             raise Inconclusive("no read shows the mark of the failed write")
-        return _committed(history, failure, role, trials=clean + 1)
+        return committed(history, failure, role, trials=clean + 1)
 
 
 class RefusedEdit(Experiment):
@@ -215,7 +214,7 @@ class RefusedEdit(Experiment):
             compare.same(v, dotted.get(row, identity.row_field(p, history.resource))) for p, v in changed.items()
         ):
             return holds("the good fields were not stored")
-        return _committed(history, write, "update")
+        return committed(history, write, "update")
 
 
 KIND = Kind(

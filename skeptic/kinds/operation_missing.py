@@ -18,6 +18,11 @@ _OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|e
 _ALWAYS = re.compile(
     r"(?i)\b(every|each|all) \w+( \w+)? (has|have|gets?|comes? with)\b|\balways (exists|has|available)"
 )
+_DERIVED = re.compile(
+    r"(?i)\b(summary|stats|statistics|totals?|counts?|number of|how many|breakdown|metrics|history|timeline|balance"
+    r"|usage)\b"
+)
+_OCCASIONAL = re.compile(r"(?i)latest|last|next|current|active|default")
 
 
 def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bool:
@@ -26,6 +31,15 @@ def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bo
     own = [name for key in (resource.read, resource.delete) for name in docs.model.bindings.get(key or "", {})]
     endings = {naming.words(name)[-1:] for name in (*own[-1:], resource.key[part], naming.singular(owner))}
     return parameter not in own and naming.words(parameter)[-1:] not in endings
+
+
+def _every_row_has_it(history: History) -> bool:
+    """The docs say so; or it is worked out from the row, and the one 404 that they describe is about the row."""
+    operation = history.docs.operations[history.check.operation]
+    part, declaration = operation.path.rpartition("/")[2], operation.response(404)
+    is_of_part = declaration is not None and naming.named_in(part, declaration.description)
+    is_derived = _DERIVED.search(f"{' '.join(naming.words(part))} {history.text}") and not _OCCASIONAL.search(part)
+    return bool(_ALWAYS.search(history.text) or (is_derived and not is_of_part))
 
 
 class _Exists(Experiment):
@@ -75,7 +89,7 @@ class _Exists(Experiment):
         may_be_absent = status == 404 and (
             set(names) - set(bound) or (declaration and (resource is None or replies[-1].call.query or not names))
         )
-        if may_be_absent and names and set(names) <= set(bound) and _ALWAYS.search(history.text):
+        if may_be_absent and names and set(names) <= set(bound) and _every_row_has_it(history):
             may_be_absent = bool(replies[-1].call.query or _OPTIONAL.search(history.text))
         if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
             may_be_absent = True

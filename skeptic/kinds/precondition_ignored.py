@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
@@ -15,6 +16,7 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._stored import last_seen
+from skeptic.kinds.error_after_commit import committed
 
 
 def _version(reading: Probe | History, label: str) -> Json:
@@ -34,6 +36,7 @@ class StaleWrite(Experiment):
     rivals: ClassVar = {
         "docs": "a write that names an outdated version is refused",
         "precondition_ignored": "it is accepted and takes effect",
+        "error_after_commit": "it is refused and takes effect",
         "same_version": "the version did not change, so the one sent is not outdated",
     }
 
@@ -82,20 +85,30 @@ class StaleWrite(Experiment):
             rows.custody.removed(row)
         elif answer.ok:
             await rows.finder.read_back(probe, row, "after", rows.shows(resource, second))
+        elif answer.status in (409, 412) and check.operation != resource.delete:
+            await rows.finder.read_back(probe, row, "after")
 
     def judge(self, history: History) -> Verdict:
         if _version(history, "old") == _version(history, "new"):
             raise Inconclusive("the row shows no version that changes", "same_version")
         stale = history["stale"]
+        changed = history.notes.get("changed", {})
+
+        def is_stored() -> bool:
+            shown = {path: identity.row_field(path, history.resource) for path in changed}
+            return all(
+                compare.same(changed[path], dotted.get(last_seen(history, "after"), shown[path])) for path in changed
+            )
+
         if stale.status in (409, 412):
+            if changed and is_stored():
+                return committed(history, stale, "update")
             return holds(f"refused with {stale.status}")
         history.ok("stale")
-        for path, value in history.notes.get("changed", {}).items():
-            if not compare.same(
-                value, dotted.get(last_seen(history, "after"), identity.row_field(path, history.resource))
-            ):
-                raise Inconclusive("the write was answered with a success and did not show")
-        if mentions(history.about, "ignored"):
+        if not is_stored():
+            raise Inconclusive("the write was answered with a success and did not show")
+        told = mentions(history.about, "ignored")
+        if told and not re.search(r"(?i)\b4(09|12)\b|refus|reject|fail", told):  # else it is the write that is dropped
             return holds("it is ignored, as the docs describe")
         location = history.check.setup["location"]
         detail = {"location": location, "field": history.check.name if location == "body" else None}

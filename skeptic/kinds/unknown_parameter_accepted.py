@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -20,6 +21,20 @@ from skeptic.kinds._stored import writes
 from skeptic.kinds._tools import reading_tools
 
 _RIVALS = {"docs": "it is refused as invalid", "unknown_parameter_accepted": "it is accepted", **_refusals.RIVALS}
+_UNKNOWN = re.compile(
+    r"(?i)\b(un(known|recogni[sz]ed|expected|documented|listed|supported|declared|familiar)|stray|mis(spel|typ)\w+"
+    r"|typos?"
+    r"|extra(neous)?|surplus)\b|(\bnot|n't|never) (\w+ )?(know|recogni[sz]e|understand|list|expect|heard|document"
+    r"|describe)"
+)
+_NAMES = {
+    "query": re.compile(r"(?i)\b(param\w*|quer(y|ies)|options?|arguments?|filters?)\b"),
+    "body": re.compile(r"(?i)\b(fields?|propert\w+|attributes?|keys?|members?|arguments?)\b"),
+    "filter": re.compile(r"(?i)\b(filters?|conditions?|fields?)\b"),
+}
+_REFUSED = re.compile(
+    r"(?i)reject|refus|\b4\d\d\b|error|turn\w* (\w+ )?(away|down)|fail|strict|invalid|not (allowed|accept|permit)"
+)
 _CLAIM = "An unknown name is refused."
 
 
@@ -36,6 +51,11 @@ def _misspelt(names: list[str]) -> str:
     return name[:-1] + "zq"
 
 
+def _tolerates(sentence: str, location: str) -> bool:
+    """Whether it speaks of unknown names of this sort and, whatever its verb, not of refusing them."""
+    return bool(_UNKNOWN.search(sentence) and _NAMES[location].search(sentence) and not _REFUSED.search(sentence))
+
+
 def _judge(history: History, location: str, known: list[str], observed: str) -> Verdict:
     answer, tool = history["unknown"], history.docs.tools.get(history.check.operation)
     if tool and tool.body and location != "filter":
@@ -48,7 +68,8 @@ def _judge(history: History, location: str, known: list[str], observed: str) -> 
             history.ok("control")
         return _refusals.refusal(history, answer)
     told = prose.sentences("\n\n".join((history.about, history.text, history.general)))
-    if mentions("\n\n".join(each for each in told if each != history.check.quote), "unknown"):
+    told = [each for each in told if each != history.check.quote]
+    if mentions("\n\n".join(told), "unknown") or any(_tolerates(each, location) for each in told):
         return holds("unknown names are accepted, as the docs describe")
     return history.differs("unknown_parameter_accepted", observed, detail={"location": location, "known": known})
 

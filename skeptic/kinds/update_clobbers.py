@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import identity, prose
+from skeptic.contract import dotted, identity, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT
 from skeptic.contract.mentions import mentions
+from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare
-from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, differs, holds
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, differs, holds
 from skeptic.experiments.session import Inconclusive
-from skeptic.kinds._stored import writable, writes
+from skeptic.kinds._stored import last_seen, writable, writes
 from skeptic.kinds._updates import filled_row, left_out
+from skeptic.kinds._words import ticked
 
 _OMITTED = re.compile(
     r"(?i)omit|absent|(left|leave\w*)( \w+)? out|not (sent|given|included|named|mentioned)|missing|without"
 )
+_MERGE_PATCH = re.compile(r"(?i)merge[ -]patch|RFC ?73[89]6")
+_DEEP = re.compile(_MERGE_PATCH.pattern + r"|\b(deep\w*|recursive\w*)[ -]merg|\bmerged? (deep|recursive|key by key)")
 
 
 class OneChange(Experiment):
@@ -88,10 +93,67 @@ class OneChange(Experiment):
         return mentions("\n\n".join([*told, *general]), "reset") is not None
 
 
+class NestedChange(Experiment):
+    """Many a PATCH replaces an inner object whole, so this needs docs that promise a deep merge."""
+
+    name = "nested_change"
+    template = "round_trip"
+    phase = "write"
+    rivals: ClassVar = OneChange.rivals | {"docs": "after a change of one member the others read as before"}
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            if operation not in resource.updates or docs.operations[operation].method != "PATCH":
+                continue
+            for owner, members in self._objects(docs, resource, operation).items():
+                told = "\n\n".join((docs.text(operation), docs.about(operation, owner)))
+                is_deep = _DEEP.search(told) or _MERGE_PATCH.search(docs.general_text(operation))
+                if len(members) > 1 and is_deep and not re.search(r"(?i)replac|as a whole|shallow|top[- ]level", told):
+                    promise = declared(operation, owner, "partial_update", docs.operations[operation].pointer)
+                    claim = "Members that an update leaves out keep their values."
+                    yield self.check(operation, owner, claim, promise, members=members[:8])
+
+    @staticmethod
+    def _objects(docs: Docs, resource: Resource, operation: str) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, field in docs.form(operation).items():
+            owner = path.rpartition(".")[0]
+            if owner not in ("", resource.wrapper) and field.schema.type in ("string", "integer", "number"):
+                found[owner].append(path)
+        return found
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        first = probe.docs.form(operation)[probe.check.setup["members"][0]]
+        row = await filled_row(probe)
+        changed = {first.path: await rows.another(operation, first, [rows.field_of(row.data, resource, first.path)])}
+        probe.note(changed=changed)
+        if (await rows.update(probe, operation, row, dict.fromkeys(probe.check.setup["members"], ABSENT) | changed)).ok:
+            await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed))
+
+    def judge(self, history: History) -> Verdict:
+        history.ok("write")
+        before, after = last_seen(history, "before"), last_seen(history, "after")
+        fields = {path: identity.row_field(path, history.resource) for path in history.check.setup["members"]}
+        for path, value in history.notes["changed"].items():
+            if not compare.same(value, dotted.get(after, fields.pop(path))):
+                raise Inconclusive("the read did not show the change itself", "stale_read")
+        watched = {path: name for path, name in fields.items() if not compare.is_empty(dotted.get(before, name))}
+        if not watched:
+            raise Inconclusive("no other member could be given a value to lose")
+        observed = f"A change of another member of {ticked(history.check.name)} resets it."
+        faults = [
+            history.fault("update_clobbers", observed, parameter=path, detail={"field": name, "nested": True})
+            for path, name in watched.items()
+            if compare.is_empty(dotted.get(after, name))
+        ]
+        return differs(*faults) if faults else holds(f"for {len(watched)} other members")
+
+
 KIND = Kind(
     "update_clobbers",
     5,
     "A partial update resets fields that it did not name.",
     "Read the row first, and send its `{parameter}` again with every update.",
-    (OneChange(),),
+    (OneChange(), NestedChange()),
 )

@@ -56,6 +56,7 @@ _NAMES = {
 }
 # What guards read of a finding's detail. The rest is about how it was found, and differs from run to run.
 _DETAILS = {
+    "nested",
     *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
     *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
     *("status", "statuses", "situation", "documented", "actual", "expected", "found"),

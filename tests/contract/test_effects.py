@@ -43,6 +43,7 @@ CASES = {
         PUT /vendors/{id}|||Send a complete vendor; anything left out is cleared.
         PATCH /users/{id}||Update a user's contact details
         DELETE /notes/{id}.json
+        POST /sites/{id}/charge-points||Adds a charge point to a site.
         DELETE /bids/{id}||Withdraw a bid
         PATCH /notes/{id}||Edit a note|Send `null` to clear a field.
         POST /notes||Add a note|Send a `title`, and whatever else you have.
@@ -51,6 +52,7 @@ CASES = {
         GET /auth.revoke
         GET /logout
         POST /wallets/{id}/withdraw
+        POST /orders/{id}/refund-requests||Create a refund request
         PUT /drafts/{id}||Update a draft|Send the draft to the customer.
         POST /v1/charges
         POST /v1/payment_intents/{id}/confirm

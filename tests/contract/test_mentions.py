@@ -9,6 +9,10 @@ CASES = [
     ("unknown", "Parameters that the server does not know are disregarded.", True),
     ("unknown", "We ignore names that we don't recognise.", True),
     ("unknown", "Parameters that the server does not know get a 400.", False),
+    ("cased", "Stored exactly as you supply it, capitals and all.", False),
+    ("cased", "Kept as typed, except that it is put in capitals.", True),
+    ("changed", "Duplicates are allowed.", False),
+    ("changed", "Repeats are dropped.", True),
     ("ignored", "It is no longer used.", True),
     ("ignored", "If the tag no longer matches, the answer is 412.", False),
 ]

@@ -156,6 +156,15 @@ def test_merging_without_if_match_needs_consent():
         assert client(service, clobbers, merge=True).patch("/items/1", json={"price": 1}).json()["tags"] == ["keep"]
 
 
+def test_a_member_of_an_inner_object_is_at_risk_only_when_that_object_is_sent():
+    with shop(1) as service:
+        service.rows[0]["size"] = {"width": 2, "height": 3}
+        clobbers = finding("update_clobbers", "PATCH /items/{id}", "size.height", field="size.height", nested=True)
+        assert client(service, clobbers).patch("/items/1", json={"price": 1}).is_success
+        merged = client(service, clobbers, merge=True).patch("/items/1", json={"size": {"width": 5}})
+        assert merged.json()["size"] == {"width": 5, "height": 3}
+
+
 def test_an_id_that_is_used_again_is_not_hidden():
     with shop(2) as service:
         guarded = client(service, *(finding("delete_incomplete", read) for read in ("GET /items", "GET /items/{id}")))

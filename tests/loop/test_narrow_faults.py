@@ -3,12 +3,13 @@
 import pytest
 
 from tests.support.command import findings, skeptic
+from tests.support.lockers import Lockers
 from tests.support.notes import serving
 from tests.support.parcels import Parcels
 
 
-def run(parcels, directory):
-    with serving(parcels) as (target, _):
+def run(service, directory):
+    with serving(service) as (target, _):
         skeptic("run", *target, "--allow-writes", "--dir", directory)
     return {key: each["observed"] for key, each in findings(directory).items()}
 
@@ -38,3 +39,14 @@ def test_rows_that_keep_their_parent_from_being_deleted_are_not_made_in_numbers(
     parcels = Parcels(stamps_cling=True, says_so=says_so)
     run(parcels, tmp_path)
     assert len(parcels.rows) == sum(map(len, parcels.stamps.values())) == left
+
+
+@pytest.mark.parametrize("faulty", [True, False])
+def test_faults_of_references_inner_objects_and_refused_writes(faulty, tmp_path):
+    faults = {
+        ("constraint_unenforced", "POST /lockers", "DepotUid"),
+        ("error_after_commit", "PATCH /lockers/{uid}", None),
+        ("operation_missing", "GET /depots/{uid}/summary", None),
+        ("update_clobbers", "PATCH /lockers/{uid}", "Place.Town"),
+    }
+    assert set(run(Lockers(faulty), tmp_path)) == (faults if faulty else set())

@@ -1,0 +1,81 @@
+"""A reference to a row that does not exist."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract import dotted, identity, naming
+from skeptic.contract.docs import Docs
+from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.finder import row_seen
+from skeptic.experiments.session import Inconclusive
+from skeptic.kinds import _refusals
+from skeptic.kinds._stored import last_seen, writes
+from skeptic.kinds.status_differs import unused_like
+from skeptic.targets.custody import Row, marks_in
+
+_MAY_DANGLE = re.compile(
+    r"(?i)need not|n(ot|'t) (have to |need to |yet )?exist|not (checked|validated)|automatically|missing"
+)
+_MUST_EXIST = re.compile(r"(?i)\bexist|unknown|no such")
+
+
+class Dangling(Experiment):
+    name = "dangling"
+    template = "boundary"
+    phase = "write"
+    calls = 3
+    rivals: ClassVar = {
+        "docs": "a reference to a row that does not exist is refused",
+        "constraint_unenforced": "it is stored, and still no such row exists",
+        "error_in_success": _refusals.RIVALS["error_in_success"],
+        "made_on_demand": "the row that it names is created too",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource, operation in writes(docs):
+            missing = docs.operations[operation].responses.get("404")
+            for field in docs.form(operation).values() if operation == resource.create else ():
+                if not field.reference or field.schema.type == "array":
+                    continue
+                told = docs.about(operation, field.path)
+                told += missing.description if missing and naming.named_in(field.name, missing.description) else ""
+                if operation in docs.tools or _MUST_EXIST.search(told):
+                    promise = declared(operation, field.path, "reference", field.schema.pointer)
+                    yield self.check(operation, field.path, "It names a row that exists.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        rows, field = probe.rows, probe.docs.form(probe.check.operation)[probe.check.name]
+        await rows.plain(probe.resource)
+        real = await rows.reference(field, "bench")
+        unused = rows.custody.new_mark() if marks_in(real) else unused_like(real, probe.session.random)
+        name = field.reference or ""
+        referent = Row(name, (await rows.anchor(name, "bench")).scope | {name: (unused,)})
+        if await rows.finder.read(probe, referent, "vacant") is not None:
+            raise Inconclusive("the made-up id turned out to name something")
+        made = await rows.create(probe, probe.resource, values={field.path: unused}, label="write")
+        probe.note(unused=unused, key=made.row.key if made.row else None)
+        if made.row:
+            await rows.finder.read_back(probe, made.row, "read")
+            if (data := await rows.finder.read(probe, referent, "referent")) is not None and marks_in(unused):
+                rows.custody.adopt(name, referent.scope, data)
+            await rows.discard(made.row)
+
+    def judge(self, history: History) -> Verdict:
+        answer, unused = history["write"], history.notes["unused"]
+        if answer.failure_inside:
+            return _refusals.failure_inside(history, answer)
+        if not answer.ok:
+            return holds("a reference to nothing is refused")
+        if history.notes["key"] is None:
+            raise Inconclusive("the reply did not say which row it made")
+        if dotted.get(last_seen(history, "read"), identity.row_field(history.check.name, history.resource)) != unused:
+            raise Inconclusive("the reference was not stored as it was sent")
+        if row_seen(history.docs, history["referent"], (unused,)) is not None:
+            raise Inconclusive("the row that it names was created too", "made_on_demand")
+        if _MAY_DANGLE.search(history.text + history.about):
+            return holds("it is accepted, as the docs describe")
+        detail = {"location": "body", "rules": {}}
+        return history.differs("constraint_unenforced", "A reference to no row is accepted and stored.", detail=detail)
