@@ -25,6 +25,7 @@ class Toolbox:
     def __init__(self, url: str, api: Json, short: bool) -> None:
         self._url, self._api, self._short = url, api, short
         self._spec = send(url, "GET", "/openapi.json").body
+        self.has_counted = False  # which is all that a short task needs
         self._routes: dict[str, tuple[Json, Json]] = {}
         self.tools = [self._tool(api["operations"][key]) for key in (["invoice.list"] if short else _FULL)]
 
@@ -70,6 +71,7 @@ class Toolbox:
         body = reply.body
         if self._short and reply.status == 200:  # a count needs no rows, and a slow model cannot afford them
             body, shown = self._count(reply.body, reply.headers), {}
+            self.has_counted = True
         return json.dumps({"status": reply.status, **shown, "body": body}, separators=(",", ":"))
 
     def _count(self, body: Any, headers: dict[str, str]) -> Json:
@@ -83,6 +85,8 @@ def answer_in(text: str, task: str, short: bool) -> Json | None:
         found = re.findall(r"\{[^{}]*\}", text)
         report = json_in(found[-1]) if found else None
         return report if isinstance(report, dict) else None
+    if "<tool_call>" in text:  # one that was cut short; its arguments are no answer
+        return None
     # Small models answer in a sentence, which may repeat the numbers of the question.
     numbers = _numbers(text)
     if len(numbers) > 1:
@@ -102,8 +106,10 @@ async def attempt(model: Model, request: Json) -> Json:
         {"role": "user", "content": task["text"]},
     ]
     tokens = 0
-    for _ in range(3 if short else 40):
-        reply = await model.ask(messages, tools=toolbox.tools, max_tokens=80 if short else 4000)
+    for turns_left in reversed(range(3 if short else 40)):
+        # A small model goes on calling for as long as it is offered a tool, and never answers.
+        tools = toolbox.tools if turns_left and not toolbox.has_counted else []
+        reply = await model.ask(messages, tools=tools, max_tokens=80 if short else 4000)
         tokens += reply.tokens
         if not reply.tool_calls:
             return {"answer": answer_in(reply.text, task["text"], short), "tokens": tokens}

@@ -86,7 +86,7 @@ def test_model_executor(trial, lab, report, monkeypatch, tmp_path):
         last = request["messages"][-1]
         if "Corrections" not in request["messages"][0]["content"]:
             return Response(500, {"error": {"message": "overloaded"}})
-        if last["role"] == "tool":
+        if "tools" not in request:  # like a small model, it calls for as long as it can
             return f"There are {json.loads(last['content'])['body']['total_count']}."
         return [model.Call("list_invoices", {"status": "open", "include_archived": True})]
 
@@ -101,6 +101,7 @@ def test_model_executor(trial, lab, report, monkeypatch, tmp_path):
         log = [json.loads(line) for line in (tmp_path / result["log"]).read_text().splitlines()]
     checked = next(line for line in log if line["event"] == "checked")
     assert (checked["arm"], checked["outcome"]) == ("tools", "right") and checked["tokens"] > 0
+    assert checked["calls"] == 2  # the description, and one count
     assert result["left_out_because"] == {"the agent exited with status 75": 1}
 
 
@@ -109,6 +110,7 @@ def test_model_executor(trial, lab, report, monkeypatch, tmp_path):
     [
         ("There are 1,204 with an amount of at least 5000.", True, {"count": 1204}),
         ("Either 3 or 4.", True, None),
+        ('<tool_call>[{"name": "list_invoices", "arguments": {"min_amount": 0, "sta', True, None),
         ('Done: {"count": 2, "cents": 15}', False, {"count": 2, "cents": 15}),
         ("unsure", False, None),
     ],
