@@ -47,7 +47,8 @@ def _miscounts(cause: Fault, symptom: Fault, model: Model) -> bool:
 
 def _serves_missing(cause: Fault, symptom: Fault, model: Model) -> bool:
     is_served = symptom.detail.get("situation") == "missing" and symptom.value < 300
-    return is_served and _resource(cause, symptom, model) and cause.operation not in model.listings
+    is_by_id = not {cause.operation, symptom.operation} & set(model.listings)
+    return is_served and is_by_id and _resource(cause, symptom, model)
 
 
 def _our_bad_value(cause: Fault, symptom: Fault, model: Model) -> bool:

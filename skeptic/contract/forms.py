@@ -52,7 +52,9 @@ class Field:
 
     @property
     def is_version(self) -> bool:
-        return naming.joined(self.name) in ("version", "revision", "rev", "etag", "lockversion", "expectedversion")
+        return bool(
+            re.fullmatch(r"(lock|row|expected|if|base|current)?(version|revision|rev|etag)", naming.joined(self.name))
+        )
 
 
 def is_state(name: str) -> bool:

@@ -14,7 +14,8 @@ _CUES = {
     "trimmed": r"\btrim|\bstrip|white[- ]?space|\bspaces\b|\bblanks\b|\btid(y|ied)|collaps|padding|squee[zs]|squash",
     "cased": r"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|\bcapitals\b|small letters|case[- ]?fold",
     "rounded": r"\bround(s|ed|ing)?\b|decimal|nearest|precision|\bwhole (number|unit|\w+s)\b|fraction|significant"
-    r"|multiples? of|increments?\b|steps? of|to the (cent|penny)",
+    r"|multiples? of|increments?\b|steps? of|to the (cent|penny)|\d ?d\.?p\b|quanti[sz]|\b(places|digits)\b|tenths?\b"
+    r"|hundredth|thousandth",
     "time": r"time of day|time (part|portion|component)|only the (date|day)|date only|(end|start) of (the|that) day"
     r"|midnight|to the (minute|hour|day)|nearest|\bround(s|ed|ing)?\b|\bslots?\b",
     "zone": r"(offset|zone)s?\b.{0,40}\b(ignored|dropped|discarded)|(ignor|drop|discard)\w* .{0,25}(offset|zone)"
@@ -24,6 +25,8 @@ _CUES = {
     r"|(duplicates|repeats)(?! are (allowed|fine|permitted|refused|rejected))|\b(stored|saved|filed|recorded) (as|in"
     r"|without)\b"
     r"|\bbecomes?\b|\b(comes?|reads?) back (as|in|with)|\bturned into|\bin its place\b"
+    r"|\b(on|upon|before|when|during|at) (it is |it's |being )?(sav|stor|writ|ingest|input\b|entry\b|receipt)|on (the"
+    r"|its) way in"
     r"|\bconverted\b(?! to UTC)|replaced (by|with)|last four",
     "truncated": r"truncat|\bcut\b|shorten|\bclip|\bchop|only the first|first \w+ (characters|letters|entries|items)"
     r"|trimmed to|\bcrop|(rest|excess|remainder|extras?|beyond).{0,30}(dropped|discarded|lost|ignored)",

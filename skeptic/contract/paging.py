@@ -16,7 +16,7 @@ _ROWS = ("data", "items", "results", "result", "records", "rows", "entries", "hi
 _NOT_ROWS = re.compile(r"errors?|warnings?|links|included|messages|facets|sort|filters")
 _SIZE = re.compile(
     r"(page)?(limit|size|length|count)|(items|results|hits|rows|records)?per(page)?|top|first|take|rows"
-    r"|(max|num)(results|items|records|rows|count|pagesize)?|batchsize"
+    r"|(max|num)(results|items|records|rows|count|pagesize|entries|hits)?|batchsize|howmany"
 )
 _SIZE_TEXT = re.compile(r"per page|page size|(on|in) (a|each|one) page|at a time|how many \w+ to return", re.I)
 _PAGE = re.compile(r"(current)?page(number|no|num|index|nr)?|p|pg")
@@ -30,8 +30,10 @@ _NEXT = re.compile(
     r"(x|odata)?next(page)?(cursor|token|url|uri|link|marker|href|key|after)?|(x|end)?cursor|pagetoken|after|marker"
     r"|continu\w+|bookmark"
 )
+_TOKEN = re.compile(r"(token|cursor|marker|bookmark|position|continuation|resume\w*)$")
+_NOT_ONWARD = re.compile(r"prev|before|first|self|current|request|csrf|session|access|refresh|sync|more$|available$")
 _TOTAL = re.compile(r"x?total(count|results|items|records|rows|elements|entries|hits|size|matches)?|(odata)?count")
-_HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages)?|hasnext(page)?")
+_HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages|records|rows|data)?|hasnext(page)?")
 ID_NAMES = ("id", "uuid", "uid", "sid", "guid", "key", "slug", "code", "number", "ref", "reference", "name")
 _FILTER_OBJECTS = ("filter", "where", "query", "criteria", "search", "condition")
 _MOST_CONDITIONS = 30
@@ -87,7 +89,7 @@ def guess_listing(operation: Operation, *, is_collection: bool) -> Listing | Non
     places = {path: None for path in result.fields() if path != rows}
     success = next(reply for status, reply in sorted(operation.responses.items()) if status[0] == "2")
     places |= {f"header:{name}": None for name in success.headers}
-    return _with_places(replace(listing, rows=rows, id=id_field(fields, noun)), places)
+    return _with_places(replace(listing, rows=rows, id=id_field(fields, noun)), places, _told(listing, operation))
 
 
 def learn_listing(
@@ -106,7 +108,26 @@ def learn_listing(
     if first and (listing.id is None or dotted.get(first, listing.id) is dotted.ABSENT):
         listing = replace(listing, id=id_field(first, noun))
     places = {path: item for path, item in dotted.leaves(body) if not isinstance(item, list)}
-    return _with_places(listing, places | {f"header:{name}": text for name, text in headers.items()})
+    places |= {f"header:{name}": text for name, text in headers.items()}
+    return _with_places(listing, places, _told(listing, operation))
+
+
+def _told(listing: Listing, operation: Operation) -> str:
+    return next((each.description for each in inputs(operation) if each.name == listing.position), "")
+
+
+def _cursor_places(listing: Listing, places: Mapping[str, Json], told: str) -> list[str]:
+    """With no usual name: the place that the cursor parameter is named after or names, else the one token in sight."""
+    texts = [place for place, value in places.items() if value is None or isinstance(value, str)]
+    texts = [place for place in texts if not _NOT_ONWARD.search(naming.joined(place))]
+    own = [place for place in texts if naming.joined(place).endswith(naming.joined(listing.position or ""))]
+    quoted = [
+        place
+        for place in texts
+        if re.search(rf"(?i)`(\w+\.)*{re.escape(place.removeprefix('header:').rpartition('.')[2])}`", told)
+    ]
+    tokens = [place for place in texts if _TOKEN.search(naming.joined(place))]
+    return next((each for each in (own, quoted, tokens) if len(each) == 1), [])
 
 
 def _is_rows(item: Json) -> bool:
@@ -178,7 +199,7 @@ def _first(position: Parameter) -> int | None:
     return next((int(n) for n in (position.schema.default, position.schema.minimum) if type(n) is int and n < 2), None)
 
 
-def _with_places(listing: Listing, places: Mapping[str, Json]) -> Listing:
+def _with_places(listing: Listing, places: Mapping[str, Json], told: str) -> Listing:
     """Fill in the next link, total and has-more flag. A place maps to its value, or None when unseen."""
 
     def find(pattern: re.Pattern[str]) -> list[str]:
@@ -191,6 +212,8 @@ def _with_places(listing: Listing, places: Mapping[str, Json]) -> Listing:
 
     # A has-more flag can be named `next`, and a next page can be a bare number.
     onward = [place for place in find(_NEXT) if not isinstance(places[place], bool)]
+    if not onward and listing.paging == "cursor":
+        onward = _cursor_places(listing, places, told)
     if "header:link" in places and "next" in (places["header:link"] or "next"):
         onward.append("header:link")
     following = listing.next or next(iter(onward), None)

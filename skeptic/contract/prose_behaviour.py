@@ -38,7 +38,7 @@ _ORDERS = {
     r"|(?<!reverse[ -])\b(?:chronological|alphabetical|lexicographic(?:al)?)(?:ly| order)"
     rf"|\bin the order (?:in which |that )?[\w ]{{1,24}} {_ARRIVED}\b",
 }
-_CALLS = r"(?:requests?|calls?|reqs?|queries|times|hits|attempts|look-?ups|searches|invocations)"
+_CALLS = r"(?:requests?|calls?|reqs?|queries|[ei]nquiries|times|hits|attempts|look-?ups|searches|invocations)"
 _HANDLES = r"\b(?:keys?|tokens?|cursors?|links?|urls?|codes?|sessions?|tickets?|leases?|invit\w+)\b"
 _MEMBERS = r"(?:fields?|param\w*|keys?|propert(?:y|ies)|attributes?|members?|arguments?|options?|filters?|names?)"
 _LEFT_OUT = (

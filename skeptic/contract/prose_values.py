@@ -234,7 +234,7 @@ def _is_range(clause: Clause) -> bool:
     return clause.topic.named(names) or clause.topic.where == "operation" or bool(said)
 
 
-@cued(r"cas[ei]|capital|upper|lower|same|alike|equivalent|find|match|different")
+@cued(r"cas[ei]|capital|letters|upper|lower|same|alike|equivalent|find|match|different")
 def letter_case(clause: Clause) -> Claims:
     case = r"(?:case|casing|capitali[sz]ation|capitals|capital letters)"
     if said := clause.find(r"\bcase[ -]?(in)?sensitive(?:ly)?\b") or clause.find(
@@ -253,6 +253,7 @@ def letter_case(clause: Clause) -> Claims:
         r"equi)|alike|makes no)"
         rf"|\b(?:(?:no difference|not matter) (?:whether|if|how)|however it is|no matter how)\b.{{0,40}}(?:{case}|"
         r"upper|lower|capitali[sz])"
+        r"|\b(?:big|capital|capitals) or (?:small|little)(?: letters)?,? .{0,20}\b(?:the same|no diff|not matter)"
         r"|\b(?:compar|match)\w+ (?:after|in) lower-?cas|\blower-?cased before (?:compar|match)"
         rf"|\b(?:any|either) {case} (?:works|will do|is (?:fine|accepted))"
         rf"|\bnot (?:mind|care|fussy|worry) about (?:the )?{case}"
@@ -285,12 +286,13 @@ def matching(clause: Clause) -> Claims:
     if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return
     wordings = {
-        "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin)(s|ning|ing)? with ({_POINT}|it\b|what)|"
+        "prefix": rf"\bprefix (match|search)|\bby prefix|\b(start|begin|commenc)(e?s|ning|ing)? with ({_POINT}|it\b"
+        rf"|what|the \w+ given)|"
         r"first few (let|char)|\bmatch\w* (from|at|against|on) the (start|beginning)\b|"
         r"^the (start|beginning|first letters) of (an?|the)\b(?!.*\b(range|period|window|interval|day|time|date))",
         "substring": rf"\bsubstring|\bpartial match|\bcontain(s|ing)? {_POINT} (text|string|term|word|phrase)|"
         r"\banywhere (in|within)\b|\b(for|found|appears?|occurs?|match\w*) anywhere\b|"
-        r"\bany (part|fragment|portion|piece) of\b|\bany fragment\b",
+        r"\bany (part|fragment|portion|piece|bit) of\b|\bany fragment\b",
         "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$|"
         r"\b(must (be|match|equal)|match(es)?|equals?|compared (with|to|against)) the (whole|entire|full) \w+\b",
     }
@@ -306,7 +308,8 @@ def matching(clause: Clause) -> Claims:
     if clause.affirms(
         rf"\b{have} (?:(?:all|each) (?:of|the)|every (?:1|one)|them all|"
         r"(?:all|each|every) \w+ (?:listed|given|named|supplied|you))\b|\band-?ed\b|\b(?:logical|with|using) and\b"
-        r"|^(?:all|every (?:1|one)) of these\b"
+        r"|^(?:all|every (?:1|one)) of these\b|\beach and every\b|\b(?:all|every (?:1|one)) of the \w+ (?:listed"
+        r"|given)\b"
     ):
         yield "combine", "all"
 

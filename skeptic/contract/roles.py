@@ -19,7 +19,7 @@ _FIELDS = re.compile(r"fields|select|columns|attributes|properties|only|projecti
 _SEARCH = re.compile(r"q|query|search(term|text|query)?|text|term|keywords?")
 _LOWER = {"min", "minimum", "from", "since", "after", "gte", "gt", "ge", "start", "above", "over", "least", "earliest"}
 _UPPER = {"max", "maximum", "to", "until", "till", "before", "lte", "lt", "le", "end", "below", "under", "most"}
-_UPPER |= {"latest", "through"}
+_UPPER |= {"latest", "through", "upto"}
 _MORE = "after|above|over|at least|more|greater|later|newer|heavier|longer|larger"
 _LESS = "before|below|under|at most|up to|less|fewer|earlier|lighter|shorter|cheaper"
 _SIDES: dict[Side, re.Pattern[str]] = {
@@ -27,7 +27,18 @@ _SIDES: dict[Side, re.Pattern[str]] = {
     "upper": re.compile(rf"(?i)(?<!no )(?<!not )\b({_LESS})\b|\bnot? ({_MORE})\b"),
 }
 _FILLER = {"filter", "filters", "by", "is", "eq", "equals", "any", "in", "exact", "only", "where", "has", "with"}
-_MATCHING = {"contains", "prefix", "like", "starts", "startswith", "search", "query"}
+_MATCHING = {
+    "contains",
+    "prefix",
+    "like",
+    "starts",
+    "startswith",
+    "search",
+    "query",
+    "iexact",
+    "icontains",
+    "istartswith",
+}
 _INCLUDE = {"include", "show", "with", "exclude", "hide", "including"}
 _TIME_WORDS = {"at", "on", "date", "time", "timestamp", "utc", "ms"}
 _SYNONYMS = {"modified": "updat", "edited": "updat", "changed": "updat", "creation": "creat", "added": "creat"}

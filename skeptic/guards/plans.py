@@ -221,7 +221,7 @@ def _unstable(plan: Plan, guard: Guard) -> None:
 
 def _count(plan: Plan, guard: Guard) -> None:
     listing = plan.pager.listing
-    if guard.detail.get("place") or listing.total or listing.has_more:
+    if guard.detail.get("role") != "pages" and (guard.detail.get("place") or listing.total or listing.has_more):
         plan.reasons.append((guard, f"{named(guard.parameter or 'the count')} was worked out from the rows themselves"))
     else:
         plan.cannot(guard)

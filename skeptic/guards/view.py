@@ -207,6 +207,6 @@ def _counted(plan: Plan, reply: Reply, total: int, more: bool) -> Reply:
     listing = plan.pager.listing
     reply = put_place(put_place(reply, listing.total, total), listing.has_more, more)
     for guard in plan.call.on("count_differs"):
-        if isinstance(place := guard.detail.get("place"), str):
+        if isinstance(place := guard.detail.get("place"), str) and guard.detail.get("role") != "pages":
             reply = put_place(reply, place, more if guard.detail.get("role") == "has_more" else total)
     return replace(reply, headers={name: value for name, value in reply.headers.items() if name != "etag"})

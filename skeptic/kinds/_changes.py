@@ -7,6 +7,7 @@ import re
 from skeptic.contract import dotted, identity, prose
 from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions, states_number
+from skeptic.contract.text import plain
 from skeptic.experiments import compare
 from skeptic.experiments.checks import History, Verdict, holds
 from skeptic.experiments.session import Inconclusive
@@ -53,6 +54,12 @@ def explain(history: History, sent: Json, before: Json, stored: Json) -> Verdict
     factor = _factor(sent, stored)
     if factor and history.resource.read:
         return _scaled(history, factor, detail)
+    if changes == ["rounded"] and (places := _stated_places(history.about)) is not None:
+        if abs(float(sent) - float(stored)) < 10**-places:
+            return holds("it is rounded as the docs describe")
+        claim = f"{places} decimal places are kept."
+        detail["change"] = "rounded"
+        return history.differs("value_coerced", _rounding(stored), claim=claim, basis="contradiction", detail=detail)
     untold = [change for change in changes if not _is_told(history, change)]
     if not untold:
         return holds("it is changed as the docs describe")
@@ -131,6 +138,11 @@ def _changes(sent: Json, stored: Json) -> list[str]:
     left, right = compare.number(sent), compare.number(stored)
     is_near = left is not None and right is not None and left != int(left) and abs(left - right) < 1
     return ["rounded" if is_near else "changed"]
+
+
+def _stated_places(about: str) -> int | None:
+    stated = set(re.findall(r"(?i)\b(\d) ?(?:decimals?\b|places? of decimals|d\.?p\b)", plain(about)))
+    return int(stated.pop()) if len(stated) == 1 else None
 
 
 def _rounding(stored: Json) -> str:

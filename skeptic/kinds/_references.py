@@ -65,7 +65,7 @@ class Dangling(Experiment):
 
     def judge(self, history: History) -> Verdict:
         answer, unused = history["write"], history.notes["unused"]
-        if answer.failure_inside:
+        if _refusals.is_disguised(history, answer):
             return _refusals.failure_inside(history, answer)
         if not answer.ok:
             return holds("a reference to nothing is refused")

@@ -22,10 +22,20 @@ _TOLD_OF_TOOLS = re.compile(
 )
 
 
+def is_disguised(history: History, answer: Exchange) -> bool:
+    """Whether a success holds a failure: a usual sign of one, or the very members of this API's own errors."""
+    if answer.failure_inside or not (answer.success and isinstance(answer.body, dict) and answer.body):
+        return answer.failure_inside
+    operation = history.docs.operations[answer.call.operation]
+    errors = [each.schema for status, each in operation.responses.items() if status[0] == "4" and each.schema]
+    own = set(answer.body) - set(operation.result.properties if operation.result else answer.body)
+    return bool(own) and any(set(each.required) <= set(answer.body) <= set(each.properties) for each in errors)
+
+
 def refusal(history: History, answer: Exchange) -> Verdict:
     """The input was not accepted. Was it refused in the documented way?"""
     operation = history.docs.operations[history.check.operation]
-    if answer.failure_inside:
+    if is_disguised(history, answer):
         return failure_inside(history, answer)
     status = answer.status or 0
     stated = [int(code) for code in ("400", "422") if code in operation.responses]

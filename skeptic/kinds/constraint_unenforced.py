@@ -101,7 +101,7 @@ def _is_adjusted(history: History, answer: Exchange) -> bool:
 
 def _judge(history: History, answer: Exchange, location: str) -> Verdict:
     check = history.check
-    if not answer.ok:
+    if not answer.ok or _refusals.is_disguised(history, answer):
         return _refusals.refusal(history, answer)
     lenient = ("clamped", "truncated", "ignored", *(["rounded"] if check.promise == "type" else []))
     is_optional = check.promise == "required" and re.search(r"(?i)default|optional|generated|omitted", history.about)

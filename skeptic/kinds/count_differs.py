@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from typing import ClassVar
 
+from skeptic.contract import dotted, naming
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
@@ -15,6 +17,8 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.session import Disturbed, Inconclusive
 from skeptic.experiments.walks import View, Walk
 from skeptic.kinds._listings import listings, narrowing, sample, sent_as, unchanged, with_role
+
+_PAGES = re.compile(r"x?(totalpages|page(s|count|scount|total|stotal)|num(berof)?pages)")
 
 
 def _described(docs: Docs, operation: str, place: str | None) -> tuple[str, str] | None:
@@ -190,10 +194,65 @@ class HasMore(_Report):
         )
 
 
+class PageCount(Experiment):
+    name = "page_count"
+    template = "boundary"
+    phase = "read"
+    rivals: ClassVar = {
+        "docs": "it is the number of pages that the rows fill, a short last one included",
+        "count_differs": "it is another number, while the rows stay the same",
+        "changed_meanwhile": "the rows differ before and after",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for operation, listing in listings(docs):
+            described = docs.operations[operation]
+            places = [*(described.result.fields() if described.result else ())]
+            places += [f"header:{name}" for reply in described.responses.values() for name in reply.headers]
+            for place in places if listing.size and listing.paging == "page" else ():
+                name = place.removeprefix("header:")
+                if _PAGES.fullmatch(naming.joined(dotted.last(name))) and (told := _described(docs, operation, place)):
+                    promise = declared(operation, name, "page_count", told[1])
+                    yield self.check(operation, name, "It counts the pages.", promise, place=place, text=told[0])
+
+    async def run(self, probe: Probe) -> None:
+        view, size = (await sample(probe, at_least=3)).view, str(probe.listing.size)
+        probe.private, walked = False, await walks.walk(probe, view, "rows")
+        count = len(walked.rows)
+        # One size that leaves a short last page, and one that leaves none.
+        for fits in (False, True):
+            sizes = (each for each in range(min(len(walked.pages[0]), count), 1, -1) if (count % each == 0) == fits)
+            if chosen := next(sizes, None):
+                await walks.page(probe, view, f"page {fits:d}", {size: chosen})
+        await walks.walk(probe, view, "rows again")
+
+    def judge(self, history: History) -> Verdict:
+        walked, setup = unchanged(history.walk("rows"), history.walk("rows again")), history.check.setup
+        if not walked.complete or len(set(walked.ids)) < len(walked.ids):
+            raise Inconclusive("the listing is too long to count")
+        pages = [history.walk(label) for label in history.rounds("page")]
+        counts = [(_reported(each, setup["place"])[0], each.size) for each in pages if len(each.rows) == each.size]
+        gaps = [int(said) - math.ceil(len(walked.rows) / size) for said, size in counts if str(said).isdigit() and size]
+        if not gaps:
+            raise Inconclusive("the reply gives no count of pages")
+        if (
+            not any(gaps)
+            or mentions(setup["text"], "approximate")
+            or re.search(r"(?i)\b(full|complete) pages", setup["text"])
+        ):
+            return holds(f"for {len(walked.rows)} rows")
+        total = _reported(walked, history.listing.total)[0] if history.listing.total else len(walked.rows)
+        if str(total) != str(len(walked.rows)):
+            raise Inconclusive("the total is wrong too, and is tested for itself")
+        observed = f"It is {'more' if max(gaps) > 0 else 'less'} than the pages that can be listed."
+        detail = {"place": setup["place"], "role": "pages"}
+        return history.differs("count_differs", observed, detail=detail)
+
+
 KIND = Kind(
     "count_differs",
     3,
     "A reported total or has-more flag disagrees with the rows that can be listed.",
     "Do not use `{parameter}`; page until no rows come, and count them.",
-    (Total(), HasMore()),
+    (Total(), HasMore(), PageCount()),
 )

@@ -21,6 +21,7 @@ from skeptic.kinds._queries import ask
 from skeptic.kinds._stored import last_seen, writable, writes
 from skeptic.kinds._tools import reading_tools
 from skeptic.kinds._words import ticked
+from skeptic.kinds.order_differs import directions
 
 _TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
 
@@ -152,6 +153,10 @@ class DefaultInput(Experiment):
             if isinstance(value, str)
             for f in roles.fields_named(roles.sort_meaning(value, [])[0], names)
         ]
+        if not sorts:  # a direction alone: some time runs one way without it, and the other way with it
+            times = [name for name in names if compare.instant(dotted.get(omitted[0], name))]
+            ways = [[directions(history.docs, operation, rows, name) for rows in (omitted, explicit)] for name in times]
+            return any(first and second and not first & second for first, second in ways)
         return len(fields) == 1 and [dotted.get(r, fields[0]) for r in omitted] != [
             dotted.get(r, fields[0]) for r in explicit
         ]

@@ -16,7 +16,8 @@ from skeptic.kinds._replies import callable_operations, exercise
 
 _OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
 _ALWAYS = re.compile(
-    r"(?i)\b(every|each|all) \w+( \w+)? (has|have|gets?|comes? with)\b|\balways (exists|has|available)"
+    r"(?i)\b(every|each|all) \w+( \w+)? (has|have|gets?|comes? with)\b|\balways (exists|has|available)|\b(works"
+    r"|available|exists) for (every|any|all|each)\b"
 )
 _DERIVED = re.compile(
     r"(?i)\b(summary|stats|statistics|totals?|counts?|number of|how many|breakdown|metrics|history|timeline|balance"
@@ -38,8 +39,10 @@ def _every_row_has_it(history: History) -> bool:
     operation = history.docs.operations[history.check.operation]
     part, declaration = operation.path.rpartition("/")[2], operation.response(404)
     is_of_part = declaration is not None and naming.named_in(part, declaration.description)
-    is_derived = _DERIVED.search(f"{' '.join(naming.words(part))} {history.text}") and not _OCCASIONAL.search(part)
-    return bool(_ALWAYS.search(history.text) or (is_derived and not is_of_part))
+    members = operation.result.properties if operation.result else {}
+    is_figures = "id" not in members and any(each.type in ("integer", "number") for each in members.values())
+    is_derived = is_figures or _DERIVED.search(f"{' '.join(naming.words(part))} {history.text}")
+    return bool(_ALWAYS.search(history.text) or (is_derived and not is_of_part and not _OCCASIONAL.search(part)))
 
 
 class _Exists(Experiment):

@@ -82,10 +82,11 @@ class RequestedOrder(Experiment):
         if not trials:
             raise Inconclusive("none of its values names a field of a row")
         probe.note(trials=trials)
+        pages, orders = 2 if probe.is_canary else _PAGES, set()
         for place, trial in enumerate(trials):
-            await walks.walk(
-                probe, rows.view, f"sorted {place}", trial["inputs"], pages=2 if probe.is_canary else _PAGES
-            )
+            orders.add(tuple((await walks.walk(probe, rows.view, f"sorted {place}", trial["inputs"], pages=pages)).ids))
+        if len(orders) == 1 < len(trials):
+            await walks.walk(probe, rows.view, "unsorted", pages=pages)
 
     @staticmethod
     def _trials(probe: Probe, rows: Sample) -> Iterator[dict[str, Json]]:
@@ -136,7 +137,7 @@ class RequestedOrder(Experiment):
         if mentions(history.about + "\n\n" + history.text, "grouped"):
             raise Inconclusive("the docs say that some rows come first whatever the order")
         rankable = [trial for trial, ways in zip(trials, found, strict=True) if ways is not None]
-        if len(listed) > 1 and all(each.ids == listed[0].ids for each in listed):
+        if history.all("unsorted") and all(each.ids == history.walk("unsorted").ids for each in listed):
             return ignored(history, "Every value gives the same order.", role="sort", **_orders(history, rankable))
         trial, ways = wrong[0]
         if "turner" in trial and all(each for _, each in wrong):
@@ -183,16 +184,24 @@ def _stated_direction(description: str, value: str) -> bool | None:
 def _named_fields(sentence: str, rows: Sample) -> list[str]:
     """The fields that a sentence about order may mean."""
     fields = [path for path in rows.fields if "." not in path]
-    quoted = [path for path in fields if f"`{path}`" in sentence]
+    quoted = [
+        path for path in fields if re.search(rf"`-?{re.escape(path)}`|\b{re.escape(path)},? \(?(a|de)sc", sentence)
+    ]
     after_by = re.search(r"(?i)\bby (?:their |the |its )?(\w+(?: \w+)?)", sentence)
     after_by = after_by or re.search(r"(?i)\b(?:lowest|highest|smallest|largest) (\w+(?: \w+)?) first", sentence)
     phrases = [after_by[1], after_by[1].split()[0]] if after_by else []
     named = next(filter(None, (roles.fields_named(phrase, fields) for phrase in phrases)), [])
-    if quoted or named or not re.search(r"(?i)newest|oldest|latest|earliest|recent|chronolog", sentence):
+    if (
+        quoted
+        or named
+        or not re.search(
+            r"(?i)newest|oldest|latest|earliest|recent|chronolog|in the order|creation|insertion", sentence
+        )
+    ):
         return quoted or named
     times = [path for path in fields if any(_is_time(path, dotted.get(row, path)) for row in rows.pool)]
     # "Newest" can go by a time of creation that rows do not show.
-    is_by_age = re.search(r"(?i)newest|oldest|recent", sentence)
+    is_by_age = re.search(r"(?i)newest|oldest|recent|in the order|creation|insertion", sentence)
     return [] if is_by_age and not any(_MADE.search(path) for path in times) else times
 
 

@@ -35,7 +35,9 @@ _MEANS_NO_FILTER = re.compile(
 
 
 def ignored(history: History, observed: str, **detail: Json) -> Verdict:
-    if mentions(history.about, "ignored", "conditional"):
+    # "Only by rows of that type" says what it selects, and not when it applies.
+    told = history.about if "`" in history.about else re.sub(r"(?i)\bonly (by|with|has)\b", "", history.about)
+    if mentions(told, "ignored", "conditional"):
         raise Inconclusive("it changed nothing, and the docs say that it does not always apply")
     return history.differs("parameter_ignored", observed, detail=detail)
 

@@ -19,12 +19,18 @@ from skeptic.kinds._stored import last_seen
 from skeptic.kinds.error_after_commit import committed
 
 
+def _shown_as(reading: Probe | History, row: dict[str, Json]) -> str:
+    """A write sends `expected_version`, and a row shows `version`."""
+    own, last = identity.row_field(reading.check.name, reading.resource), naming.words(reading.check.name)[-1]
+    return own if dotted.get(row, own) is not ABSENT else next((name for name in row if name.lower() == last), own)
+
+
 def _version(reading: Probe | History, label: str) -> Json:
     """The version of the row as the last read with this label gave it."""
     read = [each for name, each in reading.seen if name == label][-1]
     row = row_seen(reading.docs, read, reading.notes["key"]) or {}
     if reading.check.setup["location"] == "body":
-        return dotted.get(row, identity.row_field(reading.check.name, reading.resource))
+        return dotted.get(row, _shown_as(reading, row))
     return read.headers.get("etag") or row.get("etag", ABSENT)
 
 
@@ -111,7 +117,8 @@ class StaleWrite(Experiment):
         if told and not re.search(r"(?i)\b4(09|12)\b|refus|reject|fail", told):  # else it is the write that is dropped
             return holds("it is ignored, as the docs describe")
         location = history.check.setup["location"]
-        detail = {"location": location, "field": history.check.name if location == "body" else None}
+        field = _shown_as(history, last_seen(history, "old")) if location == "body" else None
+        detail = {"location": location, "field": field}
         return history.differs("precondition_ignored", "A write with an outdated version takes effect.", detail=detail)
 
 

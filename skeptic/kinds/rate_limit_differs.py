@@ -148,9 +148,10 @@ class Burst(Experiment):
             and is_signal_promised
             and not re.search(r"(?i)(may|might|usually|if present)[^.]*retry-after", text)
         ):
+            # The fault is the missing header, so the threshold need not repeat.
             claim, observed = "A 429 carries Retry-After.", "A 429 can come without Retry-After."
             return history.differs(
-                "rate_limit_differs", observed, allowed, tolerance=0.25, basis="contradiction", claim=claim, **named
+                "rate_limit_differs", observed, allowed, tolerance=1, basis="contradiction", claim=claim, **named
             )
         return holds("it throttles as the docs describe")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from skeptic.contract import dotted, identity, paths
+from skeptic.contract import dotted, identity, paths, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.model import Promise
@@ -23,7 +23,8 @@ from skeptic.kinds.rows_hidden import speaks_of, state_word
 
 _MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
 _HARMLESS = re.compile(
-    r"(?i)idempotent|whether or not|even (if|when)|already (been )?(deleted|gone|removed)|safe to repeat|twice|again"
+    r"(?i)idempotent|whether or not|even (if|when)|already (been )?(deleted|gone|removed)|safe to repeat|twice"
+    r"|\bagain\b"
 )
 
 
@@ -105,7 +106,7 @@ class MissingRow(Experiment):
         if status == 404:
             return holds("for one missing row")
         history.ok("control")
-        if answer.failure_inside:
+        if _refusals.is_disguised(history, answer):
             return _refusals.failure_inside(history, answer)
         if answer.rejected or status in (401, 405, 409, 412, 501):
             raise Inconclusive(f"the call was refused with {status} for another reason", "malformed_id")
@@ -113,7 +114,9 @@ class MissingRow(Experiment):
         if answer.ok and answer.method == "GET" and (listing.rows_of(answer.body) if listing else answer.body):
             raise Inconclusive("the made-up id turned out to name something")
         declaration = history.docs.operations[history.check.operation].response(status)
-        told = history.text + " " + history.about
+        told = "\n\n".join((history.text, history.about))
+        if answer.ok:  # "An id that is already deleted gets 404" excuses no success
+            told = " ".join(each for each in prose.sentences(told) if "404" not in each or str(status) in each)
         is_told = (
             _HARMLESS.search(told) or re.search(r"(?i)empty (list|array|page)", told)
             if answer.ok

@@ -63,7 +63,7 @@ def _judge(history: History, location: str, known: list[str], observed: str) -> 
             return holds("its schema allows further arguments")
         location, observed = "body", "A misspelt argument gets a success."
         known = list(dict.fromkeys([*tool.body.schema.properties, *known]))
-    if not answer.ok:
+    if not answer.ok or _refusals.is_disguised(history, answer):
         if history.all("control"):
             history.ok("control")
         return _refusals.refusal(history, answer)
