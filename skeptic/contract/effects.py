@@ -162,7 +162,7 @@ class _Signs:
         for words in self.headings:
             # "Transfer details" and "Updates since a date" name things.
             thing = self.safe_method and words[1:2] not in (["a"], ["an"], ["the"], ["all"], ["this"], ["your"])
-            verb = _verb(words[0])
+            verb = "count" if words[0] in ("add", "adds") and words[1:2] == ["up"] else _verb(words[0])
             if verb and (verb in _READS or verb in _COMMANDS or not thing or self.procedure):
                 verbs += [verb, *_joined(words, 3)]
         return verbs

@@ -132,7 +132,7 @@ def expires(clause: Clause) -> Claims:
     match = (
         clause.affirms(
             rf"\b(?:(?:{ends})(?: automatically)?(?: after| in| within)?|(?<!the )(?:{lives}))"
-            rf"(?: only| exactly| just| up to| the next)? {DURATION}"
+            rf"(?: only| exactly| just| up to| the next| at least| not? less than| a minimum of| a full)? {DURATION}"
         )
         or clause.affirms(
             rf"{DURATION}(?: (?:lifetime|ttl|expiry|lifespan|validity)\b|"

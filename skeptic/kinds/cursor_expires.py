@@ -12,6 +12,7 @@ from skeptic.contract import prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
+from skeptic.contract.text import plain
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Phase, Probe, Verdict, holds
 from skeptic.experiments.rows import Rows
@@ -22,7 +23,7 @@ from skeptic.ledger.exchange import Call, Exchange
 
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
 _OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
-_LONG = re.compile(r"(?i)(?<!up to )(?<!at most )(?<!within )\b(\d+|an?|one|two|five|ten) (minute|hour|day|week)s?\b")
+_LONG = re.compile(r"(?i)(?<!up to )(?<!at most )(?<!within )\b(\d+|an?|one) (minute|hour|day|week)s?\b")
 _ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
 
 
@@ -167,7 +168,7 @@ def expired(history: History, used: Exchange, worked: float, failed: float) -> V
         return holds(f"for {worked:.0f} s")
     sentence = mentions("\n\n".join(told), "expiry") if check.promise != "expires" else None
     # A sentence that speaks of minutes or more does not own up to a lifetime of seconds.
-    if sentence and not (failed < 30 and _LONG.search(sentence) and "second" not in sentence):
+    if sentence and not (failed < 30 and _LONG.search(plain(sentence)) and "second" not in sentence):
         return holds("cursors expire, as the docs describe")
     lifetime = round(worked + failed) / 2
     outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"

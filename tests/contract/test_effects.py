@@ -18,6 +18,7 @@ CASES = {
         GET /reset-requests||List reset requests
         GET /repos/{id}/archive
         GET /calendar.ics
+        GET /shows/{id}/totals||Add up a show
         GET /refunds|list_refunds_refunds_get|List Refunds|Refunds that were created, newest first.
         GET /schedule|daySheet|Day sheet|How busy each vet is.
         POST /databases/{id}/query|post-database-query|Query a database
