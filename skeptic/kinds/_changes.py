@@ -86,6 +86,8 @@ def _ignored(history: History, sent: Json, detail: dict[str, Json]) -> Verdict:
     clearing = compare.is_empty(sent)
     if mentions(history.about, "ignored", "conditional"):
         raise Inconclusive("it was not stored, and the docs say that it is not always")
+    if _follows_from_path(history):
+        raise Inconclusive("it names a row that the path already decides")
     if compare.number(sent) is not None and mentions(history.about, "rounded", "clamped", "changed"):
         raise Inconclusive("it reads as before, which the change that the docs describe may explain")
     if clearing and re.search(r"(?i)(null|empty|blank)[^.]*(ignor|unchanged|keeps?\b|leaves)", _wider(history)):
@@ -96,6 +98,15 @@ def _ignored(history: History, sent: Json, detail: dict[str, Json]) -> Verdict:
     spelt = "null" if sent is None else "an empty value"
     observed = f"Sending {spelt} is accepted and changes nothing." if clearing else "It is accepted and not stored."
     return history.differs("write_ignored", observed, detail=detail | {"clearing": clearing})
+
+
+def _follows_from_path(history: History) -> bool:
+    """Whether the field refers to the parent, or is one that the parent has too and so may pass down."""
+    parents, name = history.resource.parents, history.check.name
+    is_shared = any(name in history.docs.model.resources[each].references for each in parents)
+    return history.check.operation == history.resource.create and (
+        history.resource.references.get(name) in parents or is_shared
+    )
 
 
 def _scaled(history: History, factor: float, detail: dict[str, Json]) -> Verdict:

@@ -34,6 +34,12 @@ def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bo
     return parameter not in own and naming.words(parameter)[-1:] not in endings
 
 
+def _may_need_an_id(docs: Docs, operation: str) -> bool:
+    """A listing can answer 404 for want of a `project` that the description calls optional."""
+    nouns = {*map(naming.noun, docs.model.resources), *naming.ID_WORDS}
+    return any(naming.noun("".join(naming.words(each.name)[-1:])) in nouns for each in docs.inputs(operation))
+
+
 def _every_row_has_it(history: History) -> bool:
     """The docs say so; or it is worked out from the row, and the one 404 that they describe is about the row."""
     operation = history.docs.operations[history.check.operation]
@@ -95,6 +101,8 @@ class _Exists(Experiment):
         if may_be_absent and names and set(names) <= set(bound) and _every_row_has_it(history):
             may_be_absent = bool(replies[-1].call.query or _OPTIONAL.search(history.text))
         if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
+            may_be_absent = True
+        if status == 404 and _may_need_an_id(history.docs, operation.key):
             may_be_absent = True
         if status == 404 and resource and operation.key == resource.create and declaration:
             may_be_absent = True
