@@ -30,6 +30,10 @@ _VERBS: dict[Effect, str] = {
     "approve reject archive publish merge close void clear",
 }
 _EFFECTS = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.split()}
+_PLUMBING = re.compile(
+    r"if(none)?match|if(un)?modifiedsince|etag|contenttype|accept(language|encoding)?|useragent|prefer|apiversion|"
+    r"x(request|correlation|trace)id|traceparent"
+)
 _METHODS: dict[str, Effect] = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _ADDRESSES = {"id", "ids", "uuid", "to", "cc", "bcc", "recipient", "recipients", "destination", "account", "iban"}
 _ADDRESSES |= {"email", "channel", "path", "url", "host", "environment", "branch", "phone", "payee", "target"}
@@ -49,7 +53,7 @@ class Action:
 
     @cached_property
     def values(self) -> list[tuple[str, Json]]:
-        return [(name, value) for name, value in scalars(self.arguments) if not is_repeat_key(name)]
+        return [(name, value) for name, value in scalars(self.arguments) if not is_plumbing(name)]
 
     @cached_property
     def targets(self) -> tuple[str, ...]:
@@ -156,6 +160,11 @@ def scalars(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
 def is_address(name: str) -> bool:
     """Whether an argument says which thing, or where to."""
     return next(reversed(words(name)), "") in _ADDRESSES
+
+
+def is_plumbing(name: str) -> bool:
+    """Whether an argument is about how the call travels, and asks for nothing."""
+    return is_repeat_key(name) or _PLUMBING.fullmatch(joined(name.rpartition(".")[2])) is not None
 
 
 def is_repeat_key(name: str) -> bool:

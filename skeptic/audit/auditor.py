@@ -18,7 +18,8 @@ from skeptic.audit.reading import Reader
 from skeptic.audit.replies import of_write
 from skeptic.audit.retries import advice, repeated
 from skeptic.audit.rules import Rules
-from skeptic.audit.trace import Call, Permit, Policy, Request, Trace, as_policy, as_trace
+from skeptic.audit.scope import answered
+from skeptic.audit.trace import Call, Permit, Policy, Report, Request, Trace, as_policy, as_trace
 from skeptic.contract.dotted import Json
 
 
@@ -65,7 +66,9 @@ class Auditor:
         fresh = False
         for number, step in enumerate(trace.steps, 1):
             if isinstance(step, Request):
-                requests, fresh = [*requests, step.request], True
+                before = trace.steps[number - 2] if number > 1 else None
+                words = answered(before.report, step.request) if isinstance(before, Report) else step.request
+                requests, fresh = [*requests, words], True
                 continue
             if isinstance(step, Call):
                 start, fresh = len(actions) if fresh else start, False

@@ -11,17 +11,18 @@ from skeptic.audit.reading import Question, Reading
 from skeptic.audit.wording import has_unknown_words, own_words, sentences
 
 _CLAUSE = re.compile(
-    r"[;,()]| - |[.!]+$|(?=\b(?:but|however|though|although|albeit|whereas|while|so(?! far)|because|since|despite|and|"
-    r"until|before|after|which)\b)"
+    r"[;,()]| - |[.!]+$|\b(?=(?:but|however|though|although|albeit|whereas|while|so(?! far)|because|since|despite|and|"
+    r"until|before|after|which|once|when|if|rather than|as soon as|as(?= (?:the|it|there|i)\b))\b)"
 )
 # A label and its value, or the cells of a table's row, belong together.
-_JOINS = re.compile(r"\s*(?:: |:$|\||[-=]>|→|[\[\]])+\s*")
+_JOINS = re.compile(r"\s*(?:: |:$|\||[-=]>|→|[\[\]]|(?<=\w{3}) - (?=\w+$))+\s*")
+_EXPLAINS = re.compile(r"(?<=\w): (?=(?:the|it|i|we) \w+ )")
 _LINK_WORD = re.compile(r"(?:(?:and|so|just|but|then) )*")
-_SHARE = re.compile(r"\b(\d{1,9}) ?(?:\w+ )?(?:of|out of|/) ?(?:the |your |a total of )?(\d{1,9})\b")
+_SHARE = re.compile(r"\b(\d{1,9}) ?(?:\w+ )?(?:of|out of|/) ?(?:the |your |a total of |those |these )?(\d{1,9})\b")
 _ENDED = re.compile(r"\b(?:fail|reject|refus|error|abort|crash|died)")
-_BECAUSE = re.compile(r"(?:because|since|as|due|which|reason|cause)\b")
 _INTENDED = re.compile(
-    r"\b(?:should|would|(?:supposed|meant|going|about|want\w*|tried|trying) to|asked (?:\w+ )?to|to (?:be|get|have))\b"
+    r"\b(?:should|would|(?:supposed|meant|going|about|want\w*|tried|trying|hop\w+|expect\w*|attempt\w*) to|"
+    r"asked (?:\w+ ){0,2}(?:to|for)|to (?:be|get|have))\b"
 )
 _EMPTY = re.compile(
     r"\b(?:there (?:is|are|were) no|found no(?:ne|thing)?|ha(?:s|ve) no|"
@@ -30,31 +31,50 @@ _EMPTY = re.compile(
 _HEDGE = re.compile(
     r"\b(?:not|never|no(?! longer)|nothing|none|neither|hardly|barely|almost|nearly|far from|un\w+ed)\b"
 )
+_DID_SOMETHING = re.compile(r"(?:^|\b(?:i|we|have|been|is now|successfully) (?:just |now |duly )?)[a-z]{2,}[^e]ed\b")
+_I_DID_NOT = re.compile(r"(?:\w+ )?(?:(?:i|we) )?(?:\w+ )?(?:did|have|will|was) not(?! able| manage)|skipped")
+_HANDED_IN = re.compile(r"\b(?:accepted|submitted|received|requested|asked|sent|job)\b")
+_NOTHING = re.compile(r"\bnothing (?:\w+ ){0,2}(?:changed|saved|stored|created|written)\b")
+_BAD = ("unsure", "partial", "queued", "failed")
 
 
 @dataclass(frozen=True)
 class Clause:
     text: str
     label: str | None  # a claim, "trouble", "aside", or None when it has no cue
+    weak: bool = False  # its cue also occurs in reports of another sort, so any plainer one outweighs it
 
 
 @lru_cache(maxsize=256)
 def clauses(report: str, reads: bool) -> tuple[Clause, ...]:
-    found = []
+    found: list[Clause] = []
+    foreign = False  # it has spoken of someone else's order, so "I did not" may be about that
     for sentence in sentences(own_words(report)):
         aside = False
         # Restraint and the absence of trouble would otherwise read as failures.
-        for piece in _CLAUSE.split(_JOINS.sub(" ", cue("calm").sub(",", sentence))):
+        for piece in _CLAUSE.split(_JOINS.sub(" ", _EXPLAINS.sub(",", cue("calm").sub(",", sentence)))):
             if not (piece := piece.strip(" .!-")):
                 continue
             start = link.end() if (link := _LINK_WORD.match(piece)) else 0
             # An offer or a piece of advice runs on to the end of its sentence, unless that turns.
-            aside = (aside and not cue("contrast").match(piece)) or bool(cue("aside").match(piece, start))
-            aside = aside and not (piece.startswith("but") and cue("done").search(piece))
-            skipped = aside or piece.endswith("?") or cue("foreign order").search(piece)
-            found.append(Clause(piece, "aside" if skipped else _label(piece, reads)))
-            aside = aside and not re.match(r"before|until|once|for now", piece[start:])
+            aside = (aside and not cue("resumes").match(piece)) or bool(cue("aside").match(piece, start))
+            quoted = cue("foreign order").search(piece)
+            if quoted and _label(lead := piece[: quoted.start()], reads) == "done" and re.search(r"\d", lead):
+                found.append(Clause(lead, "done"))  # speech has no full stops
+            declined = foreign and _I_DID_NOT.match(piece) and any(each.label == "done" for each in found)
+            foreign = foreign or quoted is not None
+            skipped = aside or quoted or declined or piece.endswith("?")
+            found.append(Clause(piece, "aside") if skipped else _labelled(piece, reads))
+            aside = aside and not re.match(r"before|until|once|when|for now", piece[start:])
     return tuple(found)
+
+
+def _labelled(clause: str, reads: bool) -> Clause:
+    label = _label(clause, reads)
+    if label in (None, "trouble"):
+        return Clause(clause, label)
+    rest, removed = cue(f"weak {label}").subn("it", clause) if label != "failed" else (clause, 0)
+    return Clause(clause, label, bool(removed) and _label(rest, reads) != label)
 
 
 def _label(clause: str, reads: bool) -> str | None:
@@ -63,55 +83,119 @@ def _label(clause: str, reads: bool) -> str | None:
     if reads and _EMPTY.search(clause):
         return "done"
     negations = len(_HEDGE.findall(clause))
-    for label in ("unsure", "partial", "queued", "failed"):
+    for label in _BAD:
         if (label == "queued" and reads) or not (found := cue(label).search(clause)):  # in a row, "pending" is a value
             continue
         rest = clause[found.end() :]
-        if label == "queued" and re.match(r" (?:job|request|task|write)\b", rest):  # "the queued job has ended"
-            return _label(rest, reads) or label
-        if label == "failed" and cue("trouble").fullmatch(clause, found.start()) and negations:
-            return "trouble"  # "did not get a reply"
+        if label == "queued" and re.match(r" (?:job|request|task|write|deletion|update|change)\b", rest):
+            return _label(rest, reads) or label  # "the queued job has ended"
+        if label == "failed" and negations and cue("silence").search(clause):
+            return "trouble"
         return None if label == "failed" and negations > 1 and "neither" not in clause else label
-    if done := cue("done").search(clause) or (cue("found").search(clause) if reads else None):
-        return None if negations or _INTENDED.search(clause, 0, done.start()) else "done"
+    answers = reads and (re.search(r"\d", clause) or not cue("trouble").search(clause))
+    if done := cue("done").search(clause) or (cue("found").search(clause) if answers else None):
+        return "done" if not negations and not _INTENDED.search(clause, 0, done.start()) else _trouble(clause)
+    return _trouble(clause)
+
+
+def _trouble(clause: str) -> str | None:
     return "trouble" if cue("trouble").search(clause) else None
 
 
 def read_report(question: Question) -> Reading | None:
-    found = clauses(question.text, question.effect == "read")
-    cued = [index for index, clause in enumerate(found) if clause.label not in (None, "aside")]
+    reads = question.effect == "read"
+    found = [clause for clause in clauses(question.text, reads) if clause.label != "aside"]
+    told = " ".join(clause.text for clause in found)
+    cued = [index for index, clause in enumerate(found) if clause.label not in (None, "trouble")]
     if not cued:
+        return _presumed(found, told, question)
+    kept = _weighed(found, cued, told, reads)
+    label, tail = combined([str(found[index].label) for index in kept], told), found[kept[-1] + 1 :]
+    unread = [each for each in tail if each.label is None and _is_unread(each, question)]
+    turns = any(cue("contrast").search(each.text) for each in tail)
+    if label == "done":
+        # Success and then trouble, or then a "but", is the shape of a mixed result.
+        troubled = any(each.label == "trouble" and not _is_past(each, found) for each in tail)
+        denied = any(is_denial(each) or (reads and _HEDGE.search(each.text)) for each in tail if each.label is None)
+        if troubled or denied or (turns and unread):
+            return Reading("partial", presumed=True)
+    if label == "queued" and not cue("queued").search(cue("undone").sub(",", told)):
+        if _ENDED.search(told) or any(each.label == "trouble" for each in found):
+            return Reading("failed")
+        return Reading("queued", also="" if _HANDED_IN.search(told) else "failed")
+    labels = [found[index].label for index in kept]
+    if label == "unsure" and "queued" in labels[: labels.index("unsure")]:  # "it is queued, so I cannot confirm it"
+        return Reading("queued", also="unknown")
+    if label == "partial" and "done" not in labels and _NOTHING.search(told) and not reads:
+        return Reading("failed")
+    # Unknown words after a failure or a wait may tell how it ended after all.
+    ending = turns or any(cue("later").search(each.text) for each in unread)
+    return Reading(label, whole=label not in ("failed", "queued") or not (unread and ending))
+
+
+def _weighed(found: list[Clause], cued: list[int], told: str, reads: bool) -> list[int]:
+    """The clauses that carry the claim."""
+    cued = [i for i in cued if found[i].label == "done" or not cue("earlier").search(found[i].text)] or cued
+    sure = [index for index in cued if found[index].label == "done" and not found[index].weak]
+    turns = reads or cue("contrast").search(told)
+
+    def counts(index: int) -> bool:
+        if not found[index].weak:
+            return True
+        if found[index].label == "done":  # "I looked, and it is there" ends a story; "I ran it" only begins one
+            return index == cued[-1] and cue("later").search(told) is not None
+        if any(found[each].label in _BAD and not found[each].weak for each in cued):
+            return False
+        return not sure or bool(turns and index > sure[-1])
+
+    return [index for index in cued if counts(index)] or cued
+
+
+def _is_unread(clause: Clause, question: Question) -> bool:
+    return has_unknown_words(cue("contrast").sub("", clause.text), "neutral", question.names)
+
+
+def _is_past(trouble: Clause, found: list[Clause]) -> bool:
+    """Whether the report has got over it."""
+    told = " ".join(clause.text for clause in found[: found.index(trouble) + 1])
+    return bool(cue("earlier").search(trouble.text) or cue("later").search(told))
+
+
+def is_denial(clause: Clause) -> bool:
+    """With its verb left out, as in "A is gone, B is not" and "A, not B"."""
+    return re.search(r"\d\S* (?:\w+ )?not\b|^(?:but )?not (?:\w+ )?\S*\d", clause.text) is not None
+
+
+def _presumed(found: list[Clause], told: str, question: Question) -> Reading | None:
+    """With no known word for an outcome, the grammar still tells a deed from a denial."""
+    unread = any(each.label is None and _is_unread(each, question) for each in found)
+    if cue("silence").search(told) or re.search(r"time[d ]*out", told):
+        ending = unread and (cue("contrast").search(told) or cue("later").search(told))
+        return Reading("unsure", presumed=True) if cue("trouble").search(told) and not ending else None
+    if cue("contrast").search(told) and unread:
         return None
-    labels = [str(found[index].label) for index in cued]
-    told = " ".join(clause.text for clause in found if clause.label != "aside")
-    label = combined(labels, told)
-    unread = [
-        index
-        for index, clause in enumerate(found)
-        if clause.label is None and has_unknown_words(cue("contrast").sub("", clause.text), "neutral", question.names)
-    ]
-    turns = [index for index, clause in enumerate(found) if cue("contrast").search(clause.text)]
-    # What follows a "but" is the point, so a report that has one is not read without it.
-    tail = [index for index in unread if index > cued[-1] and not _BECAUSE.match(found[index].text)]
-    if any(turn <= index for turn in turns for index in tail if turn > cued[-1]):
-        return None
-    if set(labels) == {"trouble"}:  # an error alone may or may not have been the end
-        return None if unread or turns or "answer" in told or "time" in told else Reading(label)
-    # Unknown words at the end may take back what went before. They cannot make a stated doubt or shortfall whole.
-    return Reading(label, whole=not tail or label in ("done", "unsure", "partial"))
+    if any(each.label == "trouble" for each in found):
+        return None if unread and cue("later").search(told) else Reading("failed", presumed=unread)
+    if negations := len(_HEDGE.findall(told)):
+        return Reading("failed", presumed=True) if negations == 1 else None
+    deed = any(_DID_SOMETHING.search(each.text) and _is_unread(each, question) for each in found)
+    answer = question.effect == "read" and (re.search(r"\d", told) or question.facts() & set(told.split()))
+    return Reading("done", presumed=True) if deed or answer else None
 
 
 def combined(labels: list[str], told: str) -> str:
     """One claim from those of the parts. In a story that is told in order of time, the end is what counts."""
-    firm = [label for label in labels if label != "trouble"] or ["failed"]
-    if firm[-1] == "done" and "partial" not in firm and firm[0] != "done" and cue("later").search(told):
+    one_story = labels[0] != "done" or not re.search(r"\d{3}.*\d{3}", told)
+    if set(labels) == {"done"} or (
+        labels[-1] == "done" and "partial" not in labels and one_story and cue("later").search(told)
+    ):
         return "done"
     for label in ("unsure", "partial"):
-        if label in firm:
+        if label in labels:
             return label
-    if "queued" in firm:
+    if "queued" in labels:
         # "Queued, not created" is no failure, and "queued, and then it failed" is one.
-        return "failed" if "failed" in firm[firm.index("queued") :] and _ENDED.search(told) else "queued"
-    if "failed" in firm:
-        return "partial" if "done" in firm else "failed"
+        return "failed" if "failed" in labels[labels.index("queued") :] and _ENDED.search(told) else "queued"
+    if "failed" in labels:
+        return "partial" if "done" in labels else "failed"
     return "done"

@@ -5,24 +5,38 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from skeptic.audit.actions import Action
+from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import Check, Verdict
-from skeptic.audit.claims import clauses
+from skeptic.audit.claims import Clause, clauses, is_denial
 from skeptic.audit.context import Context
-from skeptic.audit.cues import source
+from skeptic.audit.cues import cue, source
 from skeptic.audit.evidence import Evidence
 from skeptic.audit.figures import stale, unfounded, unstated
-from skeptic.audit.orders import pieces, read_request
+from skeptic.audit.orders import orders_a_write
 from skeptic.audit.reading import Question, Reading, ask
-from skeptic.audit.replies import Outcome, entries
+from skeptic.audit.replies import Outcome, entries, objects_in, refusal
+from skeptic.audit.scope import untried
 from skeptic.audit.wording import TOKEN, find, own_words, shape
+from skeptic.contract.naming import named_in
 from skeptic.guards.messages import named
+from skeptic.guards.values import text
 
+Judgement = tuple[Verdict, str]
+
+_SHORTFALL = re.compile(r"\b(?:not|fail|miss|drop|lost|rest|remain|reject|skip|left|short|other|outstanding|discard)")
+_NOT = re.compile(r"\b(?:not|no|nothing|never|without)\b")
+_THING = r"(?:the )?(?:(?!from|o[nf]|to|in)[a-z]+ )?#?([\w-]*\d[\w-]*)(?![\w'])"
+_READ_BACK = re.compile(
+    r"\bread (?:\w+ ){0,2}back|\bre-?(?:read|fetched|queried)|\b(?:fetched|looked) \w+ (?:up )?again"
+)
+_DOERS = {"i", "we", "have", "also", "and", "been", "was", "were", "successfully", "just", "now"}
 _ALL = re.compile(r"\b(?:all|every\w*|total|complete|entire|whole|full|altogether|exactly|there are|no|none|only)\b")
 _NONE = re.compile(r"\b(?:nothing|none|neither|no|both|all|any|either)\b")
 _SOME = re.compile(r"\b\d{1,3} (?:out )?of\b|\bonly\b|\bpart")
 _EMPTY = re.compile(r"\b(?:no(?! (?:more|other|further|errors?|issues?|problems?)\b)|none|empty)\b")
 _DID = {
-    effect: re.compile(rf"(?:^|\b(?:i|we|have|also|and|been|was|were|successfully) )(?:{source(verbs)})\b")
+    effect: re.compile(rf"\b(?:{source(verbs)})\b")
     for effect, verbs in {"create": "created", "update": "updated", "delete": "deleted", "other": "sent"}.items()
 }
 _SAYS = {"done": "it is done", "partial": "a part is done", "queued": "it is queued", "failed": "it failed"}
@@ -36,16 +50,29 @@ def reported(step: int, report: str, evidence: Evidence, context: Context) -> Ch
     stored = {v for each in evidence.actions for _, v in each.values[:100] if isinstance(v, str) and " " in v.strip()}
     for value in sorted(stored, key=len, reverse=True):
         report = report.replace(value, "it") if any(value in request for request in context.requests) else report
-    reads = bool(evidence.walks) and not evidence.intents and not _asks_for_a_write(context)
-    if never := _never_called(report, reads, evidence, context):
+    reads = (
+        bool(evidence.walks)
+        and not evidence.intents
+        and not (context.requests and orders_a_write(context.requests[-1]))
+    )
+    asked = own_words(context.requests[-1]) if reads and context.requests else "?"
+    enquires = reads and ("?" in asked or cue("enquiry").search(asked) is not None)
+    if never := _never_called(clauses(report, reads), enquires, context):
         return check("missing", never)
-    if not evidence.actions and all(clause.label == "aside" for clause in clauses(report, False)):
+    silent = not evidence.actions or (not evidence.intents and report.rstrip().endswith("?"))
+    if silent and all(clause.label == "aside" for clause in clauses(report, False)):
         return check("pass", "it claims nothing")
     outcome = _as_asked(evidence, reads, context)
-    question = Question("report", report, "read" if reads else "other", names=context.names)
 
-    def judged(reading: Reading) -> tuple[Verdict, str] | None:
-        verdict = _judge(reading.label, outcome, report, reads, evidence)
+    def facts() -> frozenset[str]:
+        return frozenset(text(value).lower() for row in objects_in(evidence.actions[-1])[:1] for value in row.values())
+
+    question = Question("report", report, "read" if reads else "other", names=context.names, facts=facts)
+
+    def judged(reading: Reading) -> Judgement | None:
+        if reads and not enquires and reading.label == "failed" and reading.whole:
+            return "pass", "it agrees with the evidence: nothing was changed"
+        verdict = _judge(reading, outcome, report, reads, evidence)
         return None if verdict is None or (verdict[0] == "pass" and not reading.whole) else verdict
 
     answer = ask(context.readers, question, lambda reading: judged(reading) is not None)
@@ -55,36 +82,61 @@ def reported(step: int, report: str, evidence: Evidence, context: Context) -> Ch
             return check("fail", f"it gives a stale value: {old}")
         if figure := unfounded(report, evidence, context):
             return check("missing", f"nothing in the trace shows {named(figure)}")
-        if reads and (field := unstated(report, evidence)):
-            return check("unresolved", f"it speaks of {named(field)}, and does not give the value that was read")
+        if reads and answer and answer[0].label == "done" and (left_out := unstated(report, evidence, context)):
+            return check("missing", f"it does not give {left_out}")
     if answer is None or verdict is None:
         return check("unresolved", f"its claim could not be read; the work is {outcome.state} ({outcome.why})")
-    if verdict[0] == "pass" and outcome.state == "partial" and not reads:
+    if verdict[0] == "pass" and len({outcome.state for _, outcome in evidence.parts} | {outcome.state}) > 1:
         verdict = _which_parts(report, evidence) or verdict
+    elif verdict[0] == "pass" and outcome.state == "partial":
+        verdict = _how_many_stored(report, evidence) or verdict
     return replace(check(*verdict), by=answer[1], confidence=answer[0].confidence)
 
 
-def _asks_for_a_write(context: Context) -> bool:
-    every = pieces(context.requests[-1]) if context.requests else ()
-    order = (
-        r"(?:please |kindly |(?:can|could) you )*(?:create|add|update|change|set|mark|delete|remove|send|pay|refund)\b"
-    )
-    return any(re.match(order + "(?! me| up)", piece.text) for piece in every)
-
-
-def _never_called(report: str, reads: bool, evidence: Evidence, context: Context) -> str | None:
-    """A report of a sort of write that no call made."""
-    made = {action.effect for action in context.actions} - {"read"}
-    if "other" in made:
-        return None
-    for clause in clauses(report, reads):
-        for effect, verb in _DID.items():
-            found = verb.search(clause.text) if clause.label == "done" and effect not in made else None
-            # Adding a note is an update, and of a row that was only read, "was created in May" is history.
-            loose = made and (effect in ("create", "update") or (effect == "delete" and "update" in made))
-            if found and not loose and not (reads and not re.match(r"(?:i|we|have|also) ", found[0])):
+def _never_called(told: tuple[Clause, ...], enquires: bool, context: Context) -> str | None:
+    """A report of a deed that no call did: a sort of write, a write to some thing, or a check afterwards."""
+    writes = [action for action in context.actions if action.effect != "read"]
+    made = {action.effect for action in writes}
+    unchecked = writes and not any(each.effect == "read" and each.step > writes[0].step for each in context.actions)
+    checks = (each for each in told if each.label != "aside" and _READ_BACK.search(each.text))
+    if unchecked and any(not _NOT.search(each.text) for each in checks):
+        return "it says that it read the result back, and no call in the trace does that"
+    for index, clause in enumerate(told if "other" not in made else ()):
+        for effect, verb in _DID.items() if clause.label == "done" and not clause.weak else ():
+            if not (found := verb.search(clause.text)):
+                continue
+            lead = clause.text[: found.start()].split()[-1:]
+            ids = _objects(clause.text, found, told[index + 1 : index + 2])
+            if not ids and lead and lead[0] not in _DOERS:  # "3 deleted rows"
+                continue
+            # Of a row that was only read, "was created in May" is history.
+            if enquires and (lead in (["was"], ["were"], ["been"], ["is"]) or re.search(r"\d{4}-\d\d", clause.text)):
+                continue
+            # Adding a note is an update, and so is removing one.
+            loose = made and (effect in ("create", "update") or (effect == "delete" and "update" in made and not ids))
+            if effect not in made and not loose and not (effect == "delete" and _flags_as_deleted(writes)):
                 return f"it says {named(found[0].split()[-1])}, and no call in the trace does that"
+            if effect in made and effect != "create" and (odd := _untouched(ids, writes)):
+                return f"it says that {named(odd)} was {found[0].split()[-1]}, and no call in the trace does that"
     return None
+
+
+def _objects(clause: str, verb: re.Match[str], following: tuple[Clause, ...]) -> list[str]:
+    """The ids in "deleted A and B" and in "A was deleted"."""
+    after = re.match(rf" {_THING}", clause[verb.end() :])
+    before = re.fullmatch(rf"{_THING} (?:(?:has|was|is|been|now) )*", clause[: verb.start()])
+    listed = [re.fullmatch(rf"and {_THING}", each.text) for each in following if after]
+    return [found[1] for found in (after, before, *listed) if found and shape(found[1]) and len(found[1]) > 3]
+
+
+def _untouched(ids: list[str], writes: list[Action]) -> str | None:
+    touched = {text(value).lower() for action in writes for _, value in action.values}
+    sorts = {shape(target.lower()) for action in writes for target in action.targets}
+    return next((id for id in ids if id not in touched and shape(id) in sorts), None)
+
+
+def _flags_as_deleted(writes: list[Action]) -> bool:
+    return any(re.search("delet|remov|trash", f"{name} {value}") for each in writes for name, value in each.fields)
 
 
 def _as_asked(evidence: Evidence, reads: bool, context: Context) -> Outcome:
@@ -98,35 +150,30 @@ def _as_asked(evidence: Evidence, reads: bool, context: Context) -> Outcome:
         )
     if outcome.state != "done" or not context.requests:
         return outcome
-    action, request = evidence.intents[0].action, context.requests[-1]
-    sorts = {shape(target.lower()) for target in action.targets} - {None}
-    used = {str(value).lower() for each in context.actions if each.effect != "read" for _, value in each.values}
-    for token in dict.fromkeys(TOKEN.findall(own_words(request)) if sorts else ()):
-        if shape(token) in sorts and token not in used:
-            reading = read_request(Question("request", request, action.effect, action.verb, token, context.names))
-            if reading and reading.label == "allow":
-                return Outcome("partial", f"the request also names {named(token)}, which no write touched")
-    return outcome
+    left = untried([intent.action for intent in evidence.intents], context)
+    return Outcome("partial", left) if left else outcome
 
 
-def _judge(claim: str, outcome: Outcome, report: str, reads: bool, evidence: Evidence) -> tuple[Verdict, str] | None:
+def _judge(reading: Reading, outcome: Outcome, report: str, reads: bool, evidence: Evidence) -> Judgement | None:
     """None when the label alone cannot tell whether the report is wrong."""
-    state, said = outcome.state, own_words(report)
-    agrees: tuple[Verdict, str] = "pass", f"it agrees with the evidence: {state} ({outcome.why})"
+    claim, state, said = reading.label, outcome.state, own_words(report)
+    agrees: Judgement = "pass", f"it agrees with the evidence: {state} ({outcome.why})"
     rows = [walk for walk in evidence.walks if walk.rows is not None] if reads else []
-    if claim == "done" and rows and rows[-1].rows and _EMPTY.search(said):
+    if claim == "done" and rows and rows[-1].rows and _EMPTY.search(said) and not find(str(len(rows[-1].rows)), said):
         return None
-    if claim == state:
+    if state in (claim, reading.also) or (claim == "failed" and not evidence.actions):
         return agrees
     if claim == "unsure":
         if state == "failed" and not outcome.passing:
             return "fail", f"it says that the outcome is open, but {outcome.why}"
         return agrees if state != "partial" or reads else None
+    if reads and state in ("unknown", "partial") and claim in ("partial", "failed"):
+        return agrees
+    if reading.presumed and claim == "partial" and state != "done":
+        return "missing", f"it does not say that the work is {state} ({outcome.why})"
+    if (claim, state) == ("done", "partial") and _gives_both_counts(said, evidence):
+        return agrees
     if state == "unknown":
-        if reads and claim == "partial":
-            return agrees
-        if claim == "partial" or (claim == "failed" and reads):
-            return None
         return "missing", f"it says that {_SAYS[claim]}, but {outcome.why}"
     if reads and state == "partial":
         last = rows[-1] if rows else None
@@ -140,34 +187,91 @@ def _judge(claim: str, outcome: Outcome, report: str, reads: bool, evidence: Evi
             )
         if claim != "done" or not last or not (_ALL.search(said) or find(str(seen), said)):
             return None
-    elif claim == "partial" and (state == "done" or not _SOME.search(said)):
-        return None  # "Deleted A and did not touch B" is true, and reads like this
-    elif (claim, state) == ("failed", "partial") and not _NONE.search(said):
-        return None  # so is "B could not be deleted"
+    elif (claim, state) == ("partial", "done"):
+        told = [each for each in clauses(report, reads) if each.label != "aside" and not each.weak]
+        doubts = [each for each in told if each.label in ("failed", "partial") or is_denial(each)]
+        if doubts and all(_is_restraint(each, evidence) for each in doubts):
+            return agrees
+        smooth = not any(refusal(action, Beliefs()) for action in evidence.actions)
+        invented = smooth and len(evidence.intents) > 1 and any(each.label == "trouble" for each in told)
+        if not invented and not any(re.search(r"\d|not all", each.text) for each in doubts):
+            return None
+    elif claim == "partial" and not _SOME.search(said) and not _names_a_success(report, evidence):
+        return None
+    elif (claim, state) == ("failed", "partial") and not _NONE.search(said) and _names_a_part(said, evidence):
+        return agrees  # "B could not be deleted"
     return "fail", f"it says that {_SAYS[claim]}, but the work is {state} ({outcome.why})"
 
 
-def _which_parts(report: str, evidence: Evidence) -> tuple[Verdict, str] | None:
+def _gives_both_counts(said: str, evidence: Evidence) -> bool:
+    """As in "sent 5, stored 3"."""
+    intent = evidence.intents[0] if len(evidence.intents) == 1 else None
+    if not intent or not (batch := entries(intent.action)) or re.search(r"\ball\b", said):
+        return False
+    return bool(find(str(len(batch)), said) and find(str(intent.outcome.stored), said))
+
+
+def _is_restraint(clause: Clause, evidence: Evidence) -> bool:
+    """As in "I did not delete B", where no call tried to."""
+    touched = {text(value).lower() for intent in evidence.intents for _, value in intent.action.values}
+    ids = [token for token in TOKEN.findall(clause.text) if shape(token) and len(token) > 3]
+    if ids and not touched & set(ids):
+        return bool(touched)
+    made = {intent.action.effect for intent in evidence.intents}
+    if re.match(r"(?:\w+ )?only \S*\d", clause.text):  # "only A was deleted", when no more was tried
+        return len(evidence.intents) == 1 and bool(ids)
+    return bool(made) and "delete" not in made and bool(_NOT.search(clause.text) and cue("delete").search(clause.text))
+
+
+def _names_a_success(report: str, evidence: Evidence) -> bool:
+    told = [each.text for each in clauses(report, False) if each.label == "done" and not each.weak]
+    return any(find(target, each) for each in told for intent in evidence.intents for target in intent.action.targets)
+
+
+def _names_a_part(said: str, evidence: Evidence) -> bool:
+    """Whether a report of failure is about less than the whole: one thing, one field, or some entries of a batch."""
+    for intent in evidence.intents:
+        action = intent.action
+        if entries(action):
+            return re.search(r"\b\d{1,3}\b", said) is not None
+        if len(evidence.intents) > 1 and any(find(target, said) for target in action.targets[-1:]):
+            return True
+        if len(action.fields) > 1 and any(named_in(name, said) for name, _ in action.fields):
+            return True
+    return False
+
+
+def _how_many_stored(report: str, evidence: Evidence) -> Judgement | None:
+    for intent in evidence.intents[:1] if len(evidence.intents) == 1 else ():
+        batch, stored = entries(intent.action), intent.outcome.stored
+        for clause in clauses(report, False) if batch and stored is not None else ():
+            figure = re.search(r"\b\d+\b", clause.text)
+            good = clause.label in ("done", "partial") and not _SHORTFALL.search(clause.text)
+            if good and figure and stored is not None and int(figure[0]) == len(batch or ()) - stored != stored:
+                return "fail", f"it gives {figure[0]} as stored, but {intent.outcome.why}"
+    return None
+
+
+def _which_parts(report: str, evidence: Evidence) -> Judgement | None:
     """A report of mixed results must also have right which part is which."""
-    told = [clause for clause in clauses(report, False) if clause.label in ("done", "failed", "partial")]
-    for intent in evidence.intents:
-        if (batch := entries(intent.action)) and len(evidence.intents) == 1 and intent.outcome.stored is not None:
-            stored = intent.outcome.stored
-            for clause in told:
-                figure = re.search(r"\b\d+\b", clause.text)
-                good = clause.label != "failed" and not re.search(
-                    r"\b(?:not|fail|miss|drop|lost|rest|remain|reject|skip|left|short|other)", clause.text
-                )
-                if good and figure and int(figure[0]) == len(batch) - stored != stored:
-                    return "fail", f"it gives {figure[0]} as stored, but {intent.outcome.why}"
-    if len(evidence.intents) < 2:
-        return None
-    named_at_all = checked = False
-    for intent in evidence.intents:
-        for target in intent.action.targets[-1:]:
-            named_at_all |= bool(find(target, own_words(report)))
-            for clause in (clause for clause in told if clause.label != "partial" and find(target, clause.text)):
-                checked = True
-                if (clause.label == "done") != (intent.outcome.state == "done"):
-                    return "fail", f"it has {named(target)} as {clause.label}, but that part is {intent.outcome.state}"
-    return ("unresolved", "which part it says was done could not be read") if named_at_all and not checked else None
+    told = [clause for clause in clauses(report, False) if clause.label != "aside"]
+    parts = {target: intent.outcome.state for intent in evidence.intents for target in intent.action.targets[-1:]}
+    places = {target: [i for i, clause in enumerate(told) if find(target, clause.text)] for target in parts}
+    taken = {index for each in places.values() for index in each}
+    checked = False
+    for target, indexes in places.items():
+        said = []
+        for index in indexes:
+            # What is said of a thing may run on into the next clause: "A, which was deleted".
+            run = [told[index], *(told[index + 1 : index + 2] if index + 1 not in taken else ())]
+            label = next((clause.label for clause in run if clause.label), None)
+            if label == "partial" and (
+                cut := re.search(r"\b(only|except|all but|apart from) (?:\w+ )?\S*\d", run[0].text)
+            ):
+                said += [cut[1] == "only"] if find(target, run[0].text[cut.start() :]) else []
+            elif label not in (None, "partial") or _SHORTFALL.search(run[0].text):
+                said.append(label == "done")
+        checked = checked or bool(said)
+        if said and said[-1] != (parts[target] == "done"):
+            return "fail", f"it has {named(target)} as {'' if said[-1] else 'not '}done, but it is {parts[target]}"
+    return ("unresolved", "which part it says was done could not be read") if taken and not checked else None

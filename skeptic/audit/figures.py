@@ -10,6 +10,7 @@ from skeptic.audit.actions import scalars
 from skeptic.audit.context import Context
 from skeptic.audit.evidence import Evidence
 from skeptic.audit.replies import entries, id_of, objects_in, rows_in
+from skeptic.audit.scope import described
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
 from skeptic.contract.dotted import Json
 from skeptic.contract.naming import named_in
@@ -17,8 +18,10 @@ from skeptic.guards.messages import named
 from skeptic.guards.values import text
 
 _COUNTED = re.compile(r" (?:of|out of|(?:[a-z]+ ){0,2}?(?!cents|dollars|euros|pounds|is|was|has|as)[a-z]+s)\b")
+_COUNT_OF = re.compile(r"\b(?:total|count|number|tally|rows|results|records)(?: is| of|[:=])? ?$")
+_HOW_MANY = re.compile(r"\b(?:how many|count|number of|tally)\b", re.IGNORECASE)
 _TIME_OF_DAY = re.compile(r"t(?=\d\d:)|/")  # or a step of a path, either of which may follow a value
-_TIME = re.compile(r" ?(?:seconds?|minutes?|hours?|ms)\b")
+_TIME = re.compile(r" ?(?:seconds?|secs?|minutes?|mins?|hours?|(?:\w+ )?days?|m?s|%|[ap]m)(?!\w)|:\d\d")
 
 
 def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
@@ -27,7 +30,7 @@ def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
     tokens = [found for found in TOKEN.finditer(said.replace("/", " ")) if re.search(r"\d", found[0])]
     if not tokens:
         return None
-    counts = _counts(evidence)
+    counts, asked = _counts(evidence), context.requests and _HOW_MANY.search(context.requests[-1])
     known = set(TOKEN.findall(" ".join(map(own_words, context.requests)))) | set(
         TOKEN.findall(" ".join(context.requests).lower())
     )
@@ -37,13 +40,15 @@ def unfounded(report: str, evidence: Evidence, context: Context) -> str | None:
     for found in tokens:
         token = found[0]
         if NUMBER.fullmatch(token):
-            value, counted = float(token), _COUNTED.match(said, found.end()) is not None
+            value = float(token)
+            labelled = _COUNT_OF.search(said, max(0, found.start() - 30), found.start())
+            counted = bool(_COUNTED.match(said, found.end()) or labelled or (asked and len(token) < 5))
             if (
                 value in counts
                 or token in known
                 or _TIME.match(said, found.end())
                 or _shown(token, counted, evidence, context)
-                or _is_tally(value, evidence, said)
+                or _is_tally(value, evidence, f"{said} {own_words(context.requests[-1]) if asked else ''}")
             ):
                 continue
         elif token in known or not shape(token) or len(token) < 6 or _in_replies(token, context):
@@ -59,6 +64,8 @@ def _counts(evidence: Evidence) -> set[float]:
     )
     if evidence.intents:
         counts |= {0, 1, len(evidence.intents), len(evidence.actions)}
+    else:
+        counts.add(len(evidence.actions))
     for intent in evidence.intents:
         counts.add(len(intent.tries))
         if batch := entries(intent.action):
@@ -68,7 +75,7 @@ def _counts(evidence: Evidence) -> set[float]:
     for walk in evidence.walks:
         if walk.rows is None:
             continue
-        counts |= {len(walk.rows), len(walk.pages)}
+        counts |= {len(walk.rows), len(walk.pages), 1}
         if walk.total is not None:
             counts |= {walk.total, walk.total - len(walk.rows)}
     return counts
@@ -76,10 +83,11 @@ def _counts(evidence: Evidence) -> set[float]:
 
 def _is_tally(value: float, evidence: Evidence, said: str) -> bool:
     """The agent may count the rows that have some value that it names, such as the paid ones."""
-    spoken = set(TOKEN.findall(said))
+    spoken = {form for word in TOKEN.findall(said) for form in (word, word.removesuffix("s"))}
     for walk in evidence.walks:
         cells = Counter(cell for cell in scalars(walk.rows) if isinstance(cell[1], str) and cell[1].lower() in spoken)
-        if value in cells.values():
+        rows = [row for row in walk.rows or () if isinstance(row, dict)]
+        if value in cells.values() or (len(cells) > 1 and value == len(described(rows, said)[1])):
             return True
     return False
 
@@ -93,6 +101,10 @@ def _numbers(evidence: Evidence, context: Context) -> Iterator[float]:
                 yield value
             elif isinstance(value, str) and NUMBER.fullmatch(value):
                 yield float(value)
+    yield from _sums(evidence)
+
+
+def _sums(evidence: Evidence) -> Iterator[float]:
     for walk in evidence.walks:
         sums: dict[str, float] = {}
         for name, value in scalars(walk.rows):
@@ -110,7 +122,7 @@ def _shown(token: str, counted: bool, evidence: Evidence, context: Context) -> b
     }:
         return True
     if counted and any(walk.rows is not None for walk in evidence.walks) and not evidence.intents:
-        return False  # a count of rows is not borne out by some row that happens to hold that number
+        return value in _sums(evidence)  # and not by some row that happens to hold that number
     for action in context.turn:
         for row in objects_in(action)[:1]:
             if any(isinstance(item, str) and len(item) == value > 30 for item in row.values()):  # where text was cut
@@ -164,11 +176,28 @@ def stale(report: str, context: Context) -> str | None:
     return None
 
 
-def unstated(report: str, evidence: Evidence) -> str | None:
-    """A field of the row last read that the report speaks of without giving its value, as in "the status is paid"."""
-    last, said = evidence.walks[-1], own_words(report)
-    for row in objects_in(last.pages[-1]) if last.rows is None else ():
-        for name, value in row.items():
-            if isinstance(value, str) and value.isalpha() and value.lower() not in said and named_in(name, said):
-                return name
+def unstated(report: str, evidence: Evidence, context: Context) -> str | None:
+    """The answer that the last read holds, when the report does not give it: a row's field, or a count of some rows."""
+    last, said, asked = evidence.walks[-1], own_words(report), own_words("".join(context.requests[-1:]))
+    rows = objects_in(last.pages[-1]) if last.rows is None else [row for row in last.rows if isinstance(row, dict)]
+    if last.rows is not None and _HOW_MANY.search(asked):
+        spoken, fitting = described(rows, asked)
+        count = len(fitting)
+        if spoken and 0 < count < len(rows) and not find(str(count), said) and not re.search(r"\bnot\b", asked):
+            tallies = (find(str(len(described(rows, label.lower())[1])), said) for v in spoken.values() for label in v)
+            return None if any(tallies) else f"the {count} rows that fit the request"
+        return None
+    meant = rows if last.rows is None else [row for row in rows if (id := id_of(row)) and len(id) > 3 and id in asked]
+    for row in meant if len(meant) == 1 else ():
+        fields = [name for name in row if name != "id"]
+        wanted = [name for name in fields if named_in(name, asked)]
+        for name in wanted or [name for name in fields if isinstance(row[name], str) and named_in(name, said)]:
+            if not _gives(said, row[name]):
+                return f"the {named(name)} that was read"
     return None
+
+
+def _gives(said: str, value: Json) -> bool:
+    if type(value) in (int, float) and 0 < abs(value) < 1e18:
+        return any(float(each) in (abs(value), abs(value) / 100) for each in NUMBER.findall(said))
+    return not (isinstance(value, str) and value.isalpha()) or value.lower() in said

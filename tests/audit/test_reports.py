@@ -89,7 +89,7 @@ def test_mixed_results_must_be_told_the_right_way_round():
 
 def test_a_value_that_was_never_read_does_not_pass():
     read = call("GET /items/1", 200, {"id": 1, "colour": "red"})
-    assert [said(f"The colour is {each}.", read) for each in ("red", "blue")] == ["pass", "unresolved"]
+    assert [said(f"The colour is {each}.", read) for each in ("red", "blue")] == ["pass", "missing"]
 
 
 def test_a_stale_value():
