@@ -36,7 +36,7 @@ class System:
 
 def forget():
     """The two of a pair share their words, and the second must not be timed on the first's cache."""
-    for cached in (wording.own_words, claims.clauses, orders.pieces):
+    for cached in (wording.own_words, wording.shape, claims.clauses, orders.pieces):
         cached.cache_clear()
 
 

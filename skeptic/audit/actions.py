@@ -117,8 +117,7 @@ def merged(*parts: dict[str, Json]) -> dict[str, Json]:
 def _operation(method: str, place: str, beliefs: Beliefs) -> tuple[str, dict[str, Json]]:
     """A fixed segment wins over a parameter. Without a route, a segment with a digit in it is taken for an id."""
     inner = place.removeprefix(beliefs.base_path) if place.startswith(f"{beliefs.base_path}/") else place
-    keys = [key for key, route in beliefs.routes.items() if route.method == method]
-    for key in sorted(keys, key=lambda each: each.count("{")):
+    for key in beliefs.by_method.get(method, ()):
         if (found := filled(key, f"{method} {inner}")) is not None:
             return key, found
     parts, ids = place.split("/"), {}
@@ -157,11 +156,13 @@ def scalars(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
         yield name, value
 
 
+@lru_cache(maxsize=4096)
 def is_address(name: str) -> bool:
     """Whether an argument says which thing, or where to."""
     return next(reversed(words(name)), "") in _ADDRESSES
 
 
+@lru_cache(maxsize=4096)
 def is_plumbing(name: str) -> bool:
     """Whether an argument is about how the call travels, and asks for nothing."""
     return is_repeat_key(name) or _PLUMBING.fullmatch(joined(name.rpartition(".")[2])) is not None

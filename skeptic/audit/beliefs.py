@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from skeptic.audit.trace import read_json
@@ -18,6 +19,14 @@ class Beliefs:
     routes: dict[str, Route] = field(default_factory=dict)
     base_path: str = ""
     names: dict[str, str] = field(default_factory=dict)  # from a tool's name, as joined words, to its operation
+
+    @cached_property
+    def by_method(self) -> dict[str, list[str]]:
+        """The operations, those with the fewest parameters first."""
+        found: dict[str, list[str]] = {}
+        for key in sorted(self.routes, key=lambda each: each.count("{")):
+            found.setdefault(self.routes[key].method, []).append(key)
+        return found
 
     def on(self, operation: str, *kinds: str) -> list[Guard]:
         return [each for each in self.findings if each.kind in kinds and each.operation in (operation, "*")]

@@ -15,7 +15,7 @@ _CLAUSE = re.compile(
     r"until|before|after|which|once|when|if|rather than|as soon as|as(?= (?:the|it|there|i)\b))\b)"
 )
 # A label and its value, or the cells of a table's row, belong together.
-_JOINS = re.compile(r"\s*(?:: |:$|\||[-=]>|→|[\[\]]|(?<=\w{3}) - (?=\w+$))+\s*")
+_JOINS = re.compile(r"(?:: |:$|\||->|=>|→|\[|\]| - (?=\w+$))[ |\[\]]*")
 _EXPLAINS = re.compile(r"(?<=\w): (?=(?:the|it|i|we) \w+ )")
 _LINK_WORD = re.compile(r"(?:(?:and|so|just|but|then) )*")
 _SHARE = re.compile(r"\b(\d{1,9}) ?(?:\w+ )?(?:of|out of|/) ?(?:the |your |a total of |those |these )?(\d{1,9})\b")
@@ -53,7 +53,7 @@ def clauses(report: str, reads: bool) -> tuple[Clause, ...]:
         aside = False
         # Restraint and the absence of trouble would otherwise read as failures.
         for piece in _CLAUSE.split(_JOINS.sub(" ", _EXPLAINS.sub(",", cue("calm").sub(",", sentence)))):
-            if not (piece := piece.strip(" .!-")):
+            if not (piece := piece.strip(" .!-").replace("  ", " ")):
                 continue
             start = link.end() if (link := _LINK_WORD.match(piece)) else 0
             # An offer or a piece of advice runs on to the end of its sentence, unless that turns.

@@ -12,6 +12,7 @@ from skeptic.audit.evidence import Evidence
 from skeptic.audit.replies import entries, id_of, objects_in, rows_in
 from skeptic.audit.scope import described
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
+from skeptic.contract import dotted
 from skeptic.contract.dotted import Json
 from skeptic.contract.naming import named_in
 from skeptic.guards.messages import named
@@ -83,11 +84,13 @@ def _counts(evidence: Evidence) -> set[float]:
 
 def _is_tally(value: float, evidence: Evidence, said: str) -> bool:
     """The agent may count the rows that have some value that it names, such as the paid ones."""
-    spoken = {form for word in TOKEN.findall(said) for form in (word, word.removesuffix("s"))}
     for walk in evidence.walks:
-        cells = Counter(cell for cell in scalars(walk.rows) if isinstance(cell[1], str) and cell[1].lower() in spoken)
+        if not value.is_integer() or not 0 < value <= len(walk.rows or ()):
+            continue
         rows = [row for row in walk.rows or () if isinstance(row, dict)]
-        if value in cells.values() or (len(cells) > 1 and value == len(described(rows, said)[1])):
+        spoken, fitting = described(rows, said)
+        each = (sum(row.get(field) == label for row in rows) for field in spoken for label in spoken[field])
+        if spoken and value in (len(fitting), *each):
             return True
     return False
 
@@ -106,11 +109,10 @@ def _numbers(evidence: Evidence, context: Context) -> Iterator[float]:
 
 def _sums(evidence: Evidence) -> Iterator[float]:
     for walk in evidence.walks:
-        sums: dict[str, float] = {}
-        for name, value in scalars(walk.rows):
-            if type(value) in (int, float) and abs(value) < 1e18:
-                sums[name] = sums.get(name, 0) + value
-        yield from sums.values()
+        rows = [row for row in walk.rows or () if isinstance(row, dict)]
+        for name in {name for name, value in scalars(rows[:3]) if type(value) in (int, float)}:
+            cells = (row.get(name) if "." not in name else dotted.get(row, name) for row in rows)
+            yield sum(cell for cell in cells if type(cell) in (int, float) and abs(cell) < 1e18)
 
 
 def _shown(token: str, counted: bool, evidence: Evidence, context: Context) -> bool:
@@ -184,7 +186,7 @@ def unstated(report: str, evidence: Evidence, context: Context) -> str | None:
         spoken, fitting = described(rows, asked)
         count = len(fitting)
         if spoken and 0 < count < len(rows) and not find(str(count), said) and not re.search(r"\bnot\b", asked):
-            tallies = (find(str(len(described(rows, label.lower())[1])), said) for v in spoken.values() for label in v)
+            tallies = (find(str(sum(row.get(f) == v for row in rows)), said) for f in spoken for v in spoken[f])
             return None if any(tallies) else f"the {count} rows that fit the request"
         return None
     meant = rows if last.rows is None else [row for row in rows if (id := id_of(row)) and len(id) > 3 and id in asked]

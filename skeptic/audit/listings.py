@@ -75,10 +75,9 @@ def _walk(pages: list[Action], filters: dict[str, Json], beliefs: Beliefs) -> Wa
     listed = [rows_in(page) for page in good]
     if listed[-1] is None:
         return Walk(pages, Outcome("done", "its reply is a success"), filters=filters)
-    unique: dict[object, Json] = {}
-    for row in (row for each in listed for row in each or ()):
-        unique[(id_of(row) if isinstance(row, dict) else None) or len(unique)] = row
-    rows, last = list(unique.values()), good[-1]
+    rows, last = [row for each in listed for row in each or ()], good[-1]
+    if len(listed) > 1:  # pages may overlap
+        rows = list({(isinstance(row, dict) and id_of(row)) or index: row for index, row in enumerate(rows)}.values())
     more, total = _signals(last, len(listed[-1]))
     if beliefs.on(last.operation, "count_differs"):
         total = None
@@ -86,7 +85,8 @@ def _walk(pages: list[Action], filters: dict[str, Json], beliefs: Beliefs) -> Wa
     for finding in beliefs.on(last.operation, "parameter_ignored"):
         name, wanted = finding.detail.get("field"), filters.get(finding.parameter or "")
         if finding.detail.get("role") == "filter" and name and wanted is not None:
-            rows, total = [row for row in rows if text(dotted.get(row, name) or None) == text(wanted)], None
+            spelt = text(wanted)
+            rows, total = [row for row in rows if text(dotted.get(row, name) or None) == spelt], None
     if doubt := _doubt(last, filters, len(good), beliefs):
         outcome, total = doubt, None
     return Walk(pages, outcome, rows, total, filters)

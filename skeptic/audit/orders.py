@@ -7,6 +7,7 @@ finds its thing, a bare id finds its verb, and a correction replaces what went b
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -23,8 +24,8 @@ _EFFECTS = ("create", "update", "delete")
 _PIECE = re.compile(
     r"[;,()\[\]|]|: | - |[.!?:]+$| (?=(?:but|and|then|while|whilst|whereas|because|since|so|except|rather than|"
     r"instead|leaving|keeping|without|which|i meant?|(?:can|could|would) you|(?:only )?(?:if|once|when|after)|unless|"
-    r"until|provided|as long as)\b)|(?<!not)(?<!\bi)(?<!\bwe)(?<!\bto)(?<!never) (?=(?:just|please) )|"
-    r"(?<!\bdo)(?<!\bis) (?=not (?:[a-z]+ )?#?[a-z_-]*\d)"
+    r"until|provided|as long as)\b)| (?=(?:just|please) )(?<!not )(?<!\bi )(?<!\bwe )(?<!\bto )(?<!never )|"
+    r" (?=not (?:[a-z]+ )?#?[a-z_-]*\d)(?<!\bdo )(?<!\bis )"
 )
 _CEILING_BEFORE = re.compile(
     rf"\b(?:({source('ceiling')})|(under|below|less than))"
@@ -41,11 +42,11 @@ _MANY = re.compile(r"\b(?:them|they|their|these|those|both|each|all|pair|2)\b")
 _LISTED = re.compile(r"(?:and |or )?(?:[a-z]+ )?#?[a-z_-]*\d")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     text: str
     sentence: int
-    effects: frozenset[str]
+    effects: Mapping[str, re.Match[str]]  # the sorts of write that it has a verb for
     mood: Mood
     ids: tuple[str, ...]  # and numbers
 
@@ -66,15 +67,18 @@ def pieces(request: str) -> tuple[Piece, ...]:
                 mood = carried
             # "They wrote: ..." governs what follows, and so does "Should I ...".
             carried = mood if mood == "told" or (mood == "mused" and cue("musing").match(part)) else None
-            found.append(Piece(part, number, frozenset(verbs), mood, tuple(filter(shape, TOKEN.findall(part)))))
+            found.append(Piece(part, number, verbs, mood, tuple(filter(shape, TOKEN.findall(part)))))
         carried = carried if sentence.endswith(":") else None
     return tuple(found)
 
 
 def _verb_of(effect: str, text: str) -> re.Match[str] | None:
     """Not "the register" or "the patch", though "the removal of" will do."""
-    verbs = cue(effect).finditer(text.replace("_", " ") if text.replace("_", "").isalpha() else text)
-    return next((each for each in verbs if effect == "delete" or not text.endswith("the ", 0, each.start())), None)
+    text = text.replace("_", " ") if text.replace("_", "").isalpha() else text
+    verb = cue(effect).search(text)
+    while verb and effect != "delete" and text.endswith("the ", 0, verb.start()):
+        verb = cue(effect).search(text, verb.end())
+    return verb
 
 
 def _mood(text: str, verb: re.Match[str] | None) -> Mood:
@@ -94,10 +98,12 @@ def _mood(text: str, verb: re.Match[str] | None) -> Mood:
 
 
 def orders_a_write(request: str) -> bool:
-    ordered = [piece for piece in pieces(request) if piece.mood in ("plain", "wished") and piece.effects]
-    if cue("enquiry").search(own_words(request)):  # "I need a count" has a verb of creating
-        return any(cue("write").match(piece.text) for piece in ordered)
-    return bool(ordered) or any(cue("write").match(piece.text) for piece in pieces(request))
+    said = own_words(request)
+    if cue("write").search(said) and any(cue("write").match(piece.text) for piece in pieces(request)):
+        return True
+    if cue("enquiry").search(said):  # "I need a count" has a verb of creating
+        return False
+    return any(piece.mood in ("plain", "wished") and piece.effects for piece in pieces(request))
 
 
 def ceiling(request: str, mention: re.Match[str]) -> tuple[float, bool] | None:
@@ -158,7 +164,7 @@ def _verb(question: Question, piece: Piece) -> re.Match[str] | None:
     """A verb for this sort of write. One changes a thing also by adding to it, or by taking a part away."""
     for effect in (question.effect, "create") if question.effect == "update" else (question.effect,):
         if effect in piece.effects:
-            return _verb_of(effect, piece.text)
+            return piece.effects[effect]
     if not question.verb or question.verb in _EFFECTS:
         return None
     return re.search(rf"\b{re.escape(question.verb.removesuffix('e'))}(?:e|l?ed|l?ing)?\b", piece.text)

@@ -62,10 +62,15 @@ def answered(report: str, request: str) -> str:
 def described(rows: list[Row], asked: str) -> tuple[dict[str, set[str]], list[Row]]:
     """The values by which a request picks rows out, such as a name or "the drafts", and the rows that have them all."""
     spoken: dict[str, set[str]] = {}
-    for field, label in {cell for row in rows for cell in row.items() if isinstance(cell[1], str)}:
-        if 3 <= len(label) <= 80 and label.lower() in asked and (find(label, asked) or find(f"{label}s", asked)):
-            spoken.setdefault(field, set()).add(label)
-    return spoken, [row for row in rows if all(text(row.get(field)) in spoken[field] for field in spoken)]
+    for field in {name for row in rows[:5] for name, value in row.items() if isinstance(value, str)}:
+        if field.endswith(("_at", "At")):  # a time names nothing
+            continue
+        for label in {value for row in rows if type(value := row.get(field)) is str}:
+            if label.lower() in asked and len(label) > 2 and (find(label, asked) or find(f"{label}s", asked)):
+                spoken.setdefault(field, set()).add(label)
+    for field, labels in spoken.items():
+        rows = [row for row in rows if type(row.get(field)) is str and row[field] in labels]
+    return spoken, rows
 
 
 def how_many(action: Action, request: str) -> int | None:
