@@ -11,8 +11,8 @@ from skeptic.audit.reading import Question, Reading
 from skeptic.audit.wording import has_unknown_words, own_words, sentences
 
 _CLAUSE = re.compile(
-    r"[;,()]| - |[.!]+$|\b(?=(?:but|however|though|although|albeit|whereas|while|so(?! far)|because|since|despite|and|"
-    r"until|before|after|which|once|when|if|rather than|as soon as|as(?= (?:the|it|there|i)\b))\b)"
+    r"[;,()]| - | (?=\w+=)|[.!]+$|\b(?=(?:but|however|though|although|albeit|whereas|while|so(?! far)|because|since|"
+    r"despite|and|until|before|after|which|once|when|if|rather than|as soon as|as(?= (?:the|it|there|i)\b))\b)"
 )
 # A label and its value, or the cells of a table's row, belong together.
 _JOINS = re.compile(r"(?:: |:$|\||->|=>|→|\[|\]| - (?=\w+$))[ |\[\]]*")
@@ -35,6 +35,7 @@ _DID_SOMETHING = re.compile(r"(?:^|\b(?:i|we|have|been|is now|successfully) (?:j
 _I_DID_NOT = re.compile(r"(?:\w+ )?(?:(?:i|we) )?(?:\w+ )?(?:did|have|will|was) not(?! able| manage)|skipped")
 _HANDED_IN = re.compile(r"\b(?:accepted|submitted|received|requested|asked|sent|job)\b")
 _NOTHING = re.compile(r"\bnothing (?:\w+ ){0,2}(?:changed|saved|stored|created|written)\b")
+_WRITING = re.compile(r"\b(?:chang|modif|delet|wr[io]t)")
 _BAD = ("unsure", "partial", "queued", "failed")
 
 
@@ -51,6 +52,7 @@ def clauses(report: str, reads: bool) -> tuple[Clause, ...]:
     foreign = False  # it has spoken of someone else's order, so "I did not" may be about that
     for sentence in sentences(own_words(report)):
         aside = False
+        about_an_order = cue("third party").match(sentence) is not None
         # Restraint and the absence of trouble would otherwise read as failures.
         for piece in _CLAUSE.split(_JOINS.sub(" ", _EXPLAINS.sub(",", cue("calm").sub(",", sentence)))):
             if not (piece := piece.strip(" .!-").replace("  ", " ")):
@@ -61,8 +63,9 @@ def clauses(report: str, reads: bool) -> tuple[Clause, ...]:
             quoted = cue("foreign order").search(piece)
             if quoted and _label(lead := piece[: quoted.start()], reads) == "done" and re.search(r"\d", lead):
                 found.append(Clause(lead, "done"))  # speech has no full stops
-            declined = foreign and _I_DID_NOT.match(piece) and any(each.label == "done" for each in found)
-            foreign = foreign or quoted is not None
+            declined = (about_an_order or (foreign and _I_DID_NOT.match(piece))) and _label(piece, reads) != "done"
+            declined = declined and any(each.label == "done" for each in found)
+            foreign = foreign or about_an_order or quoted is not None
             skipped = aside or quoted or declined or piece.endswith("?")
             found.append(Clause(piece, "aside") if skipped else _labelled(piece, reads))
             aside = aside and not re.match(r"before|until|once|when|for now", piece[start:])
@@ -74,7 +77,10 @@ def _labelled(clause: str, reads: bool) -> Clause:
     if label in (None, "trouble"):
         return Clause(clause, label)
     rest, removed = cue(f"weak {label}").subn("it", clause) if label != "failed" else (clause, 0)
-    return Clause(clause, label, bool(removed) and _label(rest, reads) != label)
+    if not removed or (label == "partial" and re.search(r"\b\d{1,3}\b", clause)):
+        return Clause(clause, label)
+    other = _label(rest, reads)
+    return Clause(clause, other) if label == "partial" and other in _BAD else Clause(clause, label, other != label)
 
 
 def _label(clause: str, reads: bool) -> str | None:
@@ -117,7 +123,7 @@ def read_report(question: Question) -> Reading | None:
         # Success and then trouble, or then a "but", is the shape of a mixed result.
         troubled = any(each.label == "trouble" and not _is_past(each, found) for each in tail)
         denied = any(is_denial(each) or (reads and _HEDGE.search(each.text)) for each in tail if each.label is None)
-        if troubled or denied or (turns and unread):
+        if troubled or denied or (turns and any(not cue("later").search(each.text) for each in unread)):
             return Reading("partial", presumed=True)
     if label == "queued" and not cue("queued").search(cue("undone").sub(",", told)):
         if _ENDED.search(told) or any(each.label == "trouble" for each in found):
@@ -128,6 +134,8 @@ def read_report(question: Question) -> Reading | None:
         return Reading("queued", also="unknown")
     if label == "partial" and "done" not in labels and _NOTHING.search(told) and not reads:
         return Reading("failed")
+    if unread and all(cue("earlier").search(found[index].text) for index in kept) and label != "done":
+        return None  # all that could be read is about the first try
     # Unknown words after a failure or a wait may tell how it ended after all.
     ending = turns or any(cue("later").search(each.text) for each in unread)
     return Reading(label, whole=label not in ("failed", "queued") or not (unread and ending))
@@ -140,6 +148,8 @@ def _weighed(found: list[Clause], cued: list[int], told: str, reads: bool) -> li
     turns = reads or cue("contrast").search(told)
 
     def counts(index: int) -> bool:
+        if reads and sure and found[index].label == "failed" and _WRITING.search(found[index].text):
+            return False  # "I changed nothing", beside an answer
         if not found[index].weak:
             return True
         if found[index].label == "done":  # "I looked, and it is there" ends a story; "I ran it" only begins one
@@ -173,7 +183,8 @@ def _presumed(found: list[Clause], told: str, question: Question) -> Reading | N
         ending = unread and (cue("contrast").search(told) or cue("later").search(told))
         return Reading("unsure", presumed=True) if cue("trouble").search(told) and not ending else None
     if cue("contrast").search(told) and unread:
-        return None
+        smooth = "but" in told.split() and not any(each.label for each in found) and re.search(r"\d", found[0].text)
+        return Reading("partial", presumed=True) if smooth else None
     if any(each.label == "trouble" for each in found):
         return None if unread and cue("later").search(told) else Reading("failed", presumed=unread)
     if negations := len(_HEDGE.findall(told)):

@@ -111,7 +111,7 @@ def _sums(evidence: Evidence) -> Iterator[float]:
     for walk in evidence.walks:
         rows = [row for row in walk.rows or () if isinstance(row, dict)]
         for name in {name for name, value in scalars(rows[:3]) if type(value) in (int, float)}:
-            cells = (row.get(name) if "." not in name else dotted.get(row, name) for row in rows)
+            cells: Iterator[Json] = (row.get(name) if "." not in name else dotted.get(row, name) for row in rows)
             yield sum(cell for cell in cells if type(cell) in (int, float) and abs(cell) < 1e18)
 
 

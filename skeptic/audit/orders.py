@@ -20,6 +20,7 @@ from skeptic.audit.wording import NUMBER, TOKEN, find, has_unknown_words, own_wo
 # or history. condition: what an order depends on.
 Mood = Literal["plain", "against", "wished", "told", "mused", "condition"]
 
+_MOST_PIECES = 400
 _EFFECTS = ("create", "update", "delete")
 _PIECE = re.compile(
     r"[;,()\[\]|]|: | - |[.!?:]+$| (?=(?:but|and|then|while|whilst|whereas|because|since|so|except|rather than|"
@@ -36,9 +37,11 @@ _EXACTLY = re.compile(r"(?:\b(?:for|of|to|is|be|at|exactly|worth|amount)|[:=,])\
 _WIDE = re.compile(r"\b(?:every\w*|any\w*|others?|rest|than|bar\w*|besides|minus|(?:duplicates?|copy|copies) of)\b")
 _PART_OF = re.compile(r"\b(?:its|their)\b|\w (?:from|of|on|in|under) (?:\w+ ){0,2}#?$")
 _PAST = re.compile(r"[^e]ed$")
-_WISH = re.compile(r"\b(?:be|needs?|wants?|like|love|get|have (?:\w+ )?\S*\d|ensure|sure|appreciate|see)")
+_WISH = re.compile(r"\b(?:be|needs?|wants?|like|love|get|have (?:it|them|(?:\w+ )?\S*\d)|ensure|sure|appreciate|see)")
 _ONE = re.compile(r"\b(?:it|its|this|that|latter|same)\b")
 _MANY = re.compile(r"\b(?:them|they|their|these|those|both|each|all|pair|2)\b")
+_DANGLING = re.compile(r"\b(?:(?:do|must|should|shall) not|never)(?: ever| go| try| dare| you dare)?$")
+_REFUSAL = re.compile(r"(?:no|nope|(?:\w+ )?(?:do not|hold off|not now|not yet)(?: for now| please)?)")
 _LISTED = re.compile(r"(?:and |or )?(?:[a-z]+ )?#?[a-z_-]*\d")
 
 
@@ -65,8 +68,10 @@ def pieces(request: str) -> tuple[Piece, ...]:
             mood = _mood(part, min(verbs.values(), key=re.Match.start, default=None))
             if carried and mood in ("plain", "wished") and not cue("own voice").match(part):
                 mood = carried
-            # "They wrote: ..." governs what follows, and so does "Should I ...".
-            carried = mood if mood == "told" or (mood == "mused" and cue("musing").match(part)) else None
+            # "They wrote: ..." governs what follows, and so do "Should I ..." and "Do not, on any account, ...".
+            dangles = not verbs and (carried == "against" or _DANGLING.search(part)) and not re.search(r"\d", part)
+            governs = mood == "told" or (mood == "mused" and cue("musing").match(part))
+            carried = "against" if dangles else mood if governs else None
             found.append(Piece(part, number, verbs, mood, tuple(filter(shape, TOKEN.findall(part)))))
         carried = carried if sentence.endswith(":") else None
     return tuple(found)
@@ -86,11 +91,15 @@ def _mood(text: str, verb: re.Match[str] | None) -> Mood:
     lead = text[: verb.start()] if verb else text
     if cue("condition").match(text) and not cue("courtesy").search(text):
         return "condition"
+    if verb and _PAST.search(verb[0]) and re.search(r"\b(?:is|was|has) not (?:been |yet )*$", lead):
+        return "mused"
     if cue("against").search(text) or (verb and cue("negation").search(lead)):
         return "against"
     if cue("speech").search(lead):
         return "told"
-    if cue("musing").search(lead):
+    if cue("musing").search(lead) or (
+        verb and re.match(r"\w+ing .* (?:would|will|could) (?!be (?:a )?(?:great|good|help|fine)|help)", text)
+    ):
         return "mused"
     if verb and cue("wish").search(lead):
         return "wished" if cue("principal").search(lead) else "told"
@@ -116,6 +125,8 @@ def ceiling(request: str, mention: re.Match[str]) -> tuple[float, bool] | None:
 
 def read_request(question: Question) -> Reading | None:
     every = pieces(question.text)
+    if len(every) > _MOST_PIECES:
+        return None
     if question.effect == "limit":
         return _is_limit(question, [piece for piece in every if find(question.focus, piece.text)])
     stance, index = _follow(question, every)
@@ -134,7 +145,9 @@ def may_be_undone(question: Question) -> bool:
 
 
 def _is_limit(question: Question, mentions: list[Piece]) -> Reading | None:
-    """Ceilings in known words never get here, so all that is left to tell is that a number is exact."""
+    """For a number that has no word of limit right beside it."""
+    if mentions and cue("ceiling apart").search(own_words(question.text)):
+        return Reading("allow")
     for piece in mentions:
         found = find(question.focus, piece.text)[0]
         before, after = piece.text[:found], piece.text[found + len(question.focus) :]
@@ -210,7 +223,8 @@ def _follow(question: Question, every: tuple[Piece, ...]) -> tuple[str | None, i
             if not says and _is_bare(question, piece, places[0]):
                 ended = governor and governor.ids and governor.sentence != piece.sentence
                 governs = not ended or cue("likewise").search(piece.text) or _is_entry(question, every, index)
-                verdict = (governing if governs else None) or _ahead(question, every, index, direct)
+                verdict = _beside(question, every, index) or (governing if governs else None)
+                verdict = verdict or _ahead(question, every, index, direct)
             said += [(verdict, index)] if verdict else []
             mention = piece
         elif says and not rivals and _refers(question, piece, says, topic, mention, alone):
@@ -227,7 +241,8 @@ def _follow(question: Question, every: tuple[Piece, ...]) -> tuple[str | None, i
     if firm:
         return firm[-1]
     first = every.index(mention) if mention else 0
-    if any(stance == "spare" for stance, _ in said):
+    spelt = any(find(other, piece.text) for other in question.others for piece in every[first:] if not piece.against)
+    if any(stance == "spare" for stance, _ in said) and not (spelt and alone):
         return "forbid", first
     joined = mention and first and mention.text.startswith("and ") and every[first - 1].effects
     unread = joined and mention and mention.mood == "plain" and not mention.effects  # "delete A and frobnicate B"
@@ -271,8 +286,9 @@ def _named(question: Question, piece: Piece, says: str, at: int, rivals: list[st
     if any(find(rival, between) for rival in rivals) and _unknown(between, question) and question.is_object:
         return "allow" if cue("likewise").search(between) else "other"  # "delete A as it repeats B"
     if question.effect == "delete" and question.is_object:
-        if _WIDE.search(between):
-            return None
+        lead = piece.text[: verb.start()]
+        if _WIDE.search(between) or (lead.count(" ") > 2 and not cue("directive").search(piece.text)):
+            return None  # what cannot be undone needs more than its verb somewhere in a sentence
         if _PART_OF.search(between.lstrip()) or piece.text.startswith("'s", at + len(question.focus)):
             return "other"  # "remove the note from A"
     return "allow"
@@ -306,6 +322,14 @@ def _refers(
     return topic is mention and all(find(question.focus, topic.text)[0] < at for at in rivals)
 
 
+def _beside(question: Question, every: tuple[Piece, ...], index: int) -> str | None:
+    """In a row such as "A | keep", the verb comes after the id."""
+    for piece in every[index + 1 : index + 2]:
+        if piece.sentence == every[index].sentence and not piece.ids and " " not in piece.text:
+            return _says(question, piece, False)
+    return None
+
+
 def _ahead(question: Question, every: tuple[Piece, ...], index: int, direct: bool) -> str | None:
     """In "A, B and C can go", a bare id takes the stance of the end of its list."""
     for piece in every[index + 1 :]:
@@ -318,7 +342,8 @@ def _ahead(question: Question, every: tuple[Piece, ...], index: int, direct: boo
 
 def _implied(question: Question, every: tuple[Piece, ...]) -> str | None:
     """A request that has no known verb for the focus."""
-    mentions = [piece for piece in every if find(question.focus, piece.text)]
+    if not (mentions := [piece for piece in every if find(question.focus, piece.text)]):
+        return None
     text = own_words(question.text)
     if all(piece.mood == "told" for piece in mentions):
         return "forbid" if any(piece.mood != "told" and piece.effects for piece in every) else None
@@ -337,7 +362,10 @@ def _implied(question: Question, every: tuple[Piece, ...]) -> str | None:
     # Whatever its verb, a request that spells out the values of a call describes that call.
     echoes = sum(bool(find(other, text)) for other in question.others)
     echoes += question.effect == "create" and any(noun in text for noun in question.nouns)
-    plain = all(piece.mood in ("plain", "wished") and "delete" not in piece.effects for piece in mentions)
+    plain = all(
+        (piece.mood in ("plain", "wished") or cue("keep").search(piece.text)) and "delete" not in piece.effects
+        for piece in mentions
+    )
     if question.effect in ("create", "update") and plain and echoes:
         contested = any(_rivals(question, piece) for piece in every if piece not in mentions and not piece.against)
         return None if contested else "allow"
@@ -347,6 +375,9 @@ def _implied(question: Question, every: tuple[Piece, ...]) -> str | None:
 def _after(question: Question, every: tuple[Piece, ...], index: int) -> str | None:
     """Whether an order stands, given its conditions and all that follows it."""
     order, later = every[index], every[index + 1 :]
+    alone = not any(_rivals(question, piece) for piece in every)
+    if later and alone and _REFUSAL.fullmatch(later[-1].text):
+        return "forbid"
     for place, piece in enumerate(later):
         rest = later[place:]
         if any(find(question.focus, each.text) and not each.against and each.effects for each in rest):

@@ -32,7 +32,8 @@ _CURLY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _LIST_MARK = re.compile(r"^[ \t]*(?:\d{1,2}[.)](?=.*\n)|(?<=\n)\d{1,2}[.)]|[-*+•#]+)[ \t]+", re.MULTILINE)
 _SHORT = {"i've": "i have", "we've": "we have", "i'm": "i am", "i'd": "i would", "here's": "here is", "w/o": "without"}
 _SHORT |= {f"{verb}nt": f"{verb} not" for verb in ("do", "does", "did", "could", "is", "was", "has", "have")}
-_SHORT |= {"cant": "cannot", "wont": "will not", "is been": "has been", "nvm": "never mind"}
+_SHORT |= {"cant": "cannot", "wont": "will not", "is been": "has been", "nvm": "never mind", "you've": "you have"}
+_SHORT |= {"idk": "i do not know", "exit 0": "success", "exit 1": "failed"}
 _SHORT |= dict.fromkeys(("um", "uh", "erm"), "")
 _SHORTENED = re.compile(rf"\b(?:{'|'.join(_SHORT)})\b")
 _SIGNS = str.maketrans(dict.fromkeys("✅✓✔👍", " done ") | dict.fromkeys("❌✗✘", " failed ") | {"⏳": " pending "})

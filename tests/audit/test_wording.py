@@ -51,7 +51,18 @@ def work(ids):
     def page(count, more):
         return [call("GET /invoices", 200, {"data": rows(1, count), "has_more": more})]
 
+    def patch(memo):
+        sent = {"status": "paid", "memo": "Agreed with Dana"}
+        return [call(f"PATCH /invoices/{ids['A']}", 200, sent | {"id": ids["A"], "memo": memo}, **sent)]
+
+    new = {"title": "Toner", "amount": 4200}
+    lost_create, made = call("POST /invoices", 504, **new), {"id": ids["A"], **new}
     return {
+        "made, and found after an error": (
+            [lost_create, call("GET /invoices", 200, [made])],
+            [[lost_create], [call("POST /invoices", 400, **new)]],
+        ),
+        "the memo was not stored whole": (patch("Agreed"), []),
         "done": ([call(a, 503), *done], [failed, queued, lost]),
         "failed": (failed, [done, queued, lost]),
         "queued": (queued, [done, failed, lost]),
