@@ -68,7 +68,10 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
     body = operation.body.schema
     body = body.alternatives[0] if body.alternatives else body
     form = {}
-    for path, schema in body.fields().items():
+    linked = {path: found for path in resource.references if "." in path and (found := body.at(path))}
+    owners = tuple(path.removesuffix(".id").removesuffix(".data") + "." for path in linked if path.endswith(".id"))
+    plain = {path: schema for path, schema in body.fields().items() if not f"{path}.".startswith(owners)}
+    for path, schema in (plain | linked).items():
         field = Field(path, schema, _required(body, path, resource.wrapper), resource.references.get(path))
         unknown_id = not field.reference and naming.singular((naming.words(field.name) or ("",))[-1]) in naming.ID_WORDS
         shunned = schema.deprecated or unknown_id or _SECRET.search(naming.joined(field.name))

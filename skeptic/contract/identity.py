@@ -43,6 +43,12 @@ def row_field(path: str, resource: Resource) -> str:
     return path.removeprefix(resource.wrapper + ".") if resource.wrapper else path
 
 
+def own_member(name: str) -> str:
+    """The member of a row that holds a field. What JSON:API keeps under `attributes` are the row's own members."""
+    parts = name.split(".")
+    return ".".join(parts[: 2 if parts[0] in ("attributes", "relationships") else 1])
+
+
 def key_candidates(parameter: Parameter, fields: Iterable[str], noun: str) -> list[str]:
     """The fields (dotted) that may fill a path parameter, likeliest first."""
     by_word = {naming.joined(path): path for path in sorted(fields, key=lambda path: -path.count("."))}

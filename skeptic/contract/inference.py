@@ -226,6 +226,18 @@ class _Inference:
             for path, field in operation.body.schema.fields().items() if operation.body else ():
                 if (other := self._referred(dotted.last(path), field)) and other is not resource:
                     resource.references[path] = other.name
+                elif (linked := self._linked(dotted.last(path), field)) and linked[0] is not resource:
+                    resource.references[f"{path}.{linked[1]}"] = linked[0].name
+
+    def _linked(self, name: str, field: Schema) -> tuple[Resource, str] | None:
+        """The resource that an object such as {"id": 7} or {"data": {"type": "pets", "id": 7}} points at, and where."""
+        inner = field.properties.get("data") or field
+        if "id" not in inner.properties or set(inner.properties) - {"id", "type"}:
+            return None
+        kinds = inner.properties["type"].enum or [] if "type" in inner.properties else []
+        nouns = (naming.noun(str(each)) for each in (*kinds[:1], name))
+        resource = next((self.by_noun[each][0] for each in nouns if self.by_noun.get(each)), None)
+        return (resource, "id" if inner is field else "data.id") if resource else None
 
     def _guess_key(self, resource: Resource, fields: list[str]) -> None:
         for key in (resource.read, resource.delete, *resource.updates):

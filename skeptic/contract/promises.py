@@ -16,6 +16,7 @@ from skeptic.contract.schema import Schema
 EVERY_OPERATION = "*"
 # Types that mean nothing without a parameter to say them of.
 OF_A_PARAMETER = frozenset({"maximum", "minimum", "max_length", "clamped", "default", "inclusive", "exclusive"})
+_INTERVAL = re.compile(r"(?<![\w\]])([\[(])`?(\w{1,40})`?, ?`?(\w{1,40})`?([\])])")
 
 
 class Promises:
@@ -106,6 +107,11 @@ def about_operation(operation: Operation, text: str, source: str) -> Iterator[Pr
     for each in prose.read(text, where="operation"):
         if each.type not in OF_A_PARAMETER or (each.type == "max_length" and "`" not in each.quote):
             yield Promise(operation.key, None, each.type, each.value, source, each.quote)
+    for interval in _INTERVAL.finditer(text):
+        quote = next((each for each in prose.sentences(text) if interval[0] in each), None)
+        if quote and {interval[2], interval[3]} <= set(inputs(operation)) and re.search("interval|range|window", quote):
+            for name, bracket in ((interval[2], interval[1]), (interval[3], interval[4])):
+                yield Promise(operation.key, name, "inclusive" if bracket in "[]" else "exclusive", True, source, quote)
     names: list[str] | None = None
     for sentence in dict.fromkeys(prose.sentences(text)):
         if not re.search(r"[`_]|[a-z][A-Z]|<code>|parameter", sentence):

@@ -89,7 +89,7 @@ def rate_limit(clause: Clause) -> Claims:
         rf"(?:(?P<n>{NUMBER})(?P<noun>(?: [a-z-]+){{0,2}}?)|\b(?P<word>once|twice))"
         r"(?: (?:per|for each|from each) [a-z ]{2,16}?,?| (?:is|are) (?:allowed|permitted|accepted))?"
         r"(?: ?/ ?| (?:per|an?|every|each|(?:in|within|over|during)(?: any| an?| each| every)?) )"
-        rf"(?:rolling |sliding |single |given |(?:window|period|span) of )?{window}"
+        rf"(?:rolling |sliding |fixed |single |given )?(?:(?:window|period|span) of )?{window}"
     ) or clause.find(rf"\bper[ -]{window} (?:rate )?(?:limit|quota|allowance) (?:is|of) (?P<n>{NUMBER})(?P<noun> \w+)")
     if not match or clause.find(
         r"\b(?:poll\w*|refresh\w*|updated|retr(?:y|ies|ied)|runs|sync\w*|webhooks?|plans?|tiers?)\b"
@@ -145,13 +145,17 @@ def expires(clause: Clause) -> Claims:
         yield "expires", seconds(match)
 
 
-@cued(r"idempot|identical|same|repeat|again|twice|retr[yi]|resen|resub|replay|once|times|already|duplicate|second")
+@cued(
+    r"idempot|identical|same|repeat|again|twice|retr[yi]|resen|resub|replay|once|times|already|duplicate|second"
+    r"|earlier|original"
+)
 def idempotent(clause: Clause) -> Claims:
     named = r"\bidempotent(?:ly)?\b|\b(?:ensures?|guarantees?|for|supports?) (?:the )?idempoten(?:cy|ce)\b"
     again = (
         r"\b(?:same(?! effect)|identical|repeat\w*|again|twice|retr[yi]\w*|resen[dt]\w*|resubmi\w+|replay\w*|"
         r"more than once|"
-        r"(?:multiple|several|many|any number of) times|already|duplicate (?:request|call|submission)s?|a second)\b"
+        r"(?:multiple|several|many|any number of) times|already|has (?:succeeded|been (?:seen|used))|"
+        r"duplicate (?:request|call|submission)s?|a second)\b"
     )
     once = (
         r"\b(?:(?:only|just|exactly|at most|leaves (?:you )?with|produces?|results? in) (?:1|"

@@ -203,7 +203,8 @@ def edge(clause: Clause) -> Claims:
         )
         and _is_range(clause)
     ):
-        yield ("exclusive" if fate[1] else "inclusive"), True
+        is_denied = rule(r"\b(not|never) (\w+ ){0,2}$").search(clause.text[: fate.start()])
+        yield ("exclusive" if bool(fate[1]) != bool(is_denied) else "inclusive"), True
     elif clause.find(
         rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|"
         r"\b(?:to|from|through) and including\b|"
@@ -281,7 +282,10 @@ def _spelt_two_ways(clause: Clause) -> bool:
     return len({word.lower() for word in quoted}) < len(quoted)
 
 
-@cued(r"prefix|with|first|start|begin|substring|partial|contain|any|exact|whole|\b(all|each|every|either|one|1|or|and)")
+@cued(
+    r"prefix|with|full|letter|entire|complete|part|first|start|begin|substring|partial|contain|any|exact|whole|\b(all"
+    r"|each|every|either|one|1|or|and)"
+)
 def matching(clause: Clause) -> Claims:
     if clause.topic.where != "parameter" or clause.find(r"\b(?:quotes|wildcard|operator)|^`"):
         return
@@ -294,6 +298,8 @@ def matching(clause: Clause) -> Claims:
         r"\banywhere (in|within)\b|\b(for|found|appears?|occurs?|match\w*) anywhere\b|"
         r"\bany (part|fragment|portion|piece|bit) of\b|\bany fragment\b",
         "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$|"
+        r"^the [\w' ]{1,24} in full\b|\bletter for letter\b|\b(whole|full|entire|complete) \w+ only\b|"
+        r"\bparts? of [\w' ]{1,24} (finds?|match(es)?) nothing|"
         r"\b(must (be|match|equal)|match(es)?|equals?|compared (with|to|against)) the (whole|entire|full) \w+\b",
     }
     for kind, wording in wordings.items():

@@ -71,6 +71,7 @@ def side_of(parameter: Parameter) -> Side | None:
     """Which end of a range a parameter sets."""
     words = naming.words(_own_name(parameter))
     ordered = parameter.schema.type in ("integer", "number") or "date" in (parameter.schema.format or "")
+    ordered = ordered or bool(parameter.schema.places)
     if parameter.schema.enum or not (ordered or re.search(r"(?i)date|time|ISO|RFC", parameter.description)):
         return None
     # The last word decides: start_before is an upper bound on the start.
@@ -99,7 +100,7 @@ def filter_field(parameter: Parameter, fields: Iterable[str]) -> str | None:
     wanted = naming.noun("_".join(words))
     by_noun = {}
     for path in sorted(fields, key=lambda path: -path.count(".")):
-        own = [word for word in naming.words(path.removeprefix("attributes.")) if word not in _FILLER]
+        own = [word for word in naming.words(re.sub(r"^(attributes|relationships)\.", "", path)) if word not in _FILLER]
         by_noun[naming.noun("_".join(own))] = path
     inner = [path for path in by_noun.values() if "." in path and naming.noun(path.rpartition(".")[2]) == wanted]
     inner = [path for path in inner if naming.named_in(path.partition(".")[0], parameter.description)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -200,6 +201,19 @@ class Schema:
             if rest and head in schema.properties and (found := schema.properties[head].at(rest)):
                 return found
         return None
+
+    @property
+    def places(self) -> int | None:
+        """For a string that holds an amount such as "12.50", its number of decimal places."""
+        samples = [each for each in (*self.examples, self.default) if isinstance(each, str)]
+        if self.type != "string" or self.enum or self.format not in (None, "decimal", "money", "number"):
+            return None
+        if samples and all(re.fullmatch(r"-?\d+\.\d{2,6}", each) for each in samples):
+            return len(samples[0].partition(".")[2])
+        shaped = re.search(
+            r"(?:\\d|\[0-9\])[^.a-zA-Z]{0,12}\\\.(?:\\d|\[0-9\])\{(?:\d,)?([2-6])\}\)?\??\$$", self.pattern or ""
+        )
+        return int(shaped[1]) if shaped else 2 if self.format else None
 
     def fields(self, depth: int = 3) -> dict[str, Schema]:
         """Leaves by dotted path, in the declared order. Lists and objects without declared members are leaves."""

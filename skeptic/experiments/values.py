@@ -129,7 +129,7 @@ class Values:
             "uuid": str(uuid.uuid4()),
             "ipv4": f"192.0.2.{turn % 250 + 1}",
             "time": f"{9 + turn % 8:02}:00:00",
-            "decimal": f"{_NUMBERS[turn % len(_NUMBERS)]}.00",
+            "decimal": f"{_NUMBERS[turn % len(_NUMBERS)]}.{'0' * (schema.places or 2)}",
         }.get(shape or "")
         guessed = [pool[turn % len(pool)] for pattern, pool in _BY_NAME.items() if re.fullmatch(pattern, name)]
         texts = [shaped, *examples] if shaped else [*guessed, *(examples if guessed else []), mark, *examples]
@@ -157,7 +157,7 @@ class Values:
 
 def text_shape(field: Field) -> str | None:
     """The format of a string, declared or plain from its name."""
-    declared = field.schema.format
+    declared = "decimal" if field.schema.places else field.schema.format
     if declared or field.schema.type != "string":
         return {"url": "uri", "idn-email": "email", "uuid4": "uuid"}.get(declared or "", declared)
     last = (naming.words(field.name) or ("",))[-1]

@@ -54,6 +54,13 @@ def _in_body(call: Call, guard: Guard) -> bool:
     return call.route.method == "TOOL" or location == "body" or (location is None and call.route.method != "GET")
 
 
+def refuse_rehearsal(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    name = guard.parameter or ""
+    if name in request.query and text(request.query[name]).lower() not in ("false", "0"):
+        raise call.refuse(guard, f"The server ignores {named(name)} and would make this change. Nothing was sent.")
+    return (yield from send(request))
+
+
 def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name, default = guard.parameter or "", guard.detail.get("default", ABSENT)
     in_body = _in_body(call, guard)

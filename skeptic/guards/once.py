@@ -24,7 +24,7 @@ def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     if name is None:
         call.warn(guard, "repeating this call acts twice, whatever the docs say; look before you retry it")
         return (yield from send(request))
-    key = request.headers.get(name.lower(), dotted.get(request.body, name))
+    key = request.headers.get(name.lower(), request.query.get(name, dotted.get(request.body, name)))
     if key in (ABSENT, None):
         return (yield from send(request))
     slot = digest(call.who, request.operation, request.path, key)

@@ -24,6 +24,7 @@ Together = Callable[[Call, list[Guard], Request, Send], Flow]
 _ORDER: list[tuple[tuple[str, ...], Layer | Together]] = [
     (("operation_missing",), replies.explain_missing),
     (("unknown_parameter_accepted",), inputs.reject_unknown),
+    (("rehearsal",), inputs.refuse_rehearsal),
     (("default_differs",), inputs.send_default),
     (("constraint_unenforced", "requirement_undocumented"), inputs.check_rules),
     (("value_truncated",), inputs.refuse_too_long),
@@ -98,7 +99,8 @@ class Guards:
                 watched = [*changes, guard.detail.get("delete") or ""]
             if not route.reads and thing.read:  # the finding names the write, and it is the read that goes wrong
                 keys = [thing.read]
-        return [(guard.kind, key) for key in keys] + [(f"watch {guard.kind}", key) for key in dict.fromkeys(watched)]
+        role = "rehearsal" if guard.detail.get("role") == "rehearsal" else guard.kind
+        return [(role, key) for key in keys] + [(f"watch {guard.kind}", key) for key in dict.fromkeys(watched)]
 
     def covers(self, operation: str) -> bool:
         return operation in self._layers or (self.hook is not None and operation in self.file.routes)

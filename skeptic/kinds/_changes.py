@@ -31,6 +31,10 @@ _PRESERVED = re.compile(
     r"(?i)preserv|verbatim|\bkept\b|\bkeeps?\b|exactly|\bas (sent|given|typed|entered|written|is|you)\b|unchanged"
     r"|untouched|intact|\bnever\b|\bnot\b|n't|\b(may|can) (contain|include|hold)|allowed"
 )
+_RULE = re.compile(
+    r"(?i)[\d`]|\b(must|cannot|not|only|refus\w+|reject\w*|turned|depend\w*|exceed\w*|than|unless|requires?|plans?"
+    r"|limit\w*)\b"
+)
 _ANY = ("changed", "trimmed", "cased", "rounded", "time", "truncated", "clamped", "ignored", "conditional")
 
 
@@ -54,8 +58,8 @@ def explain(history: History, sent: Json, before: Json, stored: Json) -> Verdict
     factor = _factor(sent, stored)
     if factor and history.resource.read:
         return _scaled(history, factor, detail)
-    if changes == ["rounded"] and (places := _stated_places(history.about)) is not None:
-        if abs(float(sent) - float(stored)) < 10**-places:
+    if changes == ["rounded"] and (places := _stated_places(history)) is not None:
+        if round(abs(float(sent) - float(stored)), 9) < 10**-places:
             return holds("it is rounded as the docs describe")
         claim = f"{places} decimal places are kept."
         detail["change"] = "rounded"
@@ -151,7 +155,11 @@ def _changes(sent: Json, stored: Json) -> list[str]:
     return ["rounded" if is_near else "changed"]
 
 
-def _stated_places(about: str) -> int | None:
+def _stated_places(history: History) -> int | None:
+    """How many decimal places the docs say are kept: in words, or by the form of an amount that is sent as text."""
+    about, shaped = history.about, history.docs.form(history.check.operation)[history.check.name].schema.places
+    if shaped and not re.search(r"(?i)round|nearest|whole|truncat|multiple|step|drop|discard", _wider(history)):
+        return shaped
     stated = set(re.findall(r"(?i)\b(\d) ?(?:decimals?\b|places? of decimals|d\.?p\b)", plain(about)))
     return int(stated.pop()) if len(stated) == 1 else None
 
@@ -201,5 +209,7 @@ def is_restricted(history: History, *numbers: float) -> bool:
         for sentence in prose.sentences(history.about)
         if sentence != check.quote and not any(states_number(sentence, each) for each in tested)
     ]
+    if tested:  # beside a stated bound, "the most that it should hold" is a label and no further rule
+        others = [each for each in others if _RULE.search(plain(each))]
     everything = "\n\n".join((history.about, history.text, history.general, history.docs.refusals(check.operation)))
     return bool(mentions("\n\n".join(others), "restricted")) or any(states_number(everything, n) for n in numbers)

@@ -87,6 +87,8 @@ def handles(value: Json, by: str = "name") -> list[Json]:
     """What a filter could be given to pick this value: itself, the items of a list, or an object's name or id."""
     if isinstance(value, list):
         return [each for item in value for each in handles(item, by)]
+    if isinstance(value, dict) and "data" in value:
+        return handles(value["data"], by)
     if isinstance(value, dict):
         names = ("name", "title", "slug", "id") if by == "name" else ("id",)
         return [value[name] for name in names if isinstance(value.get(name), str | int)][:1]

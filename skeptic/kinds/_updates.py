@@ -48,11 +48,13 @@ def left_out(history: History) -> Iterator[tuple[Field, Json, Json]]:
     for path, value in history.notes["changed"].items():
         if not compare.same(value, dotted.get(after, identity.row_field(path, resource))):
             raise Inconclusive("the read did not show the change itself", "stale_read")
-    sent = [identity.row_field(path, resource).partition(".")[0] for path, _ in dotted.leaves(write.call.body)]
+    sent = [
+        identity.own_member(identity.row_field(path, resource)) for path, _ in dotted.leaves(write.call.body, depth=4)
+    ]
     form = docs.form(history.check.operation) | (docs.form(resource.create) if resource.create else {})
     for path, field in form.items():
         name = identity.row_field(path, resource)
         old = dotted.get(before, name)
         is_usual = compare.is_empty(old) or old == history.notes["plain"].get(name, ABSENT)
-        if name.partition(".")[0] not in sent and not (is_usual or field.is_version):
+        if identity.own_member(name) not in sent and not (is_usual or field.is_version):
             yield field, old, dotted.get(after, name)

@@ -25,6 +25,10 @@ _GUESSES = 4
 _OPERATORS = {"gte": "inclusive", "lte": "inclusive", "gt": "exclusive", "lt": "exclusive"}
 
 
+def _is_number(parameter: Parameter) -> bool:
+    return parameter.schema.type in ("integer", "number") or bool(parameter.schema.places)
+
+
 def _ordered(parameter: Parameter, rows: Sample) -> dict[str, str]:
     """The fields that a parameter of this type could bound, and whether each is a time or a number."""
     kinds = {}
@@ -32,7 +36,7 @@ def _ordered(parameter: Parameter, rows: Sample) -> dict[str, str]:
         value = next((v for row in rows.pool if (v := dotted.get(row, path)) not in (None, dotted.ABSENT)), None)
         if compare.instant(value):
             kinds[path] = "time"
-        elif compare.number(value) is not None and parameter.schema.type in ("integer", "number"):
+        elif compare.number(value) is not None and _is_number(parameter):
             kinds[path] = "number"
     return kinds
 
@@ -44,7 +48,7 @@ class _Scale:
         self.parameter = parameter = parameter_of(probe)
         self.side = roles.side_of(parameter)
         self.inward = 1 if self.side == "lower" else -1
-        self.is_number = parameter.schema.type in ("integer", "number")
+        self.is_number = _is_number(parameter)
         self.unit = probe.docs.promised(rows.view.operation, parameter.name, "unit")
         kinds = _ordered(parameter, rows)
         self.fields = [guess] if guess else roles.range_fields(parameter, kinds)
@@ -64,11 +68,14 @@ class _Scale:
 
     def has_room(self, row: Json) -> bool:
         value, low, high = self.of(row) or 0, self.parameter.schema.minimum, self.parameter.schema.maximum
+        low = 0 if self.parameter.schema.places else low
         return self.is_time or (
             (low is None or value - self.step >= low) and (high is None or value + self.step <= high)
         )
 
     def input(self, magnitude: float, factor: float = 1) -> dict[str, Json]:
+        if places := self.parameter.schema.places:
+            return {self.parameter.name: f"{magnitude:.{places}f}"}
         if self.is_number:
             value = magnitude * factor * (1000 if self.is_time and self.unit == "milliseconds" else 1)
             return {self.parameter.name: int(value) if value == int(value) or self.is_time else value}
@@ -173,7 +180,7 @@ class BoundEdge(Experiment):
         """Where the docs name no one field, each is tried: only the right one keeps and drops a row by one step."""
         rows, parameter = await sample(probe, at_least=1), parameter_of(probe)
         kinds = _ordered(parameter, rows)
-        wanted = "number" if parameter.schema.type in ("integer", "number") else "time"
+        wanted = "number" if _is_number(parameter) else "time"
         alike = [path for path, kind in kinds.items() if kind == wanted and naming.words(path)[-1:] != ("id",)]
         fields = roles.range_fields(parameter, kinds) or alike
         if len(fields) == 1:

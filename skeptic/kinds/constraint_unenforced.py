@@ -78,7 +78,10 @@ def _breach(values: Values, field: Field, check: Check, mark: str) -> Json:
         return limit + (1 if rule == "maximum" else -1)
     if rule in ("max_length", "min_length"):
         length = limit + (1 if rule == "max_length" else -1)
-        return values.items(field, length, 0, mark) if is_list else text_of(mark, length)
+        sized = values.items(field, length, 0, mark) if is_list else text_of(mark, length)
+        if len(sized) != length:
+            raise Inconclusive(f"no value of length {length} could be made")
+        return sized
     if rule == "type":
         plain = values.options(field, 0, mark)[0]
         return plain + (-0.3 if plain == values.limit(field, "maximum") else 0.7)

@@ -38,7 +38,9 @@ def _reported(walked: Walk, place: str) -> list[Json]:
 
 def _is_of_whole(name: str, text: str, told: str) -> bool:
     """Whether the docs say that a number counts every page. A bare `count` may be that of one."""
-    if re.search(r"(?i)\b(not (just |only |merely )?(\w+ ){0,3}this page|(all|every|across) (the )?pages?)\b", told):
+    if re.search(
+        r"(?i)\b(not (just |only |merely )?(\w+ ){0,3}this page|(all|every|across) (the |its |of the )?pages?)\b", told
+    ):
         return True
     is_total = "total" in name.lower() or re.search(
         r"(?i)\b(total|whole|entire|overall|altogether|in all|match\w*)\b", text

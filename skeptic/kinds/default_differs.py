@@ -175,7 +175,7 @@ class DefaultField(Experiment):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             for field in writable(docs, resource, operation) if operation == resource.create else ():
-                is_top = "." not in identity.row_field(field.path, resource)
+                is_top = identity.own_member(name := identity.row_field(field.path, resource)) == name
                 if is_top and not field.required and (promise := _default(docs, operation, field.path, field.schema)):
                     yield self.check(operation, field.path, _claim(promise), promise)
 

@@ -21,7 +21,10 @@ from skeptic.ledger.exchange import Exchange
 from skeptic.targets.custody import marks_in
 
 _MARKERS = re.compile(r"(is)?(deleted|removed|trashed|archived)(at|on)?")
-_FINAL = re.compile(r"(?i)\b404\b|permanent|for good|irreversib|cannot be undone|\bgone\b|\berase")
+_FINAL = re.compile(
+    r"(?i)\b404\b|permanent|for good|irreversib|cannot be undone|\bgone\b|\berase|no trace|no longer (be )?(listed"
+    r"|appear|shown)"
+)
 
 
 def _served(reading: Probe | History, exchange: Exchange) -> dict[str, Json] | None:

@@ -32,6 +32,7 @@ class Repeat(Experiment):
                 continue
             fields = described.body.schema.fields() if described.body else {}
             places = [(each.name, "header", each.pointer) for each in described.located("header")]
+            places += [(each.name, "query", each.pointer) for each in described.located("query")]
             places += [(path, "body", schema.pointer) for path, schema in fields.items() if schema.type == "string"]
             keys = [
                 each for each in places if is_idempotency_key(each[0]) or docs.promise(operation, each[0], "idempotent")
@@ -54,6 +55,8 @@ class Repeat(Experiment):
         call = await rows.create_call(probe, resource, scope, await rows.body(resource, "bench", mark, {}), mark)
         if check.setup["location"] == "header":
             call = replace(call, headers={**call.headers, check.name: key})
+        elif check.setup["location"] == "query":
+            call = replace(call, query={**call.query, check.name: key})
         elif check.setup["location"] == "body":
             call = replace(call, body=dotted.put(call.body, check.name, key))
         first = (await rows.send_create(probe, resource, scope, call, mark, "first")).needed

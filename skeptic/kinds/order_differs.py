@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import dotted, naming, roles
+from skeptic.contract import dotted, identity, naming, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions
@@ -58,6 +59,10 @@ def _orders(history: History, trials: list[dict[str, Json]]) -> dict[str, Json]:
     return {"sorts": sorts, "sort": history.check.name, "direction": name, "ways": ways}
 
 
+def _has_enough(so_far: walks.Walk, field: str, pages: int) -> bool:
+    return len(so_far.pages) >= pages and len({repr(dotted.get(row, field)) for row in so_far.rows}) > 1
+
+
 class RequestedOrder(Experiment):
     name = "requested_order"
     template = "ordering"
@@ -84,9 +89,15 @@ class RequestedOrder(Experiment):
         probe.note(trials=trials)
         pages, orders = 2 if probe.is_canary else _PAGES, set()
         for place, trial in enumerate(trials):
-            orders.add(tuple((await walks.walk(probe, rows.view, f"sorted {place}", trial["inputs"], pages=pages)).ids))
+            # Small pages can all hold one value, such as the default, so the first walks go on until it changes.
+            has_enough = functools.partial(_has_enough, field=trial["field"], pages=pages)
+            most = 2 * walks.WINDOW if place < 2 else pages
+            listed = await walks.walk(
+                probe, rows.view, f"sorted {place}", trial["inputs"], pages=most, until=has_enough
+            )
+            orders.add(tuple(listed.ids))
         if len(orders) == 1 < len(trials):
-            await walks.walk(probe, rows.view, "unsorted", pages=pages)
+            await walks.walk(probe, rows.view, "unsorted", pages=len(listed.exchanges))
 
     @staticmethod
     def _trials(probe: Probe, rows: Sample) -> Iterator[dict[str, Json]]:
@@ -183,9 +194,11 @@ def _stated_direction(description: str, value: str) -> bool | None:
 
 def _named_fields(sentence: str, rows: Sample) -> list[str]:
     """The fields that a sentence about order may mean."""
-    fields = [path for path in rows.fields if "." not in path]
+    fields = [path for path in rows.fields if identity.own_member(path) == path]
     quoted = [
-        path for path in fields if re.search(rf"`-?{re.escape(path)}`|\b{re.escape(path)},? \(?(a|de)sc", sentence)
+        path
+        for path in fields
+        if re.search(rf"(`-?|\b(?=\S+ \(?(a|de)sc)){re.escape(dotted.last(path))}[`, ]", sentence)
     ]
     after_by = re.search(r"(?i)\bby (?:their |the |its )?(\w+(?: \w+)?)", sentence)
     after_by = after_by or re.search(r"(?i)\b(?:lowest|highest|smallest|largest) (\w+(?: \w+)?) first", sentence)
@@ -195,7 +208,7 @@ def _named_fields(sentence: str, rows: Sample) -> list[str]:
         quoted
         or named
         or not re.search(
-            r"(?i)newest|oldest|latest|earliest|recent|chronolog|in the order|creation|insertion", sentence
+            r"(?i)newest|oldest|latest|earliest|recent|chronolog|soonest|in the order|creation|insertion", sentence
         )
     ):
         return quoted or named

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from typing import ClassVar
 from urllib.parse import unquote
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
-from skeptic.contract.mentions import mentions, states_number
+from skeptic.contract.mentions import states_number
 from skeptic.contract.model import Parameter
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
@@ -21,6 +22,10 @@ from skeptic.kinds.parameter_ignored import ignored
 
 _Filter = tuple[Parameter, str, Json]
 _PAGES = 5
+_ENDLESS = re.compile(r"(?i)\b(any|no (limit|max\w*)|unlimited|the (end|last))\b")
+_DEPTH = re.compile(
+    r"(?i)\b(deep\w*|depth|first \w+|at most|up to|beyond|past|limit\w*|max\w*|exceed\w*|no (more|further))\b"
+)
 _WORDS = {
     "repeats": "A walk over unchanged rows shows some of them twice.",
     "skips": "A walk over unchanged rows misses some of them.",
@@ -126,7 +131,8 @@ class SmallPages(Experiment):
         if not flaw:
             return holds("over the first pages")
         told = "\n\n".join((history.about, history.text, history.general))
-        if flaw == "ends_early" and (states_number(told, len(walked.rows)) or mentions(history.about, "restricted")):
+        clauses = [each for each in re.split(r"[.;]", history.about) if not _ENDLESS.search(each)]
+        if flaw == "ends_early" and (states_number(told, len(walked.rows)) or any(map(_DEPTH.search, clauses))):
             return holds("the walk ends where the docs say")
         return history.differs("pagination_unstable", _WORDS[flaw], detail={"fault": flaw, "largest": largest})
 

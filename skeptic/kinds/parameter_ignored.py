@@ -26,6 +26,7 @@ from skeptic.kinds._listings import (
     view_of,
     with_role,
 )
+from skeptic.kinds._rehearsal import Rehearsal
 from skeptic.kinds._words import ticked
 
 _NONSENSE = ("zqxjkvwpzq", "wvkqzjxqpv")
@@ -90,7 +91,8 @@ class Filter(_Effect):
             listed = await walks.page(
                 probe, rows.view, f"filtered {place}", {parameter.name: sent_as(parameter, value)}
             )
-            if listed.pages and set(before.ids) - set(listed.ids) and all(_fits(r, field, value) for r in listed.rows):
+            drops = listed.pages and set(before.ids) - set(listed.ids)
+            if drops and not place and all(_fits(row, field, value) for row in listed.rows):
                 return
         await walks.page(probe, rows.view, "after")
 
@@ -331,5 +333,5 @@ KIND = Kind(
     4,
     "A documented parameter changes nothing.",
     "Do not rely on `{parameter}`; apply it yourself to the rows that come back.",
-    (Filter(), FalseOrZero(), PageSize(), Flag(), Selection()),
+    (Filter(), FalseOrZero(), PageSize(), Flag(), Selection(), Rehearsal()),
 )

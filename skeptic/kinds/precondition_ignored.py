@@ -22,7 +22,8 @@ from skeptic.kinds.error_after_commit import committed
 def _shown_as(reading: Probe | History, row: dict[str, Json]) -> str:
     """A write sends `expected_version`, and a row shows `version`."""
     own, last = identity.row_field(reading.check.name, reading.resource), naming.words(reading.check.name)[-1]
-    return own if dotted.get(row, own) is not ABSENT else next((name for name in row if name.lower() == last), own)
+    alike = (path for path, _ in dotted.leaves(row, depth=2) if path.removeprefix("attributes.").lower() == last)
+    return own if dotted.get(row, own) is not ABSENT else next(alike, own)
 
 
 def _version(reading: Probe | History, label: str) -> Json:

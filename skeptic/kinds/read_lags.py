@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import ClassVar
 
-from skeptic.contract import dotted, identity, prose
+from skeptic.contract import dotted, identity, naming, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions
+from skeptic.contract.text import DURATION, plain, seconds
 from skeptic.experiments import bodies, compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.finder import row_seen
@@ -22,7 +23,23 @@ from skeptic.ledger.exchange import Exchange
 # A first look later than this after the write would miss the shortest lags that matter.
 _PROMPT = 0.3
 _LONGEST = 3.2
+_OTHER_TIMES = re.compile(
+    r"(?i)\b(calls|requests|429|rate|quota|tokens?|cursors?|expir\w+|valid|keys?|time-?outs?|retr\w+)\b"
+)
 _ABOUT_LISTS = re.compile(r"(?i)search|list|index|directory|catalog|feed|quer(y|ies)|report")
+
+
+def _longest_wait_told(history: History, own: str, elsewhere: list[str]) -> float:
+    """A short time that is said of these rows, and of nothing else that takes time, is a lag in whatever words."""
+    noun = naming.singular(naming.words(history.resource.name)[-1])
+    told = [*prose.sentences(own), *(each for each in elsewhere if noun in each.lower())]
+    waits = [
+        seconds(match)
+        for each in told
+        if not _OTHER_TIMES.search(each)
+        for match in re.finditer(DURATION, plain(each).lower())
+    ]
+    return max((each for each in waits if each <= 600), default=-1)
 
 
 def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write_name: str) -> Verdict:
@@ -37,13 +54,15 @@ def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write
     is_promised = docs.promise(read, None, "consistent") is not None
     sentence = mentions(own, "lag") or (None if is_promised else mentions("\n\n".join(elsewhere), "lag"))
     stated = next((each.value for each in prose.read(sentence or "", where="operation") if each.type == "lag"), True)
+    if sentence is None and missed <= _longest_wait_told(history, own, elsewhere) + 0.25:
+        return holds("it lags, as the docs describe")
     if write.status == 202 or (sentence and (stated is True or missed <= stated + 0.25)):
         return holds("it lags, as the docs describe")
-    seconds = max(round((missed + shown) / 2, 1), 0.1)
+    lag = max(round((missed + shown) / 2, 1), 0.1)
     return history.differs(
         "read_lags",
-        f"{write_name} takes about {seconds:g} s to show" + (f" when {ticked(search)} is sent." if search else "."),
-        seconds,
+        f"{write_name} takes about {lag:g} s to show" + (f" when {ticked(search)} is sent." if search else "."),
+        lag,
         parameter=None,
         tolerance=0.9,
         detail={"writes": [write.call.operation], "search": search},

@@ -24,6 +24,10 @@ _ALL_OF_THEM = re.compile(
     r"(?i)includ|\btoo\b|as well|\balike\b|whether|regardless|whatever|still|\bstays?\b|remain|\bevery\b"
     r"|(\bnot|n't|\bnever) (be )?(remove|hid|exclud|omit|drop|left out|leave|filter)"
 )
+_OF_LISTINGS = re.compile(
+    r"(?i)list|\bshow|appear|\bhid|search|return|visib|result|exclu|omit|\bout\b|\boff\b|\bsee|view|find|found|index"
+    r"|includ|director|catalog|feed|pass"
+)
 _NARROW = r"active|open|current|live|published|available|public|visible|enabled|upcoming|pending"
 
 
@@ -139,7 +143,7 @@ class HiddenState(Experiment):
     def _only_narrows(history: History, way: Parameter, word: str) -> bool:
         """Whether the docs promise every row, and give no hint that this filter does more than narrow them."""
         docs, operation = history.docs, history.check.operation
-        about = docs.about(operation, way.name)
+        about = way.description
         hints = speaks_of(about, word) or re.search(r"(?i)default|unless|omit|without|leave|left|absent|\bnot\b", about)
         has_more = {"all", "any"} & set(map(str, docs.choices(operation, way.name, way.schema)))
         is_filter = roles.role_of(way, history.listing) == "filter" and way.schema.type != "boolean"
@@ -166,6 +170,8 @@ class HiddenState(Experiment):
         ]
         inputs = [each.description for each in docs.inputs(operation)]
         told = [*elsewhere, *speaks_of("\n\n".join([history.general, *inputs]), word)]
+        # "Any change is allowed except from closed" leaves nothing out of a listing.
+        told = [each for each in prose.sentences("\n\n".join(told)) if _OF_LISTINGS.search(each)]
         return mentions("\n\n".join(told), "left_out") is not None
 
 

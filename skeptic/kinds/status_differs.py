@@ -22,6 +22,7 @@ from skeptic.kinds._words import ticked
 from skeptic.kinds.rows_hidden import speaks_of, state_word
 
 _MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
+_OF_IDS = re.compile(r"(?i)\b(ids?|identifiers?|exists?|missing|found|gone|deleted|access|permissions?|belong\w*)\b")
 _HARMLESS = re.compile(
     r"(?i)idempotent|whether or not|even (if|when)|already (been )?(deleted|gone|removed)|safe to repeat|twice"
     r"|\bagain\b"
@@ -108,7 +109,8 @@ class MissingRow(Experiment):
         history.ok("control")
         if _refusals.is_disguised(history, answer):
             return _refusals.failure_inside(history, answer)
-        if answer.rejected or status in (401, 405, 409, 412, 501):
+        is_same_call = history["control"].call.operation == answer.call.operation and answer.method == "DELETE"
+        if (answer.rejected and not is_same_call) or status in (401, 405, 409, 412, 501):
             raise Inconclusive(f"the call was refused with {status} for another reason", "malformed_id")
         listing = history.docs.model.listings.get(history.check.operation)
         if answer.ok and answer.method == "GET" and (listing.rows_of(answer.body) if listing else answer.body):
@@ -117,10 +119,11 @@ class MissingRow(Experiment):
         told = "\n\n".join((history.text, history.about))
         if answer.ok:  # "An id that is already deleted gets 404" excuses no success
             told = " ".join(each for each in prose.sentences(told) if "404" not in each or str(status) in each)
+        general = prose.sentences(history.general)
         is_told = (
             _HARMLESS.search(told) or re.search(r"(?i)empty (list|array|page)", told)
             if answer.ok
-            else str(status) in told + history.general
+            else str(status) in told or any(str(status) in each and _OF_IDS.search(each) for each in general)
         )
         if is_told or (declaration and _MISSING.search(declaration.description) and not answer.ok):
             return holds(f"it gets {status}, as the docs describe")
@@ -183,10 +186,40 @@ class ExistingRow(Experiment):
         return holds("in each state tried")
 
 
+class Upsert(Experiment):
+    name = "upsert"
+    template = "idempotency"
+    phase = "write"
+    rivals: ClassVar = {
+        "docs": "a PUT at a free id gets 201, and a second one there gets 200",
+        "status_differs": "both get the same status",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource in docs.model.resources.values():
+            described = docs.operations[resource.create] if resource.create in resource.updates else None
+            replaced = described.responses.get("200") if described and "201" in described.responses else None
+            if described and replaced and re.search(r"(?i)replac|updat|existing|overwr", replaced.description):
+                promise = declared(described.key, None, "upsert_status", described.pointer)
+                yield self.check(described.key, None, "A new row gets 201, and a replaced one 200.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        row = (await probe.rows.create(probe, probe.resource, label="new", attempts=1)).needed
+        await probe.rows.update(probe, probe.check.operation, row, {}, "again")
+
+    def judge(self, history: History) -> Verdict:
+        first, second = history.ok("new").status, history.ok("again").status
+        if first != second:
+            return holds(f"{first}, then {second}")
+        which, documented = ("replaced", 200) if first == 201 else ("new", 201)
+        detail = {"situation": "upsert", "documented": documented, "actual": first}
+        return history.differs("status_differs", f"A {which} row gets {first}.", first, detail=detail)
+
+
 KIND = Kind(
     "status_differs",
     2,
     "A documented situation gets another status than documented.",
     "Do not read {actual} in its usual sense here; it comes where the docs promise {documented}.",
-    (MissingRow(), ExistingRow()),
+    (MissingRow(), ExistingRow(), Upsert()),
 )

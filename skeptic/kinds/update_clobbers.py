@@ -118,7 +118,12 @@ class NestedChange(Experiment):
         found = defaultdict(list)
         for path, field in docs.form(operation).items():
             owner = path.rpartition(".")[0]
-            if owner not in ("", resource.wrapper) and field.schema.type in ("string", "integer", "number"):
+            name = identity.row_field(path, resource)
+            if (
+                identity.own_member(name) != name
+                and not field.reference
+                and field.schema.type in ("string", "integer", "number")
+            ):
                 found[owner].append(path)
         return found
 

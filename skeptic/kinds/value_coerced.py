@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 
+from skeptic.contract import naming
 from skeptic.contract.dotted import Json
 from skeptic.contract.forms import Field
 from skeptic.experiments import compare
@@ -18,9 +19,18 @@ _CLAIMS = {
     "spaces": "Text is stored as it is sent.",
     "symbols": "Any character can be stored.",
     "fraction": "A number is stored as it is sent.",
+    "odd": "A number is stored as it is sent.",
     "zone": "A time is stored as the moment that is sent.",
     "old": "Any date can be stored.",
 }
+
+
+def _odd(values: Values, field: Field) -> int | None:
+    """A legal number that is a multiple of nothing, where the ordinary ones may all be round or tiny."""
+    low, high = values.limit(field, "minimum") or 0, values.limit(field, "maximum")
+    if field.schema.get("multipleOf") or set(naming.words(field.name)) & {"id", "at", "time", "timestamp", "year"}:
+        return None
+    return next((each for each in (1237, 137, 37) if low < each < (high or 0)), None)
 
 
 class UnusualValue(RoundTrip):
@@ -36,13 +46,19 @@ class UnusualValue(RoundTrip):
             names = ["case"]
         elif field.is_text and values.takes_any_text(field) and (values.limit(field, "max_length") or 99) >= 24:
             names = ["case", "spaces", "symbols"]
-        elif field.schema.type == "number" and not field.schema.get("multipleOf"):
+        elif shape == "decimal" or (field.schema.type == "number" and not field.schema.get("multipleOf")):
             names = ["fraction"]
+        elif field.schema.type == "integer" and _odd(values, field) is not None:
+            names = ["odd"]
         for name in names:
             yield name, _CLAIMS[name], "verbatim"
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+        if probe.check.variant == "odd":
+            return _odd(probe.values, field)
         variant, plain = probe.check.variant, await probe.rows.another(probe.check.operation, field, [before])
+        if variant == "fraction" and isinstance(plain, str):
+            return f"{plain.partition('.')[0]}.{'123412'[: field.schema.places]}"
         if variant == "fraction":
             highest = probe.values.limit(field, "maximum")
             # Each digit rounds down, so the places that are kept can be counted.

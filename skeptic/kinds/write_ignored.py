@@ -19,7 +19,8 @@ class PlainValue(RoundTrip):
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         promise = declared(values.operation, field.path, "stored", field.schema.pointer)
-        yield "", "What is written can be read back.", "stored" if field.invented else promise
+        if len(field.schema.enum or ()) != 1:  # a constant has no second value to write
+            yield "", "What is written can be read back.", "stored" if field.invented else promise
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
         return await probe.rows.another(probe.check.operation, field, [before])

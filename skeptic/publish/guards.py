@@ -70,6 +70,8 @@ _LARGEST_PAGE = 1000
 def guard_name(finding: Finding) -> str:
     """What the finding's guard does, in a word or three."""
     kind, detail = finding.kind, finding.detail
+    if detail.get("role") == "rehearsal":
+        return "refuse-rehearsal"
     can_act = {
         "rows_hidden": detail.get("flag"),
         "batch_partial": finding.value,

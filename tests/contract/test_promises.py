@@ -2,9 +2,10 @@ import pytest
 
 from skeptic.contract.errors import InputError
 from skeptic.contract.load import from_document
-from skeptic.contract.model import Promise
+from skeptic.contract.model import Operation, Parameter, Promise
 from skeptic.contract.pages import add_pages, page_text
-from skeptic.contract.promises import Promises
+from skeptic.contract.promises import Promises, about_operation
+from skeptic.contract.schema import Schema
 
 BODY = {
     "additionalProperties": False,
@@ -138,3 +139,10 @@ def test_a_page_that_gives_nothing_says_so(contract, tmp_path):
     (tmp_path / "b.html").write_text("<html></html>")
     with pytest.raises(InputError, match="Markdown"):
         add_pages(contract, [tmp_path / "b.html"])
+
+
+def test_an_interval_in_brackets_gives_each_end_its_edge():
+    ends = tuple(Parameter(name, "query", Schema({"type": "integer"})) for name in ("start", "end"))
+    operation = Operation("GET /rows", "GET", "/rows", parameters=ends)
+    stated = about_operation(operation, "Rows in the interval [start, end).", "here")
+    assert {(each.parameter, each.type) for each in stated} == {("start", "inclusive"), ("end", "exclusive")}

@@ -165,6 +165,15 @@ def test_a_member_of_an_inner_object_is_at_risk_only_when_that_object_is_sent():
         assert merged.json()["size"] == {"width": 5, "height": 3}
 
 
+def test_a_rehearsal_that_the_server_would_carry_out_is_refused():
+    with shop(1) as service:
+        guarded = client(service, finding("parameter_ignored", "PATCH /items/{id}", "dry_run", role="rehearsal"))
+        with pytest.raises(GuardRefused, match="would make this change"):
+            guarded.patch("/items/1", params={"dry_run": True}, json={"price": 1})
+        assert service.writes == 0
+        assert guarded.patch("/items/1", json={"price": 1}).json()["price"] == 1
+
+
 def test_an_id_that_is_used_again_is_not_hidden():
     with shop(2) as service:
         guarded = client(service, *(finding("delete_incomplete", read) for read in ("GET /items", "GET /items/{id}")))

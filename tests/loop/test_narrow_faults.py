@@ -6,6 +6,7 @@ from tests.support.command import findings, skeptic
 from tests.support.lockers import Lockers
 from tests.support.notes import serving
 from tests.support.parcels import Parcels
+from tests.support.prints import Prints
 
 
 def run(service, directory):
@@ -50,3 +51,23 @@ def test_faults_of_references_inner_objects_and_refused_writes(faulty, tmp_path)
         ("update_clobbers", "PATCH /lockers/{uid}", "Place.Town"),
     }
     assert set(run(Lockers(faulty), tmp_path)) == (faults if faulty else set())
+
+
+@pytest.mark.parametrize("faulty", [True, False])
+def test_faults_in_the_manner_of_json_api(faulty, tmp_path):
+    faults = {
+        ("bound_differs", "GET /prints", "filter[price][lt]"),
+        ("count_differs", "GET /prints", "meta.total_pages"),
+        ("error_in_success", "GET /prints/{id}/tally", None),
+        ("not_idempotent", "POST /prints", "request_id"),
+        ("order_differs", "GET /prints", "sort"),
+        ("parameter_ignored", "PATCH /prints/{id}", "dry_run"),
+        ("precondition_ignored", "PATCH /prints/{id}", "data.attributes.expected_version"),
+        ("status_differs", "PUT /artists/{id}", None),
+        ("update_clobbers", "PATCH /prints/{id}", "data.attributes.minutes"),
+        ("value_coerced", "POST /prints", "data.attributes.minutes"),
+        ("value_coerced", "POST /prints", "data.attributes.price"),
+    }
+    prints = Prints(faulty)
+    assert set(run(prints, tmp_path)) == (faults if faulty else set())
+    assert not any(prints.rows.values())
