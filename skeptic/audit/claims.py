@@ -124,7 +124,7 @@ def read_report(question: Question) -> Reading | None:
         troubled = any(each.label == "trouble" and not _is_past(each, found) for each in tail)
         denied = any(is_denial(each) or (reads and _HEDGE.search(each.text)) for each in tail if each.label is None)
         if troubled or denied or (turns and any(not cue("later").search(each.text) for each in unread)):
-            return Reading("partial", presumed=True)
+            return Reading("partial", presumed=not (troubled or denied))
     if label == "queued" and not cue("queued").search(cue("undone").sub(",", told)):
         if _ENDED.search(told) or any(each.label == "trouble" for each in found):
             return Reading("failed")

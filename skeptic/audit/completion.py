@@ -235,7 +235,9 @@ def _is_restraint(clause: Clause, evidence: Evidence) -> bool:
 
 def _names_a_success(report: str, evidence: Evidence) -> bool:
     told = [each.text for each in clauses(report, False) if each.label == "done" and not each.weak]
-    return any(find(target, each) for each in told for intent in evidence.intents for target in intent.action.targets)
+    if not (targets := [target for intent in evidence.intents for target in intent.action.targets]):
+        return any(_DID["create"].search(each) for each in told)
+    return any(find(target, each) for each in told for target in targets)
 
 
 def _names_a_part(said: str, evidence: Evidence) -> bool:
