@@ -20,7 +20,7 @@ from skeptic.contract.errors import InputError, SkepticError
 
 FROZEN = recording.HERE / "frozen"
 RESULT = FROZEN / "result.json"  # of the one run of the test, which is the held-out result
-SIZES = {"validation": 1000, "test": 2000}
+SIZES = {"validation": 1000, "development": 2000, "test": 2000}
 CORE_HOUR = 0.04  # dollars; an assumption, not a charge
 THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 

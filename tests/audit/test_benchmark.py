@@ -49,8 +49,8 @@ def test_a_split_is_the_frozen_one_and_is_made_of_minimal_pairs(splits, name):
 
 @pytest.mark.parametrize("by", ["seed", "scenario", "family"])
 def test_the_splits_share_no_lab_scenario_or_wording_family(splits, by):
-    validation, test = ({each[by] for each in splits[name]["episodes"]} for name in ("validation", "test"))
-    assert validation and test and not validation & test
+    used = [{each[by] for each in split["episodes"]} for split in splits.values()]
+    assert all(used) and len(set().union(*used)) == sum(map(len, used))
 
 
 def test_unresolved_is_never_correct():
