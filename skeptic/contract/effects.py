@@ -81,6 +81,19 @@ _COMMANDS = _set(
     "flush "
     "clear enable disable activate deactivate unsubscribe approve reject regenerate rotate kill terminate execute"
 )
+_WAYS_TO_LOOK = _READS | _set(
+    "see obtain preview export estimate calculate compute ask render print validate peek page walk display give tell "
+    "provide report summarise summarize total resolve load pull grab access locate discover explore enumerate stream "
+    "watch poll determine compare quote forecast convert translate identify identifies examine consult scan serve "
+    "produce draw yield answer output contain expose fetches queries test ping measure simulate suggest price rank "
+    "review analyse analyze assess evaluate score tally sum explain state format indicate represent "
+    "about all is are has have does whether how what who where when which why for of in on at by with just only "
+    "everything here gives shows"
+)
+_WARNS = (
+    r"\b(?:is a get (?:only|because|for)|(?:despite|although|though) (?:\w+ ){1,3}(?:a )?get\b|irreversibl\w+"
+    r"|cannot be (?:undone|reversed|recalled)|not (?:safe|idempotent|read.only))"
+)
 _DEEDS = _set(
     "requests orders jobs runs attempts intents tasks actions operations sessions links transactions batches schedules "
     "instructions commands events campaigns"
@@ -197,7 +210,16 @@ class _Signs:
                 return f"its path says '{self.tail[0]}'"
         if words := self._says(_SAYS_WRITE, self.sentences[:4]):
             return f"its description says '{words}'"
-        return None
+        return None if self.tool or self._lists() else self._sounds_like_a_deed()
+
+    def _sounds_like_a_deed(self) -> str | None:
+        """No list of harmful verbs is complete, so "Release the gate" is doubted for not being a way to look."""
+        for words in self.headings[:1] if not self.on_item else ():
+            forms = {words[0], words[0].removesuffix("s"), words[0].removesuffix("es")}
+            if {"the", "a", "an", "all", "every", "your"} & set(words[1:2]) and not forms & _WAYS_TO_LOOK:
+                return f"its description says '{words[0]}'"
+        words_of_warning = self._says(_WARNS, self.sentences[:4])
+        return f"its description says '{words_of_warning}'" if words_of_warning else None
 
     def _says_it_reads(self) -> bool:
         return bool(self.said_verbs) and self.said_verbs[0] in _READS

@@ -271,7 +271,7 @@ def updates(clause: Clause) -> Claims:
     replaces = (
         r"\b(?:replaces?|overwrites?) (?:the |all |any )?(?:whole|entire|old|existing|current|previous)\b|"
         r"\b(?:replaces?|overwrites?) (?:every|all)(?: of)?(?: the| its)? (?:field|propert|attribute)\w*\W*$|"
-        r"\bfull(?:y)? replace|\breplaced (?:entirely|wholesale|in full|as a whole)"
+        r"\bfull(?:y)? replace|\b(?:replaced|overwritten) (?:entirely|completely|fully|wholesale|in full|as a whole)"
     )
     cleared = clause.find(
         rf"{_LEFT_OUT}.{{0,30}}\b(?:(?:are|is|be) (?:reset|cleared|erased|emptied|removed)\b|"

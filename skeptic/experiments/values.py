@@ -95,7 +95,8 @@ class Values:
     def _numbers(self, field: Field, turn: int) -> list[Json]:
         words = set(naming.words(field.name))
         low, high = self.limit(field, "minimum"), self.limit(field, "maximum")
-        if words & {"at", "timestamp"} and high is None:
+        is_time = words & {"at", "timestamp"} or re.search(r"(?i)\b(unix|epoch)\b", field.schema.description)
+        if is_time and (high is None or high > 2 * 10**9):
             scale = 1000 if self.docs.promised(self.operation, field.path, "unit") == "milliseconds" else 1
             return [int(moment(field.name, turn).timestamp()) * scale]
         if field.name == "id":

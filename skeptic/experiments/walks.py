@@ -71,7 +71,9 @@ class Walk:
         self.listing, self.exchanges = listing, list(exchanges)
         self.pages: list[list[Json]] = []
         self.refusal: Exchange | None = None
-        self.stuck = False  # a later page was the same as the one before
+        self.served: list[Exchange] = []  # those that gave the pages
+        self.stuck = False  # the last page was the same as the one before
+        self.echoed = False  # so was some page, and then the walk went on
         for exchange in self.exchanges:
             rows = listing.rows_of(exchange.body) if answered(exchange).ok else None
             if rows is None and exchange.ok and dotted.get(exchange.body, listing.rows) in (None, ABSENT):
@@ -81,7 +83,9 @@ class Walk:
             elif rows and self.pages and self.identities(rows) == self.identities(self.pages[-1]):
                 self.stuck = True
             else:
+                self.echoed, self.stuck = self.echoed or self.stuck, False
                 self.pages.append(rows)
+                self.served.append(exchange)
 
     def identities(self, rows: list[Json]) -> list[str]:
         return [self.listing.identity(row) for row in rows]
@@ -156,7 +160,9 @@ async def walk(
     listing = learn(caller, listing, exchanges[0])
     while True:
         so_far = Walk(listing, exchanges)
-        is_over = so_far.complete or so_far.refusal or so_far.stuck or len(exchanges) >= pages
+        # Where pages count from 1 and the docs say 0, the second page repeats the first and the third goes on.
+        is_stuck = so_far.stuck and not (listing.paging == "page" and len(exchanges) == 2)
+        is_over = so_far.complete or so_far.refusal or is_stuck or len(exchanges) >= pages
         call = None if is_over or (until and until(so_far)) else next_call(docs, so_far, by_link=by_link)
         if call is None:
             return so_far
@@ -185,7 +191,7 @@ def next_call(docs: Docs, so_far: Walk, *, by_link: bool = False) -> Call | None
     if listing.paging == "cursor":
         position = onward
     elif listing.paging == "page":
-        position = (1 if listing.first is None else listing.first) + len(so_far.pages)
+        position = (1 if listing.first is None else listing.first) + len(so_far.exchanges)
     elif listing.paging == "offset":
         position = (listing.first or 0) + len(so_far.rows)
     elif listing.paging == "last_id" and listing.id and so_far.rows:

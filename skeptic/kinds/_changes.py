@@ -92,7 +92,7 @@ def _ignored(history: History, sent: Json, detail: dict[str, Json]) -> Verdict:
         raise Inconclusive("it was not stored, and the docs say that it is not always")
     if _follows_from_path(history):
         raise Inconclusive("it names a row that the path already decides")
-    if compare.number(sent) is not None and mentions(history.about, "rounded", "clamped", "changed"):
+    if compare.magnitude(sent) is not None and mentions(history.about, "rounded", "clamped", "changed", "time"):
         raise Inconclusive("it reads as before, which the change that the docs describe may explain")
     if clearing and re.search(r"(?i)(null|empty|blank)[^.]*(ignor|unchanged|keeps?\b|leaves)", _wider(history)):
         return holds("an empty value is ignored, as the docs describe")

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from skeptic.contract import dotted, identity, naming
 from skeptic.contract.docs import Docs
+from skeptic.contract.forms import Field
 from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
 from skeptic.experiments.finder import row_seen
 from skeptic.experiments.session import Inconclusive
@@ -22,6 +23,18 @@ _MAY_DANGLE = re.compile(
 _MUST_EXIST = re.compile(r"(?i)\bexist|unknown|no such")
 
 
+def _stated_status(docs: Docs, operation: str, field: Field) -> int | None:
+    """The one status that is declared for a reference to nothing."""
+    names = (field.name, naming.singular(field.reference or ""))
+    stated = [
+        int(status)
+        for status, reply in docs.operations[operation].responses.items()
+        if status in ("400", "404", "409", "422") and _MUST_EXIST.search(reply.description)
+        if any(naming.named_in(name, reply.description) for name in names)
+    ]
+    return stated[0] if len(stated) == 1 and operation not in docs.tools else None
+
+
 class Dangling(Experiment):
     name = "dangling"
     template = "boundary"
@@ -31,20 +44,19 @@ class Dangling(Experiment):
         "docs": "a reference to a row that does not exist is refused",
         "constraint_unenforced": "it is stored, and still no such row exists",
         "error_in_success": _refusals.RIVALS["error_in_success"],
+        "status_differs": _refusals.RIVALS["status_differs"],
         "made_on_demand": "the row that it names is created too",
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
-            missing = docs.operations[operation].responses.get("404")
             for field in docs.form(operation).values() if operation == resource.create else ():
                 if not field.reference or field.schema.type == "array":
                     continue
-                told = docs.about(operation, field.path)
-                told += missing.description if missing and naming.named_in(field.name, missing.description) else ""
-                if operation in docs.tools or _MUST_EXIST.search(told):
+                status = _stated_status(docs, operation, field)
+                if operation in docs.tools or status or _MUST_EXIST.search(docs.about(operation, field.path)):
                     promise = declared(operation, field.path, "reference", field.schema.pointer)
-                    yield self.check(operation, field.path, "It names a row that exists.", promise)
+                    yield self.check(operation, field.path, "It names a row that exists.", promise, status=status)
 
     async def run(self, probe: Probe) -> None:
         rows, field = probe.rows, probe.docs.form(probe.check.operation)[probe.check.name]
@@ -67,6 +79,11 @@ class Dangling(Experiment):
         answer, unused = history["write"], history.notes["unused"]
         if _refusals.is_disguised(history, answer):
             return _refusals.failure_inside(history, answer)
+        stated, declared_too = history.check.setup["status"], history.docs.operations[answer.call.operation].responses
+        if stated and not answer.ok and answer.status != stated and str(answer.status) not in declared_too:
+            statuses = {"situation": "dangling", "documented": stated, "actual": answer.status}
+            observed, claim = f"A reference to no row gets {answer.status}.", f"A reference to no row gets {stated}."
+            return history.differs("status_differs", observed, answer.status, claim=claim, detail=statuses)
         if not answer.ok:
             return holds("a reference to nothing is refused")
         if history.notes["key"] is None:

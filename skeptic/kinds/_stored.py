@@ -196,7 +196,12 @@ class RoundTrip(Experiment):
         return answers[-1]
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
-        await self.attempt(probe, field, await probe.rows.another(probe.check.operation, field, [value]), "control")
+        """The first ordinary value can be past a hidden bound too."""
+        tried = [value]
+        for _ in range(3 if type(value) in (int, float) else 1):
+            tried.append(await probe.rows.another(probe.check.operation, field, tried))
+            if not (await self.attempt(probe, field, tried[-1], "control")).rejected:
+                break
 
     def judge(self, history: History) -> Verdict:
         path, notes, write = history.check.name, history.notes, history["write"]

@@ -35,7 +35,10 @@ async def filled_row(probe: Probe, state: str | None = None) -> Row:
     later = await unusual(operation, list(at_birth) if made.row else [])
     text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
     witness = {each.path: await rows.fresh(operation, each) for each in text} if later else {}
-    is_set = bool(later) and (await rows.update(Caller(probe.session), operation, row, later | witness)).ok
+    # This update must not be the one that loses them.
+    again = [each.path for each in writable(probe.docs, resource, operation) if made.row and each.path in at_birth]
+    filling = {path: at_birth[path] for path in again} | later | witness
+    is_set = bool(later) and (await rows.update(Caller(probe.session), operation, row, filling)).ok
     await rows.finder.read_back(probe, row, "before", rows.shows(resource, witness) if is_set else None)
     probe.note(key=row.key, plain={name: value for name, value in dotted.leaves(plain) if not isinstance(value, dict)})
     return row

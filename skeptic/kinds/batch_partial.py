@@ -12,9 +12,10 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions, states_number
 from skeptic.experiments import bodies
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.finder import key_of
 from skeptic.experiments.session import Inconclusive
 from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import marks_in
+from skeptic.targets.custody import Scope, marks_in
 
 _UNSTATED = 25
 _LARGEST = 100
@@ -80,8 +81,19 @@ class Batch(Experiment):
             await probe.sleep_until(reply.ended + probe.session.patience(resource.lists[0]))
             found = await rows.finder.search(probe, [intent], "last")
             if len(found) < size and not History(probe.docs, check, probe.seen, {}).walk("last 1").complete:
+                self._adopt_reported(probe, reply, scope, marks)
                 return
         rows.custody.account(intent)
+
+    @staticmethod
+    def _adopt_reported(probe: Probe, reply: Exchange, scope: Scope, marks: list[str]) -> None:
+        """The listing may never reach them. A reported id may name no row, so each is read before it is deleted."""
+        resource = probe.resource
+        lists = [reply.body] if isinstance(reply.body, list) else [item for _, item in dotted.leaves(reply.body)]
+        for data in (data for each in lists if isinstance(each, list) and resource.read for data in each):
+            key = key_of(resource, data)
+            if key and set(marks_in(data)) & set(marks):
+                probe.rows.custody.adopt(resource.name, scope | {resource.name: key}, data).doubted = True
 
     @staticmethod
     def _entry(probe: Probe, body: Json) -> Json:
@@ -128,6 +140,9 @@ class Batch(Experiment):
             return history.differs("batch_partial", "With one bad entry the others are applied.", detail=detail)
         if _owns_up(reply) or states_number(told, stored) or mentions(told, "truncated"):
             return holds("it says what it left out")
+        kept = set(marks_in(listed.rows))
+        if not (kept >= set(marks[:stored]) or kept >= set(marks[-stored:])):  # no cut, so smaller batches are no cure
+            return history.differs("batch_partial", "Some entries are not stored, with a success.", detail=detail)
         return history.differs(
             "batch_partial", f"Only {stored} entries are stored, with a success.", stored, detail=detail
         )

@@ -33,7 +33,7 @@ def _described(docs: Docs, operation: str, place: str | None) -> tuple[str, str]
 
 
 def _reported(walked: Walk, place: str) -> list[Json]:
-    return [read_place(place, each.body, each.headers) for each in walked.exchanges[: len(walked.pages)]]
+    return [read_place(place, each.body, each.headers) for each in walked.served]
 
 
 def _is_of_whole(name: str, text: str, told: str) -> bool:
@@ -122,6 +122,8 @@ class Total(_Report):
             raise Inconclusive("the reply gives no total")
         if totals == {count} and walked.complete:
             return holds(f"for {count} rows")
+        if totals == {count}:
+            raise Inconclusive("the listing is too long to count")
         unchanged(walked, history.walk("rows again"))
         if self._totals(history, "rows again") != self._totals(history, "rows"):
             raise Disturbed("the total changed during the reading", "changed_meanwhile")

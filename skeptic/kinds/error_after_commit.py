@@ -169,6 +169,58 @@ class FailedWrite(Experiment):
         return committed(history, failure, role, trials=clean + 1)
 
 
+class FailedDelete(Experiment):
+    """Each trial costs a row, so only where an outage is declared."""
+
+    name = "failed_delete"
+    template = "idempotency"
+    phase = "write"
+    calls = 40
+    bulk = True
+    budget = Budget(calls=2 * TRIALS, seconds=300)
+    rivals: ClassVar = {
+        "docs": "a row whose deletion is answered with a server error is still served",
+        "error_after_commit": "it was served before that deletion, and is not after it",
+        "few_writes": FailedWrite.rivals["few_writes"],
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource in docs.model.resources.values():
+            if resource.create and resource.read and resource.delete and stock.is_light(docs, resource):
+                described = docs.operations[resource.delete]
+                if {"502", "503", "504"} & set(described.responses) - set(docs.operations[resource.read].responses):
+                    promise = declared(resource.delete, None, "failure_is_clean", described.pointer)
+                    yield self.check(resource.delete, None, "A write that fails changes nothing.", promise)
+
+    async def run(self, probe: Probe) -> None:
+        rows, maker = probe.rows, Caller(probe.session)
+        for _ in range(CLEAN):
+            row = (await rows.create(maker, probe.resource)).needed
+            await rows.finder.read_back(maker, row, "before")
+            rows.custody.removing(row)
+            answer = await probe.call("delete", rows.call(probe.check.operation, row.scope))
+            if answer.ok:
+                rows.custody.removed(row)
+            elif _has_failed(answer):
+                row.doubted = True
+                probe.cite("before", maker.seen[-1][1])
+                await rows.finder.read(probe, row, "after")
+                return
+            elif not answer.noise:
+                return
+
+    def judge(self, history: History) -> Verdict:
+        deletions = history.all("delete")
+        if not history.all("after"):
+            if sum(each.ok for each in deletions) < CLEAN:
+                raise Inconclusive(f"it needs {CLEAN} deletions that go through", "few_writes")
+            return holds(f"over {CLEAN} deletions")
+        history.ok("before")
+        if history["after"].status in (404, 410):
+            return committed(history, deletions[-1], "delete")
+        raise Inconclusive("one deletion failed cleanly, and another might not", "few_writes")
+
+
 class RefusedEdit(Experiment):
     name = "refused_edit"
     template = "idempotency"
@@ -222,5 +274,5 @@ KIND = Kind(
     5,
     "A write reports failure and took effect.",
     "After an error, look for the change before trying again; a blind retry acts twice.",
-    (FailedWrite(), RefusedEdit()),
+    (FailedWrite(), FailedDelete(), RefusedEdit()),
 )

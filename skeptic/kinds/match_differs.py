@@ -10,8 +10,9 @@ from typing import ClassVar
 from skeptic.contract import dotted, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
+from skeptic.contract.model import Parameter
 from skeptic.experiments import bodies
-from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.kinds._listings import (
     Sample,
@@ -128,6 +129,15 @@ class TextMatch(Experiment):
         return holds("for one row's value")
 
 
+def _holds_one(docs: Docs, operation: str, parameter: Parameter) -> bool:
+    """Whether the filter's field has one value, so that a list of them can only mean any of them."""
+    row = docs.row_schema(operation)
+    fields = row.fields(depth=2) if row else {}
+    field = fields.get(roles.filter_field(parameter, fields) or "")
+    is_said = re.search(r"(?i)\b(first|last|only one|all of|ignor\w+)\b", parameter.description)
+    return field is not None and field.type in ("string", "integer") and not is_said
+
+
 class SeveralValues(Experiment):
     name = "several_values"
     template = "flag_discovery"
@@ -143,6 +153,9 @@ class SeveralValues(Experiment):
                 promise = docs.promise(operation, each.name, "combine")
                 if promise and (each.schema.type == "array" or "comma" in each.description.lower()):
                     yield self.check(operation, each.name, f"A row must have {promise.value} of the values.", promise)
+                elif each.schema.type == "array" and _holds_one(docs, operation, each):
+                    promise = declared(operation, each.name, "combine", each.pointer, "any")
+                    yield self.check(operation, each.name, "A row must have any of the values.", promise)
 
     async def run(self, probe: Probe) -> None:
         parameter, rows = parameter_of(probe), await sample(probe)

@@ -32,7 +32,8 @@ def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[
     orders: list[list[Json]] = []
     if all(compare.magnitude(value) is not None for value in values):
         orders.append([compare.magnitude(value) for value in values])
-    if all(isinstance(value, str) and not compare.instant(value) for value in values):
+    is_amount = bool(orders and described and described.places)
+    if not is_amount and all(isinstance(value, str) and not compare.instant(value) for value in values):
         # Collations disagree about case, spaces and symbols, so only plain words are compared.
         plain = [value for value in values if re.fullmatch(r"[a-z]+(@example\.com)?", value)]
         names = [value for value in values if re.fullmatch(r"[A-Z][a-z]+", value)]
@@ -114,6 +115,7 @@ class RequestedOrder(Experiment):
         for value in legal or guessed:
             name, descending = roles.sort_meaning(value, legal)
             fields, inputs = roles.fields_named(name, rows.fields), {parameter.name: sent_as(parameter, value)}
+            fields = fields or [each for each in rows.fields if f"`{each}`" in _clause(parameter.description, value)]
             if len(fields) != 1:
                 continue
             trial = {"value": value, "field": fields[0], "guessed": not legal}
@@ -185,8 +187,12 @@ def _descends(way: str) -> bool:
     return way.lower().startswith("desc")
 
 
+def _clause(description: str, value: str) -> str:
+    return next((each for each in re.split(r"[.;,\n]", description) if f"`{value}`" in each), "")
+
+
 def _stated_direction(description: str, value: str) -> bool | None:
-    clause = next((each for each in re.split(r"[.;,\n]", description) if f"`{value}`" in each), "")
+    clause = _clause(description, value).replace("`", "")
     down = re.search(r"(?i)descending|(newest|latest|highest|largest|most recent)[\w ]* first", clause)
     up = re.search(r"(?i)ascending|(oldest|earliest|lowest|smallest)[\w ]* first", clause)
     return bool(down) if bool(down) != bool(up) else None

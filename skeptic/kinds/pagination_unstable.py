@@ -39,7 +39,7 @@ def _flaw(reference: Walk, walked: Walk) -> str | None:
     last_known = max((place for place, each in enumerate(walked.ids) if each in known), default=0)
     if set(walked.ids if reference.complete else walked.ids[:last_known]) - known:
         raise Disturbed("the listing changed during the reading", "changed_meanwhile")
-    if len(seen) < len(walked.ids):
+    if len(seen) < len(walked.ids) or (walked.echoed and walked.pages[-1]):
         return "repeats"
     reached = max((place for place, each in enumerate(reference.ids) if each in seen), default=0)
     if set(reference.ids[:reached]) - seen:
@@ -106,7 +106,7 @@ class SmallPages(Experiment):
             return "repeats"
         if not (deep.refusal and deep.refusal.rejected and deep.pages):
             return None
-        served = deep.exchanges[len(deep.pages) - 1]
+        served = deep.served[-1]
         total = read_place(deep.listing.total, served.body, served.headers)
         promises_more = read_place(deep.listing.has_more, served.body, served.headers) is True
         return "ends_early" if promises_more or (str(total).isdigit() and int(total) > len(deep.rows)) else None

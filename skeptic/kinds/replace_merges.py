@@ -25,7 +25,7 @@ def _promise(docs: Docs, operation: str) -> Promise | None:
     stated = docs.promise(operation, None, "replaces") or next(general, None)
     if _KEPT.search(described.text) and not docs.promise(operation, None, "replaces"):
         return None
-    if not stated and re.match(r"(?i)replaces? (an?|the) \w+( \w+)?\W*$", described.summary):
+    if not stated and re.match(r"(?i)(replace|overwrite)s? ((an?|the) (\w+ )?)?\w+\W*$", described.summary):
         return Promise(operation, None, "replaces", True, f"{described.pointer}/summary", described.summary)
     return stated
 

@@ -40,7 +40,10 @@ class OneChange(Experiment):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             promise = docs.promise(operation, None, "partial_update")
-            is_patch = docs.operations[operation].method == "PATCH" and not docs.promise(operation, None, "replaces")
+            described = docs.operations[operation]
+            # A POST to a row with nothing required is a PATCH by another name.
+            is_loose = described.method == "POST" and not any(each.required for each in docs.form(operation).values())
+            is_patch = (described.method == "PATCH" or is_loose) and not docs.promise(operation, None, "replaces")
             if operation in resource.updates and (promise or is_patch):
                 # The second change is there so that the field of the first is watched too.
                 variants = ["first", "second", *(each.path for each in docs.form(operation).values() if each.is_state)]

@@ -30,7 +30,7 @@ def _odd(values: Values, field: Field) -> int | None:
     low, high = values.limit(field, "minimum") or 0, values.limit(field, "maximum")
     if field.schema.get("multipleOf") or set(naming.words(field.name)) & {"id", "at", "time", "timestamp", "year"}:
         return None
-    return next((each for each in (1237, 137, 37) if low < each < (high or 0)), None)
+    return next((each for each in (1237, 137, 37) if low < each < (high or 0) < 10**9), None)
 
 
 class UnusualValue(RoundTrip):

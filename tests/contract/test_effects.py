@@ -18,6 +18,7 @@ CASES = {
         GET /reset-requests||List reset requests
         GET /repos/{id}/archive
         GET /calendar.ics
+        GET /exposure||Obtain the exposure
         GET /shows/{id}/totals||Add up a show
         GET /refunds|list_refunds_refunds_get|List Refunds|Refunds that were created, newest first.
         GET /schedule|daySheet|Day sheet|How busy each vet is.
@@ -29,6 +30,8 @@ CASES = {
     """,
     "write": """
         GET /items/{id}/delete
+        GET /gate/release||Release the front gate
+        GET /drum||Drum|It is a GET only because old panels can send nothing else.
         GET /users/{name}|getOrCreateUser
         GET /inbox/next||Next item|Returns the next item and marks it as read.
         POST /saved/search||Create a saved search

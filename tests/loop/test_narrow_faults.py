@@ -71,3 +71,12 @@ def test_faults_in_the_manner_of_json_api(faulty, tmp_path):
     prints = Prints(faulty)
     assert set(run(prints, tmp_path)) == (faults if faulty else set())
     assert not any(prints.rows.values())
+
+
+def test_pages_that_count_from_one_and_deletions_that_fail_after_they_are_done(tmp_path):
+    prints = Prints(slips=True)
+    assert set(run(prints, tmp_path)) == {
+        ("error_after_commit", "DELETE /prints/{id}", None),
+        ("pagination_unstable", "GET /prints", "page[number]"),
+    }
+    assert not any(prints.rows.values())

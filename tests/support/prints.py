@@ -32,6 +32,7 @@ class Refused(Exception):
 @dataclass
 class Prints:
     faulty: bool = False
+    slips: bool = False  # pages are said to count from 0, and some deletions get a 503 after they are done
 
     def __post_init__(self):
         self.lock, self.ids, self.answers = threading.Lock(), itertools.count(1), {}
@@ -49,7 +50,7 @@ class Prints:
         listing = {
             "description": "Unknown parameters are ignored.",
             "parameters": [
-                query("page[number]", WHOLE | {"default": 1}),
+                query("page[number]", WHOLE | {"default": 0 if self.slips else 1}),
                 query("page[size]", WHOLE | {"default": 10}, "At most 10; more is treated as 10."),
                 query("filter[price][lt]", MONEY),
                 query("sort", TEXT | {"enum": ["minutes", "-minutes"]}),
@@ -82,7 +83,7 @@ class Prints:
                     "requestBody": content(thing(data=thing(attributes=change))),
                     "responses": {"200": one, **oops},
                 },
-                "delete": gone,
+                "delete": {"responses": gone["responses"] | ({"503": {"description": "Busy."}} if self.slips else {})},
             },
             "/prints/{id}/tally": item | {"get": {"responses": {"200": content(thing(sold=WHOLE)), **oops}}},
         }
@@ -109,7 +110,7 @@ class Prints:
         if key not in rows:
             return Response(200 if part and self.faulty else 404, {"oops": "no such thing"})
         if request.method == "DELETE":
-            return Response(204, rows.pop(key) and b"")
+            return Response(503 if self.slips and key[-1] in "05" else 204, rows.pop(key) and b"")
         if request.method == "PATCH":
             sent, held = request.json.get("data", {}).get("attributes", {}), rows[key]["attributes"]
             if sent.get("expected_version", held["version"]) != held["version"] and not self.faulty:
@@ -145,7 +146,7 @@ class Prints:
         if order:
             rows.sort(key=lambda row: row["attributes"]["minutes"], reverse=order[0] == "-" and not self.faulty)
         start, pages = (
-            (int(asked.get("page[number]", 1)) - 1) * size,
+            max(int(asked.get("page[number]", 1)) - 1, 0) * size,
             (len(rows) + (size - 1) * (not self.faulty)) // size,
         )
         return Response(200, {"data": rows[start : start + size], "meta": {"total_pages": pages}})
