@@ -129,10 +129,9 @@ class Falsifier:
                     groups.setdefault(each.setting, {})[repr(each.check.setup["varied"])] = each
             for setting in sorted(groups, key=lambda each: each.dimension == "credential"):
                 await self._vary(setting, list(groups[setting].values()))
-        standing = Standing(self._journal)
-        trials = [
-            trial for fate in self.fates for belief in self._behind(fate)[:1] for trial in standing.trials(belief)
-        ]
+        # Not the standing's trials: there an earlier probe of a variation hides one that awaits this very reading.
+        made = [each for asked, own in planned for each in (*asked.values(), *own)]
+        trials = [Trial(probe, each.belief) for each in made for probe in self._probes(each.check)]
         await self._again(
             each.belief for each in trials if each.went_otherwise and not each.is_bracketed(self._journal)
         )
@@ -140,6 +139,11 @@ class Falsifier:
     def _is_done(self, attack: Attack) -> bool:
         trials = (Trial(probe, attack.belief) for probe in self._probes(attack.check))
         return any(each.counted and (not each.went_otherwise or len(each.counted) >= ROUND) for each in trials)
+
+    def _begun(self, attack: Attack) -> Planned | None:
+        """A round that a budget cut short goes on. Begun afresh each time, it might never fit."""
+        probes = (each for each in self._probes(attack.check) if len(each.readings) <= ROUND and not each.invalidated)
+        return next((each for each in probes if Trial(each, attack.belief).counted), None)
 
     async def _vary(self, setting: Setting, attacks: list[Attack]) -> None:
         sitting, usual = self._sitting, self._sitting.rows
@@ -151,7 +155,10 @@ class Falsifier:
 
         async with variations.surrounded(sitting, setting, {each.check.operation for each in attacks}):
             attacks = list(filter(is_fair, attacks))
-            probes = self._journal.predict(STEP, [(each.check, each.rivals) for each in attacks], is_agenda=False)
+            begun = [self._begun(each) for each in attacks]
+            fresh = [(each.check, each.rivals) for each, probe in zip(attacks, begun, strict=True) if probe is None]
+            predicted = iter(self._journal.predict(STEP, fresh, is_agenda=False) if fresh else ())
+            probes = [probe or next(predicted) for probe in begun]
             trials = {probe: Trial(probe, each.belief) for probe, each in zip(probes, attacks, strict=True)}
 
             async def job(probe: Planned) -> None:

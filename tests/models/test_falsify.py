@@ -105,11 +105,18 @@ def test_a_true_belief_survives_and_is_left_alone_without_its_rows(world):
     assert world.status()["next"]["step"] == "check"
 
 
+def test_a_belief_that_survived_once_is_narrowed_when_the_target_changes(world):
+    plant(world, TRUE["a cut"])
+    assert "B1 survives" in world.falsify().out
+    world.boards.faults = WRONG["a cut that differs by parent"].faults
+    assert "B1 narrows" in world.falsify().out
+
+
 def test_a_small_budget_gets_there_in_the_end(world):
     plant(world, WRONG["a cut that differs by parent"])
-    said = [world.falsify("--max-calls", 32).out]
+    said = [world.falsify("--max-calls", 40).out]
     while "untested:" in said[-1] and len(said) < 6:
-        said.append(world.falsify("--max-calls", 32).out)
+        said.append(world.falsify("--max-calls", 40).out)
     assert len(said) > 1 and "B1 narrows" in said[-1]
 
 

@@ -19,7 +19,7 @@ from tests.models.planted import CAP
 from tests.support.command import promise
 from tests.support.server import Response
 
-BOUNCES = "Anything past 30 bounces."
+BOUNCES = "Anything past 30 bounces. The reply is then an error."
 UNENFORCED = ("constraint_unenforced", LIST, "limit")
 ECHO = Task("echo", "Echo.", {"type": "string"}, 1, 10)
 
