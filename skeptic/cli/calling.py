@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import signal
+import threading
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
@@ -33,6 +35,9 @@ def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report
             with Ledger.open(directory, create=True) as ledger:
                 return await _hold(ledger, opened, step, options)
 
+    # A job in the background starts with Ctrl-C ignored, and SIGTERM is passed on as Ctrl-C.
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     return asyncio.run(main())
 
 

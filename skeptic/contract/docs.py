@@ -16,6 +16,7 @@ from skeptic.contract.listing import Listing
 from skeptic.contract.model import Contract, Operation, Parameter, Promise
 from skeptic.contract.pages import page_text
 from skeptic.contract.promises import Promises
+from skeptic.contract.remarks import remark
 from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
 from skeptic.contract.settings import Settings
@@ -24,6 +25,12 @@ from skeptic.contract.tools_model import present
 
 # "Unless a field's description says otherwise" is not about a field named description.
 _OF_DOCS = re.compile(r"(?i)\b(field|parameter|operation|endpoint|property)(.s|s.)? (description|name|type|notes?)s?\b")
+# A sentence that uses one of these need not mean the resource of that name.
+_PLAIN_NOUNS = {
+    *("record", "item", "row", "entry", "object", "page", "list", "field", "request", "response", "result", "order"),
+    *("search", "user", "account", "key", "token", "error", "event", "change", "time", "date", "collection", "value"),
+}
+_PATH_WORDS = {"get", "post", "put", "patch", "delete", "id", "api", "v"}
 
 
 class Docs:
@@ -33,6 +40,7 @@ class Docs:
         self.operations = {key: each for key, each in contract.operations.items() if _in_scope(each, settings)}
         self._effects: dict[str, Effect] = {}
         self._forms: dict[str, dict[str, Field]] = {}
+        self._general: dict[str, str] = {}
         self.tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
         guessed = None
         if self.tools:
@@ -47,6 +55,7 @@ class Docs:
         """Adopt a corrected model, and forget what was derived from the last."""
         self.model = model
         self._forms.clear()
+        self._general.clear()
         self.__dict__.pop("_owners", None)
 
     def effect(self, key: str) -> Effect:
@@ -110,8 +119,43 @@ class Docs:
         return (result.at(resource.envelope) if resource and resource.envelope else None) or result
 
     def general_text(self, key: str) -> str:
-        """What the docs say of the whole API, and what further pages say of this operation."""
-        return "\n\n".join((self.contract.description, page_text(self.contract, key)))
+        """What the docs say of the whole API and of this operation's resource, and what further pages say of it."""
+        if key not in self._general:
+            overview = [
+                each for each in prose.sentences(self.contract.description) if not self._is_of_others(each, key)
+            ]
+            self._general[key] = "\n\n".join((*overview, self.context(key), page_text(self.contract, key)))
+        return self._general[key]
+
+    def _is_of_others(self, sentence: str, key: str) -> bool:
+        """Whether it names some kinds of row, and neither this operation's nor all of them."""
+        resource, words = self.resource_of(key), set(map(naming.singular, naming.words(sentence)))
+        if resource is None or words & {
+            "every",
+            "everywhere",
+            "everything",
+            "all",
+            "each",
+            "any",
+            "other",
+            "like",
+            "such",
+        }:
+            return False
+        own = {naming.singular(word) for name in (resource.name, key) for word in naming.words(name)}
+        nouns = {naming.singular(word) for name in self.model.resources for word in naming.words(name)[-1:]}
+        return bool(words & nouns - _PLAIN_NOUNS) and not words & own - _PATH_WORDS
+
+    def context(self, key: str) -> str:
+        """What is said of an operation's section of the docs, and of its rows as a whole."""
+        operation, resource = self.operations.get(key), self.resource_of(key)
+        if operation is None:
+            return ""
+        schemas = [
+            self.row_schema(each) for each in (resource.operations if resource else [key]) if each in self.operations
+        ]
+        schemas += [operation.result, operation.body.schema if operation.body else None]
+        return "\n\n".join(dict.fromkeys([operation.section, *(each.description for each in schemas if each)]))
 
     def text(self, key: str) -> str:
         """What the docs say of one operation."""
@@ -138,6 +182,22 @@ class Docs:
             each for each in prose.sentences(prose_about) if naming.named_in(dotted.last(name), _OF_DOCS.sub("", each))
         ]
         return "\n\n".join(dict.fromkeys(filter(None, said)))
+
+    def remark_on(self, key: str, name: str) -> str | None:
+        """A sentence about this field or parameter that may describe an oddity, in words that no rule follows."""
+        resource = self.resource_of(key)
+        keys = [each for each in (resource.operations if resource else [key]) if each in self.operations]
+        understood = {promise.quote for each in keys for promise in self.promises.of(each) if promise.parameter == name}
+        overview = set(prose.sentences(self.contract.description))
+        # In the overview a plain word such as "name" seldom means the field.
+        own = [
+            each
+            for each in prose.sentences(self.about(key, name))
+            if each not in overview or f"`{dotted.last(name)}`" in each
+        ]
+        others = [f"`{each}`" for each in (self.form(key) if resource else ()) if each != name]
+        own = [each for each in own if naming.named_in(dotted.last(name), each) or not any(o in each for o in others)]
+        return remark("\n\n".join(own), understood)
 
     def known(self, key: str) -> list[Json]:
         """Discrepancies that a corrected description already owns up to."""

@@ -196,7 +196,11 @@ class _Signs:
                 return "it is a POST"
         # Once the description says that it reads, `openOrders` names a thing. `getOrCreate` still does not.
         nouns = self.name_verbs[:1] if self.safe_method and not self.procedure and self._says_it_reads() else []
-        harmless = _READS | (set(nouns) - _COMMANDS) | ({"open"} if self.tool else set())
+        harmless = (
+            _READS
+            | (set(nouns) - _COMMANDS)
+            | ({"open"} if self.tool or (self.safe_method and self.on_item) else set())
+        )
         for place, verbs in (("name", self.name_verbs), ("description", self.said_verbs)):
             if verb := next((verb for verb in verbs if verb not in harmless), None):
                 return f"its {place} says '{verb}'"

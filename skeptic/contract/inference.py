@@ -162,7 +162,8 @@ class _Inference:
             for operation in operations:
                 if operation.method != "POST" or not operation.body or self.is_read(operation.key) or not form:
                     continue
-                if not _BATCH.search(form[-1]) or _NOT_A_CREATE.search(" ".join(naming.words(form[-1]))):
+                is_batch = _BATCH.search(form[-1]) or ("201" in operation.responses and form not in self.collections)
+                if not is_batch or _NOT_A_CREATE.search(" ".join(naming.words(form[-1]))):
                     continue
                 if _NOT_A_CREATE.search(operation.summary):
                     continue

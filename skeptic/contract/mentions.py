@@ -47,7 +47,7 @@ _CUES = {
     "lag": r"eventual|asynchronous|\bdelay|\blag(s|ging)?\b|propagat|\bstale|\bcach(e|ed|es|ing)\b|out of date|replica"
     r"|(may|might|can|could) take|takes? (a|up to|about|some|around)|(few|couple of) (seconds|moments|minutes)|shortly"
     r"|\bbehind\b|catch(es)? up|\btrails?\b|background|\bqueued|(re)?indexed|refreshe[sd]"
-    r"|a (moment|short while|little while)|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)"
+    r"|a (moment|short while|little while|beat|tick)\b|\bwithin \S+ (milli)?seconds?|\bafter a (short|brief)"
     r"|\bnot (\w+ ){0,3}(immediately|straight away|at once|right away)",
     "retired": r"archiv|deactivat|\bmark(s|ed)?\b|\bflagged|cancel|\bvoid|retir|withdraw|\bclos(e|es)\b|disabl",
     "kept": r"\bsoft[- ]?delet|\btrash|\bbin\b|tombstone|\bremains?\b|\bstays?\b"

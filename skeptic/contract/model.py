@@ -56,6 +56,7 @@ class Operation:
     deprecated: bool = False
     annotations: dict[str, bool] = field(default_factory=dict)  # MCP hints, spelt as on the wire
     pointer: str = ""
+    section: str = ""  # what is said of its tags and its path, and so of its neighbours too
     sent_as: str = ""  # the real request, when an adapter rewords this one
 
     @property

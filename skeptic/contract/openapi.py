@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from skeptic.contract import pointers
 from skeptic.contract.dotted import ABSENT, Json
@@ -121,8 +122,20 @@ class Reader:
             responses=self._responses(node, pointer),
             deprecated=node.get("deprecated") is True,
             pointer=pointer,
+            section=self._section(node, item[0]),
             sent_as=words(node.get("x-skeptic-sent-as")),
         )
+
+    def _section(self, node: Json, item: Json) -> str:
+        own = node.get("tags")
+        texts = [self._tags.get(name, "") for name in own if isinstance(name, str)] if isinstance(own, list) else []
+        return "\n\n".join(filter(None, (*texts, self._text(item.get("summary")), self._text(item.get("description")))))
+
+    @cached_property
+    def _tags(self) -> dict[str, str]:
+        listed = self.document.get("tags")
+        tags = (each for each in listed if isinstance(each, dict)) if isinstance(listed, list) else ()
+        return {words(each.get("name")): self._text(each.get("description")) for each in tags}
 
     def _text(self, value: Json) -> str:
         reference = pointers.reference_of(value)

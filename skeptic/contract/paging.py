@@ -26,6 +26,10 @@ _CURSOR = re.compile(
     r"\w*cursor|(next)?(page)?token|(page)?after|(next)?marker|continu\w+|next(page)?|page|bookmark|\w*(skip"
     r"|paging)token"
 )
+_CURSOR_TEXT = re.compile(
+    r"(?i)\bcursor\b|(previous|last|next) (page|answer|response|reply)|page before|\bwhere to (pick up|resume"
+    r"|continue|carry on)"
+)
 _NEXT = re.compile(
     r"(x|odata)?next(page)?(cursor|token|url|uri|link|marker|href|key|after)?|(x|end)?cursor|pagetoken|after|marker"
     r"|continu\w+|bookmark"
@@ -34,7 +38,7 @@ _TOKEN = re.compile(r"(token|cursor|marker|bookmark|position|continuation|resume
 _NOT_ONWARD = re.compile(r"prev|before|first|self|current|request|csrf|session|access|refresh|sync|more$|available$")
 _TOTAL = re.compile(
     r"x?total(count|results|items|records|rows|elements|entries|hits|size|matches)?|(odata)?count|x?(record|item"
-    r"|result|row|match|hit)s?(count|total)|num(found|results|hits|items)"
+    r"|result|row|match|hit)s?(count|total)|num(found|results|hits|items)|matches|matched|matching|found"
 )
 _HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages|records|rows|data)?|hasnext(page)?")
 ID_NAMES = ("id", "uuid", "uid", "sid", "guid", "key", "slug", "code", "number", "ref", "reference", "name")
@@ -172,9 +176,7 @@ def _asked(operation: Operation) -> Listing:
     size = named(_SIZE, counted) or next(
         (each for each in counted if each not in (page, offset) and _SIZE_TEXT.search(each.description)), None
     )
-    cursor = named(_CURSOR, opaque) or next(
-        (each for each in opaque if re.search(r"\bcursor\b|(previous|last|next) page", each.description, re.I)), None
-    )
+    cursor = named(_CURSOR, opaque) or next((each for each in opaque if _CURSOR_TEXT.search(each.description)), None)
     styles: list[tuple[Paging, Parameter | None]] = [
         ("last_id", named(_LAST_ID, asked)),
         ("cursor", cursor if cursor is not page else None),
@@ -230,6 +232,6 @@ def _with_places(listing: Listing, places: Mapping[str, Json], told: str) -> Lis
         listing,
         paging=style,
         next=following,
-        total=listing.total or next(iter(find(_TOTAL)), None),
+        total=listing.total or next((each for each in find(_TOTAL) if not isinstance(places[each], bool)), None),
         has_more=listing.has_more or next(iter(find(_HAS_MORE)), None),
     )

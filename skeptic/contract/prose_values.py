@@ -59,7 +59,9 @@ _ON_EDGE = (
     r"\b(?:(?:on|at) (?:that|this) (?:same )?(?:day|date|moment|time|instant|second)\b|"
     r"both (?:ends|bounds|dates)|the (?:first|last|start|end) (?:day|date)(?= is (?!omitted|left))|th(?:is|at) exact|"
     r"th(?:is|at) (?:day|date)(?= (?:in|ex)cluded)|"
-    r"you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly(?= \w)|precisely|on the dot|itself|"
+    r"you (?:name|give|pass|specify)(?= is)|^th(?:is|at) \w+(?= is)|exactly(?= \w)|precisely|just (?:that|this)"
+    r"|on the dot|"
+    r"itself|"
     r"(?:on|at) the (?:boundary|bound|edge|cutoff)|that very|equal to)\b"
 )
 # Said of the rows that go, a comparison has the other edge.
@@ -254,6 +256,7 @@ def letter_case(clause: Clause) -> Claims:
         r"equi)|alike|makes no)"
         rf"|\b(?:(?:no difference|not matter) (?:whether|if|how)|however it is|no matter how)\b.{{0,40}}(?:{case}|"
         r"upper|lower|capitali[sz])"
+        r"|\bneed ?not get the (?:capitals|case) right"
         r"|\b(?:big|capital|capitals) or (?:small|little)(?: letters)?,? .{0,20}\b(?:the same|no diff|not matter)"
         r"|\b(?:compar|match)\w+ (?:after|in) lower-?cas|\blower-?cased before (?:compar|match)"
         rf"|\b(?:any|either) {case} (?:works|will do|is (?:fine|accepted))"
@@ -298,7 +301,10 @@ def matching(clause: Clause) -> Claims:
         r"\banywhere (in|within)\b|\b(for|found|appears?|occurs?|match\w*) anywhere\b|"
         r"\bany (part|fragment|portion|piece|bit) of\b|\bany fragment\b",
         "exact": r"\bexact(, [\w-]+)?( \w+)? match|\bmatch(es|ed)? exactly|\bexactly match|^the (whole|exact) \w+\.?$|"
-        r"^the [\w' ]{1,24} in full\b|\bletter for letter\b|\b(whole|full|entire|complete) \w+ only\b|"
+        r"^the [\w' ]{1,24} in full\b|\b(letter for letter|to the letter)\b|^the (\w+'s )?(whole|complete|entire"
+        r"|exact) \w+( \w+)?[,.;]|"
+        r"^the \w+'s full \w+[,.;]|\b(agree|equal|match)\w* (\w+ ){0,3}exactly\b|\b(whole|full|entire"
+        r"|complete) \w+ only\b|"
         r"\bparts? of [\w' ]{1,24} (finds?|match(es)?) nothing|"
         r"\b(must (be|match|equal)|match(es)?|equals?|compared (with|to|against)) the (whole|entire|full) \w+\b",
     }

@@ -80,7 +80,12 @@ def side_of(parameter: Parameter) -> Side | None:
             return "lower" if word in _LOWER else "upper"
     # lighter_than and due_by leave the side to their description.
     said = [side for side, wording in _SIDES.items() if wording.search(parameter.description)]
-    return said[0] if len(said) == 1 and words[-1:] in (("than",), ("by",)) else None
+    is_relative = words[-1:] in (("than",), ("by",)) or re.search(r"(?i)\bthis\b", parameter.description)
+    return (
+        said[0]
+        if len(said) == 1 and is_relative and (ordered or words[-1:] == ("by",)) and words[-1:] != ("id",)
+        else None
+    )
 
 
 def _own_name(parameter: Parameter) -> str:

@@ -133,6 +133,8 @@ class Values:
             "decimal": f"{_NUMBERS[turn % len(_NUMBERS)]}.{'0' * (schema.places or 2)}",
         }.get(shape or "")
         guessed = [pool[turn % len(pool)] for pattern, pool in _BY_NAME.items() if re.fullmatch(pattern, name)]
+        if (self.limit(field, "max_length") or 0) >= 24 and not (examples or schema.description or schema.pattern):
+            guessed = [] if name in ("color", "colour") else guessed  # room for words, and no word of a format
         texts = [shaped, *examples] if shaped else [*guessed, *(examples if guessed else []), mark, *examples]
         if schema.pattern:
             shortest, longest = self.limit(field, "min_length") or 0, self.limit(field, "max_length")

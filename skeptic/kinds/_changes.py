@@ -31,6 +31,7 @@ _PRESERVED = re.compile(
     r"(?i)preserv|verbatim|\bkept\b|\bkeeps?\b|exactly|\bas (sent|given|typed|entered|written|is|you)\b|unchanged"
     r"|untouched|intact|\bnever\b|\bnot\b|n't|\b(may|can) (contain|include|hold)|allowed"
 )
+_OF_COMPARING = re.compile(r"(?i)^(?!.*\b(stor|sav|fil(e|ed|es)\b|keep|kept)).*\b(sort|compar|match|search|filter)")
 _RULE = re.compile(
     r"(?i)[\d`]|\b(must|cannot|not|only|refus\w+|reject\w*|turned|depend\w*|exceed\w*|than|unless|requires?|plans?"
     r"|limit\w*)\b"
@@ -195,6 +196,7 @@ def _is_told(history: History, change: str) -> bool:
     if any(not _PRESERVED.search(each) for each in on_subject):
         return True
     wider = prose.sentences(_wider(history))
+    wider = [each for each in wider if each in history.about or not _OF_COMPARING.search(each)]
     # What is said of times in general excuses no rounded number.
     wider = [each for each in wider if change != "rounded" or each in history.about or not _OF_TIMES.search(each)]
     return bool(mentions(history.about, "changed") or (change in _GENERAL and mentions("\n\n".join(wider), change)))

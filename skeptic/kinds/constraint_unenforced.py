@@ -38,7 +38,9 @@ _WORDS = {
     "type": ("It is a whole number.", "A fraction"),
     "format": ("Its format is {}.", "A value of another format"),
 }
-_STRICT = re.compile(r"(?i)\b(must|cannot|may not|reject\w*|refus\w*|invalid|not allowed|an error|400|422)\b")
+_STRICT = re.compile(
+    r"(?i)\b(must|cannot|may not|reject\w*|refus\w*|invalid|not allowed|an error|4\d\d|bounces?|turned (away|down))\b"
+)
 _TAKEN = re.compile(r"(?i)already|duplicate|in use|taken|unique")
 _RIVALS = {"docs": "it is refused as invalid", "constraint_unenforced": "it is accepted", **_refusals.RIVALS}
 

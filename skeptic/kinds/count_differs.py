@@ -11,7 +11,7 @@ from skeptic.contract import dotted, naming
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
-from skeptic.contract.mentions import mentions
+from skeptic.contract.mentions import mentions, states_number
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Disturbed, Inconclusive
@@ -136,7 +136,8 @@ class Total(_Report):
         drifts = len(totals) > 1 and not is_page_length
         if drifts and not self._drifts_alike(history):
             raise Disturbed("the total changed during the reading", "changed_meanwhile")
-        if mentions(told, "approximate") or re.search(r"(?i)\binclud|\beven\b", text):
+        is_cut_off = any(each and each < count and states_number(told, each) for each in totals) and not is_page_length
+        if is_cut_off or mentions(told, "approximate") or re.search(r"(?i)\binclud|\beven\b", text):
             return holds("it is inexact, as the docs describe")
         detail = {"place": history.check.setup["place"], "role": "total"}
         if drifts:

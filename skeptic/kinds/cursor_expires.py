@@ -12,7 +12,7 @@ from skeptic.contract import prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
-from skeptic.contract.text import plain
+from skeptic.contract.text import DURATION, plain, seconds
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Phase, Probe, Verdict, holds
 from skeptic.experiments.rows import Rows
@@ -24,6 +24,7 @@ from skeptic.ledger.exchange import Call, Exchange
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
 _OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
 _LONG = re.compile(r"(?i)(?<!up to )(?<!at most )(?<!within )\b(\d+|an?|one) (minute|hour|day|week)s?\b")
+_OTHER_TIMES = re.compile(r"(?i)\b(calls|requests|times|429|rate|appear|show|lag|behind|trail)\b")
 _ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
 
 
@@ -166,6 +167,11 @@ def expired(history: History, used: Exchange, worked: float, failed: float) -> V
     told = [history.about, *filter(_ABOUT_CURSORS.search, wider), gone.description if gone else ""]
     if check.promise == "expires" and failed >= 0.9 * check.value:
         return holds(f"for {worked:.0f} s")
+    # In whatever words, a time that fits what was measured is this one.
+    timed = " ".join(each for each in (*told, *wider) if not _OTHER_TIMES.search(each))
+    times = (seconds(each) for each in re.finditer(DURATION, plain(timed).lower()))
+    if check.promise != "expires" and any(max(worked - 0.5, 1.01) <= each <= failed + 0.5 < 60 for each in times):
+        return holds("cursors expire, as the docs describe")
     sentence = mentions("\n\n".join(told), "expiry") if check.promise != "expires" else None
     # A sentence that speaks of minutes or more does not own up to a lifetime of seconds.
     if sentence and not (failed < 30 and _LONG.search(plain(sentence)) and "second" not in sentence):

@@ -21,6 +21,10 @@ from skeptic.ledger.exchange import Exchange
 from skeptic.targets.custody import marks_in
 
 _MARKERS = re.compile(r"(is)?(deleted|removed|trashed|archived)(at|on)?")
+_STILL = re.compile(
+    r"(?i)\b(still|goes on|continues? to|carr(y|ies) on)\b.{0,30}\b(works?|read|fetch|retriev|answer|serv|see|look"
+    r"|list|show|appear|there|found)"
+)
 _FINAL = re.compile(
     r"(?i)\b404\b|permanent|for good|irreversib|cannot be undone|\bgone\b|\berase|no trace|no longer (be )?(listed"
     r"|appear|shown)"
@@ -126,10 +130,19 @@ class AfterDelete(Experiment):
             for name in (schema.properties if schema else ())
             if naming.joined(name).startswith(("deleted", "isdeleted"))
         ]
-        if any(row.get(name) for name in documented):
+        said = (
+            [schema.properties[name].description for name in schema.properties if row.get(name) is True]
+            if schema
+            else []
+        )
+        if any(row.get(name) for name in documented) or re.search(r"(?i)delet|remov", " ".join(said)):
             return True
         elsewhere = "\n\n".join((history.text, history.general, *(each.description for each in docs.inputs(read))))
         wider = [each for each in prose.sentences(elsewhere) if re.search(r"(?i)delet|remov", each)]
+        # What is said of the resource itself may call its deletion anything: withdrawn, called off.
+        wider += [each for each in prose.sentences(f"{history.text}\n\n{docs.context(read)}") if _STILL.search(each)]
+        if any(map(_STILL.search, wider)):
+            return True
         own = docs.text(delete)
         if mentions("\n\n".join([own, *wider]), "kept") or mentions(own, "lag"):
             return True

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 from urllib.parse import unquote
 
+from skeptic.contract import prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
@@ -22,6 +23,14 @@ from skeptic.kinds.parameter_ignored import ignored
 
 _Filter = tuple[Parameter, str, Json]
 _PAGES = 5
+_OVERLAPS = re.compile(
+    r"(?i)(?=.*\b(pages?|paging|cursor|token)\b).*\b(overlap|twice|duplicat|repeat(s|ed)?\b(?! (it"
+    r"|the (same )?(filter|param)))"
+    r"|(opens|starts|begins) with the\b.*\b(before|previous|last)|shuffl|random|unstable|inclusive|again on)"
+)
+_SOUND = re.compile(
+    r"(?i)\b(never|no|not|none|nothing|without|exactly once|once only|4\d\d)\b(?! lost)|n't (overlap|repeat|see|get)"
+)
 _ENDLESS = re.compile(r"(?i)\b(any|no (limit|max\w*)|unlimited|the (end|last))\b")
 _DEPTH = re.compile(
     r"(?i)\b(deep\w*|depth|first \w+|at most|up to|beyond|past|limit\w*|max\w*|exceed\w*|no (more|further))\b"
@@ -134,6 +143,9 @@ class SmallPages(Experiment):
         clauses = [each for each in re.split(r"[.;]", history.about) if not _ENDLESS.search(each)]
         if flaw == "ends_early" and (states_number(told, len(walked.rows)) or any(map(_DEPTH.search, clauses))):
             return holds("the walk ends where the docs say")
+        own = prose.sentences("\n\n".join((history.about, history.text, history.general)))
+        if flaw != "ends_early" and any(_OVERLAPS.search(each) and not _SOUND.search(each) for each in own):
+            return holds("pages overlap or shift, as the docs describe")
         return history.differs("pagination_unstable", _WORDS[flaw], detail={"fault": flaw, "largest": largest})
 
 

@@ -32,6 +32,7 @@ _ABOUT_LISTS = re.compile(r"(?i)search|list|index|directory|catalog|feed|quer(y|
 def _longest_wait_told(history: History, own: str, elsewhere: list[str]) -> float:
     """A short time that is said of these rows, and of nothing else that takes time, is a lag in whatever words."""
     noun = naming.singular(naming.words(history.resource.name)[-1])
+    own += "\n\n" + history.docs.context(history.check.operation)
     told = [*prose.sentences(own), *(each for each in elsewhere if noun in each.lower())]
     waits = [
         seconds(match)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import identity
+from skeptic.contract import identity, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT
 from skeptic.contract.model import Promise
@@ -17,6 +17,10 @@ from skeptic.kinds._stored import writes
 from skeptic.kinds._updates import filled_row, left_out
 
 _KEPT = re.compile(r"(?i)\b(keeps?|kept|unchanged|preserv\w+|stays?|retain\w*|remains?|left (as|alone)|surviv\w+)\b")
+_WHEN_LEFT_OUT = re.compile(
+    r"(?i)omit|le(ave|ft)|without|absent|missing|\bnot\b|n't|nothing|unless|until|\bPUT\b|replac|writ|old|exist"
+    r"|previous|current"
+)
 
 
 def _promise(docs: Docs, operation: str) -> Promise | None:
@@ -76,7 +80,8 @@ class Replacement(Experiment):
             raise Inconclusive("it has no optional field that could be given a value")
         faults = []
         for field, old, new in watched:
-            if new == old and not _KEPT.search(history.docs.about(operation, field.path)):
+            told = prose.sentences(history.docs.about(operation, field.path))
+            if new == old and not any(_KEPT.search(each) and _WHEN_LEFT_OUT.search(each) for each in told):
                 schema = field.schema
                 empty = [schema.default] if schema.default is not ABSENT else [None] if schema.nullable else []
                 empty = empty or ([[]] if schema.type == "array" else [])

@@ -27,6 +27,7 @@ _UNKNOWN = re.compile(
     r"|extra(neous)?|surplus)\b|(\bnot|n't|never) (\w+ )?(know|recogni[sz]e|understand|list|expect|heard|document"
     r"|describe)"
 )
+_OWN = re.compile(r"(?i)\b(query string|(its|their|your) own|anything else|whatever|tracking|any other)\b")
 _NAMES = {
     "query": re.compile(r"(?i)\b(param\w*|quer(y|ies)|options?|arguments?|filters?)\b"),
     "body": re.compile(r"(?i)\b(fields?|propert\w+|attributes?|keys?|members?|arguments?)\b"),
@@ -53,7 +54,8 @@ def _misspelt(names: list[str]) -> str:
 
 def _tolerates(sentence: str, location: str) -> bool:
     """Whether it speaks of unknown names of this sort and, whatever its verb, not of refusing them."""
-    return bool(_UNKNOWN.search(sentence) and _NAMES[location].search(sentence) and not _REFUSED.search(sentence))
+    is_odd = _UNKNOWN.search(sentence) or (_OWN.search(sentence) and mentions(sentence, "ignored"))
+    return bool(is_odd and _NAMES[location].search(sentence) and not _REFUSED.search(sentence))
 
 
 def _judge(history: History, location: str, known: list[str], observed: str) -> Verdict:

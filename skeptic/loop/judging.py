@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -21,6 +22,11 @@ from skeptic.loop.journal import Planned
 Seen = Sequence[tuple[str, Exchange]]
 
 CRASHED = "Skeptic could not handle this case"
+# Faults in what becomes of one input, which a remark about that input could describe.
+_OF_ONE_INPUT = {
+    *("write_ignored", "value_coerced", "value_truncated", "update_clobbers", "replace_merges"),
+    *("precondition_ignored", "parameter_ignored"),
+}
 
 
 def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> Judgement:
@@ -39,6 +45,8 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
         if reason := unlicensed(fault, docs, probe, seen):
             raise Inconclusive(reason)
     faults = tuple(_as_stored(each) for each in verdict.faults if not _is_owned_up(each, docs))
+    if faults and not (faults := tuple(each for each in faults if not _may_be_told(each, docs))):
+        raise Inconclusive("it differs, and the docs make a remark about it that may say so")
     if faults:
         return Judgement("differs", verdict.summary, faults[0].kind, faults)
     return Judgement("holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs")
@@ -93,6 +101,15 @@ def _is_owned_up(fault: Fault, docs: Docs) -> bool:
         for key in (docs.operations if fault.operation == "*" else [fault.operation])
         for each in docs.known(key)
     )
+
+
+def _may_be_told(fault: Fault, docs: Docs) -> bool:
+    if fault.kind not in _OF_ONE_INPUT or not fault.parameter or fault.operation not in docs.operations:
+        return False
+    about = docs.about(fault.operation, fault.parameter)
+    if fault.kind == "precondition_ignored" and re.search(r"(?i)\b4(09|12)\b|refus|reject", about):
+        return False
+    return docs.remark_on(fault.operation, fault.parameter) is not None
 
 
 def _as_stored(fault: Fault) -> Fault:
