@@ -64,6 +64,8 @@ def ab(
 
     job, given = Job(agent, checker, timeout), parse_headers(headers or ())
     with Ledger.open(directory) as ledger:
+        if not url:
+            opening.living_source(ledger)
         docs = opening.recall(ledger)
         report = results.build_report(ledger, docs=docs)
     if any(operation.method == "TOOL" for operation in report.contract.operations.values()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import shutil
 import signal
 import threading
 from collections.abc import Awaitable, Callable, Mapping
@@ -12,8 +13,10 @@ from pathlib import Path
 from skeptic.beliefs.report import Report
 from skeptic.cli import terminal
 from skeptic.contract.errors import InputError
+from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening, results
+from skeptic.loop import next_steps, opening, results
+from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
 from skeptic.loop.sitting import Options, Sitting
 from skeptic.publish.outputs import write_outputs
@@ -32,6 +35,7 @@ def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report
     async def main() -> Report:
         opened = await opener()
         async with contextlib.aclosing(opened.target):
+            _make_way(directory, opened)
             with Ledger.open(directory, create=True) as ledger:
                 return await _hold(ledger, opened, step, options)
 
@@ -39,6 +43,28 @@ def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report
     if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     return asyncio.run(main())
+
+
+def _make_way(directory: Path, opened: Opened) -> None:
+    """A demo's API is gone, and a mistyped address taught nothing, so those ledgers make way. No other ever does."""
+    if not (directory / database.FILE).exists():
+        return
+    with Ledger.open(directory, write=True) as ledger:
+        record = ledger.last("docs")
+        if record is None:
+            return
+        is_other = record.data["target"] != opened.target.name
+        is_void = opening.source_of(record) == opening.DEMO or (is_other and _taught_nothing(ledger))
+    if is_void:
+        for file in directory.glob(f"{database.FILE}*"):
+            file.unlink()
+        shutil.rmtree(directory / "probes", ignore_errors=True)
+
+
+def _taught_nothing(ledger: Ledger) -> bool:
+    if next_steps.failures(ledger) is None or next_steps.leftovers(Journal(ledger)):
+        return False
+    return not any(finding.published for finding in results.build_report(ledger).findings)
 
 
 async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options) -> Report:
@@ -63,5 +89,5 @@ async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options) ->
 def remembered(directory: Path, headers: Mapping[str, str], *, afresh: bool = False) -> Opener:
     """The target of a directory, with its docs as they were recorded, or read afresh."""
     with Ledger.open(directory) as ledger:
-        source, docs = opening.source_of(opening.last_docs(ledger)), opening.recall(ledger)
+        source, docs = opening.living_source(ledger), opening.recall(ledger)
     return lambda: opening.connect(source, docs.settings, headers, None if afresh else docs)

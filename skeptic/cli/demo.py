@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,14 +13,10 @@ from typer import Option
 
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.errors import InputError, TargetError
+from skeptic.contract.errors import TargetError
 from skeptic.contract.settings import Settings
-from skeptic.ledger import database
-from skeptic.ledger.store import Ledger
 from skeptic.loop import opening, steps
 from skeptic.loop.sitting import Options
-
-_SOURCE = opening.Source("http", {"demo": True})
 
 
 def demo(
@@ -28,7 +24,6 @@ def demo(
     directory: shared.Dir = shared.DEFAULT_DIR,
 ) -> None:
     """Start a vendor-and-invoice API whose docs lie, test it, and write the results."""
-    forget_demo(directory, insist=True)
     command = [sys.executable, "-m", "lab", f"--seed={seed}", "--with-parent"]
     # Started where the packages are, so that no `lab` of the user's is run. It ends when its input is closed.
     home = Path(__file__).resolve().parents[2]
@@ -38,21 +33,6 @@ def demo(
             raise TargetError("The demo's API did not start. Install Skeptic again, with its dependencies.")
         lab = json.loads(line)
         settings = Settings(spec=lab["spec"], url=lab["url"])
-        report = calling.sit(
-            directory, steps.run, Options(allow_writes=True), lambda: opening.connect(_SOURCE, settings, lab["headers"])
-        )
+        opener = functools.partial(opening.connect, opening.DEMO, settings, lab["headers"])
+        report = calling.sit(directory, steps.run, Options(allow_writes=True), opener)
     print(terminal.summary(report, directory))
-
-
-def forget_demo(directory: Path, *, insist: bool = False) -> None:
-    """A demo's API is gone, so its ledger makes way for the next run. No other ledger ever does."""
-    if not (directory / database.FILE).exists():
-        return
-    with Ledger.open(directory, write=True) as ledger:
-        record = ledger.last("docs")
-    if record and opening.source_of(record) == _SOURCE:
-        for file in directory.glob(f"{database.FILE}*"):
-            file.unlink()
-        shutil.rmtree(directory / "probes", ignore_errors=True)
-    elif record and insist:
-        raise InputError(f"{directory} holds what is known of {record.data['target']}. Pass another --dir.")

@@ -16,7 +16,6 @@ from typer import Argument, Option
 from skeptic.beliefs.report import Report
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.cli.demo import forget_demo
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
 from skeptic.contract.settings import Settings, load_settings
@@ -24,6 +23,7 @@ from skeptic.ledger import database
 from skeptic.loop import opening, steps, transfer
 from skeptic.loop.forecast import forecast
 from skeptic.loop.sitting import Options
+from skeptic.publish import baseline as baselines
 from skeptic.publish.text import printable
 from skeptic.targets import mcp_server
 from skeptic.targets.auth import parse_headers
@@ -70,8 +70,8 @@ def run(
     """
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs the file to write. Add --baseline FILE.")
-    if baseline and not update_baseline and not baseline.exists():
-        raise InputError(f"There is no baseline at {baseline}. Create it by running once with --update-baseline.")
+    if baseline and not update_baseline:
+        baselines.read(baseline)  # a broken file should not cost a whole run
     given = parse_headers(headers or [])
     settings = _overridden(load_settings(config), spec, url, include, exclude, params, docs)
     patterns = transfer.learn(learn_from or (), directory)
@@ -92,8 +92,6 @@ def run(
     if dry_run:
         print("\n".join(map(printable, asyncio.run(_forecast(chosen, options)))))
         return
-    if not is_unnamed:
-        forget_demo(directory)
     step = steps.recon if context.info_name == "skeptic recon" else steps.run
     report = calling.sit(directory, step, options, chosen)
     print(terminal.summary(report, directory))
@@ -144,12 +142,10 @@ def _param(text: str) -> tuple[str, Json]:
 
 
 def _against(report: Report, path: Path, *, update: bool) -> None:
-    from skeptic.publish import baseline
-
     if update:
-        baseline.update(report, path)
+        baselines.update(report, path)
         print(f"\nWrote {path}.")
-    elif problems := baseline.compare(report, path):
+    elif problems := baselines.compare(report, path):
         print("\n".join(["", f"Beyond {path}:", *(f"  {each}" for each in problems)]))
         raise typer.Exit(1)
     else:

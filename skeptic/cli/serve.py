@@ -75,7 +75,8 @@ def serve(
         asyncio.run(_as_proxy(alone, url, http, headers, load_settings(None).auth))
         return
     with Ledger.open(directory) as ledger:
-        docs, source = opening.recall(ledger), opening.source_of(opening.last_docs(ledger))
+        source = opening.source_of(opening.last_docs(ledger)) if url else opening.living_source(ledger)
+        docs = opening.recall(ledger)
         report = results.build_report(ledger, docs=docs)
     offer = Offer(report, without=[*off, *left_off(report, directory)], **terms)
     if http is None:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from skeptic.beliefs.report import PromiseResult
+from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal
 
 _REMEDIES = ("--allow-writes", "--disposable", "--max-objects", "bursts = true", "`allow` in skeptic.toml")
@@ -24,7 +25,10 @@ def notes(journal: Journal, promises: Sequence[PromiseResult]) -> list[str]:
     if left := leftovers(journal):
         said.append(f"Up to {counted(left, 'row')} that Skeptic created may remain. `skeptic cleanup` removes them.")
     if ended.get("stopped"):
-        said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}. Running again resumes it.")
+        again = "" if "resumes" in ended["stopped"] else " Running again resumes it."
+        said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}.{again}")
+    if all(each.verdict == "untested" for each in promises) and 404 in (failures(journal.ledger) or ()):
+        said.append("No call succeeded, and some got 404. Check --url: the description's paths are appended to it.")
     reasons = [(each.operation, each.reason or "") for each in promises if each.verdict == "untested"]
     for remedy in _REMEDIES:
         if count := sum(remedy in reason for _, reason in reasons):
@@ -37,6 +41,12 @@ def notes(journal: Journal, promises: Sequence[PromiseResult]) -> list[str]:
     for name in sorted(locked, key=lambda name: (-len(locked[name]), name))[:_RANKED]:
         said.append(f"`--param {name}=VALUE` would unlock {counted(len(locked[name]), 'operation')}.")
     return said
+
+
+def failures(ledger: Ledger) -> set[int | None] | None:
+    """The statuses of a ledger in which no call succeeded, or None if one did."""
+    statuses = {record.data.get("status") for record in ledger.records(EXCHANGE)}
+    return None if any(status and 200 <= status < 300 for status in statuses) else statuses
 
 
 def leftovers(journal: Journal) -> int:

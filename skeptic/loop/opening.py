@@ -37,6 +37,9 @@ class Source:
     options: dict[str, Json] = field(default_factory=dict)
 
 
+DEMO = Source("http", {"demo": True})
+
+
 @dataclass
 class Opened:
     source: Source
@@ -128,6 +131,17 @@ def last_docs(ledger: Ledger) -> Record:
 
 def source_of(record: Record) -> Source:
     return Source(**record.data["source"])
+
+
+def living_source(ledger: Ledger) -> Source:
+    """The source of a directory whose target is about to be called."""
+    source = source_of(last_docs(ledger))
+    if source == DEMO:
+        raise InputError(
+            f"{ledger.directory} holds the results of `skeptic demo`, whose API stopped when it ended. "
+            "For one that stays, start `python -m lab`, and give `skeptic run` the spec and the header that it prints."
+        )
+    return source
 
 
 def recall(ledger: Ledger, record: Record | None = None) -> Docs:

@@ -44,7 +44,7 @@ class _Baseline(_Strict):
 
 def compare(report: Report, path: Path | str) -> list[str]:
     """A line for each new finding and each promise that is tested no longer. A finding that went away is no failure."""
-    baseline = _read(Path(path))
+    baseline = read(Path(path))
     known = {(each.operation, each.kind, each.parameter): each.value for each in baseline.findings}
     problems = []
     for finding in _published(report):
@@ -74,7 +74,7 @@ def update(report: Report, path: Path | str) -> None:
     write(Path(path), rows_json(baseline.model_dump(exclude_none=True)))
 
 
-def _read(path: Path) -> _Baseline:
+def read(path: Path) -> _Baseline:
     if not path.exists():
         raise InputError(f"There is no baseline at {path}. Create it by running once with --update-baseline.")
     try:

@@ -44,11 +44,6 @@ _COMMON = frozenset(
 )
 
 
-def is_masked(value: Json) -> bool:
-    """Whether the value is a string of which all or part was masked."""
-    return isinstance(value, str) and MASKED.search(value) is not None
-
-
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     words = _snake(name)

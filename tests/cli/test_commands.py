@@ -1,3 +1,4 @@
+import functools
 import os
 import pty
 import subprocess
@@ -5,8 +6,12 @@ import sys
 
 import pytest
 
-from skeptic.cli import main
+from skeptic.cli import calling, main
 from skeptic.cli.commands import COMMANDS
+from skeptic.contract.settings import Settings
+from skeptic.ledger.store import Ledger
+from skeptic.loop import opening, steps
+from skeptic.loop.sitting import Options
 from tests.support.command import findings, promise, skeptic, words
 from tests.support.notes import Notes, serving
 
@@ -60,12 +65,34 @@ def test_bad_usage_names_the_fix_and_leaves_nothing_behind(arguments, message, c
     assert not list(tmp_path.iterdir())
 
 
-def test_a_target_that_is_down_gives_exit_3(tmp_path):
+def test_a_mistyped_address_is_pointed_out_and_does_not_claim_the_directory(tmp_path):
     with serving(Notes()) as (target, _):
         with serving(Notes()) as (_, gone):
             pass
         done = skeptic("run", target[0], "--url", gone.url, "--dir", tmp_path, code=3)
-    assert "does not answer" in done.stderr
+        assert "does not answer" in done.stderr
+        assert "Check --url" in skeptic("run", target[0], "--url", target[2] + "/v9", "--dir", tmp_path).stdout
+        assert "Check --url" not in skeptic("run", *target, "--max-calls", 30, "--dir", tmp_path).stdout
+        assert "Pass another --dir" in skeptic("run", target[0], "--url", gone.url, "--dir", tmp_path, code=2).stderr
+
+
+def test_after_the_demo_commands_say_that_its_api_is_gone_and_only_a_real_run_replaces_it(tmp_path, capsys):
+    with serving(Notes()) as (target, _):
+        opener = functools.partial(opening.connect, opening.DEMO, Settings(spec=target[0], url=target[2]), {})
+        calling.sit(tmp_path, steps.run, Options(max_calls=20), opener)
+        failure(capsys, "run", "absent.json", "--dir", tmp_path)
+        for command in ("check", "settle", "run", "serve --mcp", "serve --http 0", "ab --agent true --checker true"):
+            code, said = failure(capsys, *command.split(), "--dir", tmp_path)
+            assert (code, "python -m lab" in said) == (2, True)
+        assert failure(capsys, "run", *target, "--max-calls", 20, "--dir", tmp_path)[0] == 0
+    with Ledger.open(tmp_path) as ledger:
+        assert [opening.source_of(each) for each in ledger.records("docs")] == [opening.Source("http")]
+
+
+def test_a_broken_baseline_is_refused_before_any_call(tmp_path, capsys):
+    (tmp_path / "baseline.json").write_text("<<<<<<< HEAD")
+    code, said = failure(capsys, "run", "absent.json", "--baseline", tmp_path / "baseline.json")
+    assert (code, "is not valid JSON" in said) == (2, True)
 
 
 def test_further_pages_add_promises_and_a_missing_id_is_asked_for(tmp_path):

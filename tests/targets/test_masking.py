@@ -6,7 +6,7 @@ import pytest
 
 from skeptic.contract.errors import InputError
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets.masking import Mask, is_credential, is_masked
+from skeptic.targets.masking import MASKED, Mask, is_credential
 
 TOKEN = 'sk/Live+9"f=='
 
@@ -46,7 +46,7 @@ def test_a_credential_is_masked_wherever_it_is_echoed(mask, credential, echo):
 def test_a_secret_field_masks_the_same_in_request_and_reply(mask, name):
     sent = Call("a", body={"user": {name: "hunter2"}})
     masked = mask.exchange(Exchange(0, sent, "POST", "", 0, 0, 200, body={name: ["hunter2"], "name": "hunter2"}))
-    assert is_masked(masked.call.body["user"][name])
+    assert MASKED.search(masked.call.body["user"][name])
     assert masked.body == {name: [masked.call.body["user"][name]], "name": "hunter2"}
     assert mask.exchange(masked) == masked
     assert mask.restore(masked.call) == sent
@@ -64,7 +64,7 @@ def test_short_and_common_credentials_do_not_wreck_bodies(mask):
     mask.learn([basic("admin:admin"), basic("ann:wombat"), "Bearer test", "1"])
     body = {"wombat": "admin", "text": "test 1 wombats wombat-7"}
     assert mask.value(body) == body
-    assert is_masked(mask.text("wrong password 'wombat'"))
+    assert MASKED.search(mask.text("wrong password 'wombat'"))
 
 
 def test_only_credential_looking_headers_are_secrets():
