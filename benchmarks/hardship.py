@@ -30,7 +30,8 @@ def another_writer(service):
         with httpx.Client(base_url=service["url"], headers=service["headers"], trust_env=False) as client:
             while not stop.wait(0.1):
                 made = client.post(
-                    "/owners", json={"fullName": "Another client", "email": f"{time.time()}@example.com"}
+                    "/owners",
+                    json={"firstName": "Another", "lastName": "Client", "email": f"{time.time()}@example.com"},
                 )
                 if made.is_success:
                     stop.wait(0.1)
@@ -44,6 +45,7 @@ def another_writer(service):
     finally:
         stop.set()
         writer.join()
+    assert writes, "the other client wrote nothing"
 
 
 def behind_a_proxy(honest, **faults):

@@ -77,7 +77,8 @@ _CUES = {
     "required": r"\brequire|\bmust\b|mandatory|\bneeds?\b|\bneeded|\bha(s|ve) to\b|at least one|\beither\b|one of\b"
     r"|compulsory|\bempty\b|nothing to|no (fields|changes)",
     "reset": r"\breset|\bclear|\bwipe|\bemptie|\bfollows?\b|recalculat|recomput|derived|worked out|apart from|\bexcept"
-    r"|go(es)? back to|revert|\bunset|\bremoves?\b",
+    r"|go(es)? back to|revert|\bunset|\bremoves?\b|\bblanks?\b|\bvoids?\b|invalidat|\bdrops?\b|\blost\b|\bloses?\b"
+    r"|\berase",
     "grouped": r"pinned|sticky|featured|promoted|\bgrouped|relevan|\bthen by\b"
     r"|(always )?(come|listed|shown|appear)s? first",
 }

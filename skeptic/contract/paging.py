@@ -38,7 +38,7 @@ _TOKEN = re.compile(r"(token|cursor|marker|bookmark|position|continuation|resume
 _NOT_ONWARD = re.compile(r"prev|before|first|self|current|request|csrf|session|access|refresh|sync|more$|available$")
 _TOTAL = re.compile(
     r"x?total(count|results|items|records|rows|elements|entries|hits|size|matches)?|(odata)?count|x?(record|item"
-    r"|result|row|match|hit)s?(count|total)|num(found|results|hits|items)|matches|matched|matching|found"
+    r"|result|row|match|hit)s?(count|total)|num(found|results|hits|items)|x?(matches|matched|matching|found|count)"
 )
 _HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages|records|rows|data)?|hasnext(page)?")
 ID_NAMES = ("id", "uuid", "uid", "sid", "guid", "key", "slug", "code", "number", "ref", "reference", "name")

@@ -266,7 +266,8 @@ def letter_case(clause: Clause) -> Claims:
     elif _spelt_two_ways(clause) and (
         same := clause.find(r"\b(?:the same|alike|equivalent|finds?|match(?:es)?|different)\b")
     ):
-        differ = (same[0] == "different") != clause.denied(same)
+        is_contrasted = clause.find(r"\b(but|while|whereas|and)\b.*\b(not|nothing)\b")
+        differ = (same[0] == "different") != bool(clause.denied(same) or is_contrasted)
         yield ("case_sensitive" if differ else "case_insensitive"), True
     elif clause.affirms(
         rf"\b{case} (?:matters?|counts?|must match|is significant)\b|"

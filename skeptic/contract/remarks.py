@@ -25,6 +25,7 @@ _ORDINARY = re.compile(
     r"|you)\b"
     r"|\b(never|not) (be )?(trimmed|cut|truncated|rounded|changed|altered|modified|shortened|unique)"
     r"|\bnot exceed|\bor (do |does |is |are )?not\b|\b(not|nothing|no)\b.*\b(publish|charg|notif|contact|bill|mail)"
+    r"|\b(not|never|instead of|rather than|no) (\w+ ){0,3}(second|another|duplicates?|twice|new)\b"
     r"|\bnot (just|only|merely)\b|\bnobody\b|\bno (1|one)\b"
 )
 

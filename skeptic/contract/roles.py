@@ -15,6 +15,7 @@ Side = Literal["lower", "upper"]
 
 _SORT = re.compile(r"(sort|order)(by|field|key|ing|on|s|column)?")
 _DIRECTIONS = {"asc", "desc", "ascending", "descending"}
+_ENDINGS = {*_DIRECTIONS, "up", "down"}
 _FIELDS = re.compile(r"fields|select|columns|attributes|properties|only|projection")
 _SEARCH = re.compile(r"q|query|search(term|text|query)?|text|term|keywords?")
 _LOWER = {"min", "minimum", "from", "since", "after", "gte", "gt", "ge", "start", "above", "over", "least", "earliest"}
@@ -51,7 +52,9 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
     values = {str(value).lower() for value in schema.enum or re.findall(r"\b(asc|desc)\b", parameter.description)}
     if values and values <= _DIRECTIONS and (schema.enum or name in ("order", "direction", "dir", "sortorder")):
         return "direction"
-    if _SORT.fullmatch(name):
+    # Whatever its name, a choice of one field in both directions is a sort.
+    turned = [sort_meaning(each, ()) for each in values if not each.lstrip("-").isdigit()] if schema.enum else []
+    if _SORT.fullmatch(name) or any((field, False) in turned or field in values for field, way in turned if way):
         return "sort"
     if _FIELDS.fullmatch(name):
         return "fields"
@@ -146,8 +149,8 @@ def fields_named(name: str, fields: Iterable[str]) -> list[str]:
 def sort_meaning(value: str, siblings: Iterable[str]) -> tuple[str, bool | None]:
     """The name that a sort value orders by, and whether it descends (None when the spelling leaves that open)."""
     words = list(naming.words(value))
-    if words and words[-1] in _DIRECTIONS and len(words) > 1:
-        return "_".join(words[:-1]), words[-1].startswith("desc")
+    if words and words[-1] in _ENDINGS and len(words) > 1:
+        return "_".join(words[:-1]), words[-1].startswith("d")
     if words in (["newest"], ["oldest"]):
         return "created", words == ["newest"]
     if value.startswith(("-", "+")):

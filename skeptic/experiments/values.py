@@ -143,7 +143,8 @@ class Values:
             texts = [text for text in texts if patterns.matches(schema.pattern, text) is not False]
         default = [schema.default] if isinstance(schema.default, str) else []
         quoted = re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', schema.description)
-        return list(dict.fromkeys([*texts, *default, *quoted[:2]]))
+        short = [mark[len(mark) // 2 :]] if texts == [mark] and (self.limit(field, "max_length") or 99) <= 20 else []
+        return list(dict.fromkeys([*texts, *default, *quoted[:2], *short]))
 
     def takes_any_text(self, field: Field) -> bool:
         return field.is_text and self.options(field, 0, "text")[0].startswith("text")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import dotted, naming
+from skeptic.contract import dotted, naming, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
@@ -24,6 +24,10 @@ _OWNS_UP = re.compile(
     r"(it|the|as|this|a|an|each|its|`)"
 )
 _ABOUT_READS = re.compile(r"(?i)\b(read|view|fetch|open|access|retriev|seen|visit)")
+_UNTOUCHED = re.compile(
+    r"(?i)\b(never|nothing|unchanged|untouched|left (exactly )?as|read-only)\b|(\bnot|n't) (\w+ )?(chang|mov|count"
+    r"|affect|alter)"
+)
 _CLOCK = re.compile(r"(?i)access|atime|now|age$|elapsed|ttl|remaining|expires_?in")
 
 
@@ -101,7 +105,11 @@ class SideEffect(Experiment):
             raise Inconclusive("the row changed, perhaps by itself", "background_work")
         schema = history.docs.row_schema(_watched(history).read or history.check.operation)
         described = [field.description for path in own if schema and (field := schema.at(path))]
-        if not own or _OWNS_UP.search(history.text) or any(map(_ABOUT_READS.search, described)):
+        told = prose.sentences("\n\n".join((history.text, history.general)))
+        naming_it = [each for each in told if any(naming.named_in(dotted.last(path), each) for path in own)]
+        hints = [*(each for each in naming_it if each in history.text or _ABOUT_READS.search(each))]
+        hints += filter(_ABOUT_READS.search, described)
+        if not own or _OWNS_UP.search(history.text) or any(not _UNTOUCHED.search(each) for each in hints):
             return holds("for one row")
         return history.differs(
             "annotation_false", f"Reading a row changes its {ticked(own[0])}.", detail={"fields": own}

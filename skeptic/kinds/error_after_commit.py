@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skeptic.contract import dotted, identity
+from skeptic.contract import dotted, identity, prose
 from skeptic.contract.docs import Docs
 from skeptic.experiments import bodies, compare, stock
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Kind, Probe, Verdict, declared, holds
@@ -24,6 +24,16 @@ _WARNED = re.compile(
     r"(?i)(may|might|could|can) (\w+ ){0,3}(been|be|have) (\w+ )?"
     r"(saved|created|applied|stored|committed|succeeded|gone through)"
     r"|outcome is unknown|(check|look) before (retrying|you retry|trying)|partly applied|partially applied"
+)
+# What is said of the very status that came: that something was done all the same, or that nothing was.
+_SAVED = re.compile(
+    r"(?i)\b(but|itself|although|though|anyway|all the same|already|still|even so|no need|do not|don't|duplicate|twice"
+    r"|(was|is|been|were|are) (saved|stored|recorded|created|made|applied|kept|added|booked|deleted|done))\b"
+)
+_CLEAN = re.compile(
+    r"(?i)\b(nothing|no changes?|none)\b|(\bnot|n't|never) (been |be )?(saved|stored|record|creat|made|appl|chang|add"
+    r"|delet|book)"
+    r"|safe(ly)? to (retry|try|send|repeat)|still there|no effect"
 )
 
 
@@ -44,7 +54,14 @@ def _has_failed(exchange: Exchange) -> bool:
 
 def committed(history: History, failure: Exchange, role: str, **detail: int) -> Verdict:
     declaration = history.docs.operations[history.check.operation].response(failure.status or 0)
-    if _WARNED.search("\n".join((history.text, history.general, declaration.description if declaration else ""))):
+    own = declaration.description if declaration and (failure.status or 0) >= 500 else ""
+    naming_it = [
+        each for each in prose.sentences(f"{history.text}\n\n{history.general}") if str(failure.status) in each
+    ]
+    is_warned = _WARNED.search(
+        "\n".join((history.text, history.general, declaration.description if declaration else ""))
+    )
+    if is_warned or any(_SAVED.search(each) and not _CLEAN.search(each) for each in (own, *naming_it)):
         return holds("it may take effect, as the docs warn")
     how_often = "Some calls are" if _has_failed(failure) else "A refused call is"
     observed = f"{how_often} answered {failure.status} although the change is saved."

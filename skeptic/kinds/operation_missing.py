@@ -23,6 +23,11 @@ _DERIVED = re.compile(
     r"(?i)\b(summary|stats|statistics|totals?|counts?|number of|how many|breakdown|metrics|history|timeline|balance"
     r"|usage)\b"
 )
+_GENERIC = re.compile(r"(?i)\b(method|verb)\b|not allowed|^$")
+_ABSENT = re.compile(
+    r"(?i)\b(retired|removed|discontinued|switched off|coming soon|planned|not (yet )?(built|available|ready)"
+    r"|placeholder)\b"
+)
 _OCCASIONAL = re.compile(r"(?i)latest|last|next|current|active|default")
 
 
@@ -111,7 +116,8 @@ class _Exists(Experiment):
             or mentions(history.text, "ignored")
             or (declaration and _OPTIONAL.search(declaration.description))
         )
-        if may_be_absent or is_told or (status == 501 and declaration):
+        is_explained = status == 405 and declaration and not _GENERIC.search(declaration.description)
+        if may_be_absent or is_told or is_explained or _ABSENT.search(history.text) or (status == 501 and declaration):
             raise Inconclusive(f"it answers {status}, which the docs allow")
         return history.differs(
             "operation_missing", f"It only ever answers {status}.", status, detail={"status": status}

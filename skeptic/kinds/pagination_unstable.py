@@ -104,6 +104,15 @@ class SmallPages(Experiment):
             await walks.page(probe, view, control)
             if not (_flaw(reference, walked) or walked.stuck):
                 break
+        if (
+            listing.paging in ("page", "offset")
+            and len(reference.rows) > 12
+            and not (probe.check.variant or lowest > 2)
+        ):
+            # Five pages are not deep, so the last row is also asked for in pages of two.
+            last = len(reference.rows) - 1
+            place = last // 2 + (1 if listing.first is None else listing.first) if listing.paging == "page" else last
+            await walks.page(probe, view, "far", {listing.size: 2, str(listing.position): place})
         if not (reference.complete or probe.check.variant):
             deep = await walks.walk(probe, view, "deep")
             if self._deep_flaw(deep):
@@ -120,6 +129,20 @@ class SmallPages(Experiment):
         promises_more = read_place(deep.listing.has_more, served.body, served.headers) is True
         return "ends_early" if promises_more or (str(total).isdigit() and int(total) > len(deep.rows)) else None
 
+    @staticmethod
+    def _too_deep(history: History) -> Verdict:
+        told = [
+            each
+            for each in prose.sentences(f"{history.text}\n\n{history.general}")
+            if re.search(r"(?i)pag|offset|skip", each)
+        ]
+        clauses = [each for each in re.split(r"[.;]", ". ".join([history.about, *told])) if not _ENDLESS.search(each)]
+        is_bounded = history.docs.promise(history.check.operation, history.check.name, "maximum")
+        if is_bounded or any(max(prose.numbers(each), default=0) > 1 for each in clauses):
+            return holds("the walk ends where the docs say")
+        detail = {"fault": "ends_early", "largest": len(history.walk("before").rows)}
+        return history.differs("pagination_unstable", "A deep page is refused although it has rows.", detail=detail)
+
     def judge(self, history: History) -> Verdict:
         if history.listing.id is None:
             raise Inconclusive("rows have no id to tell them apart")
@@ -133,6 +156,8 @@ class SmallPages(Experiment):
                 if not _flaw(reference, history.walk("walk again")):
                     raise Disturbed("a second walk was sound", "changed_meanwhile")
                 largest = len(reference.rows)
+            elif history.all("far") and history["far"].rejected:
+                return self._too_deep(history)
             elif len(walked.pages) < 2:
                 raise Inconclusive("no second page could be asked for")
         if not flaw and history.all("deep again") and (flaw := self._deep_flaw(history.walk("deep"))):

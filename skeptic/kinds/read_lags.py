@@ -24,7 +24,8 @@ from skeptic.ledger.exchange import Exchange
 _PROMPT = 0.3
 _LONGEST = 3.2
 _OTHER_TIMES = re.compile(
-    r"(?i)\b(calls|requests|429|rate|quota|tokens?|cursors?|expir\w+|valid|keys?|time-?outs?|retr\w+)\b"
+    r"(?i)\b(calls|requests|4\d\d|markers?|rate|quota|tokens?|cursors?|expir\w+|valid|keys?|time-?outs?|retr(y|ies|ied)"
+    r"|retry-after)\b"
 )
 _ABOUT_LISTS = re.compile(r"(?i)search|list|index|directory|catalog|feed|quer(y|ies)|report")
 

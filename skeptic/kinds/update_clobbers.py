@@ -90,6 +90,9 @@ class OneChange(Experiment):
         told = prose.sentences(history.docs.about(history.check.operation, path))
         # "Send null to clear it" says nothing of leaving it out.
         told = [each for each in told if _OMITTED.search(each) or not re.search(r"(?i)null|empty", each)]
+        changed = [f"`{dotted.last(each)}`" for each in history.notes["changed"]]
+        if any(name in each for each in told for name in changed):
+            return True  # it is said to depend on the field that was changed
         general = [
             each for each in prose.sentences(history.text) if _OMITTED.search(each) and each != history.check.quote
         ]

@@ -25,7 +25,7 @@ CRASHED = "Skeptic could not handle this case"
 # Faults in what becomes of one input, which a remark about that input could describe.
 _OF_ONE_INPUT = {
     *("write_ignored", "value_coerced", "value_truncated", "update_clobbers", "replace_merges"),
-    *("precondition_ignored", "parameter_ignored"),
+    *("precondition_ignored", "parameter_ignored", "not_idempotent"),
 }
 
 

@@ -73,10 +73,12 @@ def test_faults_in_the_manner_of_json_api(faulty, tmp_path):
     assert not any(prints.rows.values())
 
 
-def test_pages_that_count_from_one_and_deletions_that_fail_after_they_are_done(tmp_path):
-    prints = Prints(slips=True)
-    assert set(run(prints, tmp_path)) == {
-        ("error_after_commit", "DELETE /prints/{id}", None),
+@pytest.mark.parametrize("is_told", [False, True])
+def test_pages_that_count_from_one_and_deletions_that_fail_after_they_are_done(is_told, tmp_path):
+    prints = Prints(slips="It is deleted, but the artist could not be told." if is_told else "Busy. Nothing was done.")
+    faults = [
         ("pagination_unstable", "GET /prints", "page[number]"),
-    }
+        ("error_after_commit", "DELETE /prints/{id}", None),
+    ]
+    assert set(run(prints, tmp_path)) == set(faults[: 2 - is_told])
     assert not any(prints.rows.values())

@@ -32,7 +32,7 @@ class Refused(Exception):
 @dataclass
 class Prints:
     faulty: bool = False
-    slips: bool = False  # pages are said to count from 0, and some deletions get a 503 after they are done
+    slips: str = ""  # what is said of a 503, which some deletions get after they are done; pages also count from 1
 
     def __post_init__(self):
         self.lock, self.ids, self.answers = threading.Lock(), itertools.count(1), {}
@@ -83,7 +83,9 @@ class Prints:
                     "requestBody": content(thing(data=thing(attributes=change))),
                     "responses": {"200": one, **oops},
                 },
-                "delete": {"responses": gone["responses"] | ({"503": {"description": "Busy."}} if self.slips else {})},
+                "delete": {
+                    "responses": gone["responses"] | ({"503": {"description": self.slips}} if self.slips else {})
+                },
             },
             "/prints/{id}/tally": item | {"get": {"responses": {"200": content(thing(sold=WHOLE)), **oops}}},
         }
