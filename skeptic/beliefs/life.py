@@ -12,6 +12,8 @@ WINDOW = 6
 ROUND = 3
 CONFIRMED_AT, RETIRED_AT = 0.35, 0.70
 _PRIOR_FOR_DOCS, _PRIOR_AGAINST = 2, 1
+# Faults that only some rows show. With writes, Skeptic makes such rows; without, it may meet none.
+_OF_SOME_ROWS = {"schema_differs"}
 
 
 def posterior(for_docs: list[bool]) -> float:
@@ -40,6 +42,7 @@ class Belief:
     sightings: list[Fault] = field(default_factory=list)
     probes: list[str] = field(default_factory=list)
     history: list[tuple[float, float]] = field(default_factory=list)
+    seen_read_only: bool = False
     _counted: set[int] = field(default_factory=set)
 
     @property
@@ -58,7 +61,10 @@ class Belief:
             ("retired", False),
         )
 
-    def count(self, reading: Taken, sighting: Fault | None) -> None:
+    def count(self, reading: Taken, sighting: Fault | None, *, read_only: bool = False) -> None:
+        self.seen_read_only |= read_only and sighting is not None
+        if read_only and not self.seen_read_only and self.fault.kind in _OF_SOME_ROWS:
+            return  # the rows that showed it may all have been Skeptic's own
         exchanges = {seq for _, seq in reading.seen}
         if exchanges <= self._counted:
             return  # no calls, or none that are new, are no evidence
@@ -97,7 +103,7 @@ class Beliefs:
     def of(self, check: str) -> list[Belief]:
         return self.by_check.get(check, [])
 
-    def add(self, check: str, reading: Taken) -> None:
+    def add(self, check: str, reading: Taken, *, read_only: bool = False) -> None:
         if reading.judgement.outcome == "inconclusive" or not reading.seen:
             return
         faults = reading.judgement.faults
@@ -109,7 +115,7 @@ class Beliefs:
         for belief in sorted(self.of(check), key=lambda each: (each.status != "confirmed", not each.is_live)):
             sighting = next((each for each in unclaimed if is_same_cause(belief.fault, each)), None)
             unclaimed = [each for each in unclaimed if each is not sighting]
-            belief.count(reading, sighting)
+            belief.count(reading, sighting, read_only=read_only)
             if belief.confirmed_seq == reading.seq:
                 self._replace_with(belief)
 

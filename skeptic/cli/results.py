@@ -59,10 +59,8 @@ def export(include: shared.Include = None, directory: shared.Dir = shared.DEFAUL
     """Write TOOLS.md, the guards and the report, and also tool definitions, JUnit and the corrected description."""
     with Ledger.open(directory) as ledger:
         write_outputs(results.build_report(ledger), ledger, include=include or (), extras=True)
-    hidden = (".", database.FILE)
-    names = sorted(
-        each.name for each in directory.iterdir() if not each.name.startswith(hidden) and each.suffix != ".key"
-    )
+    shown = (each for each in directory.iterdir() if each.suffix not in (".key", ".lock"))
+    names = sorted(each.name for each in shown if not each.name.startswith((".", database.FILE)))
     print(f"In {directory}: {', '.join(names)}")
 
 

@@ -29,6 +29,7 @@ class Planned:
     step: str
     check: Check
     rivals: list[Rival]
+    read_only: bool = False
     readings: list[Taken] = field(default_factory=list)
     invalidated: str | None = None
 
@@ -93,9 +94,10 @@ class Journal:
                 (Check(**each["check"]), [Rival(**rival) for rival in each["rivals"]])
                 for each in self.ledger.fetch(stored)
             ]
+        read_only = bool(self.sittings) and not self.sittings[-1].data.get("allow_writes")
         for check, rivals in self._plans[stored]:
             id = f"probe-{len(self.probes) + 1:03}"
-            self.probes[id] = Planned(id, record.seq, record.at, record.data["step"], check, rivals)
+            self.probes[id] = Planned(id, record.seq, record.at, record.data["step"], check, rivals, read_only)
             if not self.probes[id].is_aside:
                 self.by_check.setdefault(check.id, []).append(self.probes[id])
             planned.append(self.probes[id])
@@ -147,7 +149,7 @@ class Journal:
         for reading in self.readings:
             probe = self.probes[reading.probe]
             if not (probe.invalidated or probe.is_aside) and (reading.seq <= up_to or not beliefs.of(probe.check.id)):
-                beliefs.add(probe.check.id, reading)
+                beliefs.add(probe.check.id, reading, read_only=probe.read_only)
         return beliefs
 
 

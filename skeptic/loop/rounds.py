@@ -55,7 +55,7 @@ class Reader:
                 break
         before = {belief: belief.status for belief in self.beliefs.of(probe.check.id)}
         taken = self.journal.record(taken)
-        self.beliefs.add(probe.check.id, taken)
+        self.beliefs.add(probe.check.id, taken, read_only=probe.read_only)
         for belief in self.beliefs.of(probe.check.id):
             if before.get(belief) != belief.status:
                 self._on_belief(belief)

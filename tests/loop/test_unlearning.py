@@ -117,3 +117,22 @@ def test_a_cursor_kept_from_the_last_run_shows_a_lifetime_that_no_run_waits_for(
         oldest_valid = time.time_ns()
         assert in_process("check") == 1
     assert list(findings(tmp_path)) == [("cursor_expires", "GET /rows", "cursor")]
+
+
+def test_a_read_only_check_keeps_a_schema_fault_that_only_its_own_rows_showed(tmp_path):
+    class Odd(Notes):
+        is_fixed = False
+
+        def answer(self, request):
+            reply = super().answer(request)
+            is_new_row = request.method == "GET" and int(reply.body.get("id", 0)) > self.rows_at_start
+            return Response(200, reply.body | {"colour": 7}) if is_new_row and not self.is_fixed else reply
+
+    notes, fault = Odd(), ("schema_differs", "GET /notes/{id}", "colour")
+    with serving(notes) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+        assert "Nothing has changed" in skeptic("check", "--dir", tmp_path).stdout
+        assert fault in findings(tmp_path)
+        notes.is_fixed = True
+        skeptic("check", "--allow-writes", "--dir", tmp_path, code=1)
+    assert fault in findings(tmp_path, "retired")
