@@ -58,10 +58,41 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
                 await _Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"
+        if rows.cannot_make(resource) and not (rows.custody.is_granted(resource.name) or rows.docs.tools):
+            with contextlib.suppress(Inconclusive):
+                await _confirm_key(rows, resource)
     await learn_arguments(rows)
     await together(_survey_listing(rows, operation) for operation in listings)
     rows.docs.use(rows.docs.model)
     rows.session.record_model()
+
+
+async def _confirm_key(rows: Rows, resource: Resource) -> None:
+    """With no row of our own, a listed one shows which of its fields its path takes."""
+    if not (resource.read and resource.lists) or "key" in rows.docs.settings.resources.get(resource.name, {}):
+        return
+    caller, scope = Caller(rows.session), await rows.scope_for(resource.lists[0], "shelf", but=resource.name)
+    listed = await walks.page(caller, rows.finder.view(resource.lists[0], scope), "existing")
+    data = next((each for each in listed.rows if isinstance(each, dict)), {})
+    guesses = _key_guesses(rows.docs, resource, data)
+    for fields in guesses if len(guesses) > 1 or tuple(resource.key) not in guesses else ():
+        key = tuple(dotted.get(data, name) for name in fields)
+        rows.session.borrowed.update(map(str, key))
+        if (await caller.call("read", rows.call(resource.read, scope | {resource.name: key}))).ok:
+            resource.key = list(fields)
+            return
+
+
+def _key_guesses(docs: Docs, resource: Resource, data: dict[str, Json]) -> list[tuple[str, ...]]:
+    noun = naming.noun(resource.name)
+    fields = [path for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+    operation = resource.read or resource.delete or next(iter(resource.updates), None)
+    if operation is None:
+        return [(name,)] if (name := paging.id_field(fields, noun)) else []
+    described = docs.operations[operation]
+    own = [described.parameter(name) for name in paths.parameters(described.path)[-len(resource.key) :]]
+    candidates = [identity.key_candidates(each, fields, noun) for each in own if each]
+    return list(itertools.islice(itertools.product(*candidates), _KEY_GUESSES))
 
 
 async def _survey_listing(rows: Rows, operation: str) -> None:
@@ -195,7 +226,7 @@ class _Apprentice:
         if is_chosen or "key" in self.docs.settings.resources.get(resource.name, {}):
             return made.needed
         scope = await self.rows.home(resource, self.place)
-        guesses = self._key_guesses(data)
+        guesses = _key_guesses(self.docs, resource, data)
         for wait in (0, self.rows.session.patience(resource.read)) if resource.read else ():
             await self.caller.sleep_until(made.exchange.ended + wait)
             for fields in guesses:
@@ -205,17 +236,6 @@ class _Apprentice:
                 if seen and all(mark in marks_in(seen) for mark in {made.mark} & set(marks_in(data))):
                     return self._rekey(made, fields, scope, data)
         return self._rekey(made, guesses[0], scope, data) if guesses and not made.row else made.needed
-
-    def _key_guesses(self, data: dict[str, Json]) -> list[tuple[str, ...]]:
-        resource, noun = self.resource, naming.noun(self.resource.name)
-        fields = [path for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
-        operation = resource.read or resource.delete or next(iter(resource.updates), None)
-        if operation is None:
-            return [(name,)] if (name := paging.id_field(fields, noun)) else []
-        described = self.docs.operations[operation]
-        own = [described.parameter(name) for name in paths.parameters(described.path)[-len(resource.key) :]]
-        candidates = [identity.key_candidates(each, fields, noun) for each in own if each]
-        return list(itertools.islice(itertools.product(*candidates), _KEY_GUESSES))
 
     def _rekey(self, made: Made, fields: tuple[str, ...], scope: Json, data: dict[str, Json]) -> Row:
         resource, key = self.resource, tuple(dotted.get(data, name) for name in fields)

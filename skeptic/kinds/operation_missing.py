@@ -77,6 +77,7 @@ class _Exists(Experiment):
             return
         scope = probe.rows.custody.scope_of(failed.call)
         owner = docs.model.resources[list(scope)[-1]] if scope else None
+        probe.note(is_ours=bool(owner and probe.rows.at(owner, scope).own))
         if owner and owner.read and owner.read != failed.call.operation:
             await probe.call("control", probe.rows.call(owner.read, scope))
         elif owner and owner.lists:
@@ -106,6 +107,10 @@ class _Exists(Experiment):
         if may_be_absent and names and set(names) <= set(bound) and _every_row_has_it(history):
             may_be_absent = bool(replies[-1].call.query or _OPTIONAL.search(history.text))
         if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
+            may_be_absent = True
+        # Only a read of the row itself shows that the path takes the field that was guessed.
+        is_read_back = not names or history["control"].call.operation not in history.docs.model.listings
+        if status == 404 and not (is_read_back or history.notes.get("is_ours")):
             may_be_absent = True
         if status == 404 and _may_need_an_id(history.docs, operation.key):
             may_be_absent = True

@@ -107,6 +107,8 @@ class Filter(_Effect):
             if not any(set(before.ids) - set(listed.ids) for _, listed in results):
                 raise Inconclusive("every row matches, so there is nothing for it to drop", "nothing_to_drop")
             return holds("rows that do not match are left out")
+        if parameter_of(history).schema.type == "boolean" and not all(strays):
+            raise Inconclusive("all rows have one value, so it may only add others to them", "nothing_to_drop")
         lasting = steady(before, history.walk("after"))
         keeps_all = all([each for each in listed.ids if each in lasting] == lasting for _, listed in results)
         if (

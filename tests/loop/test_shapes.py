@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.command import findings, promise, skeptic
 from tests.support.notes import Notes, serving
+from tests.support.server import Response
 
 SHAPES = {
     "creation by PUT, names as ids": {"create_by_put": True},
@@ -35,6 +36,25 @@ def test_a_body_is_repaired_from_the_validation_error(tmp_path):
     assert set(findings(tmp_path)) == {("requirement_undocumented", "POST /notes", "colour")}
     assert promise(tmp_path, "POST /notes", "title", "max_length")["verdict"] == "held"
     assert notes.is_untouched
+
+
+def test_a_read_only_run_learns_which_field_a_path_takes(tmp_path):
+    """And `closed`, which may add closed rooms, is not accused where there are none."""
+    rows = [{"id": f"r{number}", "name": f"Room {number}", "closed": False} for number in range(3)]
+    room = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "name")}}
+    closed = {"name": "closed", "in": "query", "schema": {"type": "boolean"}}
+    replies = {"responses": {"200": {"description": "", "content": {"application/json": {"schema": room}}}}}
+    named = [{"name": "room", "in": "path", "required": True, "schema": {"type": "string"}}]
+    paths = {
+        "/rooms": {"get": {"parameters": [closed], "description": "Unknown parameters are ignored."}},
+        "/rooms/{room}": {"get": replies, "parameters": named},
+    }
+    pages = {f"/rooms/{row['id']}": row for row in rows} | {"/rooms": rows}
+    pages["/openapi.json"] = {"openapi": "3.0.3", "info": {"title": "Rooms", "version": "1"}, "paths": paths}
+    with serving(lambda call: Response(200 if call.path in pages else 404, pages.get(call.path, {}))) as (target, _):
+        skeptic("run", *target, "--dir", tmp_path)
+    assert not findings(tmp_path)
+    assert promise(tmp_path, "GET /rooms/{room}", None, "exists")["verdict"] == "held"
 
 
 def test_endless_paging_costs_no_more_than_a_window(tmp_path):
