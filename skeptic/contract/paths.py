@@ -27,10 +27,6 @@ def parameters(path: str) -> list[str]:
     return _PARAMETER.findall(path)
 
 
-def is_item(path: str) -> bool:
-    return shape(path)[-1:] == (HOLE,)
-
-
 def last_word(form: Shape) -> str:
     return next((part for part in reversed(form) if part != HOLE), "")
 

@@ -64,7 +64,7 @@ def numbers(text: str) -> list[float]:
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The text without markup or contractions, and with its numbers in bare digits."""
-    text = re.sub(r"</?code>", "`", text.translate(_QUOTES))
+    text = re.sub(r"</?code>", "`", re.sub(r"\x1b\[[\d;]*m", "", text).translate(_QUOTES))
     text = html.unescape(re.sub(r"</?[a-z]{1,8}(?: [^<>]{0,300})?/?>|\*\*|\]\([^()\s]{0,300}\)", "", text))
     if _REWRITTEN.search(text.lower()):  # several times quicker than ignoring case
         text = _REWRITE.sub(lambda match: _REWRITES.get(match[0].lower(), match[0]), text)

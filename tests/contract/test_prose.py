@@ -25,6 +25,10 @@ def test_the_quote_is_the_sentence_that_makes_the_promise():
     assert (stated.value, stated.quote) == (50, "At most **fifty**.")
 
 
+def test_terminal_colours_are_read_through():
+    assert [each.value for each in read("\x1b[1mAt most 50.\x1b[0m", where="parameter", name="limit")] == [50]
+
+
 def test_sentences_survive_abbreviations_and_skip_code():
     text = "# Title\nUse a code, e.g. GB. Max. 5 of them!\n\n- one\n- two\n```\nmax 9\n```"
     assert sentences(text) == ["# Title", "Use a code, e.g. GB.", "Max. 5 of them!", "one", "two"]
