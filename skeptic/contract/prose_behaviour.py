@@ -199,7 +199,7 @@ def freshness(clause: Clause) -> Claims:
     fresh = (
         r"\b(?:strongly|immediately|fully) consistent|\bstrong consistency|\blineari[sz]able|"
         r"\bread[ -](?:after|your)[ -](?:own[ -])?writes?\b|\bnever (?:out of date|stale|lags?|returns? stale)|"
-        rf"\b(?:{_SHOW}\w*|available|sees?|read|(?:on|in) th(?:is|e) list(?:ing)?)(?: [\w`/]+){{0,6}} "
+        rf"\b(?:{_SHOW}\w*|available|sees?|read|(?:is|are) here|(?:on|in) th(?:is|e) list(?:ing)?)(?: [\w`/]+){{0,6}} "
         rf"(?:{_AT_ONCE}|(?:very )?next (?:read|get|request|call|list|query|search))|"
         rf"\b{_AT_ONCE} (?:\w+ )?(?:{_SHOW}|available (?:to|in|for) (?:read|list|quer|search|subseq))|"
         rf"\b(?:next|subsequent|later|following|every|any) (?:get|read|quer|list)\w* (?:\w+ ){{0,3}}{sees} "

@@ -210,7 +210,7 @@ def edge(clause: Clause) -> Claims:
     elif clause.find(
         rf"\b(?:at|on|equal to) or {later}\b|\b{later}(?: than)?(?: \([^()]*\))? or (?:at|on|equal)\b|"
         r"\b(?:to|from|through) and including\b|"
-        rf"\b{_POINT} (?:[a-z -]{{1,20}} )?or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
+        rf"\b{_POINT} (?:[a-z -]{{1,20}},? )?or {later}\b|\bnot? {later} than {_POINT}\b|\bat (?:least|most) this\b"
         rf"|\b(?:nothing|none) \w+er than {_POINT}\b|\bfrom {_POINT} \w+ on(?:wards?)?\b"
         r"|[<>]= ?(?:th|value|`|[a-z])"
     ):
@@ -256,6 +256,7 @@ def letter_case(clause: Clause) -> Claims:
         r"equi)|alike|makes no)"
         rf"|\b(?:(?:no difference|not matter) (?:whether|if|how)|however it is|no matter how)\b.{{0,40}}(?:{case}|"
         r"upper|lower|capitali[sz])"
+        r"|\bin (?:capitals|upper[ -]?case) or not\b"
         r"|\bneed ?not get the (?:capitals|case) right"
         r"|\b(?:big|capital|capitals) or (?:small|little)(?: letters)?,? .{0,20}\b(?:the same|no diff|not matter)"
         r"|\b(?:compar|match)\w+ (?:after|in) lower-?cas|\blower-?cased before (?:compar|match)"

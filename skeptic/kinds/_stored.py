@@ -221,6 +221,10 @@ class RoundTrip(Experiment):
         for name, value in notes.get("witness", {}).items():
             if not compare.same(value, dotted.get(row, identity.row_field(name, history.resource))):
                 raise Inconclusive("the read did not show the rest of the write either", "stale_read")
+        legal = history.docs.form(history.check.operation)[path].schema.enum
+        echo = dotted.get(identity.row_in(write.body, history.resource), identity.row_field(path, history.resource))
+        if legal and echo == sent and isinstance(stored, str) and stored.casefold() == str(sent).casefold():
+            raise Inconclusive("the write shows it as sent, so it is the read that spells it otherwise")
         if write.status == 202:
             raise Inconclusive("the write was only queued")
         return _changes.explain(history, sent, notes["before"].get(path, ABSENT), stored)

@@ -109,7 +109,12 @@ class SideEffect(Experiment):
         naming_it = [each for each in told if any(naming.named_in(dotted.last(path), each) for path in own)]
         hints = [*(each for each in naming_it if each in history.text or _ABOUT_READS.search(each))]
         hints += filter(_ABOUT_READS.search, described)
-        if not own or _OWNS_UP.search(history.text) or any(not _UNTOUCHED.search(each) for each in hints):
+        hints += filter(_OWNS_UP.search, prose.sentences(history.text))
+        is_promised = (
+            re.search(r"(?i)changes nothing|nothing is changed|purely a read", history.text)
+            and "but" not in history.text
+        )
+        if not own or (not is_promised and any(not _UNTOUCHED.search(each) for each in hints)):
             return holds("for one row")
         return history.differs(
             "annotation_false", f"Reading a row changes its {ticked(own[0])}.", detail={"fields": own}

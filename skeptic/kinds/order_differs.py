@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -168,8 +169,13 @@ class RequestedOrder(Experiment):
         if mentions(history.docs.about(history.check.operation, name), "conditional"):
             raise Inconclusive("the docs say that the direction does not always apply")
         kind, observed = "order_differs", "The rows come in the opposite direction."
-        if listed[0].ids == listed[1].ids:
+        by_value = defaultdict(set)
+        for each, walked in zip(history.notes["trials"], listed, strict=True):
+            by_value[each["value"]].add(tuple(walked.ids))
+        if all(len(each) == 1 for each in by_value.values()):
             kind, observed = "parameter_ignored", "Both directions give the same order."
+        elif len(by_value[trial["value"]]) == 1:
+            observed = f"With {ticked(trial['value'])} both directions give the same order."
         detail = orders | {"role": "sort"}
         return history.differs(kind, observed, parameter=name, claim="It sets the direction.", detail=detail)
 

@@ -109,6 +109,8 @@ def _may_be_told(fault: Fault, docs: Docs) -> bool:
     about = docs.about(fault.operation, fault.parameter)
     if fault.kind == "precondition_ignored" and re.search(r"(?i)\b4(09|12)\b|refus|reject", about):
         return False
+    if fault.kind == "not_idempotent" and docs.promise(fault.operation, fault.parameter, "idempotent"):
+        return False
     return docs.remark_on(fault.operation, fault.parameter) is not None
 
 
