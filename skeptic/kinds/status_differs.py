@@ -40,7 +40,8 @@ def unused_like(value: Json, rng: random.Random) -> Json:
         "abcdef" if is_hex else string.ascii_lowercase,
         "ABCDEF" if is_hex else string.ascii_uppercase,
     )
-    cut = max(tail.rfind("_"), tail.rfind("-")) + 1
+    # What stands before a separator may be a fixed prefix, unless too little follows it to change.
+    cut = max(tail.rfind(each, 0, len(tail) - 3) for each in "_-") + 1
     swapped = [
         next(("9" if pool.isdigit() and n == 0 else rng.choice(pool) for pool in pools if each in pool), each)
         for n, each in enumerate(tail[cut:])

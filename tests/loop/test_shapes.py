@@ -1,7 +1,10 @@
 """The same lies are found, and nothing else, whatever shape the API has."""
 
+import random
+
 import pytest
 
+from skeptic.kinds.status_differs import unused_like
 from tests.support.command import findings, promise, skeptic
 from tests.support.notes import Notes, serving
 from tests.support.server import Response
@@ -62,3 +65,9 @@ def test_endless_paging_costs_no_more_than_a_window(tmp_path):
         skeptic("run", *target, "--exclude", "/notes/*", "--dir", tmp_path)
     assert not findings(tmp_path)
     assert len(server.requests) < 200
+
+
+@pytest.mark.parametrize(("real", "prefix"), [("qBCUg40_", ""), ("ab-", ""), ("inv_0042", "inv_"), (42, "")])
+def test_a_made_up_id_has_the_form_of_a_real_one_and_is_another(real, prefix):
+    made_up = unused_like(real, random.Random(0))
+    assert type(made_up) is type(real) and made_up != real and str(made_up).startswith(prefix)
