@@ -18,25 +18,29 @@ from tests.support.chaos import Chaos
 from tests.support.server import serve
 
 KILLS = 20
+OTHER = {"firstName": "Another", "lastName": "Client", "email": "other@example.com", "city": "Otherton"}
 score = services.scorer()
 
 
 @contextmanager
 def another_writer(service):
-    """Adds, changes and removes rows of its own in a listing that is under test."""
+    """Adds and removes rows of its own in a listing that is under test."""
     stop = threading.Event()
 
     def write():
         with httpx.Client(base_url=service["url"], headers=service["headers"], trust_env=False) as client:
             while not stop.wait(0.1):
-                made = client.post(
-                    "/owners",
-                    json={"firstName": "Another", "lastName": "Client", "email": f"{time.time()}@example.com"},
-                )
+                made = client.post("/owners", json=OTHER)
                 if made.is_success:
                     stop.wait(0.1)
-                    client.delete(f"/owners/{made.json()['id']}")
+                    client.delete(f"/owners/{made.json()['data']['id']}")
                     writes.append(made)
+            # Some of its creates were saved behind an error, and must not be counted as Skeptic's leavings.
+            time.sleep(1.2)
+            for _ in range(10):
+                for row in client.get("/owners", params={"city": OTHER["city"]}).json()["data"]:
+                    assert row["lastName"] == OTHER["lastName"]
+                    client.delete(f"/owners/{row['id']}")
 
     writes, writer = [], threading.Thread(target=write)
     writer.start()
