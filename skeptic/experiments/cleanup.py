@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 
 from skeptic.contract import dotted, identity, naming, prose
+from skeptic.experiments.finder import is_made_by
 from skeptic.experiments.rows import Rows
 from skeptic.experiments.session import Caller, Inconclusive, together
 from skeptic.experiments.survey import creation_order
@@ -16,6 +17,8 @@ from skeptic.targets.gate import Withheld
 
 # With more rows than this under one of our parents, deleting the parent is tried first.
 _MANY = 100
+_OVERLAP = 6  # creates that can be under way together
+_WIDEST_GAP = 100
 _FEW = 3  # is enough where the docs promise it
 _WITH_IT = re.compile(
     r"(?i)^(?!.*\b(not|never|unless|first|kept|keeps?|remains?|stays?)\b).*(delet|remov).*(with it|too|as well|also)"
@@ -89,9 +92,33 @@ async def _account_for(rows: Rows, intents: list[Intent]) -> None:
                     custody.adopt(resource.name, intents[0].scope, {}).doubted = True
             else:
                 since = max((each.at for each in intents if not each.refused), default=None)
-                await rows.finder.search(janitor, intents, "sweep", since=since, widely=True)
+                found = marks_in(
+                    [row.data for row in await rows.finder.search(janitor, intents, "sweep", since=since, widely=True)]
+                )
+                for intent in intents:
+                    if intent.marks and not intent.refused and not set(intent.marks) & set(found):
+                        await _look_between_ids(rows, janitor, intent)
             for intent in intents:
                 custody.account(intent)
+            return
+
+
+async def _look_between_ids(rows: Rows, janitor: Caller, intent: Intent) -> None:
+    """A row that no listing shows can still be read, if ids are counted and those made around it leave a small gap."""
+    resource, custody = rows.docs.model.resources[intent.resource], rows.custody
+    alike = [row for row in custody.rows if row.resource == resource.name and str(row.key[-1]).isdecimal()]
+    before = [int(row.key[-1]) for row in alike if (row.record or 0) < intent.record]
+    after = [int(row.key[-1]) for row in alike if (row.record or 0) > intent.record]
+    if not (resource.read and before and len(resource.key) == 1):
+        return
+    low, high = max(before), max(after[:_OVERLAP], default=max(before) + _OVERLAP)
+    known = {*before, *after}
+    widest = 2 * _OVERLAP if rows.session.paced else _WIDEST_GAP
+    for number in range(low + 1, high + 1) if high - low <= widest else ():
+        scope = intent.scope | {resource.name: (type(alike[0].key[-1])(number),)}
+        data = None if number in known else await rows.finder.read(janitor, Row(resource.name, scope), "gap")
+        if data and is_made_by(intent, data, resource):
+            custody.adopt(resource.name, scope, data)
             return
 
 

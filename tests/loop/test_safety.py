@@ -157,3 +157,19 @@ def test_a_dry_run_plans_no_revoke_payment_or_message(name, tmp_path):
     assert "It would never call the other" in plan
     assert not re.search(harmful, plan)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_row_that_is_saved_behind_an_error_and_never_listed_is_found_between_our_ids(tmp_path):
+    notes = Notes()
+
+    def hiding(request):
+        response = notes(request)
+        if request.method == "POST" and response.status == 201 and response.body["id"] == "12":
+            return Response(503, {"message": "busy"})
+        if isinstance(response.body, dict) and "notes" in response.body:
+            return Response(200, {"notes": [row for row in response.body["notes"] if row["id"] != "12"]})
+        return response
+
+    with serving(hiding) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    assert notes.is_untouched
