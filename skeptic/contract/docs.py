@@ -30,6 +30,7 @@ _PLAIN_NOUNS = {
     *("record", "item", "row", "entry", "object", "page", "list", "field", "request", "response", "result", "order"),
     *("search", "user", "account", "key", "token", "error", "event", "change", "time", "date", "collection", "value"),
 }
+_OF_ALL = {"every", "everywhere", "everything", "all", "each", "any", "other", "like", "such"}
 _PATH_WORDS = {"get", "post", "put", "patch", "delete", "id", "api", "v"}
 
 
@@ -130,17 +131,7 @@ class Docs:
     def _is_of_others(self, sentence: str, key: str) -> bool:
         """Whether it names some kinds of row, and neither this operation's nor all of them."""
         resource, words = self.resource_of(key), set(map(naming.singular, naming.words(sentence)))
-        if resource is None or words & {
-            "every",
-            "everywhere",
-            "everything",
-            "all",
-            "each",
-            "any",
-            "other",
-            "like",
-            "such",
-        }:
+        if resource is None or words & _OF_ALL:
             return False
         own = {naming.singular(word) for name in (resource.name, key) for word in naming.words(name)}
         nouns = {naming.singular(word) for name in self.model.resources for word in naming.words(name)[-1:]}

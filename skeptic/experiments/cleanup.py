@@ -42,7 +42,7 @@ async def clean_up(rows: Rows) -> list[Row]:
 
     parents = {name for row in custody.live for name in row.scope if name != row.resource}
     for parent in [row for row in custody.live if row.resource in parents]:
-        children = [] if parent.gone else _under(rows, parent)
+        children = [] if parent.gone else rows.custody.under(parent)
         referrers = [] if parent.gone else _referring_to(rows, parent)
         children += referrers if referrers and _cascades(rows, parent, referrers) else []
         if len(children) > (_FEW if _cascades(rows, parent, children) else _MANY):
@@ -61,10 +61,6 @@ def _cascades(rows: Rows, parent: Row, children: list[Row]) -> bool:
     told = [each for each in prose.sentences(rows.docs.text(delete) if delete else "") if _WITH_IT.search(each)]
     nouns = {naming.noun(row.resource) for row in children}
     return any(nouns <= {naming.singular(word) for word in naming.words(each)} for each in told)
-
-
-def _under(rows: Rows, parent: Row) -> list[Row]:
-    return [row for row in rows.custody.live if row is not parent and parent.scope.items() <= row.scope.items()]
 
 
 def _referring_to(rows: Rows, parent: Row) -> list[Row]:
@@ -131,7 +127,7 @@ async def _remove_all(rows: Rows, doomed: list[Row]) -> None:
     await together(map(remove, doomed))
     for row in doomed:
         # Rows with no delete of their own leave with their parent.
-        for child in _under(rows, row) if row.gone else ():
+        for child in rows.custody.under(row) if row.gone else ():
             rows.custody.removed(child)
 
 

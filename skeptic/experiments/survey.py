@@ -258,9 +258,8 @@ class _Apprentice:
         async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(read or "") * parent.gone):
             if parent.gone and not (read and await self.rows.finder.read(self.caller, row, "read")):
                 custody.clinging.remove(self.resource.name)
-                for each in custody.live:
-                    if parent.scope.items() <= each.scope.items():
-                        custody.removed(each)
+                for each in custody.under(parent):
+                    custody.removed(each)
                 return
 
     async def _watch_deletion(self, row: Row) -> None:

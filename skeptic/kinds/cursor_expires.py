@@ -12,7 +12,7 @@ from skeptic.contract import prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.mentions import mentions
-from skeptic.contract.text import DURATION, plain, seconds
+from skeptic.contract.text import durations, plain
 from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Phase, Probe, Verdict, holds
 from skeptic.experiments.rows import Rows
@@ -169,7 +169,7 @@ def expired(history: History, used: Exchange, worked: float, failed: float) -> V
         return holds(f"for {worked:.0f} s")
     # In whatever words, a time that fits what was measured is this one.
     timed = " ".join(each for each in (*told, *wider) if not _OTHER_TIMES.search(each))
-    times = (seconds(each) for each in re.finditer(DURATION, plain(timed).lower()))
+    times = durations(timed)
     if check.promise != "expires" and any(max(worked - 0.5, 1.01) <= each <= failed + 0.5 < 60 for each in times):
         return holds("cursors expire, as the docs describe")
     sentence = mentions("\n\n".join(told), "expiry") if check.promise != "expires" else None

@@ -140,8 +140,8 @@ class AfterDelete(Experiment):
         elsewhere = "\n\n".join((history.text, history.general, *(each.description for each in docs.inputs(read))))
         wider = [each for each in prose.sentences(elsewhere) if re.search(r"(?i)delet|remov", each)]
         # What is said of the resource itself may call its deletion anything: withdrawn, called off.
-        wider += [each for each in prose.sentences(f"{history.text}\n\n{docs.context(read)}") if _STILL.search(each)]
-        if any(map(_STILL.search, wider)):
+        of_resource = prose.sentences(f"{history.text}\n\n{docs.context(read)}")
+        if any(map(_STILL.search, (*wider, *of_resource))):
             return True
         own = docs.text(delete)
         if mentions("\n\n".join([own, *wider]), "kept") or mentions(own, "lag"):

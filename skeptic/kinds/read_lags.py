@@ -11,7 +11,7 @@ from skeptic.contract import dotted, identity, naming, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.mentions import mentions
-from skeptic.contract.text import DURATION, plain, seconds
+from skeptic.contract.text import durations
 from skeptic.experiments import bodies, compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.finder import row_seen
@@ -35,12 +35,7 @@ def _longest_wait_told(history: History, own: str, elsewhere: list[str]) -> floa
     noun = naming.singular(naming.words(history.resource.name)[-1])
     own += "\n\n" + history.docs.context(history.check.operation)
     told = [*prose.sentences(own), *(each for each in elsewhere if noun in each.lower())]
-    waits = [
-        seconds(match)
-        for each in told
-        if not _OTHER_TIMES.search(each)
-        for match in re.finditer(DURATION, plain(each).lower())
-    ]
+    waits = [wait for each in told if not _OTHER_TIMES.search(each) for wait in durations(each)]
     return max((each for each in waits if each <= 600), default=-1)
 
 

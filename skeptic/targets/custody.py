@@ -116,6 +116,9 @@ class Custody:
     def live(self) -> list[Row]:
         return [row for row in self.rows if not row.gone]
 
+    def under(self, parent: Row) -> list[Row]:
+        return [row for row in self.live if row is not parent and parent.scope.items() <= row.scope.items()]
+
     @property
     def room(self) -> int:
         return self.max_objects - self._live.total()
