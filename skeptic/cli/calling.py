@@ -15,7 +15,7 @@ from skeptic.cli import terminal
 from skeptic.contract.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
-from skeptic.loop import next_steps, opening, results
+from skeptic.loop import aftermath, next_steps, opening, results
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
 from skeptic.loop.sitting import Options, Sitting
@@ -62,7 +62,7 @@ def _make_way(directory: Path, opened: Opened) -> None:
 
 
 def _taught_nothing(ledger: Ledger) -> bool:
-    if next_steps.failures(ledger) is None or next_steps.leftovers(Journal(ledger)):
+    if next_steps.failures(ledger) is None or aftermath.leftovers(Journal(ledger)):
         return False
     return not any(finding.published for finding in results.build_report(ledger).findings)
 

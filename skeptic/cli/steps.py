@@ -7,8 +7,9 @@ from skeptic.cli import options as shared
 from skeptic.contract.errors import TargetError
 from skeptic.ledger.store import Ledger
 from skeptic.loop import steps
+from skeptic.loop.aftermath import leftovers
 from skeptic.loop.journal import Journal
-from skeptic.loop.next_steps import counted, leftovers
+from skeptic.loop.next_steps import counted
 from skeptic.loop.sitting import Options
 from skeptic.publish.text import plain
 from skeptic.targets.auth import parse_headers

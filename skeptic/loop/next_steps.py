@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from skeptic.beliefs.report import PromiseResult
 from skeptic.ledger.store import EXCHANGE, Ledger
+from skeptic.loop import aftermath
 from skeptic.loop.journal import Journal
 
 _REMEDIES = ("--allow-writes", "--disposable", "--max-objects", "bursts = true", "`allow` in skeptic.toml")
@@ -20,10 +21,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def notes(journal: Journal, promises: Sequence[PromiseResult]) -> list[str]:
-    said = []
+    said = aftermath.notes(journal)
     ended = journal.ended.data if journal.ended else {}
-    if left := leftovers(journal):
-        said.append(f"Up to {counted(left, 'row')} that Skeptic created may remain. `skeptic cleanup` removes them.")
     if ended.get("stopped"):
         again = "" if "resumes" in ended["stopped"] else " Running again resumes it."
         said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}.{again}")
@@ -47,9 +46,3 @@ def failures(ledger: Ledger) -> set[int | None] | None:
     """The statuses of a ledger in which no call succeeded, or None if one did."""
     statuses = {record.data.get("status") for record in ledger.records(EXCHANGE)}
     return None if any(status and 200 <= status < 300 for status in statuses) else statuses
-
-
-def leftovers(journal: Journal) -> int:
-    """Rows that were made and not seen to go, and creates whose outcome is unknown."""
-    count = journal.ledger.count
-    return count("object") - count("removed") + count("intent") - count("accounted")

@@ -26,7 +26,7 @@ from skeptic.targets.masking import Mask, is_secret_name
 from skeptic.targets.target import Target
 
 # Raised when a judge would give another verdict on the same exchanges.
-JUDGE_VERSION = 1
+JUDGE_VERSION = 2
 
 
 @dataclass(frozen=True)

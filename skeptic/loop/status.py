@@ -7,8 +7,8 @@ from collections import Counter
 
 from skeptic.beliefs.report import Report
 from skeptic.contract.dotted import Json
+from skeptic.loop.aftermath import leftovers
 from skeptic.loop.journal import Journal
-from skeptic.loop.next_steps import leftovers
 from skeptic.loop.proposals import proposals
 from skeptic.loop.results import UNREAD
 from skeptic.models.desk import usage
