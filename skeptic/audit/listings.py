@@ -10,6 +10,7 @@ from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.replies import Outcome, cite, id_of, refusal, rows_in
 from skeptic.contract import dotted
 from skeptic.contract.dotted import Json
+from skeptic.contract.listing import next_link
 from skeptic.contract.naming import joined
 from skeptic.guards.messages import named
 from skeptic.guards.values import text, whole
@@ -96,7 +97,7 @@ def _signals(page: Action, rows: int) -> tuple[bool | None, int | None]:
     """Whether the reply says that more follows, and how many it says there are in all."""
     more, total = None, None
     if "link" in page.call.headers:
-        more = re.search(r'rel="?next', str(page.call.headers["link"])) is not None
+        more = next_link(str(page.call.headers["link"])) is not None
     for place, value in [*dotted.leaves(page.call.result), *page.call.headers.items()]:
         name = joined(dotted.last(place))
         if (_MORE.fullmatch(name) and isinstance(value, bool)) or _NEXT.fullmatch(name):

@@ -49,7 +49,7 @@ class Docs:
             contract = replace(contract, operations=contract.operations | self.operations)
         self.promises = Promises(contract)
         self.model = model or overridden(
-            guessed or infer(self.operations, self.is_read), settings.resources, settings.listings
+            guessed or infer(self.operations, self.is_read), settings.resources, settings.listings, self.operations
         )
 
     def use(self, model: Model) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 
 from skeptic.contract import dotted, identity, naming, paging, paths
@@ -25,15 +25,37 @@ def infer(operations: Mapping[str, Operation], is_read: Callable[[str], bool]) -
 
 
 def overridden(
-    model: Model, resources: Mapping[str, Mapping[str, Json]], listings: Mapping[str, Mapping[str, Json]]
+    model: Model,
+    resources: Mapping[str, Mapping[str, Json]],
+    listings: Mapping[str, Mapping[str, Json]],
+    in_scope: Container[str],
 ) -> Model:
-    """The model with the user's corrections on top."""
+    """The model with the user's corrections on top, less what they say of operations that this run leaves out."""
     for name, fields in resources.items():
         known = model.resources.get(name) or Resource(name)
-        model.resources[name] = replace(known, **{key: value for key, value in fields.items() if key != "body"})
+        resource = _within(replace(known, **{key: value for key, value in fields.items() if key != "body"}), in_scope)
+        if resource.operations or name in model.resources:
+            model.resources[name] = resource
+            model.listings |= {key: Listing(key) for key in resource.lists if key not in model.listings}
+    for resource in (model.resources[name] for name in resources if name in model.resources):
+        resource.parents = [name for name in resource.parents if name in model.resources]
+        resource.references = {path: name for path, name in resource.references.items() if name in model.resources}
     for key, fields in listings.items():
-        model.listings[key] = replace(model.listings.get(key) or Listing(key), **fields)
+        if key in in_scope:
+            model.listings[key] = replace(model.listings.get(key) or Listing(key), **fields)
     return model
+
+
+def _within(resource: Resource, in_scope: Container[str]) -> Resource:
+    return replace(
+        resource,
+        create=resource.create if resource.create in in_scope else None,
+        read=resource.read if resource.read in in_scope else None,
+        delete=resource.delete if resource.delete in in_scope else None,
+        updates=[key for key in resource.updates if key in in_scope],
+        lists=[key for key in resource.lists if key in in_scope],
+        batches={key: field for key, field in resource.batches.items() if key in in_scope},
+    )
 
 
 def _schema_name(schema: Schema | None) -> str | None:

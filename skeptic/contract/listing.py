@@ -12,7 +12,10 @@ from skeptic.contract.dotted import Json
 
 Paging = Literal["none", "cursor", "last_id", "link", "page", "offset"]
 
-_NEXT_LINK = re.compile(r'<([^>]*)>[^,<]*?\brel="?next\b', re.IGNORECASE)
+# RFC 8288. A quoted value may hold commas, semicolons and angle brackets.
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_LINK = re.compile(rf'<([^<>]*)>((?:{_QUOTED}|[^,"<])*+)')
+_LINK_PARAMETER = re.compile(rf';\s*([^\s=;"]+)\s*(?:=\s*({_QUOTED}|[^;"]*))?')
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Listing:
 
     operation: str
     rows: str = ""  # where the list is; "" is the body itself
-    id: str | None = None  # the field that tells rows apart
+    id: str | None = None  # the field that tells rows apart; "" when a page showed that none does
     paging: Paging = "none"
     inputs: Literal["query", "body"] = "query"  # where the size, position and filters are sent
     size: str | None = None
@@ -44,9 +47,18 @@ class Listing:
         """The cursor or link that leads on, or None."""
         value = read_place(self.next, body, headers)
         if self.next == "header:link" and isinstance(value, str):
-            match = _NEXT_LINK.search(value)
-            return match[1] if match else None
+            return next_link(value)
         return value if isinstance(value, str | int) and not isinstance(value, bool) and value != "" else None
+
+
+def next_link(header: str) -> str | None:
+    """The target of the link in a Link header that has `next` among its relation types."""
+    for link in _LINK.finditer(header):
+        # Only the first `rel` counts, and a link with an `anchor` leads on from somewhere else.
+        named = {name.lower(): value.strip('" ') for name, value in reversed(_LINK_PARAMETER.findall(link[2]))}
+        if "next" in named.get("rel", "").lower().split() and not named.get("anchor"):
+            return link[1].strip()
+    return None
 
 
 def read_place(place: str | None, body: Json, headers: Mapping[str, str]) -> Json:

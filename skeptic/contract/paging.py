@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from skeptic.contract import dotted, naming, paths
 from skeptic.contract.dotted import Json
-from skeptic.contract.listing import Listing, Paging
+from skeptic.contract.listing import Listing, Paging, next_link
 from skeptic.contract.model import Operation, Parameter
 from skeptic.contract.schema import Schema
 
@@ -219,7 +219,7 @@ def _with_places(listing: Listing, places: Mapping[str, Json], told: str) -> Lis
     onward = [place for place in find(_NEXT) if not isinstance(places[place], bool)]
     if not onward and listing.paging == "cursor":
         onward = _cursor_places(listing, places, told)
-    if "header:link" in places and "next" in (places["header:link"] or "next"):
+    if "header:link" in places and (not places["header:link"] or next_link(places["header:link"]) is not None):
         onward.append("header:link")
     following = listing.next or next(iter(onward), None)
     style = listing.paging

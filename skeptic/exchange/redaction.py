@@ -9,6 +9,7 @@ from skeptic.audit.claims import clauses
 from skeptic.audit.replies import job_state, rows_in
 from skeptic.audit.trace import Call, Request, Trace
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.contract.listing import next_link
 from skeptic.contract.naming import joined
 from skeptic.exchange.standins import StandIns, identity
 
@@ -60,7 +61,7 @@ class _Redaction:
                 step["result"]["status"] = job_state(call.result)
         headers = {name: value for name, value in call.headers.items() if _COUNT.fullmatch(joined(name))}
         if "link" in call.headers:
-            headers["link"] = '<>; rel="next"' if re.search(r'rel="?next', str(call.headers["link"])) else "<>"
+            headers["link"] = '<>; rel="next"' if next_link(str(call.headers["link"])) is not None else "<>"
         return step | ({"headers": headers} if headers else {})
 
     def _operation(self, action: Action) -> str:
