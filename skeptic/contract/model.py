@@ -9,8 +9,9 @@ from skeptic.contract.dotted import Json
 from skeptic.contract.schema import Schema
 
 Location = Literal["path", "query", "header"]
-# How a list or an object is written in a query: a=1&a=2, a=1,2, a=1 2, a=1|2, a[k]=1, or as JSON text.
-Style = Literal["repeat", "comma", "space", "pipe", "deep", "json"]
+# How a list or an object is written: a=1&a=2, with one of four separators, a[k]=1, as JSON text, or in a path as
+# ;a=1,2 or .1,2
+Style = Literal["repeat", "comma", "space", "tab", "pipe", "deep", "json", "matrix", "label"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Parameter:
     style: Style = "repeat"
     deprecated: bool = False
     pointer: str = ""
+    explode: bool = False  # in a path or a header: k=1,l=2 and not k,1,l,2
+    reserved: bool = False  # characters such as / and : are sent as they are
+    cookie: bool = False  # a call has it among its headers, and it is sent inside Cookie
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Body:
     description: str = ""
     example: Json = None
     pointer: str = ""
+    encoding: dict[str, Parameter] = field(default_factory=dict)  # how the fields of a form are written
 
 
 @dataclass(frozen=True)

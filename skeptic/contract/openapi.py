@@ -11,14 +11,17 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.model import Body, Location, Operation, Parameter, Response, Style
 from skeptic.contract.schema import Schema
 
-METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
+METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")
+MORE_METHODS = "additionalOperations"
 MOST_PARAMETERS = 1000
 FORM = "application/x-www-form-urlencoded"
 
-_LOCATIONS: dict[str, Location] = {"path": "path", "query": "query", "header": "header"}
+_LOCATIONS: dict[str, Location] = {"path": "path", "query": "query", "header": "header", "cookie": "header"}
 _TRANSPORT_HEADERS = {"authorization", "content-type", "accept", "content-length", "host", "cookie"}
 _STYLES: dict[str, Style] = {"csv": "comma", "ssv": "space", "pipes": "pipe", "multi": "repeat", "deepObject": "deep"}
-_STYLES |= {"spaceDelimited": "space", "pipeDelimited": "pipe"}
+_STYLES |= {"tsv": "tab", "spaceDelimited": "space", "pipeDelimited": "pipe"}
+_PATH_STYLES: dict[str, Style] = {"matrix": "matrix", "label": "label"}
+_SESSION_COOKIE = re.compile(r"sess|token|auth(?!or\b)|[cx]srf|jwt|secret|key$|sid$")
 _NOT_SCHEMA = {"name", "in", "required", "description", "schema", "content", "style", "explode", "collectionFormat"}
 
 Placed = tuple[dict[str, Json], str]  # a node and its pointer
@@ -73,17 +76,26 @@ class Reader:
             if not isinstance(item, dict):
                 self.warnings.append(f"Skipped {path}: its entry is not an object, or its $ref leads nowhere.")
                 continue
-            for method in item:
-                if method.lower() not in METHODS:
-                    continue
+            for method, entry, at in self._methods(path, item, pointer):
                 key = f"{method.upper()} {path}"
-                node, place = self._follow(item[method], pointers.join(pointer, method))
+                node, place = self._follow(entry, at)
                 if flaw := _flaw(node, item):
                     self.warnings.append(f"Skipped {key}: {flaw}.")
                     continue
                 if servers := node.get("servers") or item.get("servers"):
                     self.servers[key] = servers
                 yield self._operation(key, (node, place), (item, pointer))
+
+    def _methods(self, path: str, item: dict[str, Json], pointer: str) -> Iterator[tuple[str, Json, str]]:
+        for method, entry in item.items():
+            if method.lower() in METHODS:
+                yield method, entry, pointers.join(pointer, method)
+        for method, entry in mapping(item.get(MORE_METHODS)).items():
+            # CONNECT opens a tunnel, and TOOL is our word for an MCP call.
+            if re.fullmatch(r"[A-Za-z][A-Za-z_-]*", method) and method.lower() not in (*METHODS, "connect", "tool"):
+                yield method, entry, pointers.join(pointer, MORE_METHODS, method)
+            else:
+                self.warnings.append(f"Skipped {method} {path}: that method cannot stand under {MORE_METHODS}.")
 
     def _follow(self, node: Json, pointer: str) -> tuple[Json, str]:
         return pointers.follow(self.document, node, pointer)
@@ -149,7 +161,7 @@ class Reader:
                 location, name = words(mapping(node).get("in")).lower(), words(mapping(node).get("name"))
                 if not location or not (name or location == "body"):
                     self.warnings.append(f"{key}: left out parameter {index + 1}, which has no name or no place.")
-                elif location not in (*_LOCATIONS, "body", "formdata", "cookie"):
+                elif location not in (*_LOCATIONS, "body", "formdata"):
                     self.warnings.append(f"{key}: left out {name}, since `in: {location}` is no place for a parameter.")
                 elif not self._is_credential(location, name.lower(), node):
                     declared[location, name] = (node, place)
@@ -157,6 +169,8 @@ class Reader:
 
     def _is_credential(self, location: str, name: str, node: dict[str, Json]) -> bool:
         if (location, name) in self._credentials or (location == "header" and name in _TRANSPORT_HEADERS):
+            return True
+        if location == "cookie" and _SESSION_COOKIE.search(name):
             return True
         said = words(node.get("description")).lower()
         return location != "path" and name in ("token", "access_token") and said.startswith("authentication token")
@@ -177,15 +191,21 @@ class Reader:
             own = {keyword: value for keyword, value in raw.items() if keyword not in ("example", "x-example")}
             inherited = [each for each in schema.examples if each not in examples]
             schema = self._root.view(own | {"examples": examples + inherited}, place)
+        description = self._text(node.get("description"))
+        # Many describe an object, name no style, and say in words that it is sent as JSON.
+        said_json = schema.type == "object" and not {"style", "explode"} & node.keys() and "JSON" in description.upper()
         return Parameter(
             name=name,
             location=location,
             schema=schema,
             required=location == "path" or node.get("required") in (True, "true"),
-            description=self._text(node.get("description")),
-            style="json" if _is_json(media_type) else _style(node, location),
+            description=description,
+            style="json" if _is_json(media_type) or said_json else _style(node, location),
             deprecated=node.get("deprecated") is True,
             pointer=pointer,
+            explode=node.get("explode") is True,
+            reserved=node.get("allowReserved") is True,
+            cookie=words(node.get("in")).lower() == "cookie",
         )
 
     def _examples(self, node: dict[str, Json]) -> list[Json]:
@@ -202,13 +222,16 @@ class Reader:
             return None
         media_type = _best(content, "")
         media = mapping(content[media_type])
+        schema = self._root.view(media.get("schema", {}), pointers.join(pointer, "content", media_type, "schema"))
+        is_form = _sendable(media_type) in (FORM, "multipart/form-data")
         return Body(
-            schema=self._root.view(media.get("schema", {}), pointers.join(pointer, "content", media_type, "schema")),
+            schema=schema,
             media_type=_sendable(media_type),
             required=node.get("required") is True,
             description=self._text(node.get("description")),
             example=next(iter(self._examples(media)), None),
             pointer=pointer,
+            encoding=_encoding(schema, mapping(media.get("encoding"))) if is_form else {},
         )
 
     def _swagger_body(
@@ -239,7 +262,12 @@ class Reader:
         schema = self._root.view({"type": "object", "properties": properties, "required": required}, pointer)
         # The object is ours, so its members are told where they were really declared.
         schema.properties = {name: self._root.view(properties[name], place) for name, (_, place) in fields.items()}
-        return Body(schema, "multipart/form-data" if multipart else FORM, bool(required), pointer=pointer)
+        encoding = {
+            name: Parameter(name, "query", schema.properties[name], style=_style(node, "query"))
+            for name, (node, _) in fields.items()
+        }
+        media_type = "multipart/form-data" if multipart else FORM
+        return Body(schema, media_type, bool(required), pointer=pointer, encoding=encoding)
 
     def _responses(self, operation: dict[str, Json], pointer: str) -> dict[str, Response]:
         produces = _best(operation.get("produces", self.document.get("produces")), "application/json")
@@ -284,9 +312,24 @@ def _sendable(media_type: str) -> str:
     return "application/json" if "*" in bare and _is_json(bare) else bare
 
 
+def _encoding(form: Schema, declared: dict[str, Json]) -> dict[str, Parameter]:
+    """A field with any word on its style is written as in a query. Without one, an object is JSON text."""
+    encoding = {}
+    for name, schema in form.properties.items():
+        node = mapping(declared.get(name))
+        styled = bool({"style", "explode", "allowReserved"} & node.keys())
+        is_json = not styled and (schema.type == "object" or "json" in words(node.get("contentType")).lower())
+        style = "json" if is_json else _style(node, "query")
+        encoding[name] = Parameter(name, "query", schema, style=style, reserved=node.get("allowReserved") is True)
+    return encoding
+
+
 def _style(node: dict[str, Json], location: Location) -> Style:
     if "schema" not in node and node.get("type") == "array":
         return _STYLES.get(words(node.get("collectionFormat")), "comma")
+    if location == "path":
+        return _PATH_STYLES.get(words(node.get("style")), "comma")
     if style := _STYLES.get(words(node.get("style"))):
         return "repeat" if node.get("explode") is True and style != "deep" else style
-    return "comma" if node.get("explode") is False or location != "query" else "repeat"
+    is_form = location == "query" or words(node.get("in")).lower() == "cookie"
+    return "repeat" if is_form and node.get("explode") is not False else "comma"

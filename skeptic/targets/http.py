@@ -116,11 +116,12 @@ class HttpTarget:
         if body:
             headers["content-type"] = body[0]
         headers |= self._credentials.headers
-        for name, given in call.headers.items():
-            value = wire.scalar(given)
+        for name, value in wire.header_fields(operation, call.headers).items():
             if not wire.HEADER_NAME.fullmatch(name) or wire.CONTROL.search(value) or name.lower() in _RESERVED:
                 raise ValueError(f"The header {name!r} is reserved, or cannot be written in HTTP.")
-            if headers.get(name.lower()) not in self._credentials.secrets:
+            if name.lower() == "cookie" and "cookie" in headers:
+                headers["cookie"] = _with_cookies(headers["cookie"], value)
+            elif headers.get(name.lower()) not in self._credentials.secrets:
                 headers[name.lower()] = value
         raw = [(name.encode(), value.strip().encode("utf-8", "replace")) for name, value in headers.items()]
         try:
@@ -130,12 +131,12 @@ class HttpTarget:
             raise ValueError(f"A call to {operation.key} has no valid URL: {error}") from None
 
     def _url(self, operation: Operation, call: Call) -> str:
-        url = self.name + wire.fill_path(operation.path, call.path)
+        url = self.name + wire.fill_path(operation.path, call.path, operation.parameters)
         return _extend(url, list(wire.query_pairs(operation, call.query)))
 
     def _link(self, operation: Operation, call: Call, link: str) -> str:
         try:
-            here = self.name + wire.fill_path(operation.path, call.path)
+            here = self.name + wire.fill_path(operation.path, call.path, operation.parameters)
         except ValueError:
             here = None  # without the path's values, only a link that brings its own path can be followed
         candidates = [link] if here or re.match(r"/|\w+://", link) else []
@@ -173,7 +174,7 @@ def curl(exchange: Exchange, operation: Operation, *, credentials: Sequence[str]
         headers["Content-Type"] = body[0]
         data = ["--data-raw", body[1].decode("utf-8", "replace")]
     words = ["curl", "-i", "--globoff", *method, "--url", exchange.url]
-    for name, value in (headers | exchange.call.headers).items():
+    for name, value in (headers | wire.header_fields(operation, exchange.call.headers)).items():
         words += ["-H", f"{name}: {value}"]
     return " ".join(_shell_word(MASKED.sub("YOUR_SECRET", word)) for word in words + data)
 
@@ -199,6 +200,12 @@ def parse_base(text: str) -> httpx.URL:
 
 def _path(url: httpx.URL) -> str:
     return url.raw_path.partition(b"?")[0].decode()
+
+
+def _with_cookies(given: str, more: str) -> str:
+    """The user's own cookies win."""
+    names = {pair.partition("=")[0].strip() for pair in given.split(";")}
+    return "; ".join([given, *(pair for pair in more.split("; ") if pair.partition("=")[0] not in names)])
 
 
 def _extend(url: str, pairs: list[str]) -> str:
