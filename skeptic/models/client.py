@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import asyncio
-import functools
 import json
 import os
 import re
-import ssl
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError, SkepticError
+from skeptic.contract.network import is_loopback, tls
 from skeptic.contract.settings import Settings
+from skeptic.targets.quota import retry_after
+
+if TYPE_CHECKING:
+    import openai
 
 Role = Literal["executor", "reflector", "adversary"]
 Message = dict[str, Json]
 
 TIMEOUT = 300.0  # seconds; a local model on a CPU needs minutes
+THINKING = 8_192  # tokens beyond the answer, for a model that counts its reasoning in the limit
+_MOST_THROTTLES = 4
+_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -81,6 +87,8 @@ class Model:
     name: str
     key: str = field(default="", repr=False)
     timeout: float = TIMEOUT  # for a whole request
+    # The options that it has refused. Copies share them, so that each is tried once.
+    refused: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         try:
@@ -140,30 +148,68 @@ class Model:
         # A target's text may hold a lone surrogate, which cannot be sent as UTF-8.
         request["messages"] = list(messages)
         request = json.loads(json.dumps(request, ensure_ascii=False).encode("utf-8", "replace"))
-        # A client for each request, so that a Model outlives any one event loop. The package wants some key.
-        http = httpx2.AsyncClient(follow_redirects=False, verify=_tls())
-        client = openai.AsyncOpenAI(
-            base_url=self.url, api_key=self.key or "none", timeout=None, max_retries=0, http_client=http
-        )
-        create = client.chat.completions.with_raw_response.create
+        client = self._client()
         started = time.monotonic()
         try:
             async with client, asyncio.timeout(self.timeout):
-                body = (await create(model=self.name, **request)).http_response.content
+                body = await self._complete(client, request, started + self.timeout)
         except TimeoutError:
             raise ModelError("slow", f"{self.name} gave no answer within {self.timeout:g} s.") from None
         except openai.APIStatusError as error:
             said = " ".join(error.response.text.split())
             said = (said.replace(self.key, "[key]") if self.key else said)[:200]
-            raise ModelError(
-                "down", f"{self.url} answered {error.status_code}: {said} Check the URL, the model's name and the key."
-            ) from None
+            fix = "Check its quota" if error.status_code == 429 else "Check the URL, the model's name and the key"
+            raise ModelError("down", f"{self.url} answered {error.status_code}: {said} {fix}.") from None
         except (openai.OpenAIError, httpx2.HTTPError):
             raise ModelError("down", f"Cannot reach {self.url}. Start the model, or correct its URL.") from None
         try:
             return _reply(json.loads(body), time.monotonic() - started)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ModelError("unusable", f"{self.url} did not answer with a chat completion. Check the URL.") from None
+
+    def _client(self) -> openai.AsyncOpenAI:
+        """One for each request, so that a Model outlives any one event loop."""
+        import httpx2
+        import openai
+
+        async def without_account(request: httpx2.Request) -> None:
+            """The package adds an organisation, a project and other headers from OPENAI_* variables."""
+            for name in set(request.headers) - _PLAIN_HEADERS:
+                if not name.startswith("x-stainless-"):  # its own, which it reads again from the reply
+                    del request.headers[name]
+            request.headers["authorization"] = f"Bearer {key}"
+
+        key = self.key or "none"  # the package wants some key
+        http = httpx2.AsyncClient(
+            follow_redirects=False,
+            verify=tls(self.url.lower().startswith("https:")),
+            trust_env=not is_loopback(self.url),
+            event_hooks={"request": [] if urlsplit(self.url).hostname == "api.openai.com" else [without_account]},
+        )
+        return openai.AsyncOpenAI(base_url=self.url, api_key=key, timeout=None, max_retries=0, http_client=http)
+
+    async def _complete(self, client: openai.AsyncOpenAI, request: dict[str, Any], deadline: float) -> bytes:
+        """Waits out a throttle, and asks again without an option that the model refuses by name."""
+        import openai
+
+        throttles = 0
+        while True:
+            sent = {name: value for name, value in request.items() if name not in self.refused}
+            if "max_tokens" in request and "max_tokens" not in sent:
+                sent["max_completion_tokens"] = request["max_tokens"] + THINKING
+            try:
+                answer = await client.chat.completions.with_raw_response.create(model=self.name, **sent)
+                return bytes(answer.http_response.content)
+            except openai.APIStatusError as error:
+                if error.status_code in (400, 422) and (named := _refused(error.response.text) & sent.keys()):
+                    self.refused.update(named)
+                    continue
+                asked = retry_after(error.response.headers, time.time())
+                wait, throttles = 2.0**throttles if asked is None else asked, throttles + 1
+                passing = error.status_code == 429 and error.code != "insufficient_quota"
+                if not passing or throttles > _MOST_THROTTLES or time.monotonic() + wait >= deadline:
+                    raise
+            await asyncio.sleep(wait)
 
 
 def model_for(role: Role, settings: Settings | None = None) -> Model | None:
@@ -197,12 +243,12 @@ def json_in(text: str) -> Json:
     return None
 
 
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    """Made once, since loading the certificates takes longer than a request to a quick model."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
+def _refused(complaint: str) -> set[str]:
+    """Complaints about the context's size name `max_tokens` too, so the words must say that it is not taken."""
+    if not re.search(r"(?i)unsupported|not support|n't support|deprecated|not allowed|only the default", complaint):
+        return set()
+    limit = {"max_tokens"} if "max_completion_tokens" in complaint else set()
+    return {name for name in ("temperature", "seed", *limit) if re.search(rf"\b{name}\b", complaint)}
 
 
 def _reply(body: Json, seconds: float) -> Reply:

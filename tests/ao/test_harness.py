@@ -74,6 +74,23 @@ def test_a_harness_sees_the_brief_and_the_evidence_and_no_credential(harness, mo
     assert "secret-of" not in json.dumps(seen())
 
 
+@pytest.mark.parametrize(
+    ("cloud", "own"),
+    [
+        ("BEDROCK", "AWS_ACCESS_KEY_ID"),
+        ("VERTEX", "GOOGLE_APPLICATION_CREDENTIALS"),
+        ("FOUNDRY", "AZURE_CLIENT_ID"),
+    ],
+)
+def test_claude_gets_a_clouds_variables_only_when_switched_to_it(harness, monkeypatch, cloud, own):
+    seen = harness("claude")
+    monkeypatch.setenv(own, "of-the-cloud")
+    for switch in ("0", "1"):
+        monkeypatch.setenv(f"CLAUDE_CODE_USE_{cloud}", switch)
+        ask("claude", "Break it.", EVIDENCE, SCHEMA)
+        assert (own in seen()["env"]) == (switch == "1")
+
+
 @pytest.mark.parametrize(("name", "command"), [("claude", []), ("codex", ["exec"])])
 def test_the_flags_are_in_the_real_programs_help(request, tmp_path, name, command):
     real = shutil.which(name)

@@ -6,9 +6,9 @@ import pytest
 
 from skeptic.contract.errors import InputError
 from skeptic.contract.settings import ModelSettings, Settings
-from skeptic.models.client import Model, ModelError, Tool, model_for
+from skeptic.models.client import THINKING, Model, ModelError, Tool, model_for
 from tests.support.model import Call, scripted
-from tests.support.server import Response
+from tests.support.server import Response, serve
 
 HI = [{"role": "user", "content": "Hi \ud800"}]
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
@@ -36,7 +36,9 @@ def test_json_is_checked_against_its_schema():
     ("answer", "why"),
     [
         (None, "down"),
-        (Response(429, {"error": "slow down, sk-secret"}), "down"),
+        (Response(429, {"error": "slow down, sk-secret"}, {"Retry-After": "3600"}), "down"),
+        (Response(429, {"error": {"code": "insufficient_quota"}}), "down"),
+        (Response(400, {"error": "temperature and max_tokens exceed the context"}), "down"),
         (Response(307, b"", {"Location": "/v1/chat/completions"}), "down"),
         (Response(200, b"<html>"), "unusable"),
         (Response(200, {"choices": []}), "unusable"),
@@ -46,6 +48,40 @@ def test_a_failure_is_named_and_not_retried(answer, why):
     with scripted(lambda _: answer) as server, pytest.raises(ModelError) as caught:
         asyncio.run(dataclasses.replace(server.model, key="sk-secret").ask(HI))
     assert caught.value.why == why and len(server.requests) == 1 and "sk-secret" not in str(caught.value)
+
+
+def test_a_throttle_is_waited_out_but_not_for_ever():
+    busy = Response(429, {}, {"Retry-After": "0"})
+    with scripted([busy, busy, "Done", *[busy] * 9]) as server:
+        assert asyncio.run(server.model.ask(HI)).text == "Done"
+        with pytest.raises(ModelError, match="quota"):
+            asyncio.run(server.model.ask(HI))
+    assert len(server.requests) == 3 + 5
+
+
+def test_a_reasoning_model_is_asked_in_its_own_terms_from_then_on():
+    def reasoning(asked):
+        if "max_tokens" in asked:
+            return Response(400, {"error": {"message": "'max_tokens' is not supported. Use 'max_completion_tokens'."}})
+        if "temperature" in asked:
+            return Response(400, {"error": {"param": "temperature", "code": "unsupported_value"}})
+        return {"n": asked["max_completion_tokens"]}
+
+    with scripted(reasoning) as server:
+        for model in (dataclasses.replace(server.model, timeout=20), server.model):
+            assert asyncio.run(model.ask_json(HI, COUNT, max_tokens=30))[0] == {"n": 30 + THINKING}
+    assert len(server.requests) == 3 + 1
+
+
+def test_a_local_model_gets_no_proxy_and_no_openai_account(monkeypatch):
+    with serve(lambda _: Response(502)) as proxy, scripted(["Done"]) as server:
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url)
+        for name, value in {"no_proxy": "", "OPENAI_ORG_ID": "hush", "OPENAI_PROJECT_ID": "hush"}.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: hush")
+        assert asyncio.run(server.model.ask(HI)).text == "Done"
+    assert proxy.requests == [] and "hush" not in str(server.requests[0].headers)
 
 
 def test_a_slow_model():
