@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
 from skeptic.contract.errors import InputError, TargetError
+from skeptic.contract.network import is_loopback, tls
 
 if TYPE_CHECKING:
     import httpx
@@ -59,16 +60,18 @@ def download(url: str, headers: Mapping[str, str], trusted: str, *, leave_origin
     deadline = time.monotonic() + MOST_SECONDS
     start = origin_of(url)
     try:
-        with httpx.Client(timeout=MOST_SECONDS / 2) as client:
-            for _ in range(MOST_REDIRECTS + 1):
-                sent = httpx.Headers(headers if origin_of(url) == origin_of(trusted) == start else {})
-                sent["accept-encoding"] = "gzip"
-                with client.stream("GET", url, headers=sent) as response:
-                    if not response.has_redirect_location:
-                        return _decode(_body(response, shown(url), deadline), shown(url)), url
-                    url = urljoin(url, response.headers["location"])
-                if not is_url(url) or not (leave_origin or origin_of(url) == start):
-                    raise InputError(f"A redirect to {shown(url)} is not followed. Download the files yourself.")
+        for _ in range(MOST_REDIRECTS + 1):
+            sent = httpx.Headers(headers if origin_of(url) == origin_of(trusted) == start else {})
+            sent["accept-encoding"] = "gzip"
+            verify, remote = tls(url.lower().startswith("https:")), not is_loopback(url)
+            with httpx.stream(
+                "GET", url, headers=sent, timeout=MOST_SECONDS / 2, verify=verify, trust_env=remote
+            ) as response:
+                if not response.has_redirect_location:
+                    return _decode(_body(response, shown(url), deadline), shown(url)), url
+                url = urljoin(url, response.headers["location"])
+            if not is_url(url) or not (leave_origin or origin_of(url) == start):
+                raise InputError(f"A redirect to {shown(url)} is not followed. Download the files yourself.")
     except (httpx.InvalidURL, httpx.LocalProtocolError, ValueError):
         raise InputError(f"Cannot ask for {shown(url)}. Check the URL and the headers for stray characters.") from None
     except httpx.HTTPError as error:

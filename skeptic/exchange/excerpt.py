@@ -11,13 +11,13 @@ from skeptic.contract.docs import Docs, model_from_json, model_to_json
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.load import from_document
 from skeptic.contract.model import Promise
+from skeptic.contract.openapi import METHODS, MORE_METHODS, mapping
 from skeptic.contract.promises import EVERY_OPERATION
 from skeptic.contract.resource import Model
 from skeptic.contract.settings import Settings
 from skeptic.contract.tools import from_tools, is_tool_list
 
 _KEPT = ("openapi", "swagger", "jsonSchemaDialect", "consumes", "produces", "security", "securityDefinitions")
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 
 
 def excerpt(docs: Docs, called: Iterable[str]) -> dict[str, Json]:
@@ -60,8 +60,12 @@ def _openapi(docs: Docs, keys: set[str]) -> dict[str, Json]:
     part["paths"] = {}
     for operation in (each for key, each in contract.operations.items() if key in keys):
         item = pointers.follow(whole, whole["paths"].get(operation.path), "")[0] or {}
-        others = {*_METHODS, "servers"} - {operation.method.lower()}
-        part["paths"].setdefault(operation.path, {}).update({k: v for k, v in item.items() if k.lower() not in others})
+        others = {*METHODS, "servers"} - {operation.method.lower()}
+        kept = part["paths"].setdefault(operation.path, {})
+        kept.update({k: v for k, v in item.items() if k.lower() not in others and k != MORE_METHODS})
+        for method, entry in mapping(item.get(MORE_METHODS)).items():
+            if method.upper() == operation.method:
+                kept.setdefault(MORE_METHODS, {})[method] = entry
     waiting, copied = ["#/components/securitySchemes", *references(part)], set()
     while waiting:
         names = pointers.split(pointers.of_reference(waiting.pop()))

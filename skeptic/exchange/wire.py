@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import TargetError
+from skeptic.contract.network import tls
 from skeptic.exchange import messages
 from skeptic.exchange.log import Log, Peer, opened
 from skeptic.exchange.messages import MOST_BYTES, SKEW, Message
@@ -41,7 +42,7 @@ def call(key: Key, peer: Peer, method: str, params: Message) -> Message:
     is_tls = url.startswith("https:")
     try:
         with httpx.stream(
-            "POST", url, content=request, headers=headers, timeout=_SECONDS / 2, verify=is_tls, trust_env=is_tls
+            "POST", url, content=request, headers=headers, timeout=_SECONDS / 2, verify=tls(is_tls), trust_env=is_tls
         ) as response:
             for chunk in response.iter_raw():
                 body += chunk

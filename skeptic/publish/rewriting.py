@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from skeptic.contract import pointers
 from skeptic.contract.dotted import Json
-from skeptic.contract.openapi import METHODS, mapping
+from skeptic.contract.openapi import METHODS, MORE_METHODS, mapping
 
 Node = dict[str, Json]
 Change = Callable[[Node], Node]
@@ -30,8 +30,9 @@ class Rewriter:
         self.version = "2.0" if "swagger" in document else str(document.get("openapi", "3.1"))[:3]
         method, _, self._path = key.partition(" ")
         self._item = self.follow(mapping(document.get("paths")).get(self._path))
-        self._method = next((name for name in self._item if name.upper() == method), None)
-        self.operation = self.follow(self._item[self._method]) if self._method else {}
+        entries = _operations(self._item)
+        self._method = next((name for name in entries if name.upper() == method), None)
+        self.operation = self.follow(entries[self._method]) if self._method else {}
 
     @property
     def modern(self) -> bool:
@@ -44,9 +45,9 @@ class Rewriter:
     def finish(self, *, remove: bool = False) -> Node:
         if self._method is None:
             return self.document
-        item = without(self._item, self._method) if remove else self._item | {self._method: self.operation}
+        item = _with_operation(self._item, self._method, None if remove else self.operation)
         paths = self.document["paths"]
-        left = any(name.lower() in METHODS for name in item)
+        left = _operations(item)
         return self.document | {"paths": paths | {self._path: item} if left else without(paths, self._path)}
 
     def parameter(self, name: str, location: str | None = None) -> Node | None:
@@ -73,10 +74,11 @@ class Rewriter:
         shared = [each for each in _parameters(self._item) if self._same(each, parameter)]
         if shared:  # it cannot be switched off for one operation, so it moves down to the others
             self._item = others(self._item)
-            for method in [name for name in self._item if name.lower() in METHODS]:
-                sibling = self.follow(self._item[method])
+            for method, entry in _operations(self._item).items():
+                sibling = self.follow(entry)
                 if not any(self._same(each, parameter) for each in _parameters(sibling)):
-                    self._item[method] = sibling | {"parameters": _parameters(sibling) + shared}
+                    moved = sibling | {"parameters": _parameters(sibling) + shared}
+                    self._item = _with_operation(self._item, method, moved)
         self.operation = others(self.operation)
 
     def change_parameter_schema(self, parameter: Node, change: Change) -> None:
@@ -154,6 +156,17 @@ class Rewriter:
 
     def _same(self, first: Json, second: Json) -> bool:
         return all(self.follow(first).get(name) == self.follow(second).get(name) for name in ("name", "in"))
+
+
+def _operations(item: Node) -> Node:
+    return mapping(item.get(MORE_METHODS)) | {name: each for name, each in item.items() if name.lower() in METHODS}
+
+
+def _with_operation(item: Node, method: str, operation: Node | None) -> Node:
+    def changed(holder: Node) -> Node:
+        return without(holder, method) if operation is None else holder | {method: operation}
+
+    return changed(item) if method.lower() in METHODS else item | {MORE_METHODS: changed(item[MORE_METHODS])}
 
 
 def _parameters(owner: Node) -> list[Json]:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
-import ssl
 import urllib.request
 import zlib
 from dataclasses import dataclass, field
-from functools import cache
-from urllib.parse import urlsplit
 
 import httpx
 
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
-from skeptic.targets.plain import PlainTransport
+from skeptic.contract.network import is_loopback, tls
 from skeptic.targets.target import CANNOT_CONNECT, UNUSABLE
+
+__all__ = ["MAX_BYTES", "Connections", "Reply", "Trouble", "is_loopback", "tls"]
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
@@ -42,20 +40,11 @@ class Reply:
     body: Json = ABSENT
 
 
-def is_loopback(url: str) -> bool:
-    try:
-        host = (urlsplit(url).hostname or "").rstrip(".")
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 class Connections:
     """To one origin. Each call in flight has its own transport, because a shared pool rescans itself for each call."""
 
     def __init__(self, origin: httpx.URL) -> None:
         self._secure = origin.scheme == "https"
-        self._plain = not self._secure and is_loopback(str(origin))
         self._proxy = _proxy_for(origin)
         self._idle: list[httpx.AsyncBaseTransport] = []
         self._wary = 0  # calls left that get a new connection, after a kept one failed
@@ -94,8 +83,6 @@ class Connections:
             await self._idle.pop().aclose()
 
     def _transport(self) -> httpx.AsyncBaseTransport:
-        if self._plain:
-            return PlainTransport(_KEEP_SECONDS)
         try:
             return httpx.AsyncHTTPTransport(verify=tls(self._secure), limits=_LIMITS, proxy=self._proxy)
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
@@ -103,12 +90,6 @@ class Connections:
                 "The proxy or certificates named in the environment cannot be used. "
                 "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE."
             ) from None
-
-
-@cache
-def tls(needed: bool) -> ssl.SSLContext:
-    # Loading certificates is slow, so plain HTTP gets a context that trusts nobody.
-    return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _proxy_for(origin: httpx.URL) -> str | None:

@@ -7,12 +7,14 @@ import re
 import shlex
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import httpx
 
 from skeptic import __version__
+from skeptic.contract.effects import effect
 from skeptic.contract.errors import InputError
 from skeptic.contract.model import Contract, Operation
 from skeptic.ledger.exchange import Call, Exchange
@@ -33,6 +35,7 @@ _RESERVED = frozenset(
     {"host", "content-length", "transfer-encoding", "x-http-method", "x-http-method-override", "x-method-override"}
 )
 _MAX_REDIRECTS = 3
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
 
 
 class HttpTarget:
@@ -79,11 +82,11 @@ class HttpTarget:
                 if oauth := self._credentials.oauth:
                     request.headers["authorization"] = await oauth.header()
                 started = time.time()
-                await self._fetch(request, reply)
+                await self._fetch(operation, request, reply)
                 if oauth and reply.status == 401 and call.operation not in self._refuses_any_token:
                     # The token was withdrawn early. A refused call did nothing, so it is safe to repeat.
                     request.headers["authorization"] = await oauth.header(refused=request.headers["authorization"])
-                    await self._fetch(request, reply)
+                    await self._fetch(operation, request, reply)
                     if reply.status == 401:
                         self._refuses_any_token.add(call.operation)
                 elif reply.status != 401:
@@ -97,18 +100,48 @@ class HttpTarget:
             0, call, operation.method, url, started, time.time(), reply.status, reply.headers, reply.body, error
         )
 
-    async def _fetch(self, request: httpx.Request, reply: Reply) -> None:
+    async def _fetch(self, operation: Operation, request: httpx.Request, reply: Reply) -> None:
         await self._connections.fetch(request, reply)
+        first, asked = replace(reply), request.url
         for _ in range(_MAX_REDIRECTS):
-            if request.method != "GET" or reply.status not in (307, 308) or "location" not in reply.headers:
-                return
-            try:
-                url = self._with_fixed_query(self._resolve(str(request.url), reply.headers["location"]))
-            except Trouble:
-                return  # the redirect itself is the answer
-            await self._connections.fetch(
-                httpx.Request("GET", url, headers=request.headers, content=request.content), reply
-            )
+            if (onward := self._redirected(operation, request, reply)) is None:
+                break
+            request = onward
+            await self._connections.fetch(request, reply)
+        # A web page at another address is a login or error page, and its 200 says nothing of the call.
+        if not _same_path(asked, request.url) and "html" in reply.headers.get("content-type", "").lower():
+            reply.status, reply.headers, reply.body = first.status, first.headers, first.body
+
+    def _redirected(self, operation: Operation, request: httpx.Request, reply: Reply) -> httpx.Request | None:
+        """The request that a redirect asks for, or None when the redirect itself is the answer."""
+        if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+            return None
+        try:
+            url = httpx.URL(self._with_fixed_query(self._resolve(str(request.url), reply.headers["location"])))
+        except Trouble:
+            return None
+        method = "GET" if reply.status == 303 and request.method == "QUERY" else request.method
+        same = _same_path(request.url, url) and method == request.method
+        there = [each for each in self._described_at(method, url) if not same or _is_twin(each, operation)]
+        if method not in _SAFE_METHODS:
+            # After any other status the write may have happened. At any other address nobody has approved it.
+            follow = reply.status in (307, 308) and same and url.query == request.url.query and not there
+        elif same:
+            follow = all(map(_reads, there))
+        else:
+            path = unquote(_path(url)).removeprefix(self._prefix)
+            unknown = Operation(f"{method} {path}", method, path)
+            follow = str(reply.status) not in operation.responses and all(map(_reads, there or [unknown]))
+        if not follow:
+            return None
+        if method == request.method:
+            return httpx.Request(method, url, headers=request.headers, content=request.content)
+        headers = [(name, value) for name, value in request.headers.raw if not name.lower().startswith(b"content-")]
+        return httpx.Request(method, url, headers=headers)
+
+    def _described_at(self, method: str, url: httpx.URL) -> list[Operation]:
+        alike = (each for each in self._operations.values() if each.method in (method, method.replace("HEAD", "GET")))
+        return [each for each in alike if wire.fits(_path(url), self._prefix, each.path)]
 
     def _request(self, operation: Operation, call: Call) -> httpx.Request:
         headers = dict(self._headers)
@@ -200,6 +233,19 @@ def parse_base(text: str) -> httpx.URL:
 
 def _path(url: httpx.URL) -> str:
     return url.raw_path.partition(b"?")[0].decode()
+
+
+def _same_path(one: httpx.URL, other: httpx.URL) -> bool:
+    return _path(one).removesuffix("/") == _path(other).removesuffix("/")
+
+
+def _is_twin(one: Operation, other: Operation) -> bool:
+    """Whether the description tells them apart by a trailing slash alone."""
+    return one.path != other.path and one.path.rstrip("/") == other.path.rstrip("/")
+
+
+def _reads(operation: Operation) -> bool:
+    return effect(operation).kind == "read"
 
 
 def _with_cookies(given: str, more: str) -> str:

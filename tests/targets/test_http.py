@@ -7,6 +7,7 @@ import itertools
 import shutil
 import ssl
 import subprocess
+import sys
 import time
 import zlib
 from contextlib import aclosing
@@ -22,8 +23,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from skeptic.contract.dotted import ABSENT
 from skeptic.contract.errors import InputError, TargetError
 from skeptic.contract.model import Body, Contract, Operation, Parameter
+from skeptic.contract.model import Response as Described
+from skeptic.contract.network import tls
 from skeptic.contract.schema import Schema
 from skeptic.contract.settings import Auth
+from skeptic.contract.sources import download
 from skeptic.ledger.exchange import Call
 from skeptic.targets.http import HttpTarget, curl, is_loopback, parse_headers
 from tests.support.server import Response, serve
@@ -41,6 +45,11 @@ OPERATIONS = {
     for operation in (
         Operation("list", "GET", "/items", parameters=tuple(STYLES)),
         Operation("notes", "GET", "/items/{id}/notes"),
+        Operation("file", "GET", "/file", responses={"302": Described("Where it is.")}),
+        Operation("effect", "GET", "/tidy", summary="Delete all items"),
+        Operation("remove", "DELETE", "/items/{id}"),
+        Operation("put", "PUT", "/twin"),
+        Operation("twin", "PUT", "/twin/"),
         *(Operation(name, "POST", "/items", body=Body(Schema({}), media)) for name, media in MEDIA.items()),
     )
 }
@@ -79,10 +88,12 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture(params=["http", "https"])
 def either(request, certificate, monkeypatch):
-    """`serve` over each of the two transports."""
+    """`serve` with and without TLS."""
     if request.param == "http":
         return serve
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    tls.cache_clear()
+    request.addfinalizer(tls.cache_clear)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     return partial(serve, tls=context)
@@ -233,6 +244,25 @@ def test_loopback_ignores_proxies(either, monkeypatch):
             monkeypatch.setenv(name, proxy.url)
         monkeypatch.setenv("no_proxy", "")
         assert send(server.url, LIST)[0].status == 200
+        assert download(server.url, {}, server.url) == ("", server.url)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere OpenSSL does not hold the system's store")
+def test_targets_and_descriptions_trust_the_systems_certificates(certificate, monkeypatch):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    with serve(lambda _: Response(), tls=context) as server:
+        tls.cache_clear()
+        assert "CERTIFICATE_VERIFY_FAILED" in send(server.url, LIST)[0].error
+        # This is how OpenSSL is asked for the system's store, to which a test cannot add.
+        monkeypatch.setattr(ssl.SSLContext, "set_default_verify_paths", lambda c: c.load_verify_locations(certificate))
+        monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: ssl.DefaultVerifyPaths(*[str(certificate)] * 6))
+        tls.cache_clear()
+        assert send(server.url, LIST)[0].status == 200
+        assert download(server.url, {}, server.url) == ("", server.url)
+    tls.cache_clear()
 
 
 @pytest.mark.parametrize("link", ["{url}/v1/items/7/notes?p=2", "/v1/items/7/notes?p=2", "/items/7/notes?p=2", "?p=2"])
@@ -260,25 +290,56 @@ def test_a_link_that_leads_elsewhere_is_not_followed(link, error):
     assert server.requests == other.requests == []
 
 
+def redirected(call, status, location):
+    """The status that the call ends with, and the requests that it took."""
+
+    def handler(request):
+        if request.target != server.requests[0].target:
+            return Response(200, b"<form>", {"Content-Type": "text/html"}) if request.path == "/welcome" else Response()
+        return Response(status, {}, {"Location": location.format(other=other.url)})
+
+    with serve(handler) as server, serve(lambda _: Response()) as other:
+        (exchange,) = send(server.url, call)
+    assert other.requests == []
+    return exchange.status, server.requests
+
+
 @pytest.mark.parametrize(
     ("operation", "status", "location", "final", "calls"),
     [
-        ("list", 307, "/items/", 200, 2),
-        ("list", 302, "/items/", 302, 1),
-        ("json", 307, "/items/", 307, 1),
-        ("list", 308, "{other}/items/", 308, 1),
+        *(("list", status, "/items/", 200, 2) for status in (301, 302, 303, 307, 308)),
+        ("list", 301, "/v2/items", 200, 2),
+        ("list", 303, "/items/7/notes", 200, 2),
+        ("list", 301, "{other}/items/", 301, 1),
         ("list", 307, "/items", 307, 4),
+        ("list", 302, "/welcome", 302, 2),
+        ("list", 302, "/logout", 302, 1),
+        ("list", 307, "/tidy", 307, 1),
+        ("file", 302, "/items", 302, 1),
     ],
 )
-def test_only_a_get_follows_a_redirect_and_only_on_its_origin(operation, status, location, final, calls):
-    def handler(request):
-        return Response(
-            200 if request.path == "/items/" else status, {}, {"Location": location.format(other=other.url)}
-        )
+def test_a_read_follows_a_redirect_to_another_read_on_its_origin(operation, status, location, final, calls):
+    ended, requests = redirected(Call(operation), status, location)
+    assert (ended, len(requests)) == (final, calls)
 
-    with serve(handler) as server, serve(lambda _: Response()) as other:
-        assert send(server.url, Call(operation))[0].status == final
-    assert (len(server.requests), other.requests) == (calls, [])
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_write_is_sent_again_unchanged_for_a_trailing_slash(status):
+    ended, requests = redirected(Call("json", body=[1]), status, "/items/")
+    assert (ended, [(each.method, each.body) for each in requests]) == (200, [("POST", b"[1]")] * 2)
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "location"),
+    [
+        *((Call("json", body={}), status, "/items/") for status in (301, 302, 303)),
+        *((Call("remove", {"id": 7}), 307, location) for location in ("/items/8", "/items/", "/items/7/?all=1")),
+        (Call("put"), 308, "/twin/"),
+    ],
+)
+def test_a_write_follows_no_other_redirect(call, status, location):
+    ended, requests = redirected(call, status, location)
+    assert (ended, len(requests)) == (status, 1)
 
 
 def test_header_query_and_basic_credentials(monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 
 from skeptic.contract.load import from_document
 from skeptic.ledger.exchange import Call
+from skeptic.publish.rewriting import Rewriter
 from skeptic.targets.http import HttpTarget, curl
 from tests.support.server import Handler, Response, serve
 
@@ -158,3 +159,11 @@ def test_query_and_further_methods_are_loaded_and_sent(monkeypatch):
         monkeypatch.setattr(Handler, f"do_{method}", Handler.answer, raising=False)
         request, _ = received(contract, Call(f"{method} /r", body={"k": 1}))
         assert (request.method, request.json) == (method, {"k": 1})
+
+
+def test_a_correction_reaches_a_further_method():
+    document = described("/r", {"get": {}, "additionalOperations": {"COPY": {}}}).document
+    rewriter = Rewriter(document, "COPY /r")
+    rewriter.set_parameter({"name": "a", "in": "query"})
+    assert from_document(rewriter.finish()).operations["COPY /r"].parameter("a")
+    assert list(from_document(Rewriter(document, "GET /r").finish(remove=True)).operations) == ["COPY /r"]
