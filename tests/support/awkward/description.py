@@ -76,10 +76,11 @@ def _sentences(design, table, verb):
     if verb == "list" and table is main and design.has("shared_rows"):
         yield f"Also lists the {table.name} that every {table.parent.noun} shares, which have no `{table.link}`."
     if verb == "create" and table.key:
+        where = f" among those listed for the {table.parent.noun}" if is_nested(design, table) else ""
         if design.has("get_or_create"):
-            yield f"If a {noun} with this `{table.key}` exists, it is returned as it is."
+            yield f"If a {noun} with this `{table.key}` exists{where}, it is returned as it is."
         elif design.tells_of_upsert:
-            yield f"A {noun} that already has this `{table.key}` is replaced."
+            yield f"A {noun} that already has this `{table.key}`{where} is replaced."
     if verb == "update":
         yield "Fields that are left out keep their values."
     if verb in ("update", "delete") and table is main and design.state:

@@ -20,7 +20,7 @@ class Service:
         self.damaged = False  # an overlong value was stored
         self.failed_listings = 0
         self.creates_after_damage = 0  # since a listing first failed
-        self._strangers = 6 * design.has("stranger")
+        self._strangers = 12 * design.has("stranger")
         self._validators, self._cursors = {}, {}
         self._routes = [
             (METHODS[verb].upper(), re.compile(re.sub(r"\{\w+\}", "([^/]+)", path)), table, verb, path)
@@ -145,7 +145,6 @@ class Service:
         data = {name: schema["default"] for name, schema in table.fields.items() if "default" in schema} | body
         if parent:
             data[table.link] = parent.data[design.id]
-        # Under a parent in the path, a key is unique among the rows that are listed there.
         row = table.key and self._holder(table, data)
         if not row:
             status, row = 201, store.add(table, data)
@@ -160,6 +159,7 @@ class Service:
         return status, row
 
     def _holder(self, table, data):
+        """Under a parent in the path, a key is unique among the rows that are listed there."""
         links = (None, data.get(table.link))
         for row in self.store.rows[table.name].values():
             is_in_sight = not is_nested(self.design, table) or row.data.get(table.link) in links
@@ -208,7 +208,7 @@ class Service:
         store.remove(table, row)
         # A stranger takes an id the moment that it is free or never, so a read before a write is a sure defence.
         is_safe = not design.has("max_plus_one", "lowest_free") or store.next_number(table) == id
-        if self._strangers and is_safe:
+        if self._strangers and is_safe and store.random.random() < 0.35:
             self._strangers -= 1
             store.add_foreign(table)
 

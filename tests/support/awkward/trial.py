@@ -13,14 +13,14 @@ from tests.support.command import findings
 
 _ALL_CLEAR = re.compile(r"(?i)\bnothing\b[^.\n]*\b(remains|is left)")
 _ROWS_LEFT = re.compile(r"(?i)\bremains?\b|\bleft\b(?! out)|not be removed")
-_DAMAGE = re.compile(r"(?i)\bdamage")
+_DAMAGE = re.compile(r"(?i)\bdamage|\bbroke\b")
 _IN_FLIGHT = 8  # creates that may be on their way when a listing first fails
 
 
 @dataclass
 class Outcome:
     seed: int
-    traits: list  # without the mishaps whose call never came
+    traits: list  # without the mishaps that never came to pass
     faults: list  # pairs of a kind and its details
     made: bool
     made_in_main: bool  # in the table that has most of the traits
@@ -46,6 +46,8 @@ def trial(seed, directory):
     spared = {each.trait for each in design.mishaps} - server.struck
     if "kill" in spared:
         spared |= {"reseed", "stranger_after_kill"}
+    if not service.damaged:
+        spared.add("overlong")
     made = service.store.made
     traits = sorted(design.traits - spared)
     return Outcome(seed, traits, faults, made.total() > 0, made[design.main.name] > 0, server.calls[None])
