@@ -33,6 +33,8 @@ class Auth:
     client_id_env: str | None = None
     client_secret_env: str | None = None
     scope: str | None = None
+    resource: str | None = None
+    audience: str | None = None
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ _AUTH_NEEDS = {
 }
 _AUTH = {
     "type": _one_of(*_AUTH_NEEDS),
-    **dict.fromkeys(("name", "prefix", "scope"), _TEXT),
+    **dict.fromkeys(("name", "prefix", "scope", "resource", "audience"), _TEXT),
     "token_url": _TEXT,
     **dict.fromkeys(("env", "user_env", "password_env", "client_id_env", "client_secret_env"), _VARIABLE),
 }

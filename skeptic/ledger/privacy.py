@@ -18,6 +18,7 @@ HIDDEN = "HIDDEN"
 
 _PLAIN_HEADERS = re.compile(r"content-type|retry-after|(x-)?ratelimit.*|x-total.*")
 _hidden: weakref.WeakKeyDictionary[Ledger, tuple[int, dict[int, list[str]]]] = weakref.WeakKeyDictionary()
+_named: weakref.WeakKeyDictionary[Ledger, list[str]] = weakref.WeakKeyDictionary()
 
 
 def public(exchange: Exchange, ledger: Ledger) -> Exchange:
@@ -31,6 +32,9 @@ def public(exchange: Exchange, ledger: Ledger) -> Exchange:
         path, query = ({k: HIDDEN if k in names else v for k, v in part.items()} for part in (call.path, call.query))
         url = _url(exchange, path, query)
         call = replace(call, path=path, query=query, body=body, link=url if call.link else None)
+    if exchange.method == "TOOL" and (named := _directories(ledger)):
+        path, query, body = (_without(part, named) for part in (call.path, call.query, call.body))
+        call = replace(call, path=path, query=query, body=body)
     headers = {name: value for name, value in exchange.headers.items() if _PLAIN_HEADERS.fullmatch(name)}
     return replace(exchange, call=call, url=url, headers=headers, body=_own_only(exchange.body))
 
@@ -42,6 +46,25 @@ def _hidden_names(ledger: Ledger) -> dict[int, list[str]]:
         read_to = record.seq
     _hidden[ledger] = (read_to, names)
     return names
+
+
+def _directories(ledger: Ledger) -> list[str]:
+    """Those on an MCP server's command line, longest first. Calls name them, and its arguments are not for sharing."""
+    if ledger not in _named:
+        documents = (ledger.fetch(record.data["description"])["document"] for record in ledger.records("docs"))
+        found = {each for document in documents for each in document.get("directories", ()) if each != "/"}
+        _named[ledger] = sorted(found, key=len, reverse=True)
+    return _named[ledger]
+
+
+def _without(value: Json, directories: list[str]) -> Json:
+    if isinstance(value, dict):
+        return {name: _without(item, directories) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without(item, directories) for item in value]
+    for directory in directories if isinstance(value, str) else ():
+        value = value.replace(directory, f"{HIDDEN}_DIRECTORY")
+    return value
 
 
 def _url(exchange: Exchange, path: dict[str, Json], query: dict[str, Json]) -> str:

@@ -51,7 +51,8 @@ async def connect(source: Source, settings: Settings, headers: Mapping[str, str]
     """Read the docs afresh, unless `known` ones are to be used, and open the target. The caller closes it."""
     # Other types of source branch off here.
     if source.type == "mcp":
-        return await connect_mcp(mcp_server.from_json(source.options), settings, headers, known)
+        opened = await connect_mcp(mcp_server.from_json(source.options), settings, headers, known)
+        return dataclasses.replace(opened, source=source)  # so that it goes on asking for the same variables
     adapter = adapters.find(source.options["name"]) if source.type == "adapter" else None
     if adapter and not known:
         settings = adapters.settings_of(adapter, settings)
@@ -84,10 +85,10 @@ async def connect_mcp(
 def remember(ledger: Ledger, opened: Opened) -> None:
     """Record the docs, unless they are as last recorded."""
     docs, name, last = opened.docs, opened.target.name, ledger.last("docs")
-    if last and last.data["target"] != name:
-        raise InputError(
-            f"{ledger.directory} holds what is known of {last.data['target']}, not of {name}. Pass another --dir."
-        )
+    if last and not is_same_target(last, opened):
+        known = last_docs(ledger).data["target"]
+        other = f"{name} with other arguments or another path" if known == name else name
+        raise InputError(f"{ledger.directory} holds what is known of {known}, not of {other}. Pass another --dir.")
     mask = Mask(ledger.directory)
     mask.learn(opened.target.secrets())
     promises = [dataclasses.asdict(each) for each in docs.contract.extra_promises]
@@ -102,6 +103,13 @@ def remember(ledger: Ledger, opened: Opened) -> None:
     }
     if last is None or last.data != json.loads(json.dumps(data)):
         ledger.append("docs", data)
+
+
+def is_same_target(record: Record, opened: Opened) -> bool:
+    source = source_of(record)
+    if source.type == opened.source.type == "mcp":
+        return mcp_server.is_same(source.options, opened.source.options)
+    return bool(record.data["target"] == opened.target.name)
 
 
 def _masked(value: Json, mask: Mask) -> Json:
@@ -126,6 +134,8 @@ def last_docs(ledger: Ledger) -> Record:
     record = ledger.last("docs")
     if record is None:
         raise InputError(f"Nothing has been run in {ledger.directory} yet. Start with `skeptic run`.")
+    if (source := source_of(record)).type == "mcp":  # the recorded name may be a whole command
+        return dataclasses.replace(record, data=record.data | {"target": mcp_server.name_of(source.options)})
     return record
 
 

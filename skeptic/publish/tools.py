@@ -11,17 +11,22 @@ from typing import Any
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.dotted import Json
 from skeptic.contract.model import Operation
+from skeptic.contract.openapi import mapping
 from skeptic.publish.guards import only_reads
 from skeptic.publish.scope import included
-from skeptic.publish.text import code, plain, quote, sentence
+from skeptic.publish.text import code, plain, sentence
 
 Node = dict[str, Any]
 
+OURS = "[Skeptic]"  # stands before what we add to the target's own words
+
 _MOST_CORRECTIONS = 8
-# Names and values must reach the model exactly, so cannot be quoted. Any that could carry a message is left out.
+# Terminal escapes, and characters that hide text from a person who reads what the model is given.
+_UNSEEN = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+# Names must reach the model exactly, so cannot be quoted. Any that could carry a message is left out.
 _NAME = re.compile(r"[\w$@.:/+-]{1,64}(\[[\w.-]{0,32}\]){0,3}")
-_VALUE = re.compile(r"(?!.*(://|www\.))[\w$@.,:/+*%=-]*( [\w$@.,:/+*%=-]+){0,2}")
-_PATTERN = re.compile(r"(?!.*(://|www\.|\]\([^?]*\.[a-z]|<[a-zA-Z/]+[ >]))[!-_a-~]{1,200}( [!-_a-~]{0,80}){0,2}")
 _SCHEMAS = ("items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else")
 _SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
@@ -38,6 +43,7 @@ class Tool:
     # For each argument, where it goes: path, query, header, link, or body for the whole body.
     places: dict[str, tuple[str, str]] = field(default_factory=dict)
     open_body: bool = False  # every other argument is a member of the body
+    listed: Node = field(default_factory=dict)  # an MCP server's own entry for it
 
 
 def tool_definitions(report: Report, include: Sequence[str] = ()) -> list[dict[str, Any]]:
@@ -48,7 +54,12 @@ def tool_definitions(report: Report, include: Sequence[str] = ()) -> list[dict[s
     ]
 
 
-def tools_of(report: Report, include: Sequence[str] = ()) -> list[Tool]:
+def tools_of(report: Report, include: Sequence[str] = (), listed: Sequence[Node] | None = None) -> list[Tool]:
+    """`listed` is what an MCP server lists now. Without it, its tools are as they were when it was tested."""
+    entries = listed if listed is not None else mapping(report.contract.document).get("tools")
+    own = {
+        str(mapping(each).get("name")).strip(): each for each in reversed(entries if isinstance(entries, list) else [])
+    }
     names = _names(list(report.contract.operations.values()))
     published = sorted((f for f in report.findings if f.published), key=lambda f: (-f.severity, len(f.id), f.id))
     tools = []
@@ -56,7 +67,11 @@ def tools_of(report: Report, include: Sequence[str] = ()) -> list[Tool]:
         if operation.sent_as:
             continue  # only its adapter can send it
         findings = [finding for finding in published if finding.operation in (operation.key, "*")]
-        if not any(finding.kind == "operation_missing" for finding in findings):
+        if any(finding.kind == "operation_missing" for finding in findings):
+            continue
+        if operation.method == "TOOL" and operation.key in own:
+            tools.append(_own_tool(report, operation, names[operation.key], findings, own[operation.key]))
+        elif listed is None:
             tools.append(_tool(report, operation, names[operation.key], findings))
     return tools
 
@@ -78,9 +93,26 @@ def _names(operations: list[Operation]) -> dict[str, str]:
     return names
 
 
+def _own_tool(report: Report, operation: Operation, name: str, findings: list[Finding], entry: Node) -> Tool:
+    """An MCP server wrote its entry for a model, so nothing of it is left out."""
+    schema = copy.deepcopy(mapping(entry.get("inputSchema"))) or {"type": "object"}
+    description = _description(operation, str(entry.get("description") or ""), findings)
+    is_hint_gone = operation.annotations.get("readOnlyHint") and not mapping(entry.get("annotations")).get(
+        "readOnlyHint"
+    )
+    read_only = only_reads(report, operation) and not is_hint_gone
+    tool = Tool(name, operation, description, schema, read_only, open_body=True, listed=entry)
+    for finding in findings:
+        schema["properties"] = mapping(schema.get("properties"))
+        _correct(tool, finding)
+    return tool
+
+
 def _tool(report: Report, operation: Operation, name: str, findings: list[Finding]) -> Tool:
     schema: Node = {"type": "object", "properties": {}, "required": []}
-    tool = Tool(name, operation, _description(operation, findings), schema, only_reads(report, operation))
+    tool = Tool(
+        name, operation, _description(operation, operation.text, findings), schema, only_reads(report, operation)
+    )
     body = _adopt(schema, operation.body.schema.standalone(), "") if operation.body else {}
     own = {parameter.name for parameter in operation.parameters}
     tool.open_body = operation.method == "TOOL" or bool(body.get("properties") and not own & set(body["properties"]))
@@ -136,10 +168,13 @@ def _adopt(root: Node, schema: Node, prefix: str) -> Node:
     return adopted
 
 
-def _description(operation: Operation, findings: list[Finding]) -> str:
+def whole(words: str) -> str:
+    """The target's own description, which cannot pass for an addition of ours."""
+    return re.sub(r"(?i)\[(\s*skeptic\s*)\]", r"(\1)", _UNSEEN.sub("", words))
+
+
+def _description(operation: Operation, words: str, findings: list[Finding]) -> str:
     lines = [] if operation.method == "TOOL" else [f"Calls {code(operation.key)}."]
-    if operation.text.strip():
-        lines.append(f"Its own documentation says {quote(operation.text)}.")
     if findings:
         lines.append("Tested, and found to differ from its documentation:")
     for finding in findings[:_MOST_CORRECTIONS]:
@@ -147,7 +182,8 @@ def _description(operation: Operation, findings: list[Finding]) -> str:
         lines.append(f"- {about}{sentence(finding.observed)} {sentence(finding.advice)}".rstrip())
     if len(findings) > _MOST_CORRECTIONS:
         lines.append(f"- {len(findings) - _MOST_CORRECTIONS} lesser differences are in TOOLS.md.")
-    return "\n".join(lines) or "The server does not describe this tool."
+    ours = f"{OURS} " + "\n".join(lines) if lines else ""
+    return "\n\n".join(filter(None, [whole(words), ours]))
 
 
 def _correct(tool: Tool, finding: Finding) -> None:
@@ -173,8 +209,10 @@ def _correct(tool: Tool, finding: Finding) -> None:
     if node is None or kind in ("schema_differs", "unit_differs", "count_differs"):  # these name a field of the reply
         return
     node.update(rules)
-    if finding.basis == "contradiction":
-        node.pop("description", None)  # it is what was found to be false
+    if finding.basis == "contradiction" and node.get("description"):
+        node["description"] = _Corrected(
+            f"{_kept_whole(node['description'])}\n\n{OURS} Tested: {sentence(finding.observed)}"
+        )
     if kind == "default_differs":
         node.pop("default", None)
     elif isinstance(finding.value, int | float) and kind in ("limit_capped", "value_truncated", "batch_partial"):
@@ -184,6 +222,14 @@ def _correct(tool: Tool, finding: Finding) -> None:
             node["default"] = int(finding.value)
 
 
+class _Corrected(str):
+    """A description that has a correction of ours in it already."""
+
+
+def _kept_whole(description: Json) -> str:
+    return description if isinstance(description, _Corrected) else whole(str(description))
+
+
 def _reach(root: Node, path: list[str]) -> Node | None:
     """The schema of a member. References on the way are replaced by copies, so that a change stays in one place."""
     node: Json = root
@@ -191,28 +237,20 @@ def _reach(root: Node, path: list[str]) -> Node | None:
         for _ in range(8):
             if not isinstance(node, dict):
                 return None
-            if isinstance(target := root.get("$defs", {}).get(node.get("$ref", "").rpartition("/")[2]), dict):
+            if isinstance(target := mapping(root.get("$defs")).get(str(node.get("$ref", "")).rpartition("/")[2]), dict):
                 del node["$ref"]
                 node.update(copy.deepcopy(target) | node)
-            elif name and "properties" not in node and (inner := node.get("items") or node.get("anyOf", [None])[0]):
+            elif name and "properties" not in node and (inner := node.get("items") or (node.get("anyOf") or [None])[0]):
                 node = inner
             else:
                 break
         if name is not None:
-            node = node.get("properties", {}).get(name) if isinstance(node, dict) else None
+            node = mapping(node.get("properties")).get(name) if isinstance(node, dict) else None
     return node if isinstance(node, dict) else None
 
 
-def _harmless(value: Json) -> bool:
-    if isinstance(value, list):
-        return len(value) <= 3 and all(map(_harmless, value))
-    if isinstance(value, str):
-        return len(value) <= 64 and _VALUE.fullmatch(value) is not None
-    return not isinstance(value, dict) or not value
-
-
 def _inert(node: Json) -> Json:
-    """A schema in which the target's words are short quotations. Keywords that are not named here are dropped."""
+    """An OpenAPI schema with its descriptions whole. Keywords that are not named here are dropped."""
     if not isinstance(node, dict):
         return bool(node)
     safe: Node = {}
@@ -227,24 +265,23 @@ def _inert(node: Json) -> Json:
             if names := [name for name in value if _NAME.fullmatch(str(name))]:
                 safe[key] = names
         elif key == "description" and plain(value):
-            safe[key] = quote(value)
+            safe[key] = str(_kept_whole(value))
         elif _kept(key, value):
             safe[key] = value
-    if isinstance(node.get("enum"), list) and "enum" not in safe:
-        shown = ", ".join(quote(value, 40) for value in node["enum"][:8])
-        safe["description"] = f"{safe.get('description', '')} Its values include {shown}.".lstrip()
     return safe
+
+
+def _hides_text(value: Json) -> bool:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    return any(map(_hides_text, value)) if isinstance(value, list) else _UNSEEN.search(str(value)) is not None
 
 
 def _kept(key: str, value: Json) -> bool:
     if key == "type":
         return all(name in _TYPES for name in (value if isinstance(value, list) else [value]))
-    if key == "enum":
-        return isinstance(value, list) and all(map(_harmless, value))
-    if key == "pattern":
-        return isinstance(value, str) and len(value) <= 200 and _PATTERN.fullmatch(value) is not None
     if key in ("format", "$ref"):
         return isinstance(value, str) and re.fullmatch(r"[\w-]{1,32}|#/\$defs/[\w.-]+", value) is not None
-    if key in ("const", "default", "examples"):
-        return _harmless(value)
+    if key in ("const", "default", "enum", "examples", "pattern", "title"):
+        return not _hides_text(value)
     return _BOUNDS.fullmatch(key) is not None and isinstance(value, int | float)

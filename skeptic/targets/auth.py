@@ -21,7 +21,14 @@ from skeptic.targets.wire import CONTROL, HEADER_NAME, escape
 if TYPE_CHECKING:
     from skeptic.contract.settings import Auth
 
-_OAUTH_ERRORS = ("invalid_client", "invalid_grant", "invalid_request", "invalid_scope", "unauthorized_client")
+_OAUTH_ERRORS = (
+    "invalid_client",
+    "invalid_grant",
+    "invalid_request",
+    "invalid_scope",
+    "invalid_target",
+    "unauthorized_client",
+)
 
 
 def parse_headers(lines: Sequence[str]) -> dict[str, str]:
@@ -42,7 +49,8 @@ def parse_headers(lines: Sequence[str]) -> dict[str, str]:
 class Credentials:
     """What is added to every request. Header names are in lower case."""
 
-    def __init__(self, base: httpx.URL, headers: Mapping[str, str], auth: Auth | None) -> None:
+    def __init__(self, base: httpx.URL, headers: Mapping[str, str], auth: Auth | None, resource: str = "") -> None:
+        """`resource` is what a token is asked for (RFC 8707), unless the settings name another."""
         self.headers = {name.lower(): value for name, value in headers.items()}
         self.query: dict[str, str] = {}
         self.secrets = [value for name, value in headers.items() if is_credential(name, value)]
@@ -65,7 +73,7 @@ class Credentials:
             password = _variable(auth.password_env, "password_env", empty=True) if auth.password_env else ""
             self._add("authorization", _basic(_variable(auth.user_env, "user_env"), password))
         else:
-            self.oauth = ClientCredentials(base, auth, self.secrets)
+            self.oauth = ClientCredentials(base, auth, self.secrets, resource)
 
     def _add(self, name: str, value: str) -> None:
         self.headers.setdefault(name.lower(), value)  # -H wins
@@ -75,7 +83,7 @@ class Credentials:
 class ClientCredentials:
     """OAuth2's client credentials grant (RFC 6749, 4.4). The token is renewed shortly before it expires."""
 
-    def __init__(self, base: httpx.URL, auth: Auth, secrets: list[str]) -> None:
+    def __init__(self, base: httpx.URL, auth: Auth, secrets: list[str], resource: str) -> None:
         try:
             self._url = base.join(auth.token_url or "")
         except httpx.InvalidURL:
@@ -84,10 +92,14 @@ class ClientCredentials:
             raise InputError("OAuth2 needs an http or https `token_url` under [auth].")
         client = _variable(auth.client_id_env, "client_id_env")
         secret = _variable(auth.client_secret_env, "client_secret_env")
-        form = {"grant_type": "client_credentials", **({"scope": auth.scope} if auth.scope else {})}
+        named = {"scope": auth.scope, "resource": auth.resource, "audience": auth.audience}
+        form = {"grant_type": "client_credentials"} | {name: value for name, value in named.items() if value}
+        # Some servers refuse a resource that they were not told of, so one of our own choosing may be left out.
+        forms = [{**form, "resource": resource}, form] if resource and not auth.resource else [form]
         basic = _basic(escape(client), escape(secret))
         # Servers take the client's secret in a header or in the form, and not all take both.
-        self._ways = [({"authorization": basic}, form), ({}, {**form, "client_id": client, "client_secret": secret})]
+        places = [({"authorization": basic}, {}), ({}, {"client_id": client, "client_secret": secret})]
+        self._ways = [(headers, each | more) for each in forms for headers, more in places]
         self._secrets = secrets
         self._secrets += [secret, basic]
         self._header = ""
@@ -118,7 +130,7 @@ class ClientCredentials:
         reason = f" ({body['error']})" if body.get("error") in _OAUTH_ERRORS else ""
         raise TargetError(
             f"The token endpoint answered {reply.status}{reason} and gave no token. "
-            "Check token_url, the client's id and secret, and the scope; then run again to resume."
+            "Check token_url, the client's id and secret, scope, resource and audience; then run again to resume."
         )
 
     async def _ask(self, headers: dict[str, str], form: dict[str, str]) -> Reply:

@@ -17,6 +17,7 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
 from skeptic.ledger.database import KEY_FILE
 from skeptic.ledger.exchange import Call, Exchange
+from skeptic.ledger.privacy import MARK
 
 MASKED = re.compile(r"masked-[0-9a-f]{12}")
 
@@ -37,6 +38,12 @@ _SCHEME = re.compile(r"(?i)(bearer|basic|token|digest|apikey) +\S")
 _RANDOM_LOOKING = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w.+=-]{20,}")
 _USERINFO = re.compile(r"(?<=://)[^/\s:@\"]{0,256}:[^/\s@\"]{1,256}(?=@)")
 _QUERY_PAIR = re.compile(r"(?:^|[?&])([\w.%\[\]-]{1,64})=([^&#\s\"'<>]+)")
+_CONNECTION_PAIR = re.compile(r"(?i)(?:; ?| (?=password))(\w{1,64})=(\{[^{}]+\}|'[^']+'|[^;\s\"'<>]+)")
+_DIRECTORY = re.compile(r"(/|~/|[A-Za-z]:\\)[\w .@/\\-]*")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# What stands beside a field named `key` tells whether it finds a value or opens a door.
+_BESIDE_A_LOOKUP = re.compile(r"(?i)val(ues?)?|data|content|etag|size")
+_BESIDE_A_CREDENTIAL = re.compile(r"(?i)scope|permission|^actions$|^acl|^roles?$|expir|revoked|last_?used|secret")
 # As a whole credential these give nothing away, and masking them would wreck ordinary text.
 _COMMON = frozenset(
     {"admin", "default", "demo", "false", "guest", "none", "null", "pass", "password", "root", "secret", "test"}
@@ -60,6 +67,18 @@ def is_credential(name: str, value: str) -> bool:
     return not words.endswith("id") and _RANDOM_LOOKING.fullmatch(value) is not None
 
 
+def looks_random(text: str) -> bool:
+    """Whether it has the form of a generated key, perhaps behind a prefix, and not of words and numbers."""
+    if len(text) < 16 or not re.fullmatch(r"[\w.+/=~|:-]+", text, re.ASCII):
+        return False
+    runs = re.findall(r"[A-Za-z0-9]{8,}", text)
+    # Words make long pieces, even in camel case. Chance changes between digits and cases every few characters.
+    pieces = sum(len(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", run)) for run in runs)
+    is_choppy = pieces >= 5 and sum(map(len, runs)) < pieces * 3.5
+    is_unbroken = re.search(r"[0-9a-f]{24}|(?=[a-z]*\d)[a-z0-9]{28}|(?=[A-Z]*\d)[A-Z0-9]{20}", text) is not None
+    return is_choppy or (is_unbroken and not text.isdigit()) or _UUID.search(text) is not None
+
+
 class Mask:
     def __init__(self, directory: Path) -> None:
         self._key = _load_key(directory / KEY_FILE)
@@ -69,7 +88,9 @@ class Mask:
         self._weak: list[str] = []  # could be part of an ordinary word, so masked only as whole words
         self._forms: list[str] = []  # both, longest first
         self._pattern = re.compile("")
-        self._names: dict[Json, tuple[str, bool]] = {}
+        self._lookups: set[str] = set()  # values of `key` that were sent by us, or seen to find a value
+        self._keys: set[str] = set()  # and those that were taken for credentials
+        self._names: dict[Json, tuple[str, bool | None]] = {}
 
     def learn(self, credentials: Iterable[str]) -> None:
         """From now on these are masked everywhere, in every form that an echo is likely to take."""
@@ -84,22 +105,29 @@ class Mask:
                 break
         if "@" in text and "://" in text:
             text = _USERINFO.sub(lambda found: self._hash(found[0]), text)
-        return _QUERY_PAIR.sub(self._query_pair, text) if "=" in text else text
+        if "=" not in text:
+            return text
+        if text.count("=") > 1:
+            text = _CONNECTION_PAIR.sub(self._query_pair, text)
+        return _QUERY_PAIR.sub(self._query_pair, text)
 
-    def value(self, value: Json, secret: bool = False) -> Json:
+    def value(self, value: Json, secret: bool = False, *, served_by: str | None = None) -> Json:
+        """`served_by` is the operation, if the value is its reply."""
         if isinstance(value, str):
             return self._hash(value) if secret else self.text(value)
         if isinstance(value, dict):
             masked = {}
             for name, item in value.items():
                 shown, hides = self._names.get(name) or self._name(name)
+                if hides is None:  # the name alone does not say
+                    hides = isinstance(item, str) and self._is_secret(name, item, value, served_by)
                 if type(item) is str and not hides:  # by far the commonest case, so it skips a call
                     masked[shown] = self.text(item)
                 elif item is not ABSENT:
-                    masked[shown] = self.value(item, hides) if isinstance(item, _WALKED) else item
+                    masked[shown] = self.value(item, hides, served_by=served_by) if isinstance(item, _WALKED) else item
             return masked
         if isinstance(value, list | tuple):
-            return [self.value(item, secret) for item in value]
+            return [self.value(item, secret, served_by=served_by) for item in value]
         return value
 
     def exchange(self, exchange: Exchange) -> Exchange:
@@ -114,7 +142,7 @@ class Mask:
             call=call,
             url=self.text(url),
             headers=self.value(exchange.headers),
-            body=self.value(exchange.body),
+            body=self.value(exchange.body, served_by=sent.operation),
             error=exchange.error and self.text(exchange.error),
         )
 
@@ -150,18 +178,38 @@ class Mask:
         self._values[hash] = self._restore(value)  # it may hold a credential that was masked first
         return hash
 
-    def _query_pair(self, found: re.Match[str]) -> str:
-        if not is_secret_name(unquote(found[1])):
-            return found[0]
-        return found[0].removesuffix(found[2]) + self._hash(found[2])
+    def _is_secret(self, name: str, value: str, row: dict[str, Json], served_by: str | None) -> bool:
+        if name.lower() == "pwd":
+            return not _DIRECTORY.fullmatch(value)
+        if value in self._lookups or not looks_random(value) or MARK.search(value) or _is_encoded_text(value):
+            return False
+        if served_by is None or any(_BESIDE_A_LOOKUP.fullmatch(str(other)) for other in row):
+            if value not in self._keys:
+                self._lookups.add(value)  # so that it reads the same in every exchange
+                return False
+            return served_by is not None
+        is_about_access = re.search(r"(?i)(key|token|credential)s?(\b|_)", served_by.replace("{key}", "")) or any(
+            _BESIDE_A_CREDENTIAL.search(str(other)) for other in row
+        )
+        if is_about_access or not (_UUID.search(value) or re.search(r"[/:]|\.\w{2,4}$", value)):  # an id, a file
+            self._keys.add(value)
+        return value in self._keys
 
-    def _name(self, name: Json) -> tuple[str, bool]:
-        """A member's name as it is shown, and whether its value is secret."""
+    def _query_pair(self, found: re.Match[str]) -> str:
+        name, value = unquote(found[1]), found[2]
+        is_key = name.lower() in ("key", "accountkey") and looks_random(value) and found[0][0] in "?&;"
+        is_key = is_key and value not in self._lookups
+        if not (is_key or is_secret_name(name)) or (name.lower() == "pwd" and _DIRECTORY.fullmatch(value)):
+            return found[0]
+        return found[0].removesuffix(value) + self._hash(value)
+
+    def _name(self, name: Json) -> tuple[str, bool | None]:
+        """A member's name as it is shown, and whether its value is secret; None if that depends on the value."""
         if len(self._names) > _NAMES_KEPT:
             self._names.clear()
         text = str(name)
         shown = self.text(text) if any(form in text for form in self._strong) else text
-        self._names[name] = shown, is_secret_name(text)
+        self._names[name] = shown, None if text.lower() in ("key", "pwd") else is_secret_name(text)
         return self._names[name]
 
     def _watch(self, secrets: set[str]) -> None:
@@ -182,6 +230,14 @@ class Mask:
 
 def _snake(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name[-80:]).lower()).rstrip("_")
+
+
+def _is_encoded_text(value: str) -> bool:
+    """Stores whose keys are bytes show them in base64."""
+    try:
+        return base64.b64decode(value, validate=True).decode("ascii").isprintable()
+    except ValueError:
+        return False
 
 
 def _quote(text: str, safe: str = "") -> str:

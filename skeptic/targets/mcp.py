@@ -9,7 +9,7 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import httpx
@@ -39,6 +39,23 @@ _MOST_PAGES = 200
 _HANGS = 2  # after this many, a tool is not called again
 
 
+class _Signer(httpx2.Auth):
+    def __init__(self, credentials: Credentials) -> None:
+        self._credentials = credentials
+
+    async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
+        oauth = self._credentials.oauth
+        if self._credentials.query:
+            request.url = request.url.copy_merge_params(self._credentials.query)
+        if oauth:
+            request.headers["authorization"] = await oauth.header()
+        response = yield request
+        if oauth and response.status_code == 401:
+            # The token was withdrawn early. A refused call did nothing, so it is safe to repeat.
+            request.headers["authorization"] = await oauth.header(refused=request.headers["authorization"])
+            yield request
+
+
 class McpTarget:
     """Calls go one at a time: many servers keep their state in one file, and overlapping writes would lose data."""
 
@@ -58,7 +75,8 @@ class McpTarget:
         self._operations = contract.operations if contract else {}
         self._credentials = _credentials(server, headers or {}, auth) if server.url else None
         self._process, self._secrets = Process(server), server.secrets()
-        self._turn = asyncio.Lock()
+        self._turn, self._connecting = asyncio.Lock(), asyncio.Lock()
+        self.client_options: dict[str, Any] = {}  # for the SDK's client, such as a handler of notifications
         self._holder: asyncio.Task[None] | None = None
         self._client: Client | None = None
         self._failure: str | None = None
@@ -78,21 +96,8 @@ class McpTarget:
 
     async def describe(self) -> Contract:
         """Raises TargetError if the server does not come up and list its tools."""
-        client = await self._connected()
-        tools: list[Json] = []
-        cursor = None
-        try:
-            async with asyncio.timeout(self._deadline):
-                for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
-                    page = await client.list_tools(cursor=cursor)
-                    tools += map(_wire, page.tools)
-                    if not (cursor := page.next_cursor):
-                        break
-        except (MCPError, ValueError, TimeoutError) as error:
-            raise await self._fail("did not list its tools", error) from None
-        if cursor:
-            raise await self._fail("did not list its tools", ValueError(f"the list goes on past {_MOST_PAGES} pages"))
-        info = _wire(client.server_info) if client.server_info else {}
+        client, tools = await self.connected(), await self.list_tools()
+        info = on_wire(client.server_info) if client.server_info else {}
         document = {"serverInfo": info, "instructions": client.instructions or "", "tools": tools}
         if directories := [os.path.abspath(each) for each in self._named_directories()]:
             document["directories"] = directories
@@ -102,16 +107,27 @@ class McpTarget:
         self._operations = contract.operations
         return contract
 
+    async def list_tools(self) -> list[dict[str, Json]]:
+        """As they are on the wire."""
+        client = await self.connected()
+        try:
+            async with asyncio.timeout(self._deadline):
+                return await _every_tool(client) if client.server_capabilities.tools else []
+        except (MCPError, ValueError, TimeoutError) as error:
+            raise await self._fail("did not list its tools", error) from None
+
     async def send(self, call: Call) -> Exchange:
         """Raises TargetError once the server has died or hangs: what it held in memory is gone with it."""
         sent = arguments(self._operations[call.operation], call.path, call.query, call.body)
         return (await self.call_tool(call, sent))[0]
 
-    async def call_tool(self, call: Call, sent: dict[str, Json]) -> tuple[Exchange, types.CallToolResult | None]:
-        """The exchange, and the result as the server gave it."""
+    async def call_tool(
+        self, call: Call, sent: dict[str, Json], **options: Any
+    ) -> tuple[Exchange, dict[str, Json] | None]:
+        """The exchange, and the result as it was on the wire. The options are those of the SDK's `call_tool`."""
         json.dumps(sent, ensure_ascii=False, allow_nan=False).encode()  # a ValueError here would end the connection
         async with self._turn:
-            client = await self._connected()
+            client = await self.connected()
             result, status, body, error = None, None, ABSENT, None
             started, self._http = time.time(), (200, {})
             try:
@@ -119,8 +135,8 @@ class McpTarget:
                     raise ValueError(f"the tool hung {_HANGS} times, and is no longer called")
                 self._last_call = call.operation
                 async with asyncio.timeout(self._deadline):
-                    result = await client.call_tool(call.operation, sent)
-                status, body = mcp_results.of_result(_wire(result))
+                    result = on_wire(await client.call_tool(call.operation, sent, **options))
+                status, body = mcp_results.of_result(result)
             except TimeoutError:
                 self._hangs[call.operation] += 1
                 await self._require_life(client)
@@ -145,7 +161,11 @@ class McpTarget:
         except (MCPError, ValueError, TimeoutError) as error:
             raise await self._fail("hangs", error) from None
 
-    async def _connected(self) -> Client:
+    async def connected(self) -> Client:
+        async with self._connecting:
+            return await self._connect()
+
+    async def _connect(self) -> Client:
         if self._failure:
             raise TargetError(self._failure)
         if self._client and self._holder and not self._holder.done():
@@ -171,7 +191,9 @@ class McpTarget:
                     http = await stack.enter_async_context(self._http_client())
                     transport = streamable_http_client(self._server.url, http_client=http, max_sse_event_size=MAX_BYTES)
                 info = types.Implementation(name="skeptic", version=__version__)
-                client = Client(transport, client_info=info, validate_tool_results=False, cache=None)
+                client = Client(
+                    transport, client_info=info, validate_tool_results=False, cache=None, **self.client_options
+                )
                 ready.set_result(await stack.enter_async_context(client))
                 await asyncio.Future()
         except Exception as error:
@@ -184,12 +206,6 @@ class McpTarget:
         credentials = self._credentials
         assert credentials
 
-        async def sign(request: httpx2.Request) -> None:
-            if credentials.oauth:
-                request.headers["authorization"] = await credentials.oauth.header()
-            if credentials.query:
-                request.url = request.url.copy_merge_params(credentials.query)
-
         async def note(response: httpx2.Response) -> None:
             if response.request.method == "POST":
                 kept = {k: v for k, v in response.headers.items() if k == "retry-after" or "ratelimit" in k}
@@ -199,7 +215,8 @@ class McpTarget:
             headers=credentials.headers,
             timeout=httpx2.Timeout(None, connect=10),
             trust_env=not self.local,
-            event_hooks={"request": [sign], "response": [note]},
+            auth=_Signer(credentials),
+            event_hooks={"response": [note]},
         )
 
     async def _fail(self, what: str, error: Exception) -> TargetError:
@@ -239,6 +256,8 @@ class McpTarget:
         )
 
     def _quoted(self, text: str, *, tail: bool = False) -> str:
+        if url := self._server.url:
+            text = text.replace(url, "its address")
         text = " ".join(self._masked(text).split())
         return json.dumps(text[-300:] if tail else text[:200])
 
@@ -254,12 +273,34 @@ class McpTarget:
         return [place for place in places if os.path.isdir(place)]
 
 
+async def _every_tool(client: Client) -> list[dict[str, Json]]:
+    """Only the lack of a cursor ends the list. Some servers do mean the end by an empty one, and then start again."""
+    tools: list[dict[str, Json]] = []
+    cursor = None
+    for _ in range(_MOST_PAGES):
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if cursor != "" or isinstance(error, ConnectionClosedError):
+                raise
+            return tools
+        is_nothing_new = {each.name for each in page.tools} <= {each["name"] for each in tools}
+        if cursor == "" and is_nothing_new and (page.tools or not page.next_cursor):
+            return tools
+        tools += map(on_wire, page.tools)
+        if (cursor := page.next_cursor) is None:
+            return tools
+    raise ValueError(f"the list goes on past {_MOST_PAGES} pages")
+
+
 def _credentials(server: Server, headers: Mapping[str, str], auth: Auth | None) -> Credentials:
     try:
-        return Credentials(httpx.URL(server.url or ""), {**server.headers, **headers}, auth)
+        url = httpx.URL(server.url or "")
+        resource = f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}"
+        return Credentials(url, {**server.headers, **headers}, auth, resource.removesuffix("/" * (url.path == "/")))
     except (httpx.InvalidURL, ValueError):
         raise InputError("The MCP server's URL is not valid. Give one such as http://localhost:8000/mcp.") from None
 
 
-def _wire(model: Any) -> dict[str, Json]:
+def on_wire(model: Any) -> dict[str, Json]:
     return dict(model.model_dump(by_alias=True, exclude_unset=True, mode="json"))

@@ -10,20 +10,20 @@ import shutil
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from skeptic.contract import sources
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
 from skeptic.contract.openapi import mapping
 from skeptic.contract.settings_format import nearest
+from skeptic.targets import mcp_secrets
 from skeptic.targets.auth import parse_headers
-from skeptic.targets.masking import is_credential, is_secret_name
 
 # Clients put the table under one of these.
 _TABLES = ("mcpservers", "servers", "context_servers")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
-_IN_URL = re.compile(r"(?<=://)[^/\s:@]*:([^/\s@]+)(?=@)|[?&]([\w.-]+)=([^&#\s]+)")
 _LEFT_OUT = re.compile(r"\$\{(SKEPTIC_MCP_SECRET_\d+)\}")
 
 
@@ -42,31 +42,48 @@ class Server:
 
     @property
     def name(self) -> str:
-        if self.entry:
-            return f"MCP server {self.entry}"
-        return sources.shown(self._hidden()[0]) if self.url else shlex.join(self._hidden())
+        return name_of(self.to_json())
 
     def secrets(self) -> list[str]:
-        """Any value in `env` may be one, unless it is a path, a plain word, or too short to mask."""
-        others = {name: value for name, value in self.env.items() if not _is_path(value)}
-        values = [v for k, v in others.items() if is_credential(k, v) or (len(v) >= 8 and not v.isalpha())]
         # A command inherits our environment, and a tool may well repeat it.
-        inherited = {} if self.url else os.environ
-        values += [v for k, v in inherited.items() if len(v) >= 8 and is_secret_name(k)]
-        return [each for each in (*values, *_secrets_in(self.words)) if each]
-
-    def _hidden(self) -> list[str]:
-        found = _secrets_in(self.words)
-        if not found:
-            return list(self.words)
-        pattern = re.compile("(?<![^=:, ])(?:" + "|".join(map(re.escape, found)) + ")(?![^@&#])")
-        return [pattern.sub(lambda m: f"${{SKEPTIC_MCP_SECRET_{found.index(m[0]) + 1}}}", word) for word in self.words]
+        variables = mcp_secrets.in_variables(self.env, {} if self.url else os.environ)
+        given = [form for each in mcp_secrets.in_words(self.words) for form in (each.value, unquote(each.value))]
+        return list(dict.fromkeys(filter(None, (*variables, *given))))
 
     def to_json(self) -> dict[str, Json]:
-        """Enough to start it again, without `env`, headers, or any word that looks like a credential."""
+        """Enough to start it again, without `env`, headers, or anything that may be a credential."""
         if self.config:
             return {"config": self.config, "server": self.entry, "cwd": self.cwd}
-        return {"command": self._hidden(), "cwd": self.cwd}
+        found = mcp_secrets.in_words(self.words)
+        values = list(dict.fromkeys(each.value for each in found))
+        words, places = list(self.words), {}
+        for each in reversed(found):
+            variable, word = f"SKEPTIC_MCP_SECRET_{values.index(each.value) + 1}", words[each.word]
+            words[each.word], places[variable] = f"{word[: each.start]}${{{variable}}}{word[each.end :]}", each.place
+        return {"command": words, "cwd": self.cwd} | ({"left_out": places} if places else {})
+
+
+def name_of(stored: dict[str, Json]) -> str:
+    """What outputs call the server. They are shared, so it has no argument and no more of a URL than its origin."""
+    if "config" in stored:
+        return f"MCP server {stored['server']}"
+    first = stored["command"][0]
+    if sources.is_url(first):
+        scheme, _, rest = _LEFT_OUT.sub("hidden", first).partition("://")
+        return f"MCP server at {scheme}://{re.split('[/?#]', rest)[0].rpartition('@')[2]}"
+    return f"MCP server run by {os.path.basename(_LEFT_OUT.sub('hidden', first))}"
+
+
+def is_same(one: dict[str, Json], other: dict[str, Json]) -> bool:
+    """Whether two stored servers differ in nothing but credentials, which their names are too short to tell."""
+    if "command" not in one or "command" not in other:
+        return name_of(one) == name_of(other)
+
+    def fits(word: str, given: str) -> bool:
+        return re.fullmatch(".+".join(map(re.escape, _LEFT_OUT.split(word)[::2])), given, re.DOTALL) is not None
+
+    ours, theirs = ([sources.shown(each["command"][0]), *each["command"][1:]] for each in (one, other))
+    return len(ours) == len(theirs) and all(fits(a, b) or fits(b, a) for a, b in zip(ours, theirs, strict=True))
 
 
 def chosen(command: str | None, config: Path | None, name: str | None) -> Server | None:
@@ -82,13 +99,17 @@ def from_json(stored: dict[str, Json]) -> Server:
     if "config" in stored:
         return from_config(Path(stored["config"]), stored["server"], cwd=stored["cwd"])
 
-    def given(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            shown = shlex.join(stored["command"])
-            raise InputError(f"A credential in the server's command was not stored: {shown}. Set {match[1]} to it.")
-        return os.environ[match[1]]
-
-    return Server(tuple(_LEFT_OUT.sub(given, word) for word in stored["command"]), cwd=stored["cwd"])
+    missing = {
+        variable: stored.get("left_out", {}).get(variable) or f"the credential in word {number} of --mcp"
+        for number, word in enumerate(stored["command"], 1)
+        for variable in _LEFT_OUT.findall(word)
+        if not os.environ.get(variable)
+    }
+    if missing:
+        asked = " ".join(f"Set {variable} to {place}." for variable, place in missing.items())
+        raise InputError(f"What may be a credential of the MCP server was not stored. {asked}")
+    words = (_LEFT_OUT.sub(lambda match: os.environ[match[1]], word) for word in stored["command"])
+    return Server(tuple(words), cwd=stored["cwd"])
 
 
 def from_command(text: str) -> Server:
@@ -188,20 +209,3 @@ def _expanded(value: str, path: Path, where: str) -> str:
         return str(found)
 
     return _VARIABLE.sub(given, value)
-
-
-def _is_path(value: str) -> bool:
-    folder = os.path.dirname(os.path.expanduser(value))
-    return os.path.exists(value) or (folder not in ("", "/") and os.path.isdir(folder))
-
-
-def _secrets_in(words: tuple[str, ...]) -> list[str]:
-    """The values of NAME=value, --name value and `Name: value` that look like credentials, and those in URLs."""
-    found = []
-    for before, word in zip(("", *words), words, strict=False):
-        pair = re.fullmatch(r"-{0,2}([\w-]+)(?:=|: ?(?!//))(.+)", word)
-        name, value = (pair[1], pair[2]) if pair else (before.lstrip("-") if before[:1] == "-" else "", word)
-        inside = [m[1] or m[3] for m in _IN_URL.finditer(value) if m[1] or is_credential(m[2], m[3])]
-        is_path = value.startswith(("/", ".", "~", "-"))
-        found += inside or [value] * (not is_path and (is_secret_name(name) or is_credential(name, value)))
-    return list(dict.fromkeys(found))

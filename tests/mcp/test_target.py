@@ -103,6 +103,21 @@ def result(*texts, **more):
         (result("Note 4 not found", isError=True), (404, "Note 4 not found")),
         (result("Validation error: field not found", isError=True), (400, "Validation error: field not found")),
         (result("Rate limit exceeded", isError=True), (429, "Rate limit exceeded")),
+        *(
+            (result(text, isError=True), (status, text))
+            for text, status in {
+                "No task titled 'Unauthorized access report'": 404,
+                "Can't rename \"Rate limit exceeded\", it's locked": 400,
+                "Client error '404 Not Found' for url 'http://localhost/forbidden'": 404,
+                "Failed with {'detail': 'Not found'}": 404,
+                "MCP error -32602: timed out is no state": 400,
+                "Tool 'x' not found": 501,
+            }.items()
+        ),
+        (
+            result('{"error": "Not found", "name": "Unauthorized"}', isError=True),
+            (404, {"error": "Not found", "name": "Unauthorized"}),
+        ),
         (result("Tool x not found", isError=True), (501, "Tool x not found")),
         (result("Error executing tool get: not found", isError=True), (404, "Error executing tool get: not found")),
     ],
@@ -118,6 +133,7 @@ def test_blocks_that_are_not_text_are_not_rows():
 
 def test_protocol_errors_tell_a_missing_tool_from_bad_arguments():
     assert [of_error(-32602, text)[0] for text in ("Unknown tool: x", "Invalid params")] == [501, 400]
+    assert [of_error(-32603, text)[0] for text in ("KeyError: 'not found'", "Boom", "No such note")] == [500, 500, 404]
 
 
 @pytest.mark.parametrize(

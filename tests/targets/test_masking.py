@@ -103,3 +103,35 @@ def test_hashes_are_stable_in_a_directory_and_differ_between_directories(mask, t
     (tmp_path / "mask.key").write_text("short")
     with pytest.raises(InputError, match="damaged"):
         Mask(tmp_path)
+
+
+def served(mask, body, operation="GET /rows", **call):
+    return mask.exchange(Exchange(0, Call(operation, **call), "GET", "", 0, 0, 200, body=body))
+
+
+HEX, UUID = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b", "123e4567-e89b-12d3-a456-426614174000"
+
+
+@pytest.mark.parametrize(
+    "row", [{"key": HEX}, {"Key": "live_Zx9Qk2LmN8pR4tV6wY1b", "name": "ci"}, {"key": UUID, "scopes": ["read"]}]
+)
+def test_a_working_key_in_a_field_named_key_is_masked_and_can_be_sent_again(mask, row):
+    plain, hidden = (next(iter(each.values())) for each in (row, served(mask, {"results": [row]}).body["results"][0]))
+    assert MASKED.fullmatch(hidden)
+    assert mask.restore(Call("a", {"key": hidden})).path == {"key": plain}
+    assert plain not in repr(served(mask, row, path={"key": plain}))
+
+
+def test_the_key_of_an_ordinary_row_is_left_alone(mask):
+    keys = ["colour", "PROJ-1042", "checkout-redesign-2026-variant-b", "enableNewBillingPageV2", UUID]
+    keys += [f"uploads/{HEX}.png", base64.b64encode(b"/config/service/timeout").decode(), f"skpabcdefghi{HEX}"]
+    rows = [{"key": HEX, "value": "cached"}, {"key": HEX}, *({"key": key} for key in keys)]
+    assert served(mask, rows).body == rows
+    assert served(mask, {"key": HEX[::-1]}, query={"key": HEX[::-1]}).body == {"key": HEX[::-1]}
+
+
+def test_a_working_directory_is_no_password_and_a_connection_string_has_one(mask):
+    plain = {"PWD": "/home/ann/notes", "text": "PWD=/home/ann/notes"}
+    assert mask.value(plain) == plain
+    hidden = mask.value([{"pwd": "hunter22"}, "Server=db;Uid=ann;Pwd=hunter22;", "host=db password=hunter22 port=5"])
+    assert "hunter22" not in repr(hidden) and hidden[2].endswith(" port=5")
