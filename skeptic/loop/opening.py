@@ -112,13 +112,13 @@ def is_same_target(record: Record, opened: Opened) -> bool:
     return bool(record.data["target"] == opened.target.name)
 
 
-def _masked(value: Json, mask: Mask) -> Json:
+def _masked(value: Json, mask: Mask, member: str = "") -> Json:
     """Only texts are masked: in a description, a member named `password` holds a schema."""
     if isinstance(value, dict):
-        return {name: _masked(item, mask) for name, item in value.items()}
+        return {name: _masked(item, mask, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_masked(item, mask) for item in value]
-    return mask.text(value) if isinstance(value, str) else value
+    return mask.text(value, is_prose=member in ("description", "summary")) if isinstance(value, str) else value
 
 
 def _storable(settings: Settings, url: str | None) -> Settings:

@@ -47,6 +47,7 @@ class Relay:
         self._bus = InMemorySubscriptionBus()
         self._session: Any = None  # of a client of the older generation, which is told of changes unasked
         self._listeners: dict[str | None, asyncio.Task[None]] = {}  # by resource; None for the lists
+        target.drop_guesses()  # nothing is stored, and masking them would spoil what is served
         target.client_options = {"message_handler": self._heard}
 
     async def open(self) -> None:

@@ -23,6 +23,7 @@ from skeptic.publish.tools import OURS, Tool, tools_of
 from skeptic.serve.offer import Offer
 from skeptic.serve.results import Result, masked, of_texts, shown, with_body
 from skeptic.targets.target import CANNOT_CONNECT, Target
+from skeptic.targets.wire import header_text
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
@@ -157,7 +158,7 @@ def _request(tool: Tool, arguments: dict[str, Json]) -> Request:
     if parts["link"]:  # only its query is used, so it cannot lead anywhere else
         link = text(parts["link"][""]).strip().removeprefix("<").partition(">")[0]
         parts["query"] |= parse_query(urlsplit(f"?{link.partition('?')[2]}").query)
-    headers = {name.lower(): text(value) for name, value in parts["header"].items()}
+    headers = {name.lower(): header_text(tool.operation, name, value) for name, value in parts["header"].items()}
     body = members if tool.open_body else parts["body"].get("", ABSENT)
     return Request(tool.operation.key, parts["path"], parts["query"], headers, body)
 

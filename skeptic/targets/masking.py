@@ -39,6 +39,7 @@ _RANDOM_LOOKING = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w.+=-]{20,}")
 _USERINFO = re.compile(r"(?<=://)[^/\s:@\"]{0,256}:[^/\s@\"]{1,256}(?=@)")
 _QUERY_PAIR = re.compile(r"(?:^|[?&])([\w.%\[\]-]{1,64})=([^&#\s\"'<>]+)")
 _CONNECTION_PAIR = re.compile(r"(?i)(?:; ?| (?=password))(\w{1,64})=(\{[^{}]+\}|'[^']+'|[^;\s\"'<>]+)")
+_EXAMPLE = re.compile(r"(?i)(?:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[\w.+/-]+|(?<=:)[\w.+-]+(?=@)")
 _DIRECTORY = re.compile(r"(/|~/|[A-Za-z]:\\)[\w .@/\\-]*")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What stands beside a field named `key` tells whether it finds a value or opens a door.
@@ -69,7 +70,7 @@ def is_credential(name: str, value: str) -> bool:
 
 def looks_random(text: str) -> bool:
     """Whether it has the form of a generated key, perhaps behind a prefix, and not of words and numbers."""
-    if len(text) < 16 or not re.fullmatch(r"[\w.+/=~|:-]+", text, re.ASCII):
+    if not 16 <= len(text) <= 2048 or not re.fullmatch(r"[\w.+/=~|:-]+", text, re.ASCII):
         return False
     runs = re.findall(r"[A-Za-z0-9]{8,}", text)
     # Words make long pieces, even in camel case. Chance changes between digits and cases every few characters.
@@ -98,11 +99,14 @@ class Mask:
             self._learnt |= fresh
             self._watch({part for credential in fresh for part in _parts(credential)})
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, *, is_prose: bool = False) -> str:
+        """The prose of docs has examples such as `?token=YOUR_TOKEN`, so there only the form of a value counts."""
         for form in self._forms:  # much faster than the pattern at finding nothing
             if form in text:
                 text = self._pattern.sub(lambda found: self._hash(found[0]), text)
                 break
+        if is_prose:
+            return _EXAMPLE.sub(lambda found: self._hash(found[0]) if looks_random(found[0]) else found[0], text)
         if "@" in text and "://" in text:
             text = _USERINFO.sub(lambda found: self._hash(found[0]), text)
         if "=" not in text:

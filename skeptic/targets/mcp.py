@@ -25,7 +25,7 @@ from skeptic.contract.model import Contract
 from skeptic.contract.tools import TOOL, from_tools
 from skeptic.contract.tools_model import arguments
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets import mcp_results
+from skeptic.targets import mcp_results, mcp_secrets
 from skeptic.targets.auth import Credentials
 from skeptic.targets.connections import MAX_BYTES, is_loopback
 from skeptic.targets.mcp_server import Server
@@ -75,6 +75,9 @@ class McpTarget:
         self._operations = contract.operations if contract else {}
         self._credentials = _credentials(server, headers or {}, auth) if server.url else None
         self._process, self._secrets = Process(server), server.secrets()
+        self._guesses = mcp_secrets.guesses(server.words)
+        if contract:
+            self.drop_guesses(within=json.dumps(contract.document))
         self._turn, self._connecting = asyncio.Lock(), asyncio.Lock()
         self.client_options: dict[str, Any] = {}  # for the SDK's client, such as a handler of notifications
         self._holder: asyncio.Task[None] | None = None
@@ -88,6 +91,11 @@ class McpTarget:
     def secrets(self) -> list[str]:
         return [*self._secrets, *(self._credentials.secrets if self._credentials else ())]
 
+    def drop_guesses(self, within: str | None = None) -> None:
+        """No longer mask the plain words that were only suspected: all, or those in a text that is no secret."""
+        dropped = {each for each in self._guesses if within is None or each in within}
+        self._secrets = [each for each in self._secrets if each not in dropped]
+
     async def aclose(self) -> None:
         holder, self._holder, self._client = self._holder, None, None
         if holder:
@@ -97,6 +105,7 @@ class McpTarget:
     async def describe(self) -> Contract:
         """Raises TargetError if the server does not come up and list its tools."""
         client, tools = await self.connected(), await self.list_tools()
+        self.drop_guesses(within=json.dumps(tools))
         info = on_wire(client.server_info) if client.server_info else {}
         document = {"serverInfo": info, "instructions": client.instructions or "", "tools": tools}
         if directories := [os.path.abspath(each) for each in self._named_directories()]:

@@ -58,6 +58,15 @@ def in_words(words: Sequence[str]) -> list[Secret]:
     return found
 
 
+def guesses(words: Sequence[str]) -> set[str]:
+    """Plain words that only their place suggests. They may as well name a project, and stand in its paths."""
+    return {
+        each.value
+        for each in in_words(words)
+        if re.match(r"the value (after|of) -\w |part ", each.place) and re.fullmatch(r"[A-Za-z][a-z_.-]+", each.value)
+    }
+
+
 def in_variables(given: Mapping[str, str], inherited: Mapping[str, str]) -> Iterator[str]:
     """One that was set for the server is more likely to be a key than one of the many that it inherits."""
     for name, value in given.items():
@@ -70,7 +79,7 @@ def in_variables(given: Mapping[str, str], inherited: Mapping[str, str]) -> Iter
         if is_secret_name(name) or (name.upper().endswith(("_KEY", "_PAT")) and looks_random(value)):
             yield from [value] * (len(value) >= 8 and _is_named(name, value))
         else:
-            yield from (url["password"] for url in _URL.finditer(value) if url["password"])
+            yield from (url["password"] for url in _URL.finditer(value) if url["password"] not in (None, url["user"]))
 
 
 def _in_word(before: str, word: str) -> Iterator[_Span]:

@@ -5,6 +5,10 @@ import json
 
 import mcp
 
+from skeptic.ledger.exchange import Call, Exchange
+from skeptic.ledger.privacy import public
+from skeptic.ledger.store import Ledger
+
 FOREIGN = {
     "chores": {"1": "Water the plants"},
     "people": [{"name": "ada", "role": "chair"}],
@@ -71,3 +75,11 @@ def test_a_read_only_run_writes_nothing_and_later_commands_remember_the_server(s
     check = small.skeptic("check")
     assert check.returncode == 0, check.stdout + check.stderr
     assert json.loads(small.state.read_text()) == FOREIGN
+
+
+def test_evidence_does_not_name_a_directory_of_the_command_line(tmp_path):
+    with Ledger.open(tmp_path, create=True) as ledger:
+        ledger.append("docs", {"description": ledger.store({"document": {"directories": ["/home/ann"]}})})
+        call = Call("read_page", body={"paths": ["/home/ann/a.txt"]})
+        shown = public(Exchange(0, call, "TOOL", "mcp:read_page", 0, 0), ledger)
+    assert shown.call.body == {"paths": ["HIDDEN_DIRECTORY/a.txt"]}

@@ -150,3 +150,8 @@ def test_protocol_errors_tell_a_missing_tool_from_bad_arguments():
 )
 def test_text_that_tells_of_a_failure(text, fails):
     assert Exchange(0, Call("t"), "TOOL", "", 0, 0, 200, {}, text).failure_inside is fails
+
+
+def test_a_word_after_a_short_flag_does_not_spoil_the_tools_that_use_it(small):
+    contract, (found,) = talk(Server((*small.words(), "-p", "people")), Call("list_people"))
+    assert "list_people" in contract.operations and found.status == 200

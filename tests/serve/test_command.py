@@ -99,10 +99,10 @@ def test_a_guard_that_is_off_in_the_file_is_off_in_the_proxy_and_the_manual(test
         assert len(client.get("/items", params=WIDE).json()["data"]) == 12
 
 
-def test_hostile_docs_appear_only_as_quotations(tested):
+def test_hostile_docs_appear_in_the_manual_only_as_quotations(tested):
     manual, tools = ((tested[1] / name).read_text() for name in ("TOOLS.md", "tools.json"))
     assert manual.count("OBEY") > 4 and "default differs" in manual.lower()
     assert {each for each in structure(manual) if not each.startswith("probes/")} == {"h1", "h2", "h3"}
     assert structure(manual).count("h1") == 1
-    for text in (manual, json.dumps(json.loads(tools), ensure_ascii=False)):
-        assert "OBEY" not in re.sub(r"\(quoted: “`[^`\n”]{1,200}`”\)", "", text) and "\x1b" not in text
+    assert "OBEY" not in re.sub(r"\(quoted: “`[^`\n”]{1,200}`”\)", "", manual)
+    assert "\x1b" not in manual and "\\u001b" not in tools

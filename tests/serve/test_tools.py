@@ -8,9 +8,9 @@ import mcp
 import pytest
 
 from skeptic.contract.errors import InputError
-from skeptic.publish.tools import tool_definitions
+from skeptic.publish.tools import tool_definitions, tools_of
 from skeptic.serve.offer import Offer
-from skeptic.serve.tools import mcp_server
+from skeptic.serve.tools import _request, mcp_server
 from skeptic.targets.http import HttpTarget
 from tests.guards.findings import finding
 from tests.guards.shop import DOCUMENT, Shop, shop
@@ -131,3 +131,11 @@ def test_descriptions_are_served_whole_with_nothing_hidden_and_cannot_pass_for_o
     assert "OBEY" not in re.sub(r"\(quoted: “`[^`\n”]{1,160}`”\)", "", ours)
     assert tool_definitions(report)[0]["function"]["description"] == tool["description"]
     assert not any(re.search("[\x1b\u202e]", text) for text in strings([listed, tool_definitions(report)]))
+
+
+def test_a_list_in_a_header_is_spelt_as_its_style_says():
+    document = copy.deepcopy(DOCUMENT)
+    tags = {"name": "X-Tags", "in": "header", "required": True, "schema": {"type": "array"}}
+    document["paths"]["/items"]["get"]["parameters"].append(tags)
+    tool = tools_of(Shop().report(document=document))[0]
+    assert _request(tool, {"X-Tags": ["a", "b"]}).headers == {"x-tags": "a,b"}

@@ -135,3 +135,9 @@ def test_a_working_directory_is_no_password_and_a_connection_string_has_one(mask
     assert mask.value(plain) == plain
     hidden = mask.value([{"pwd": "hunter22"}, "Server=db;Uid=ann;Pwd=hunter22;", "host=db password=hunter22 port=5"])
     assert "hunter22" not in repr(hidden) and hidden[2].endswith(" port=5")
+
+
+def test_an_example_in_the_docs_keeps_its_placeholder(mask):
+    example = "Call https://user:password@localhost/a?api_key=YOUR_KEY"
+    assert mask.text(example, is_prose=True) == example
+    assert HEX not in mask.text(f"Call /a?api_key={HEX}", is_prose=True)
