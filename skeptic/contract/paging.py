@@ -76,9 +76,14 @@ def _members(parameter: Parameter) -> list[Parameter]:
 
 
 def id_field(names: Iterable[str], noun: str) -> str | None:
+    return next(iter(id_fields(names, noun)), None)
+
+
+def id_fields(names: Iterable[str], noun: str) -> list[str]:
+    """The fields that are named like an id, likeliest first."""
     by_word = {naming.joined(name): name for name in names}
     wanted = [each for word in ID_NAMES for each in (word, noun + word)]
-    return next((by_word[word] for word in wanted if word in by_word), None)
+    return list(dict.fromkeys(by_word[word] for word in wanted if word in by_word))
 
 
 def guess_listing(operation: Operation, *, is_collection: bool) -> Listing | None:
@@ -96,7 +101,9 @@ def guess_listing(operation: Operation, *, is_collection: bool) -> Listing | Non
     places = {path: None for path in result.fields() if path != rows}
     success = next(reply for status, reply in sorted(operation.responses.items()) if status[0] == "2")
     places |= {f"header:{name}": None for name in success.headers}
-    return _with_places(replace(listing, rows=rows, id=id_field(fields, noun)), places, _told(listing, operation))
+    return _with_places(
+        replace(listing, rows=rows, id=id_field(fields, noun)), places, told_of_position(listing, operation)
+    )
 
 
 def learn_listing(
@@ -116,10 +123,10 @@ def learn_listing(
         listing = replace(listing, id=id_field(first, noun))
     places = {path: item for path, item in dotted.leaves(body) if not isinstance(item, list)}
     places |= {f"header:{name}": text for name, text in headers.items()}
-    return _with_places(listing, places, _told(listing, operation))
+    return _with_places(listing, places, told_of_position(listing, operation))
 
 
-def _told(listing: Listing, operation: Operation) -> str:
+def told_of_position(listing: Listing, operation: Operation) -> str:
     return next((each.description for each in inputs(operation) if each.name == listing.position), "")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from datetime import UTC, datetime
+from fractions import Fraction
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
@@ -36,6 +37,15 @@ def magnitude(value: Json) -> float | None:
     """A number or a moment as something to order by."""
     moment = instant(value)
     return (moment - datetime(1970, 1, 1, tzinfo=UTC)).total_seconds() if moment else number(value)
+
+
+def exact(value: Json) -> Fraction | None:
+    """The magnitude with every digit, of which a float and a datetime keep too few."""
+    if moment := instant(value):
+        digits = re.search(r"[.,](\d+)", value)
+        return int(moment.replace(microsecond=0).timestamp()) + Fraction(f"0.{digits[1]}" if digits else 0)
+    amount = number(value)
+    return None if amount is None or (type(amount) is float and not math.isfinite(amount)) else Fraction(str(value))
 
 
 def is_empty(value: Json) -> bool:

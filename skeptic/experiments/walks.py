@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
-from skeptic.contract import dotted, paging
+from skeptic.contract import dotted, paging, rivals, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.listing import Listing
@@ -106,6 +106,11 @@ class Walk:
         return self.identities(self.rows)
 
     @property
+    def has_namesakes(self) -> bool:
+        """Whether rows that differ share an id."""
+        return len(set(self.ids)) < len(self.ids) and len(set(self.ids)) < len(set(map(repr, self.rows)))
+
+    @property
     def size(self) -> int | None:
         size = asked(self.exchanges[0]).get(self.listing.size or "")
         return size if type(size) is int else None
@@ -165,20 +170,54 @@ async def walk(
         is_over = so_far.complete or so_far.refusal or is_stuck or len(exchanges) >= pages
         call = None if is_over or (until and until(so_far)) else next_call(docs, so_far, by_link=by_link)
         if call is None:
-            return so_far
+            break
         exchanges.append(await caller.call(label, call))
+    if so_far.has_namesakes and not _is_id_sure(docs, listing):
+        # Pages that were each free of repeats can still show together that the guessed id is none.
+        checked = rivals.with_id_checked(listing, docs.operations[view.operation], _distinct(so_far.rows))
+        revise(caller, replace(docs.model.listings[view.operation], id=checked.id))
+        return Walk(checked, exchanges)
+    return so_far
+
+
+def _distinct(rows: list[Json]) -> list[Json]:
+    return list({repr(row): row for row in rows}.values())
+
+
+def _is_id_sure(docs: Docs, listing: Listing) -> bool:
+    """Whether the user or the field's own name says that it is the id, or a row's own read takes it."""
+    resource = docs.resource_of(listing.operation)
+    return (
+        "id" in docs.settings.listings.get(listing.operation, {})
+        or rivals.is_plain_id(listing, docs.operations[listing.operation])
+        or bool(resource and resource.read and resource.key == [listing.id])
+    )
 
 
 def learn(caller: Caller, listing: Listing, exchange: Exchange) -> Listing:
-    """Correct the model by what a first page shows, unless the user has described this listing."""
+    """Correct the model by what a first page shows, except in what the user has said of this listing."""
     docs = caller.docs
-    if not exchange.ok or listing.operation in docs.settings.listings:
+    if not exchange.ok:
         return listing
-    learned = paging.learn_listing(listing, docs.operations[listing.operation], exchange.body, exchange.headers)
-    if learned and learned != listing:
-        docs.model.listings[listing.operation] = learned
+    # Another walk may have corrected it while this page was on its way.
+    listing, operation = docs.model.listings[listing.operation], docs.operations[listing.operation]
+    given, sent = docs.settings.listings.get(listing.operation), asked(exchange)
+    picks = (each for each in docs.inputs(operation.key) if each.name in sent and not each.required)
+    if any(roles.role_of(each, listing) == "fields" for each in picks):
+        return listing  # rows that were cut down may lack their id
+    if given is None:
+        listing = paging.learn_listing(listing, operation, exchange.body, exchange.headers) or listing
+    if "id" not in (given or {}):
+        rows = listing.rows_of(exchange.body) or []
+        listing = rivals.with_id_checked(listing, operation, _distinct(rows) if _is_id_sure(docs, listing) else rows)
+    revise(caller, listing)
+    return listing
+
+
+def revise(caller: Caller, listing: Listing) -> None:
+    if listing != caller.docs.model.listings[listing.operation]:
+        caller.docs.model.listings[listing.operation] = listing
         caller.session.record_model()
-    return learned or listing
 
 
 def next_call(docs: Docs, so_far: Walk, *, by_link: bool = False) -> Call | None:

@@ -11,7 +11,7 @@ from skeptic.contract.dotted import Json
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Parameter
 from skeptic.contract.resource import Resource
-from skeptic.experiments import compare, walks
+from skeptic.experiments import compare, paging_trial, walks
 from skeptic.experiments.checks import History, Probe
 from skeptic.experiments.finder import key_of
 from skeptic.experiments.session import Caller, Disturbed, Inconclusive
@@ -59,9 +59,13 @@ class Sample:
         return self.listed.listing.identity(row)
 
 
-async def view_of(probe: Probe) -> View:
+async def view_of(probe: Probe, *, to_walk: bool = True) -> View:
+    """Before the first walk, a guess at how the listing pages is put to the test."""
     operation = probe.check.operation
-    return probe.rows.finder.view(operation, await probe.rows.scope_for(operation, "shelf"))
+    view = probe.rows.finder.view(operation, await probe.rows.scope_for(operation, "shelf"))
+    if to_walk and paging_trial.is_open(probe.docs, probe.listing):
+        await probe.session.once(("paging", operation), lambda: paging_trial.confirm(Caller(probe.session), view))
+    return view
 
 
 async def sample(probe: Probe, *, at_least: int = 2) -> Sample:
@@ -147,6 +151,27 @@ def unchanged(before: Walk, after: Walk) -> Walk:
     if before.ids != after.ids:
         raise Disturbed("the listing changed during the reading", "changed_meanwhile")
     return before
+
+
+def told_apart(history: History, walked: Walk) -> Walk:
+    """The walk, unless its repeated ids may be different rows."""
+    listing, resource = walked.listing, history.docs.resource_of(walked.listing.operation)
+    is_read_by_it = resource and resource.read and resource.key == [listing.id]
+    is_given = "id" in history.docs.settings.listings.get(listing.operation, {})
+    has_twins = any(len(set(walked.identities(page))) < len(page) for page in walked.pages)
+    if not is_given and (has_twins or (walked.has_namesakes and not is_read_by_it)):
+        raise Inconclusive("no field was seen to tell its rows apart; name one as `id` under [listings]")
+    return walked
+
+
+def splits(field: str, kept: list[Json], dropped: list[Json]) -> bool:
+    """Whether this field alone says which rows a filter keeps."""
+    sides = [{repr(dotted.get(row, field)) for row in rows} for rows in (kept, dropped)]
+    return all(sides) and not sides[0] & sides[1]
+
+
+def other_fields(rows: list[Json], field: str | None) -> list[str]:
+    return [path for path in dict.fromkeys(path for row in rows for path, _ in dotted.leaves(row)) if path != field]
 
 
 def lacks(listed: Walk, control: Walk, identity: str) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.experiments import walks
-from skeptic.experiments.checks import Probe
+from skeptic.experiments.checks import History, Probe
+from skeptic.experiments.session import Disturbed
 from skeptic.ledger.exchange import Call, Exchange
 
 
@@ -25,3 +26,18 @@ async def plain_call(probe: Probe, operation: str, inputs: dict[str, Json] | Non
 
 async def ask(probe: Probe, label: str, inputs: dict[str, Json]) -> Exchange:
     return await probe.call(label, await plain_call(probe, probe.check.operation, inputs))
+
+
+async def ask_around(probe: Probe, refused: dict[str, Json], ordinary: dict[str, Json]) -> None:
+    """The control for a refusal: the same call between two that do without the input."""
+    await ask(probe, "control before", ordinary)
+    await ask(probe, "again", refused)
+    await ask(probe, "control", ordinary)
+
+
+def refused_for_it(history: History, answer: Exchange) -> None:
+    """Judges what `ask_around` asked."""
+    history.ok("control before")
+    history.ok("control")
+    if (history["again"].status, history["again"].ok) != (answer.status, answer.ok):
+        raise Disturbed("the same call got another answer the second time")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 from typing import ClassVar
 
 from skeptic.contract import dotted, naming, roles
@@ -22,6 +23,8 @@ from skeptic.kinds.parameter_ignored import ignored
 
 _DAY = 86_400
 _GUESSES = 4
+_FAR = 3650 * _DAY
+_MICRO, _NANO = Fraction(1, 10**6), Fraction(1, 10**9)
 _OPERATORS = {"gte": "inclusive", "lte": "inclusive", "gt": "exclusive", "lt": "exclusive"}
 
 
@@ -41,6 +44,10 @@ def _ordered(parameter: Parameter, rows: Sample) -> dict[str, str]:
     return kinds
 
 
+def _alike(kinds: dict[str, str], wanted: str) -> list[str]:
+    return [path for path, kind in kinds.items() if kind == wanted and naming.words(path)[-1:] != ("id",)]
+
+
 class _Scale:
     """Turns the value of a row's field into a value of the parameter."""
 
@@ -55,6 +62,7 @@ class _Scale:
         if not self.fields:
             raise Inconclusive("the docs do not say which field it bounds")
         self.field, self.is_time = self.fields[0], kinds[self.fields[0]] == "time"
+        self.alike = _alike(kinds, kinds[self.field])
         if self.is_time and self.is_number and self.unit not in ("seconds", "milliseconds"):
             raise Inconclusive("the docs do not say in which unit it counts time")
         self.rows = sorted((row for row in rows.pool if self.of(row) is not None), key=lambda row: self.of(row) or 0)
@@ -63,8 +71,8 @@ class _Scale:
         self.in_days = shape == "date" or (shape != "date-time" and self.has_days and not self.is_number)
         self.step = 2 * _DAY if self.in_days or self.has_days else 2 if self.is_time else 1
 
-    def of(self, row: Json, field: str | None = None) -> float | None:
-        return compare.magnitude(dotted.get(row, field or self.field))
+    def of(self, row: Json, field: str | None = None) -> Fraction | None:
+        return compare.exact(dotted.get(row, field or self.field))
 
     def has_room(self, row: Json) -> bool:
         value, low, high = self.of(row) or 0, self.parameter.schema.minimum, self.parameter.schema.maximum
@@ -73,14 +81,43 @@ class _Scale:
             (low is None or value - self.step >= low) and (high is None or value + self.step <= high)
         )
 
-    def input(self, magnitude: float, factor: float = 1) -> dict[str, Json]:
+    def can_send(self, magnitude: Fraction) -> bool:
+        """Whether the parameter has room for every digit of it."""
+        if self.is_time and self.is_number:
+            return (magnitude * (1000 if self.unit == "milliseconds" else 1)).denominator == 1
+        if self.is_time:
+            return (magnitude / _NANO).denominator == 1
+        is_whole = self.parameter.schema.type != "integer" or magnitude.denominator == 1
+        return is_whole and compare.exact(self.input(magnitude)[self.parameter.name]) == magnitude
+
+    def neighbours(self, row: Json) -> list[Fraction]:
+        """The row's other values that lie so near that bounds a step away cannot tell them from this one."""
+        value, others = self.of(row) or 0, (self.of(row, field) for field in self.alike)
+        return [each for each in others if each is not None and 0 < abs(each - value) <= self.step]
+
+    def beyond(self, rows: list[Json]) -> list[Fraction]:
+        """Bounds that leave out these rows whichever of their fields it acts on, and even if it is one not shown."""
+        values = [value for row in rows for field in (*self.fields, *self.alike) if (value := self.of(row, field))]
+        is_lower, schema = self.side == "lower", self.parameter.schema
+        edge = max(values, key=lambda each: each * self.inward, default=Fraction(0))
+        if self.is_time:
+            moments = (edge + self.inward * gap for gap in (2 * _DAY, _FAR))
+            return [min(max(each, Fraction(_DAY)), Fraction(20 * _FAR)) for each in moments]
+        stated = compare.exact(schema.maximum if is_lower else schema.minimum)
+        last = stated if stated is not None else edge + 10**6 if is_lower else min(edge, Fraction(0))
+        return [min(edge + self.inward, last, key=lambda each: each * self.inward), last]
+
+    def input(self, magnitude: Fraction, factor: float = 1) -> dict[str, Json]:
         if places := self.parameter.schema.places:
-            return {self.parameter.name: f"{magnitude:.{places}f}"}
+            return {self.parameter.name: f"{float(magnitude):.{places}f}"}
         if self.is_number:
-            value = magnitude * factor * (1000 if self.is_time and self.unit == "milliseconds" else 1)
-            return {self.parameter.name: int(value) if value == int(value) or self.is_time else value}
-        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=magnitude)
-        return {self.parameter.name: write_time(moment, "date" if self.in_days else "date-time")}
+            value = magnitude * Fraction(str(factor)) * (1000 if self.is_time and self.unit == "milliseconds" else 1)
+            return {self.parameter.name: int(value) if value == int(value) or self.is_time else float(value)}
+        seconds, nanos = divmod(magnitude // _NANO, 10**9)
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds, microseconds=nanos // 1000)
+        if self.in_days or nanos % 1000 == 0:
+            return {self.parameter.name: write_time(moment, "date" if self.in_days else "date-time")}
+        return {self.parameter.name: f"{moment:%Y-%m-%dT%H:%M:%S}.{nanos:09d}Z"}
 
 
 class BoundEffect(Experiment):
@@ -121,6 +158,9 @@ class BoundEffect(Experiment):
                 probe.note(factor=factor)
                 if set(wide.ids) & set(before.ids) - set(narrow.ids):
                     break
+        else:
+            for place, bound in enumerate(dict.fromkeys(scale.beyond(first))):
+                await walks.page(probe, rows.view, f"beyond {place}", scale.input(bound))
         await walks.page(probe, rows.view, "after")
 
     def judge(self, history: History) -> Verdict:
@@ -142,6 +182,8 @@ class BoundEffect(Experiment):
             claim, detail = f"It counts {notes['unit']}.", detail | {"factor": notes["factor"]}
             return history.differs("bound_differs", f"It counts {actual}.", claim=claim, detail=detail)
         if lasting and lasting <= set(history.walk("tight").ids) and lasting <= set(history.walk("loose").ids):
+            if any(history[label].ok and lasting - set(history.walk(label).ids) for label in history.rounds("beyond")):
+                raise Inconclusive("it bounds the listing, but not by the field that it seems to name")
             return ignored(history, "Rows beyond it are listed all the same.", role="range", **detail)
         raise Inconclusive("it changes the listing, but not by the field that it seems to name")
 
@@ -168,6 +210,7 @@ class BoundEdge(Experiment):
         "docs": "a row exactly on the bound is listed, or left out, as documented",
         "bound_differs": "it is treated the other way, while bounds just either side of it work",
         "hidden_fraction": "the row's time has a fraction that replies leave out, so it is not on the bound",
+        "other_field": "it acts on another field close by, so a bound between the two changes nothing",
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -180,9 +223,7 @@ class BoundEdge(Experiment):
         """Where the docs name no one field, each is tried: only the right one keeps and drops a row by one step."""
         rows, parameter = await sample(probe, at_least=1), parameter_of(probe)
         kinds = _ordered(parameter, rows)
-        wanted = "number" if _is_number(parameter) else "time"
-        alike = [path for path, kind in kinds.items() if kind == wanted and naming.words(path)[-1:] != ("id",)]
-        fields = roles.range_fields(parameter, kinds) or alike
+        fields = roles.range_fields(parameter, kinds) or _alike(kinds, "number" if _is_number(parameter) else "time")
         if len(fields) == 1:
             await self._try(probe, rows, _Scale(probe, rows, fields[0]), [])
             return
@@ -200,30 +241,42 @@ class BoundEdge(Experiment):
         usable = [each for each in scale.rows[:: -scale.inward] if scale.has_room(each)]
         if not usable:
             raise Inconclusive("no row has a value with a legal bound on both sides")
-        row = usable[len(usable) > 2]
-        value, identity = scale.of(row) or 0, rows.identity(row)
+        usable = [each for each in usable if scale.can_send(scale.of(each) or Fraction(0))]
+        if not usable:
+            raise Inconclusive("it cannot be sent with every digit that a row has")
+        usable = [*usable[1:], usable[0]] if len(usable) > 2 else usable
+        row = next((each for each in usable[:_GUESSES] if not scale.neighbours(each)), usable[0])
+        value, identity = scale.of(row) or Fraction(0), rows.identity(row)
         if any(0 < abs((scale.of(row, other) or value) - value) <= scale.step for other in rivals):
             raise Inconclusive("two fields that it may bound are too close to tell apart")
         is_inclusive = probe.check.promise == "inclusive"
         if scale.in_days and not scale.has_days and not (is_inclusive and 6 <= value % _DAY / 3600 <= 18):
             raise Inconclusive("a day is not exactly on any row's time")
-        if scale.is_time and scale.is_number and value != int(value) and scale.unit == "seconds":
-            raise Inconclusive("no row's time is a whole second")
         probe.note(row=identity, field=scale.field, side=scale.side)
         wide = await walk_to(probe, rows, "wide", scale.input(value - scale.inward * scale.step), identity)
         narrow = await walk_to(probe, rows, "narrow", scale.input(value + scale.inward * scale.step), identity)
         if identity not in wide.ids or identity in narrow.ids:
             return False
         edge = await walk_to(probe, rows, "edge", scale.input(value), identity)
-        # A time that the server set may be a little later than replies show. That would look like this fault.
+        if (identity in edge.ids) == is_inclusive:
+            return True
+        # A bound that acts on a slightly later or earlier field looks like this fault. One between them tells.
+        is_late = (identity in edge.ids) == (scale.side == "lower")
+        if near := [each - value for each in scale.neighbours(row) if (each > value) == is_late]:
+            between = value + min(near, key=abs) / 2
+            between = between // _MICRO * _MICRO if scale.is_time else between
+            if scale.in_days or (between > value) != is_late or between == value or not scale.can_send(between):
+                raise Inconclusive("two fields that it may bound are too close to tell apart")
+            await walk_to(probe, rows, "between", scale.input(between), identity)
+        # So does a time that the server set and holds with more digits than replies show.
         is_ours = any(scale.field == path.rpartition(".")[2] for path in _written(probe)) and not probe.private
-        is_late = (identity in edge.ids) == (scale.side == "lower") and (identity in edge.ids) != is_inclusive
-        if scale.is_time and not (is_ours or scale.in_days or scale.has_days) and is_late:
+        shown = next((unit for unit in (1, 1000 * _MICRO, _MICRO) if value % unit == 0), None)
+        if scale.is_time and shown and not (is_ours or scale.in_days or scale.has_days) and is_late:
             probe.note(fraction=True)
             if not scale.is_number:
-                await walk_to(probe, rows, "just after", scale.input(value + 1e-6), identity)
-                resolution = 1 if value == int(value) else 0.001
-                await walk_to(probe, rows, "almost next", scale.input(value + resolution - 1e-6), identity)
+                least = _NANO if shown == _MICRO else _MICRO
+                await walk_to(probe, rows, "just after", scale.input(value + least), identity)
+                await walk_to(probe, rows, "almost next", scale.input(value + shown - least), identity)
         return True
 
     def judge(self, history: History) -> Verdict:
@@ -233,7 +286,10 @@ class BoundEdge(Experiment):
         is_listed, is_inclusive = not lacks(history.walk("edge"), wide, identity), history.check.promise == "inclusive"
         if is_listed == is_inclusive:
             return holds(f"a row on the bound is {'listed' if is_listed else 'left out'}")
-        if notes.get("fraction"):
+        if history.all("between") and lacks(history.walk("between"), wide, identity) != is_listed:
+            raise Inconclusive("it may bound another field of the row, whose value is close by", "other_field")
+        # A server that refuses a finer bound has no finer time to hide.
+        if notes.get("fraction") and not (history.all("just after") and history["just after"].rejected):
             shown = [
                 identity in history.walk(label).ids for label in ("just after", "almost next") if history.all(label)
             ]

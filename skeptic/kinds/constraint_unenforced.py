@@ -13,12 +13,13 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
 from skeptic.contract.mentions import mentions
 from skeptic.contract.model import Promise
-from skeptic.experiments import compare
+from skeptic.experiments import bodies, compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
+from skeptic.experiments.rows import Made
 from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import Values
 from skeptic.kinds import _refusals
-from skeptic.kinds._queries import ask, reads
+from skeptic.kinds._queries import ask, ask_around, reads, refused_for_it
 from skeptic.kinds._references import Dangling
 from skeptic.kinds._stored import writable, writes
 from skeptic.kinds.value_truncated import text_of
@@ -104,10 +105,53 @@ def _is_adjusted(history: History, answer: Exchange) -> bool:
     return shown is not ABSENT and not compare.same(dotted.get(answer.call.body, name), shown)
 
 
+def _is_borrowed_rule(docs: Docs, check: Check) -> bool:
+    """Whether a partial update has the `required` list of a write of whole rows, by reference or as a copy."""
+
+    def required(key: str) -> set[str]:
+        return {each.parameter or "" for each in docs.promises.of(key) if each.type == "required" and not each.quote}
+
+    operation, resource = docs.operations[check.operation], docs.resource_of(check.operation)
+    is_partial = operation.method == "PATCH" or docs.promise(operation.key, None, "partial_update")
+    if not is_partial or check.quote or resource is None or operation.key not in resource.updates:
+        return False
+    # The others may be out of this run's scope, and still say whose list it is.
+    whole = [
+        key
+        for key, each in docs.contract.operations.items()
+        if key != operation.key and each.method in ("POST", "PUT") and each.body
+        if key == resource.create or each.path in (operation.path, *_collections(operation.path))
+    ]
+    rules = [promise for key in whole if (promise := docs.promise(key, check.parameter, "required"))]
+    return any(each.source == check.source or required(each.operation) == required(operation.key) for each in rules)
+
+
+def _collections(path: str) -> tuple[str, str]:
+    collection = path.rstrip("/").rpartition("/")[0]
+    return collection, collection + "/"
+
+
+def _is_odd_refusal(probe: Probe, answer: Exchange) -> bool:
+    """Whether the way in which it was refused would be a finding, which needs a control."""
+    history = History(probe.docs, probe.check, probe.seen, probe.notes)
+    try:
+        is_refused = not answer.ok or _refusals.is_disguised(history, answer)
+        return is_refused and not answer.noise and bool(_refusals.refusal(history, answer).faults)
+    except Inconclusive:
+        return False
+
+
 def _judge(history: History, answer: Exchange, location: str) -> Verdict:
     check = history.check
     if not answer.ok or _refusals.is_disguised(history, answer):
-        return _refusals.refusal(history, answer)
+        verdict = _refusals.refusal(history, answer)
+        if verdict.faults and location == "query":
+            refused_for_it(history, answer)
+        elif verdict.faults:
+            history.ok("control")
+        return verdict
+    if check.promise == "required" and _is_borrowed_rule(history.docs, check):
+        raise Inconclusive("it was accepted, and its `required` list may be meant only for writes of whole rows")
     lenient = ("clamped", "truncated", "ignored", *(["rounded"] if check.promise == "type" else []))
     is_optional = check.promise == "required" and re.search(r"(?i)default|optional|generated|omitted", history.about)
     is_general = re.search(
@@ -161,15 +205,26 @@ class BrokenField(Experiment):
         if check.parameter is None:
             scope = await rows.home(resource, "bench")
             call = await rows.create_call(probe, resource, scope, ABSENT, mark)
-            await rows.discard((await rows.send_create(probe, resource, scope, call, mark, "breach")).row)
+            await self._settle(probe, await rows.send_create(probe, resource, scope, call, mark, "breach"))
             return
         values = {check.name: _breach(probe.values, probe.docs.form(check.operation)[check.name], check, mark)}
         if check.operation == resource.create:
-            await rows.discard((await rows.create(probe, resource, values=values, label="breach")).row)
+            await self._settle(probe, await rows.create(probe, resource, values=values, label="breach"))
             return
         async with rows.borrowed(resource) as row:
-            if (await rows.update(probe, check.operation, row, values, "breach")).ok:
+            answer = await rows.update(probe, check.operation, row, values, "breach")
+            if _is_odd_refusal(probe, answer):
+                text = bodies.editable(probe.docs, check.operation, rows.recipes[resource.name])[:1]
+                ordinary = {each.path: await rows.fresh(check.operation, each) for each in text}
+                await rows.update(probe, check.operation, row, ordinary, "control")
+            if answer.ok:
                 await rows.discard(row)
+
+    @staticmethod
+    async def _settle(probe: Probe, made: Made) -> None:
+        await probe.rows.discard(made.row)
+        if _is_odd_refusal(probe, made.exchange):
+            await probe.rows.discard((await probe.rows.create(probe, probe.resource, label="control")).row)
 
     def judge(self, history: History) -> Verdict:
         return _judge(history, history["breach"], "body")
@@ -195,7 +250,9 @@ class BrokenInput(Experiment):
         if parameter is None:
             raise Inconclusive("the description no longer has this parameter")
         field = Field(parameter.name, parameter.schema, parameter.required)
-        await ask(probe, "breach", {parameter.name: _breach(probe.values, field, probe.check, "skeptic")})
+        breach = {parameter.name: _breach(probe.values, field, probe.check, "skeptic")}
+        if _is_odd_refusal(probe, await ask(probe, "breach", breach)):
+            await ask_around(probe, breach, {})
 
     def judge(self, history: History) -> Verdict:
         return _judge(history, history["breach"], "query")

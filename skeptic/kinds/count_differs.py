@@ -16,7 +16,7 @@ from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.session import Disturbed, Inconclusive
 from skeptic.experiments.walks import View, Walk
-from skeptic.kinds._listings import listings, narrowing, sample, sent_as, unchanged, with_role
+from skeptic.kinds._listings import listings, narrowing, sample, sent_as, told_apart, unchanged, with_role
 
 _PAGES = re.compile(r"x?(totalpages|page(s|count|scount|total|stotal)|num(berof)?pages)")
 
@@ -117,7 +117,9 @@ class Total(_Report):
 
     def judge(self, history: History) -> Verdict:
         walked, text = history.walk("rows"), history.check.setup["text"]
-        count, totals = len(set(walked.ids)), self._totals(history, "rows") | self._totals(history, "small")
+        totals = self._totals(history, "rows") | self._totals(history, "small")
+        # Without an id, rows that are alike are still separate rows.
+        count = len(set(told_apart(history, walked).ids)) if history.listing.id else len(walked.rows)
         if None in totals:
             raise Inconclusive("the reply gives no total")
         if totals == {count} and walked.complete:

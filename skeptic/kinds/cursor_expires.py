@@ -60,7 +60,7 @@ class CursorAge(Experiment):
                 yield self.check(operation, listing.position, claim, promise or "cursor_lasts")
 
     async def run(self, probe: Probe) -> None:
-        view = await view_of(probe)
+        view = await view_of(probe, to_walk=False)  # rows are still being written, so no style could be tried
         small = {probe.listing.size: 2} if probe.listing.size else {}
 
         async def follow(first: Walk, label: str) -> Exchange:

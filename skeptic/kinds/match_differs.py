@@ -20,6 +20,7 @@ from skeptic.kinds._listings import (
     handles,
     lacks,
     listings,
+    other_fields,
     parameter_of,
     sample,
     sent_as,
@@ -106,7 +107,7 @@ class TextMatch(Experiment):
                 break
         else:
             raise Inconclusive("no row is found by its own value")
-        probe.note(row=identity, field=field)
+        probe.note(row=identity, field=field, value=value)
         for how, _, _ in _TRIALS[probe.check.variant]:
             await walk_to(probe, rows, how, {parameter.name: sent_as(parameter, _altered(value, how))}, identity)
         await walk_to(probe, rows, "nonsense", {parameter.name: sent_as(parameter, "zqxjkv" + value[:-3])}, identity)
@@ -125,8 +126,20 @@ class TextMatch(Experiment):
             raise Inconclusive("it does not tell a row's own value from nonsense", "no_filtering")
         for how, should_list, observed in _TRIALS[history.check.variant]:
             if lacks(history.walk(how), exact, identity) == should_list:
+                if not should_list and _is_found_otherwise(history, exact.rows[exact.ids.index(identity)], how):
+                    raise Inconclusive("another field of the row matches as documented, and the filter may act on it")
                 return history.differs("match_differs", observed, detail=_detail(history))
         return holds("for one row's value")
+
+
+def _is_found_otherwise(history: History, row: Json, how: str) -> bool:
+    """Whether an honest filter on some other field of the row would keep it for the altered value."""
+    detail, sent = _detail(history), _altered(history.notes.get("value", ""), how)
+    texts = [str(each) for path in other_fields([row], detail["field"]) for each in handles(dotted.get(row, path))]
+    if how != "case":
+        sent, texts = sent.casefold(), [each.casefold() for each in texts]
+    found = [each for each in texts if sent and sent in each]
+    return any({"exact": each == sent, "prefix": each.startswith(sent)}.get(detail["match"], True) for each in found)
 
 
 def _holds_one(docs: Docs, operation: str, parameter: Parameter) -> bool:

@@ -157,6 +157,9 @@ class RequestedOrder(Experiment):
         if "turner" in trial and all(each for _, each in wrong):
             # The field is heeded and the direction is not.
             return self._unturned(history, trial, listed, _orders(history, rankable))
+        named = roles.stems(roles.sort_meaning(trial["value"], ())[0])
+        if not ways and roles.stems(trial["field"])[:-1][: len(named)] == named:
+            raise Inconclusive("the field only begins with the name of the sort value, which may mean another")
         if self._is_explained(history, trial):
             raise Inconclusive("the docs say that this value sorts by something else")
         how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"

@@ -18,7 +18,17 @@ from skeptic.experiments import walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, holds
 from skeptic.experiments.session import Disturbed, Inconclusive
 from skeptic.experiments.walks import Walk
-from skeptic.kinds._listings import Sample, listings, narrowing, resembles, sample, sent_as, unchanged, with_role
+from skeptic.kinds._listings import (
+    Sample,
+    listings,
+    narrowing,
+    resembles,
+    sample,
+    sent_as,
+    told_apart,
+    unchanged,
+    with_role,
+)
 from skeptic.kinds.parameter_ignored import ignored
 
 _Filter = tuple[Parameter, str, Json]
@@ -54,8 +64,13 @@ def _flaw(reference: Walk, walked: Walk) -> str | None:
     if set(reference.ids[:reached]) - seen:
         # In a window with ties, a missing row may simply come later.
         return "skips" if walked.complete or len(walked.ids) >= len(reference.ids) else None
-    has_ended = walked.complete or (walked.refusal is not None and walked.refusal.rejected)
-    return "ends_early" if known - seen and has_ended else None
+    return "ends_early" if known - seen and (walked.complete or _is_cut_off(walked)) else None
+
+
+def _is_cut_off(walked: Walk) -> bool:
+    """Whether a page was refused. Until a cursor has been taken once, we may be sending it wrongly."""
+    is_ours = walked.listing.paging in ("cursor", "last_id") and len(walked.pages) < 2
+    return bool(walked.pages and walked.refusal and walked.refusal.rejected) and not is_ours
 
 
 class SmallPages(Experiment):
@@ -122,7 +137,7 @@ class SmallPages(Experiment):
     def _deep_flaw(deep: Walk) -> str | None:
         if len(set(deep.ids)) < len(deep.ids):
             return "repeats"
-        if not (deep.refusal and deep.refusal.rejected and deep.pages):
+        if not _is_cut_off(deep):
             return None
         served = deep.served[-1]
         total = read_place(deep.listing.total, served.body, served.headers)
@@ -144,14 +159,14 @@ class SmallPages(Experiment):
         return history.differs("pagination_unstable", "A deep page is refused although it has rows.", detail=detail)
 
     def judge(self, history: History) -> Verdict:
-        if history.listing.id is None:
+        if not history.listing.id:
             raise Inconclusive("rows have no id to tell them apart")
         flaw, largest = None, None
         if history.all("before"):
             reference, walked = unchanged(history.walk("before"), history.walk("after")), history.walk("walk")
             if walked.stuck and history.walk("walk again").stuck and len(walked.rows) < len(reference.rows):
                 return ignored(history, "Every page is the first.", role="position")
-            if flaw := _flaw(reference, walked):
+            if flaw := _flaw(told_apart(history, reference), told_apart(history, walked)):
                 unchanged(reference, history.walk("last"))
                 if not _flaw(reference, history.walk("walk again")):
                     raise Disturbed("a second walk was sound", "changed_meanwhile")
@@ -161,7 +176,9 @@ class SmallPages(Experiment):
             elif len(walked.pages) < 2:
                 raise Inconclusive("no second page could be asked for")
         if not flaw and history.all("deep again") and (flaw := self._deep_flaw(history.walk("deep"))):
-            walked = unchanged(history.walk("deep"), history.walk("deep again"))
+            walked = unchanged(told_apart(history, history.walk("deep")), history.walk("deep again"))
+        if not flaw and not history.all("before") and len(history.walk("deep").pages) < 2:
+            raise Inconclusive("no second page could be asked for")
         if not flaw:
             return holds("over the first pages")
         told = "\n\n".join((history.about, history.text, history.general))
@@ -226,6 +243,9 @@ class FilteredPages(Experiment):
             return holds(f"over {len(walked.pages)} pages")
         if not all(resembles(row, field, value) for row in walked.pages[0]):
             raise Inconclusive("the filter does not work on the first page either")
+        whole = history.walk("whole")
+        if not whole.complete and all(resembles(row, field, value) for row in walked.rows[: len(whole.rows)]):
+            raise Inconclusive("the filter may act on another field, which only later rows differ in")
         detail = {"fault": "loses_filter"}
         return history.differs("pagination_unstable", "Later pages lose the filter.", detail=detail)
 

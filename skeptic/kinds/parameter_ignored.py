@@ -15,12 +15,15 @@ from skeptic.experiments import compare, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
 from skeptic.experiments.finder import has_key
 from skeptic.experiments.session import Inconclusive
+from skeptic.experiments.walks import Walk
 from skeptic.kinds._listings import (
     listings,
+    other_fields,
     parameter_of,
     resembles,
     sample,
     sent_as,
+    splits,
     steady,
     values_for,
     view_of,
@@ -118,6 +121,7 @@ class Filter(_Effect):
         ):
             return ignored(history, "Every value lists the same rows as none.", **self._detail(history, field))
         if field and not keeps_all and self._is_plain_enum(history, field, strays):
+            _acts_on(field, [row for row in before.rows if before.listing.identity(row) in lasting], results)
             observed = "Rows with another value are listed too."
             return history.differs("match_differs", observed, detail={"field": field, "match": "exact"})
         raise Inconclusive("it changes the listing, but not by comparing the field of that name")
@@ -145,6 +149,29 @@ class Filter(_Effect):
             if field
             else {"role": "search"}
         )
+
+
+def _acts_on(field: str, rows: list[Json], results: list[tuple[Json, Walk]]) -> None:
+    """The control for a filter's field: rows are split by it, and no other field explains the split."""
+    trials = [
+        (value, listed.rows, [row for row in rows if listed.listing.identity(row) not in listed.ids])
+        for value, listed in results
+    ]
+
+    def explains(other: str) -> bool:
+        return all(
+            all(resembles(row, other, value) for row in kept)
+            and not any(compare.has(dotted.get(row, other), value) for row in dropped)
+            for value, kept, dropped in trials
+        )
+
+    is_split = all(
+        splits(field, kept, dropped) and not any(compare.has(dotted.get(row, field), value) for row in dropped)
+        for value, kept, dropped in trials
+        if dropped
+    )
+    if not is_split or any(map(explains, other_fields(rows, field))):
+        raise Inconclusive("it narrows the listing, but by another field than the one of that name")
 
 
 def _fits(row: Json, field: str | None, value: Json) -> bool:

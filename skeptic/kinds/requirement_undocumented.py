@@ -12,12 +12,13 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
 from skeptic.contract.mentions import mentions
-from skeptic.experiments import bodies, stock
+from skeptic.experiments import bodies, stock, walks
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, differs, holds
 from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import Values
 from skeptic.kinds._changes import is_restricted
-from skeptic.kinds._queries import ask, reads
+from skeptic.kinds._listings import view_of
+from skeptic.kinds._queries import ask, ask_around, reads, refused_for_it
 from skeptic.kinds._stored import RoundTrip, Variant, writes
 from skeptic.kinds._tools import ArgumentPair
 from skeptic.kinds._words import ticked
@@ -92,6 +93,9 @@ class EdgeValue(RoundTrip):
             values = {field.path: value}
             await probe.rows.create(probe, probe.resource, values=values, also=[absent[0].path], label="completed")
         await super().refused(probe, field, value)
+        # The control may have changed another row than the one that refused, whose state could be the cause.
+        if operation != probe.resource.create and probe.check.variant not in ("large", "zero") and not field.is_state:
+            await self.attempt(probe, field, value, "again")
 
     @staticmethod
     def _wants_another(history: History, sent: Json) -> Verdict:
@@ -111,6 +115,8 @@ class EdgeValue(RoundTrip):
         form, name = history.docs.form(history.check.operation), history.check.name
         if history.check.variant in ("large", "zero") or form[name].is_state:
             return super().judge_refusal(history, sent)
+        if history.all("again") and not history["again"].rejected:
+            raise Inconclusive("the same value was accepted the second time", "other_cause")
         if any(each.path != name for each in bodies.blamed(history["write"], list(form.values()))):
             raise Inconclusive("the refusal speaks of another field")
         if history.check.variant == "null" and mentions(history.text, "required"):
@@ -151,9 +157,14 @@ class EdgeInput(Experiment):
     async def run(self, probe: Probe) -> None:
         setup, name = probe.check.setup, probe.check.name
         answers = [await ask(probe, "edge", {name: value}) for value in setup["tried"]]
-        if any(each.rejected for each in answers):
-            accepted = [value for value, each in zip(setup["tried"], answers, strict=True) if each.ok]
-            await ask(probe, "control", {name: next(iter(accepted), setup["plain"] or setup["tried"][0])})
+        tried = list(zip(setup["tried"], answers, strict=True))
+        if refused := [value for value, each in tried if each.rejected]:
+            ordinary = next((value for value, each in tried if each.ok), setup["plain"] or setup["tried"][0])
+            await ask_around(probe, {name: refused[0]}, {name: ordinary})
+            # A row that cannot be served spoils every page that would hold it, whatever was asked.
+            listing = probe.docs.model.listings.get(probe.check.operation)
+            if listing and listing.position != name:
+                await walks.walk(probe, await view_of(probe), "rows")
 
     def judge(self, history: History) -> Verdict:
         answers = list(zip(history.check.setup["tried"], history.all("edge"), strict=True))
@@ -161,6 +172,10 @@ class EdgeInput(Experiment):
         if refused is ABSENT:
             history.ok("edge")
             return holds("accepted")
+        answer = next(each for _, each in answers if each.rejected)
+        refused_for_it(history, answer)
+        if history.all("rows") and history["rows"].status == answer.status:
+            raise Inconclusive("a walk of the listing is refused without that value too", "other_cause")
         verdict = _refused(history, f"the value {ticked(refused)}", "query")
         listing = history.docs.model.listings.get(history.check.operation)
         if listing and listing.position == history.check.parameter:
@@ -259,14 +274,17 @@ class ChosenId(Experiment):
         rows, resource, operation = probe.rows, probe.resource, probe.check.operation
         await rows.plain(resource)
         scope = await rows.home(resource, "bench")
-        for label, ending in (("control", ""), ("dotted", ".x")):
+        for label, ending in (("control", ""), ("dotted", ".x"), ("control", "")):
             mark = rows.custody.new_mark()
             body = await rows.body(resource, "bench", mark, {})
             body = dotted.put(body, f"{resource.wrapper}.{resource.key[0]}".lstrip("."), ABSENT)
             call = await rows.create_call(probe, resource, scope, body, mark + ending, operation)
-            await rows.send_create(probe, resource, scope, call, mark, label)
+            made = await rows.send_create(probe, resource, scope, call, mark, label)
+            if made.exchange.ok == bool(ending):
+                break
 
     def judge(self, history: History) -> Verdict:
+        history.ok("control")
         if not history["dotted"].rejected:
             history.ok("dotted")
             return holds("an id with a dot is accepted")
