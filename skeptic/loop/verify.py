@@ -75,6 +75,12 @@ def _compare(
         derived = judging.judge(docs, probe, seen, reading.notes)
     except Inconclusive as reason:
         derived = judging.inconclusive(reason)
+    except Exception:
+        # Today's judge may look for a call, a note or an experiment that the older version did not record.
+        if not is_older:
+            raise
+        result.older += 1
+        return
     if (derived.outcome, derived.faults) == (stored.outcome, stored.faults):
         result.verdicts += 1
     elif is_older:
