@@ -2,6 +2,7 @@
 
 lab [SEED...]   a client that trusts the docs meets each lie: bare, guarded, and guarded once the lie has gone
 creates         1,000 creates with naive retries, from one thread, from 16, and under a retrying requests session
+false [COUNT]   guards of false findings on honest services of every paging style, 300 by default
 overhead        the cost of a call that no guard matches
 """
 
@@ -26,6 +27,7 @@ from answer_key.scoring import score
 from lab.plan import Plan
 from lab.process import running_lab
 from skeptic.guards import GuardedAdapter, GuardedTransport
+from tests.guards.honest import meet, stage
 from tests.guards.trusting import JOBS, Api, acceptable, outcome
 
 CREATES = 1000
@@ -43,9 +45,9 @@ def run(spec, url, headers):
     return findings["findings"], guards
 
 
-def client(guards=None):
+def client(guards=None, base_url=None):
     inner = httpx.HTTPTransport(verify=False)
-    return httpx.Client(transport=GuardedTransport(guards, inner) if guards else inner, timeout=120)
+    return httpx.Client(transport=GuardedTransport(guards, inner, base_url=base_url) if guards else inner, timeout=120)
 
 
 def lab(*seeds):
@@ -110,6 +112,15 @@ def _create(api, resource, body):
     return api.row(resource, response)["id"]
 
 
+def false(count=300):
+    tally = Counter()
+    with stage() as place:
+        for seed in range(int(count)):
+            tally += meet(place, seed)
+    print(json.dumps(dict(sorted(tally.items()))))
+    return True  # a wrong answer is an AssertionError
+
+
 def overhead():
     """Short turns, interleaved, so that the machine's other work falls on both alike."""
     with running_lab(0) as world:
@@ -128,5 +139,5 @@ def overhead():
 
 
 if __name__ == "__main__":
-    part = {each.__name__: each for each in (lab, creates, overhead)}.get("".join(sys.argv[1:2]))
+    part = {each.__name__: each for each in (lab, creates, false, overhead)}.get("".join(sys.argv[1:2]))
     sys.exit(not part(*sys.argv[2:]) if part else __doc__)

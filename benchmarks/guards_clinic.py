@@ -171,7 +171,7 @@ ALLOWED |= dict.fromkeys(("value_coerced", "write_ignored"), "warned")
 
 
 def outcome(service, guards, kind):
-    jobs = Jobs(service, client(guards))
+    jobs = Jobs(service, client(guards, service["url"]))
     try:
         return "right" if getattr(jobs, kind)() else "warned" if jobs.warned else "wrong"
     except GuardRefused:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards import caller
 from skeptic.guards.file import Guard, Route
 from skeptic.guards.memory import Memory
 from skeptic.guards.messages import Action, Flow, GuardError, GuardRefused, Reply, Request, Send, Steps
@@ -22,12 +22,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("skeptic.guards")
 E = TypeVar("E", bound=GuardError)
 
-CREDENTIAL = re.compile(
-    r"auth|cookie|secret|signature|(api|access|private|subscription)[-_]?(key|token)|^(key|token)$", re.I
-)
-# These speak of one request alone, so a guard's own reads must not carry them.
-_PER_REQUEST = re.compile(r"content-|if-|idempotency|x-idempotency|transfer-encoding|expect$|range$|prefer$")
-
 
 @dataclass
 class Call:
@@ -35,6 +29,8 @@ class Call:
     route: Route
     request: Request  # as the caller made it
     aside: bool = False  # made by a guard, not by the caller
+    unhidden: bool = False  # a guard's look at whether a deleted row is back
+    hurried: bool = False  # a guard's read that does not wait for this caller's writes to show
     actions: list[Action] = field(default_factory=list)
     current: Reply | None = None  # the row as it was before this write, once a guard has read it
 
@@ -49,13 +45,26 @@ class Call:
     @cached_property
     def who(self) -> str:
         """Tells callers apart, so that one is never handed what was fetched for another."""
-        headers = {name: value for name, value in self.request.headers.items() if _identifies(name)}
-        return digest(self.origin, headers, self.query_credentials)
+        headers = caller.telling_headers(self.request, self.guards.request_keys)
+        return digest(self.origin, self.request.identity, headers)
+
+    def scope(self, operation: str | None = None) -> str:
+        """The caller and its workspace, as this call and a call of that operation would both name them."""
+        other = self.guards.file.routes.get(operation or "")
+        arguments = self._shared_arguments(other) if other and other.method == "TOOL" else {}
+        arguments = {name: value for name, value in arguments.items() if name not in self.own_names}
+        return digest(self.who, caller.shared_query(self.request, self.route, other), arguments)
 
     @property
-    def query_credentials(self) -> dict[str, Json]:
-        query = self.request.query
-        return {name: query[name] for name in query if CREDENTIAL.search(name) and name not in self.route.inputs}
+    def unlisted_query(self) -> dict[str, Json]:
+        """What a link or a cursor may leave out and the server still needs: credentials, and undocumented names."""
+        return caller.shared_query(self.request, self.route)
+
+    @property
+    def own_names(self) -> list[str]:
+        """The parameters that name this call's own row."""
+        thing = self.route.thing
+        return _own(self.route) if self.route.key in (thing.read, thing.delete, *thing.updates) else []
 
     def on(self, *kinds: str, operation: str | None = None) -> list[Guard]:
         """The guards of these kinds on this operation, or on another."""
@@ -103,14 +112,12 @@ class Call:
 
     def key(self, reply: Reply | None = None) -> tuple[str, ...] | None:
         """The key of the row that this call is about: from its address, or else from the reply."""
-        route, thing = self.route, self.route.thing
-        if route.key in (thing.read, thing.delete, *thing.updates):
-            values = [self._argument(name) for name in _own(route)]
-            if values and ABSENT not in values:
-                return tuple(map(text, values))
-        return key_in(self.row_in(reply), thing.key)
+        values = [self.argument(name) for name in self.own_names]
+        if values and ABSENT not in values:
+            return tuple(map(text, values))
+        return key_in(self.row_in(reply), self.route.thing.key)
 
-    def _argument(self, name: str) -> Json:
+    def argument(self, name: str) -> Json:
         return dotted.get(self.request.body if self.route.method == "TOOL" else self.request.path, name)
 
     def address(self, operation: str | None, key: tuple[str, ...] | None = None, row: Json = None) -> Request | None:
@@ -124,7 +131,7 @@ class Call:
         values: dict[str, Json] = dict(zip(own, key or (), strict=False))
         for name in other.needs:
             twin = next((mine for mine, bound in self.route.binds.items() if bound == other.binds.get(name)), name)
-            given = self._argument(twin)
+            given = self.argument(twin)
             if name not in values:
                 values[name] = given if given is not ABSENT else dotted.get(row, name)
             elif other.method == "TOOL":  # a tool wants the id in its own type, which a key has lost
@@ -132,25 +139,47 @@ class Call:
                 values[name] = next((v for v in typed if v is not ABSENT and text(v) == values[name]), values[name])
         if any(value is ABSENT for value in values.values()):
             return None
-        headers = {name: value for name, value in self.request.headers.items() if not _PER_REQUEST.match(name)}
+        asked = self.request
+        headers = caller.carried_headers(asked, self.guards.request_keys)
         if other.method == "TOOL":
-            return Request(other.key, headers=headers, body=values)
+            return Request(other.key, headers=headers, body=self._shared_arguments(other) | values)
         body: Json = {} if other.listing and other.listing.inputs == "body" else ABSENT
-        return Request(other.key, values, self.query_credentials, headers, body, url=self.request.url)
+        query = caller.carried_query(asked, self.route)
+        if self.route.listing:  # its filters say nothing of one row
+            query = caller.shared_query(asked, self.route, other)
+        return Request(other.key, values, query, headers, body, url=asked.url, identity=asked.identity)
 
-    def fetch(self, request: Request) -> Flow:
+    def _shared_arguments(self, other: Route) -> dict[str, Json]:
+        """A tool has no query, so its workspace is an argument that the other tool takes too."""
+        body = self.request.body if isinstance(self.request.body, dict) else {}
+        arguments = caller.carried_query(replace(self.request, query=body), self.route)
+        return {name: value for name, value in arguments.items() if name in other.query}
+
+    def fetch(self, request: Request, *, unhidden: bool = False, hurried: bool = False) -> Flow:
         """A guard's own read. It passes the guards of its operation, so it is paced, waits for lags and so on."""
+        apply = partial(self.guards.apply, aside=True, unhidden=unhidden or self.unhidden, hurried=hurried)
         try:
-            return (yield from self.guards.apply(request, aside=True))
+            reply = yield from apply(request)
+            # A parameter of the caller's operation alone chooses no workspace if this one refuses it.
+            other = self.guards.file.routes[request.operation]
+            shared = caller.shared_query(self.request, self.route, other)
+            query = {
+                n: v
+                for n, v in request.query.items()
+                if n in shared or other.documents(n) or n not in self.request.query
+            }
+            if reply.status in (400, 422) and query != request.query:
+                reply = yield from apply(replace(request, query=query))
+            return reply
         except GuardError:
             return Reply(502)
         except Exception as error:  # the client library's, thrown in by the driver
             log.debug("A guard's read of %r failed: %s", request.operation, type(error).__name__)
             return Reply(502)
 
-    def read(self, key: tuple[str, ...] | None, row: Json = None) -> Steps[Reply | None]:
+    def read(self, key: tuple[str, ...] | None, row: Json = None, *, unhidden: bool = False) -> Steps[Reply | None]:
         request = self.address(self.route.thing.read, key, row) if key else None
-        return (yield from self.fetch(request)) if request else None
+        return (yield from self.fetch(request, unhidden=unhidden)) if request else None
 
     def read_current(self) -> Steps[Reply | None]:
         if self.current is None:
@@ -165,8 +194,3 @@ def _own(route: Route) -> list[str]:
     """The parameters that name the operation's own row, in the order of its key."""
     bound = sorted((part, name) for name, (thing, part) in route.binds.items() if thing == route.thing.name)
     return [name for _, name in bound] or route.needs[-max(1, len(route.thing.key)) :]
-
-
-def _identifies(header: str) -> bool:
-    """Any header might choose the account, so only those known to change from call to call are left out."""
-    return not (_PER_REQUEST.match(header) or re.search(r"request-?id|trace|retry|date|time|baggage|correl", header))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from skeptic.contract.dotted import Json
 from skeptic.contract.errors import InputError
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 FILE = "guards.json"
 _MAX_BYTES = 20_000_000
+_PORTS = {"http": 80, "https": 443}
 _AGAIN = "Write it again with `skeptic export`."
 
 
@@ -65,10 +67,15 @@ class Route:
     binds: dict[str, list[Json]] = field(default_factory=dict)
     headers: list[str] = field(default_factory=list)
     listing: Listing | None = None
-    inputs: list[str] = field(default_factory=list)
+    query: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)  # of a listing, in its query or its body
     lists: list[str] = field(default_factory=list)  # the inputs that take several values
     defaults: dict[str, Json] = field(default_factory=dict)
     largest: int | None = None
+
+    def documents(self, name: str) -> bool:
+        """Whether the docs give this operation a parameter of this name."""
+        return any(each in (name, name.partition("[")[0]) for each in (*self.query, *self.inputs))
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,7 @@ class GuardFile:
     guards: list[Guard]  # those that are switched on
     every_guard: list[Guard]
     routes: dict[str, Route]
+    origin: str = ""  # that was tested; a file without one is for any host
 
 
 def read_guards(source: Source, without: Iterable[str] = ()) -> GuardFile:
@@ -99,7 +107,29 @@ def read_guards(source: Source, without: Iterable[str] = ()) -> GuardFile:
     if odd := sorted(name for name in off - {g.id.upper() for g in guards} if not re.fullmatch(r"B\d+", name)):
         raise InputError(f"`without` takes the ids of guards, such as B3, and was given {odd[0]!r}.")
     active = [guard for guard in guards if guard.enabled and guard.id.upper() not in off]
-    return GuardFile(str(data.get("base_path") or ""), active, guards, routes)
+    origin = data.get("origin") or ""
+    if origin and not (isinstance(origin, str) and origin_of(origin)):
+        raise InputError(f"{label} is damaged ('origin' should be like https://api.example.com). {_AGAIN}")
+    return GuardFile(str(data.get("base_path") or ""), active, guards, routes, origin)
+
+
+def is_under(path: str, other: str) -> bool:
+    """Whether a path lies in the collection that another lists, or reads one row of."""
+    path, other = (re.sub(r"\{[^}]*\}", "{}", each).rstrip("/") for each in (path, other))
+    return f"{path}/".startswith(other.removesuffix("/{}") + "/")
+
+
+def origin_of(url: str) -> str:
+    """The scheme, host and port in one spelling, with no credentials. It is empty for what is no HTTP URL."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname or "", parts.port
+        host = f"[{host}]" if ":" in host else host if host.isascii() else host.encode("idna").decode()
+    except ValueError:
+        return ""
+    if not host or parts.scheme not in _PORTS:
+        return ""
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _PORTS[parts.scheme]) else f":{port}")
 
 
 def _parse(path: Path) -> Json:

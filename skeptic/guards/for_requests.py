@@ -60,8 +60,9 @@ class GuardedAdapter(HTTPAdapter):
             return super().send(request, *args, **options)
         body = request.body.encode() if isinstance(request.body, str) else request.body or b""
         headers = [(name, v.decode("latin-1") if isinstance(v, bytes) else v) for name, v in request.headers.items()]
+        certificate = repr(args[3] if len(args) > 3 else options.get("cert"))
         translator = wire.Translator(
-            self._router, found, request.url or "", headers, body if isinstance(body, bytes) else None
+            self._router, found, request.url or "", headers, body if isinstance(body, bytes) else None, certificate
         )
         guards = self._router.guards
         opened: list[Response] = []
@@ -85,6 +86,8 @@ class GuardedAdapter(HTTPAdapter):
                 raw = HTTPResponse(
                     io.BytesIO(content), made, reply.status, reason=responses.get(reply.status), preload_content=False
                 )
+                if reply.source:  # a session takes its cookies from there
+                    raw._original_response = reply.source.response.raw._original_response
                 final = self.build_response(request, raw)
             response: Response = final
             response.headers.update(wire.report(reply))

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.guards.call import Call
+from skeptic.guards.caller import CREDENTIAL
 from skeptic.guards.file import Guard
-from skeptic.guards.messages import Flow, Request, Send, named
+from skeptic.guards.messages import Flow, GuardRefused, Request, Send, named
+from skeptic.guards.paging import Pager
+from skeptic.guards.slips import meant
 from skeptic.guards.values import DATE, change, each, identical, moment, number, rank, text, whole
 
 JSON_TYPES: dict[str, Callable[[Json], bool]] = {
@@ -38,7 +41,7 @@ _LIMITS: dict[str, tuple[Json, Callable[[Decimal, Decimal], bool], str]] = {
     "minimum": (Decimal, Decimal.__ge__, "be at least {}"),
     "exclusiveMaximum": (Decimal, Decimal.__lt__, "be less than {}"),
     "exclusiveMinimum": (Decimal, Decimal.__gt__, "be more than {}"),
-    "multipleOf": (Decimal, lambda a, b: not b or a / b == int(a / b), "be a multiple of {}"),
+    "multipleOf": (Decimal, lambda a, b: not b or Fraction(a) % Fraction(b) == 0, "be a multiple of {}"),
     "maxLength": (str, Decimal.__le__, "have at most {} characters"),
     "minLength": (str, Decimal.__ge__, "have at least {} characters"),
     "maxItems": (list, Decimal.__le__, "have at most {} items"),
@@ -56,7 +59,8 @@ def _in_body(call: Call, guard: Guard) -> bool:
 
 def refuse_rehearsal(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name = guard.parameter or ""
-    if name in request.query and text(request.query[name]).lower() not in ("false", "0"):
+    sent = request.query.get(name, dotted.get(request.body, name))
+    if sent not in (ABSENT, None) and text(sent).lower() not in ("false", "0"):
         raise call.refuse(guard, f"The server ignores {named(name)} and would make this change. Nothing was sent.")
     return (yield from send(request))
 
@@ -68,15 +72,22 @@ def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow
     if left_out and default is ABSENT:
         call.warn(guard, f"leaving out {named(name)} does not give its documented default; send it")
     elif left_out:
+        asked = request
         if in_body:
             request = replace(request, body=change(request.body, name, lambda old: default if old is ABSENT else old))
         else:
             request = replace(request, query={**request.query, name: default})
+        reply = yield from send(request)
+        if reply.status in (400, 422) and call.route.reads:  # it may not go with another input of this call
+            return (yield from send(asked))
         call.repaired(guard, f"sent the documented default of {named(name)}, which the server does not apply")
+        return reply
     return (yield from send(request))
 
 
 def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
+    if call.aside:
+        return (yield from send(request))
     known, location = guard.detail.get("known"), guard.detail.get("location")
     if not isinstance(known, list) or location not in ("query", "body", "filter"):
         call.warn(guard, "a misspelt name is accepted here without an error, so check the spelling")
@@ -90,14 +101,31 @@ def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Fl
         unknown = list(_strangers(request.body, known + flags))
     else:
         listing = call.route.listing
-        allowed = {*known, *flags, *call.query_credentials, "skeptic_cursor", listing.position if listing else None}
+        allowed = {*known, *flags, "skeptic_cursor", listing.position if listing else None}
         unknown = [name for name in request.query if name not in allowed and name.partition("[")[0] not in allowed]
-    if unknown:
-        near = difflib.get_close_matches(unknown[0], known, 1)
-        hint = f"Did you mean {named(near[0])}?" if near else f"Known names: {', '.join(map(named, known[:20]))}."
-        message = f"{named(unknown[0])} is not known here, and the server would accept it without a word. {hint}"
-        raise call.refuse(guard, message)
-    return (yield from send(request))
+        unknown = [name for name in unknown if not CREDENTIAL.search(name)]
+    is_closed, pager = guard.detail.get("closed"), Pager.of(call)
+    can_try = pager and call.route.reads and location != "filter"
+    for name in unknown:
+        near = None if name in (guard.detail.get("fields") or ()) else meant(name, known)
+        if near or (is_closed and not can_try):
+            raise _unknown(call, guard, name, near, known)
+    reply = yield from send(request)
+    if not unknown or not reply.success:
+        return reply
+    if (
+        is_closed and pager and pager.at_start(request) and unknown[0] not in (guard.detail.get("fields") or ())
+    ):  # a name that changes the answer is one that the server takes
+        without = yield from send(pager.put(request, unknown[0], ABSENT))
+        if pager.rows(reply) and (pager.rows(reply), pager.total(reply)) == (pager.rows(without), pager.total(without)):
+            raise _unknown(call, guard, unknown[0], None, known)
+    call.warn(guard, f"{named(unknown[0])} is not in the docs, and the server would not say if it ignored it")
+    return reply
+
+
+def _unknown(call: Call, guard: Guard, name: str, near: str | None, known: list[str]) -> GuardRefused:
+    hint = f"Did you mean {named(near)}?" if near else f"Known names: {', '.join(map(named, known[:20]))}."
+    return call.refuse(guard, f"{named(name)} is not known here, and the server would accept it without a word. {hint}")
 
 
 def _filter_keys(request: Request, name: str) -> list[str]:
@@ -149,11 +177,16 @@ def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
         if isinstance(values[0], str) and name in call.route.lists:
             values = [re.split(r"[,|]", values[0])]
     unenforced = guard.kind == "constraint_unenforced"
-    for value in values:
-        if demand := next(filter(None, (broken(k, rule, value, in_body) for k, rule in rules.items())), None):
-            why = "The server would accept it without a word" if unenforced else "The docs do not say so"
-            raise call.refuse(guard, f"{named(name) if name else 'A body'} must {demand}. {why}. Nothing was sent.")
+    demands = (broken(keyword, rule, value, in_body) for value in values for keyword, rule in rules.items())
+    demand = next(filter(None, demands), None)
+    must = f"{named(name) if name else 'A body'} must {demand}"
+    if demand and unenforced:
+        raise call.refuse(guard, f"{must}. The server would accept it without a word. Nothing was sent.")
     reply = yield from send(request)
+    if demand and reply.status in (400, 422):  # the server is the judge of its own rule, which may have gone
+        raise call.refuse(guard, f"{must}. The docs do not say so, and the server refused the call.", reply.body)
+    if demand and reply.status >= 400:
+        call.warn(guard, f"{must}, which the docs do not say and which may be the cause")
     if not rules or not _CHECKED.issuperset(rules):
         if unenforced and any(value is not ABSENT for value in values):
             call.warn(guard, f"the server does not check {named(name)} as documented")

@@ -22,6 +22,7 @@ class Request:
     body: Json = ABSENT
     opaque: bool = False  # it has a body that is not JSON, which guards leave alone
     url: str = ""  # without its query; empty when the tool is not called over HTTP
+    identity: str = ""  # what names the caller outside the request, such as a client certificate
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
+from skeptic.guards.freshness import LONGEST_WAIT, MARGIN
 from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, GuardRefused, OutcomeUnknown, Reply, Request, Send, Sleep, Steps, named
 from skeptic.guards.values import digest, key_in, same
 
 _LOOKS = (0, 0.2, 0.4, 0.8, 1.6)  # pauses before each look, since even a documented lag hides a new row for a while
+_SHORT = 2  # pages. A longer listing is narrowed by the values sent, where it takes them as filters
+_MOST_READS = 20
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout")
 
-Keys = frozenset[tuple[str, ...] | None]
+Key = tuple[str, ...]
+Keys = frozenset[Key | None]
 
 
 def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
@@ -27,8 +33,8 @@ def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     key = request.headers.get(name.lower(), request.query.get(name, dotted.get(request.body, name)))
     if key in (ABSENT, None):
         return (yield from send(request))
-    slot = digest(call.who, request.operation, request.path, key)
-    content = digest(request.query, request.body)
+    slot = digest(call.scope(call.route.thing.read), request.operation, request.path, request.query, key)
+    content = digest(request.body)
 
     def once() -> Flow:
         answers = call.memory.answers
@@ -54,7 +60,9 @@ def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
                 answers.pop(slot)
             raise
         if reply.success:
-            answers.put(slot, (content, replace(reply, source=None)))
+            # An answer that is not JSON was passed on unread, and cannot be given again.
+            if reply.body is not ABSENT or reply.status == 204 or reply.headers.get("content-length") == "0":
+                answers.put(slot, (content, replace(reply, source=None)), len(repr((reply.headers, reply.body))))
         elif reply.status not in (500, 502, 504):
             answers.pop(slot)
         return reply
@@ -103,31 +111,44 @@ def _unknown(call: Call, guard: Guard, reply: Reply, why: str) -> OutcomeUnknown
 
 
 def _holds(call: Call, fields: Json, row: Json) -> bool:
-    """Whether a row has what was sent, apart from fields that it does not show or that the server is known to alter."""
-    cut = [guard for guard in call.on("value_truncated") if guard.number is None]  # the others refuse a long value
-    altered = {call.field_of(guard) for guard in (*cut, *call.on("value_coerced", "write_ignored"))}
-    pairs = [(value, dotted.get(row, name)) for name, value in dotted.leaves(fields) if name not in altered]
-    shown = [(sent, stored) for sent, stored in pairs if stored is not ABSENT and sent is not None]
-    return bool(shown) and all(same(sent, stored, loosely=True) for sent, stored in shown)
+    """Whether a row shows every field that was sent. Only one that the server is known to alter may differ in case."""
+    coerced = {call.field_of(guard) for guard in call.on("value_coerced")}
+    sent = list(dotted.leaves(fields))
+    return bool(sent and row) and all(same(v, dotted.get(row, name), loosely=name in coerced) for name, v in sent)
+
+
+def _might_hold(fields: Json, row: Json) -> bool:
+    """Whether nothing that a listing shows of a row rules it out. A listing may shorten text and expand ids."""
+    pairs = [(value, dotted.get(row, name)) for name, value in dotted.leaves(fields)]
+    return all(
+        same(sent, shown, loosely=True)
+        or not (isinstance(sent, str | int | float) and isinstance(shown, str | int | float))
+        or (isinstance(shown, str) and shown.endswith(("...", "…")))
+        for sent, shown in pairs
+    )
 
 
 def _create(call: Call, guard: Guard, request: Request, send: Send, turn: str) -> Flow:
     thing, memory = call.route.thing, call.memory
     fields = dotted.get(request.body, thing.wrapper)
     place = digest(call.origin, thing.name, request.path)
-    scope = digest(call.who, place, [dotted.get(fields, n) for key in thing.lists for n in _needs(call, key)])
-    before = yield from memory.in_turn(scope, _existing(call, scope, fields))
-    narrow = before is None
-    if narrow:  # the listing is too long to remember, so the rows like this one are noted each time
-        before = _keys(call, (yield from listed(call, fields, narrow=True)))
+    # By the caller, and by the body: a caller that signs each call looks like a new one every time.
+    makers = digest(call.scope(thing.read), place), turn
+
+    def take(key: Key) -> None:
+        for maker in makers:
+            memory.created.put((maker, key))
+
+    def is_taken(key: Key) -> bool:
+        return any(memory.created.get((maker, key)) for maker in makers)
+
+    before, look = yield from _existing(call, fields)
     with memory.lock:
         memory.creating[turn] = place, fields
     try:
         reply = yield from send(request)
-        if made := key_in(call.row_in(reply), thing.key):
-            memory.created.put((place, made))
-        elif reply.success:  # a row of ours whose id is unknown must not be taken for a later one
-            memory.existing.pop(scope)
+        if made := key_in(call.row_in(reply), thing.key):  # a listing that lags may not show it before the next create
+            take(made)
         if not _ambiguous(guard, reply):
             return reply
         if before is None:
@@ -135,53 +156,62 @@ def _create(call: Call, guard: Guard, request: Request, send: Send, turn: str) -
         began = time.monotonic()
         for pause in _LOOKS:
             yield Sleep(pause)
-            rows = yield from listed(call, fields, narrow=narrow)
+            rows = yield from look()
+            new = {key: row for row in rows or () if (key := key_in(row, thing.key)) and key not in before}
+            new = {key: row for key, row in new.items() if _might_hold(fields, row) and not is_taken(key)}
+            found = yield from _matching(call, fields, new)
             with memory.lock:
                 rivals = [sent for other, (where, sent) in memory.creating.items() if other != turn and where == place]
-            new = [
-                row
-                for row in rows or ()
-                if (key := key_in(row, thing.key)) and key not in before and not memory.created.get((place, key))
-                if _holds(call, fields, row)
-            ]
-            # A row that another create under way could have made is not ours until that one has its answer.
-            if len(new) == 1 and not any(_holds(call, sent, new[0]) for sent in rivals):
-                return (yield from _recovered(call, guard, reply, place, new[0]))
+                found = {key: read for key, read in found.items() if not is_taken(key)}
+                # A row that another create under way could have made is not ours until that one has its answer.
+                if len(found) == 1:
+                    [(key, read)] = found.items()
+                    if not any(_holds(call, sent, call.row_in(read)) for sent in rivals):
+                        take(key)
+                        message = f"the server answered {reply.status} but had saved the row"
+                        call.repaired(guard, f"{message}, which was found and is returned")
+                        return Reply(call.route.success, read.headers, read.body)
             if time.monotonic() - began > 60:
                 break
-        raise _unknown(call, guard, reply, "several new rows match" if new else "no new row matches yet")
-    except BaseException:  # the row may turn up yet
-        memory.existing.pop(scope)
-        raise
+        raise _unknown(call, guard, reply, "several new rows match" if found else "no new row matches in every field")
     finally:
         with memory.lock:
             del memory.creating[turn]
 
 
-def _needs(call: Call, operation: str) -> list[str]:
-    route = call.guards.file.routes.get(operation)
-    return route.needs if route else []
+def _existing(call: Call, fields: Json) -> Steps[tuple[Keys | None, Callable[[], Steps[list[Json] | None]]]]:
+    """The keys of the rows that are there as a create begins, and the way to list the same rows again."""
+    lists = sorted(call.route.thing.lists, key=lambda key: "search" in key)  # a search may need a query
+    lags = {
+        key: guard.number or 0
+        for key in lists
+        for guard in call.on("read_lags", operation=key)
+        if not guard.detail.get("search")
+    }
+    prompt = [key for key in lists if key not in lags]
+    for among in (prompt, list(lags)):
+        if among is not prompt and among:  # a row that someone made a moment ago must show first
+            if (wait := max(lags.values()) * MARGIN) > LONGEST_WAIT:
+                break
+            yield Sleep(wait)
+        for narrow, pages in ((False, _SHORT), (True, None), (False, None)):
+            for key in among:
+                look = partial(listed, call, fields, narrow=narrow, among=[key])
+                if (rows := (yield from look(pages=pages, hurried=True))) is not None:
+                    return frozenset(key_in(row, call.route.thing.key) for row in rows), look
+    return None, partial(listed, call)
 
 
-def _keys(call: Call, rows: list[Json] | None) -> Keys | None:
-    return None if rows is None else frozenset(key_in(row, call.route.thing.key) for row in rows)
-
-
-def _existing(call: Call, scope: str, fields: Json) -> Steps[Keys | None]:
-    """The keys of the rows that are there before a create. One walk serves a minute of creates."""
-    held: tuple[Keys | None] | None = call.memory.existing.get(scope)
-    if held is None:
-        held = (_keys(call, (yield from listed(call, fields))),)
-        call.memory.existing.put(scope, held)
-    return held[0]
-
-
-def _recovered(call: Call, guard: Guard, failure: Reply, place: str, row: Json) -> Flow:
-    thing = call.route.thing
-    key = key_in(row, thing.key)
-    call.memory.created.put((place, key))
-    call.repaired(guard, f"the server answered {failure.status} but had saved the row, which was found and is returned")
-    full = yield from call.read(key, row)  # a listing may show less of a row than a read does
-    if full and call.row_in(full):
-        return Reply(call.route.success, full.headers, full.body)
-    return Reply(call.route.success, body=dotted.put({}, thing.envelope, row))
+def _matching(call: Call, fields: Json, rows: dict[Key, Json]) -> Steps[dict[Key, Reply]]:
+    """The reads of those rows that hold every field. It is empty unless all of them could be read."""
+    if len(rows) > _MOST_READS:
+        return {}
+    found = {}
+    for key, row in rows.items():
+        # Where a row has no read of its own, the listing is all that there is.
+        read = (yield from call.read(key, row)) or Reply(200, body=dotted.put({}, call.route.thing.envelope, row))
+        if not read.success:
+            return {}
+        if _holds(call, fields, call.row_in(read)):
+            found[key] = read
+    return found

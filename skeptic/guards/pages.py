@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from skeptic.contract import dotted
@@ -11,7 +12,9 @@ from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Reply, Request, Send, named
 from skeptic.guards.paging import Pager, write_query
-from skeptic.guards.values import text
+from skeptic.guards.values import digest, text
+
+_LONGEST_TRAIL = 100_000  # rows
 
 
 def keep_paging(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
@@ -49,7 +52,7 @@ def keep_paging(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
                 following = None
                 break
             return reply
-        if page and listing.id and rows and listing.identity(page[-1]) == listing.identity(rows[-1]):
+        if page and listing.id and rows and page[-1] == rows[-1]:
             following = None  # a page past the end, answered with the last page again
             break
         if listing.paging == "page" and page and len(rows) % step:
@@ -58,18 +61,18 @@ def keep_paging(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
             )
         rows += page
         last, following = reply, pager.after(asking, reply, page)
-        if following is None or len(rows) >= skip + size:
+        if following in (None, asking) or len(rows) >= skip + size:
             break
-        asking = following
+        asking = following or asking
     else:
         raise call.refuse(guard, f"The server gives {cap} rows a page. Ask for fewer with {named(listing.size)}.")
 
     assert last is not None
     call.repaired(guard, f"the server gives at most {cap} rows a page, so this page was put together from several")
     total = pager.total(last)
+    if not numbered:  # the server's cursor is past all of these rows, so none may be cut off
+        return pager.page(last, request, rows, size, total)
     reply = pager.page(last, request, rows[skip : skip + size], size, total)
-    if not numbered:
-        return reply
     leads_on = listing.next is None or listing.next_of(last.body, last.headers) is not None
     more = len(rows) > skip + size or (following is not None and leads_on)
     position = pager.first + start // size + 1 if listing.paging == "page" else start + size
@@ -81,8 +84,9 @@ class _Trail:
     """How a caller came by a cursor."""
 
     first: Request
-    ids: frozenset[str]
+    ids: tuple[str, ...]  # of the rows on one page
     before: _Trail | None
+    length: int  # in rows, with those before
     at: float = field(default_factory=time.monotonic)
 
 
@@ -91,52 +95,74 @@ def restart_walk(call: Call, guard: Guard, request: Request, send: Send) -> Flow
     if pager is None:
         call.warn(guard, "cursors expire, so use each one at once")
         return (yield from send(request))
-    trail: _Trail | None = next(filter(None, map(call.memory.cursors.get, _marks(pager, request))), None)
+    mark = _mark(pager, request)
+    trail: _Trail | None = call.memory.cursors.get(mark) or None
     reply = yield from send(request)
     statuses = (guard.detail["status"],) if guard.detail.get("status") else (400, 404, 410, 422)
     # Some servers answer an old cursor with a wrong page and no error. Only its age can tell.
     is_old = trail is None or time.monotonic() - trail.at > (guard.number or 0)
     if reply.status in statuses and (pager.rows(reply) is None or is_old):
         if trail:
-            reply = yield from _resume(call, guard, pager, trail, reply, send)
+            reply = yield from _resume(call, guard, pager, trail, mark, reply, send)
         elif not pager.at_start(request):
             call.warn(guard, "the cursor may have expired; start again from the first page and skip rows already seen")
     rows = pager.rows(reply)
     if rows is not None and (trail or pager.at_start(request)) and (following := pager.after(request, reply, rows)):
         first = trail.first if trail else replace(request, headers={})  # credentials are not kept
-        ids = frozenset(map(pager.listing.identity, rows))
-        for mark in _marks(pager, following):
-            call.memory.cursors.put(mark, _Trail(first, ids, trail))
+        ids = tuple(digest(pager.listing.identity(row)) for row in rows)
+        length = len(ids) + 1 + (trail.length if trail else 0)
+        if length <= _LONGEST_TRAIL:
+            _remember(pager, following, _Trail(first, ids, trail, length))
     return reply
 
 
-def _marks(pager: Pager, request: Request) -> list[tuple[str, ...]]:
-    """Keys for a cursor: with its filters, and without, since a caller need not repeat them."""
+def _mark(pager: Pager, request: Request) -> tuple[str, ...] | None:
+    """The key of a cursor. It includes the filters, since two listings may give out the same cursor."""
     if pager.listing.paging == "link" and pager.listing.position is None:
-        return [(pager.call.who, request.operation, str(request.path), *sorted(write_query(request.query).split("&")))]
+        return pager.call.who, request.operation, str(request.path), *sorted(write_query(request.query).split("&"))
     cursor = pager.get(request, pager.listing.position)
-    if cursor is ABSENT:
-        return []
-    bare = replace(request, query=pager.call.query_credentials, body=ABSENT)
-    return [(pager.question(asked), text(cursor)) for asked in (request, bare)]
+    return None if cursor is ABSENT else (pager.question(request), text(cursor))
 
 
-def _resume(call: Call, guard: Guard, pager: Pager, trail: _Trail, refusal: Reply, send: Send) -> Flow:
-    seen: set[str] = set()
+def _remember(pager: Pager, following: Request, trail: _Trail) -> None:
+    cursors, position = pager.call.memory.cursors, pager.listing.position
+    weight = 25 * trail.length  # an entry keeps its whole trail alive
+    mark = _mark(pager, following)
+    cursors.put(mark, trail, weight)
+    if position is None:
+        return
+    # A caller need not repeat its filters beside a cursor, as long as the cursor tells which they were.
+    bare = replace(following, query=pager.call.unlisted_query, body=ABSENT)
+    if (alone := _mark(pager, pager.put(bare, position, pager.get(following, position)))) != mark:
+        other = cursors.get(alone)
+        is_clear = other is None or (other and pager.question(other.first) == pager.question(trail.first))
+        cursors.put(alone, trail if is_clear else False, weight)
+
+
+def _resume(
+    call: Call, guard: Guard, pager: Pager, trail: _Trail, mark: tuple[str, ...] | None, refusal: Reply, send: Send
+) -> Flow:
+    seen: Counter[str] = Counter()  # two rows may share what was taken for their id
     budget = call.guards.max_pages
     step: _Trail | None = trail
     while step:
-        seen |= step.ids
+        seen.update(step.ids)
         step, budget = step.before, budget + 1
     request = replace(trail.first, headers=call.request.headers)
+    fresh = []
     for _ in range(budget):
         reply = yield from send(request)
         rows = pager.rows(reply)
         if rows is None:
             break
-        fresh = [row for row in rows if pager.listing.identity(row) not in seen]
+        for row in rows:
+            seen[id := digest(pager.listing.identity(row))] -= 1
+            if seen[id] < 0:
+                fresh.append(row)
         following = pager.after(request, reply, rows)
-        if fresh or following is None:
+        if following == request:
+            break
+        if following is None or (fresh and _mark(pager, following) != mark):
             call.repaired(guard, "the cursor had expired, so the walk was restarted and rows already seen were skipped")
             return replace(reply, body=dotted.put(reply.body, pager.listing.rows, fresh))
         request = following

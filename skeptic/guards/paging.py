@@ -31,6 +31,12 @@ def write_query(query: dict[str, Json]) -> str:
     return urlencode(pairs, errors="surrogateescape")
 
 
+def as_sent(query: dict[str, Json]) -> dict[str, Json]:
+    """A query as the server reads it: all text."""
+    texts = {name: [text(item) for item in (v if isinstance(v, list) else [v])] for name, v in query.items()}
+    return {name: items[0] if len(items) == 1 else items for name, items in texts.items() if items}
+
+
 def put_place(reply: Reply, place: str | None, value: Json) -> Reply:
     """A reply with the value at a place in its body or headers. None takes a header away."""
     if place is None:
@@ -43,7 +49,7 @@ def put_place(reply: Reply, place: str | None, value: Json) -> Reply:
 
 
 class TooLong(Exception):
-    """The listing has more pages than a guard may fetch."""
+    """The end of the listing is out of reach: it has more pages than a guard may fetch, or they do not advance."""
 
 
 @dataclass
@@ -106,8 +112,8 @@ class Pager:
     def question(self, request: Request) -> str:
         """What is being asked and by whom, whichever page of the answer is wanted."""
         bare = self.put(self.put(request, self.listing.position, ABSENT), self.listing.size, ABSENT)
-        query = sorted(write_query(bare.query).split("&"))
-        return digest(self.call.who, bare.operation, bare.path, query, bare.body or None)
+        query = as_sent(bare.query)
+        return digest(self.call.who, bare.headers.get("accept"), bare.operation, bare.path, query, bare.body or None)
 
     def rows(self, reply: Reply) -> list[Json] | None:
         return self.listing.rows_of(reply.body) if reply.success else None
@@ -128,7 +134,7 @@ class Pager:
             if listing.paging == "cursor" and not _LINK.match(str(lead)):
                 return self.put(request, listing.position, lead) if listing.position else None
             # Only the link's query is used, so that a link can never lead a guard to another host.
-            kept = request.query if self.restores_filters else self.call.query_credentials
+            kept = request.query if self.restores_filters else self.call.unlisted_query
             return replace(request, query={**kept, **parse_query(urlsplit(str(lead)).query)})
         if not rows or listing.position is None or listing.paging == "none":
             return None
@@ -140,34 +146,53 @@ class Pager:
             return self.put(request, listing.position, (self.first if position is None else position) + 1)
         return self.put(request, listing.position, (position or 0) + len(rows))
 
-    def walk(self, request: Request, send: Send, size: int | None = None) -> Steps[Walk]:
-        """Every row once, from the first page on."""
+    def says_more(self, reply: Reply) -> bool:
+        more = read_place(self.listing.has_more, reply.body, reply.headers)
+        return more in (True, "true") or (more is None and self.listing.next_of(reply.body, reply.headers) is not None)
+
+    def walk(
+        self, request: Request, send: Send, size: int | None = None, *, pages: int | None = None, onward: bool = False
+    ) -> Steps[Walk]:
+        """Every row once, from the first page on, or `onward` from the request's own position."""
         listing = self.listing
-        request = self.put(request, listing.position, ABSENT)
+        request = request if onward else self.put(request, listing.position, ABSENT)
         if size := size or self.route.largest:
             request = self.put(request, listing.size, size)
         found: list[Json] = []
         seen: set[str] = set()
         first = None
-        for page in range(1, self.call.guards.max_pages + 1):
+        budget = self.call.guards.max_pages
+        for page in range(1, min(pages or budget, budget) + 1):
             reply = yield from send(request)
             rows = self.rows(reply)
             if rows is None:
                 past_end = first is not None and listing.paging == "page" and reply.status in (404, 416)
                 return Walk(first, found, page) if first and past_end else Walk(reply, None, page)
             first = first or reply
-            fresh = [row for row in rows if listing.identity(row) not in seen]
-            seen.update(map(listing.identity, rows))
+            # Whole rows are compared, since the field that was taken for their id may not be one.
+            fresh = [row for row in rows if repr(row) not in seen]
+            seen.update(map(repr, rows))
             # Rows without ids may be equal and still be two.
             found += fresh if listing.id or not fresh else rows
             following = self.after(request, reply, rows)
             counted = listing.paging in ("page", "offset", "last_id")
             # Some servers answer a page past the end with the last page again.
             stuck = following == request or (counted and not fresh and self._last(reply, found))
+            if self._is_cut_short(request, reply, rows, stuck and not fresh):
+                break
             if following is None or stuck or (counted and self.trusts_counts and self.total(reply) == len(found)):
                 return Walk(first, found, page)
             request = following
         raise TooLong
+
+    def _is_cut_short(self, request: Request, reply: Reply, rows: list[Json], repeats: bool) -> bool:
+        """Whether there may be more rows, and no way on to them."""
+        if self.listing.paging != "none":
+            return repeats and bool(rows) and self.says_more(reply)
+        total = self.total(reply)
+        if self.trusts_counts and (total is not None or self.says_more(reply)):
+            return self.says_more(reply) or (total or 0) > len(rows)
+        return len(rows) == self.size(request) != total
 
     def _last(self, reply: Reply, found: list[Json]) -> bool:
         """Whether a page with nothing new on it is the end, and not rows pushed along by other writers."""
@@ -177,7 +202,7 @@ class Pager:
     def page(self, reply: Reply, request: Request, rows: list[Json], size: int, total: int | None) -> Reply:
         """The reply with these rows in it, and its echoes of size, position and page count put right."""
         listing = self.listing
-        reply = replace(reply, body=dotted.put(reply.body, listing.rows, rows))
+        reply = put_place(replace(reply, body=dotted.put(reply.body, listing.rows, rows)), "header:etag", None)
         echoes: dict[str | None, Json] = {listing.size: size}
         if listing.paging in ("page", "offset"):
             position = whole(self.get(request, listing.position))

@@ -12,19 +12,28 @@ from decimal import Decimal
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.guards.call import Call
+from skeptic.guards.deletions import asks_for_deleted, has_deleted
 from skeptic.guards.file import Guard
-from skeptic.guards.freshness import is_deleted
 from skeptic.guards.messages import Request, named
 from skeptic.guards.paging import Pager
-from skeptic.guards.values import DATE, each, key_in, moment, number, rank, text
+from skeptic.guards.values import DATE, each, moment, number, rank, text
 
 Rows = list[Json]
 _ABOUT_ORDER = re.compile("sort|order|direction", re.IGNORECASE)
+_FAR = 2**31 - 1
+_EVERY = ("all", "any", "*")
 _MATCHES: dict[str, Callable[[str, str], bool]] = {
     "exact": operator.eq,
     "prefix": str.startswith,
     "substring": operator.contains,
 }
+
+
+class Unfit(Exception):
+    """The server's answer does not fit what the guard takes its parameter to mean, so the guard must stand back."""
+
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
 
 
 @dataclass
@@ -39,6 +48,8 @@ class Plan:
     widened: list[str] = field(default_factory=list)
     rewalk: Guard | None = None
     ask_server: list[tuple[Request, set[str]]] = field(default_factory=list)  # each set is filled with the answer
+    ignored: list[tuple[Guard, Callable[[Rows], Rows]]] = field(default_factory=list)  # filters said to do nothing
+    deleted: list[Guard] = field(default_factory=list)
 
     def sent(self, guard: Guard) -> Json:
         return self.pager.get(self.request, guard.parameter)
@@ -57,6 +68,8 @@ class Plan:
             return test(rows)
 
         self.tests.append(checked)
+        if guard.kind == "parameter_ignored":
+            self.ignored.append((guard, test))
         self.reasons.append((guard, f"{named(guard.parameter)} was applied to the whole listing here, as documented"))
 
 
@@ -115,10 +128,13 @@ def _readings(plan: Plan, guard: Guard) -> tuple[Callable[[Json], bool], Callabl
 
 def _filter(plan: Plan, guard: Guard) -> None:
     strict, generous = _readings(plan, guard)
-    # Rows that all fit some reading of the filter suggest that the server did apply it.
-    plan.keep(
-        guard, guard.detail["field"], lambda rows: rows if all(map(generous, rows)) else list(filter(strict, rows))
-    )
+
+    def filtered(rows: Rows) -> Rows:
+        kept = list(filter(strict, rows))
+        # Rows that all fit some reading of the filter suggest that the server did apply it.
+        return rows if all(map(generous, rows)) or (not kept and text(plan.sent(guard)).lower() in _EVERY) else kept
+
+    plan.keep(guard, guard.detail["field"], filtered)
 
 
 def _match(plan: Plan, guard: Guard) -> None:
@@ -132,15 +148,34 @@ def _match(plan: Plan, guard: Guard) -> None:
     strict, generous = _readings(plan, guard)
     # Where the docs leave room (they state the case, say, and not whether a prefix will do), the server decides.
     served: set[str] = set()
-    if match not in _MATCHES or ignore_case is None:
-        plan.ask_server.append((plan.wide, served))
+    has_room = match not in _MATCHES or ignore_case is None
+    plan.ask_server.append((plan.wide, served))
     plan.wide = plan.pager.put(plan.wide, guard.parameter, ABSENT)
-    identity = plan.pager.listing.identity
-    plan.keep(
-        guard,
-        detail["field"],
-        lambda rows: [row for row in rows if strict(row) or (identity(row) in served and generous(row))],
-    )
+    identity, sent = plan.pager.listing.identity, plan.sent(guard)
+    words = [
+        word for item in (sent if isinstance(sent, list) else [sent]) for word in re.findall(r"[^\W_]+", text(item))
+    ]
+
+    def is_akin(row: Json) -> bool:
+        held = str(list(each(row, detail["field"]))).casefold()
+        return not words or generous(row) or any(word.casefold() in held for word in words)
+
+    def matched(rows: Rows) -> Rows:
+        # A row that the server finds by no likeness of this field was found by another.
+        if served & {identity(row) for row in rows} - {identity(row) for row in rows if is_akin(row)}:
+            raise Unfit(guard)
+        kept = [row for row in rows if strict(row) or (has_room and identity(row) in served and generous(row))]
+        theirs = [row for row in rows if identity(row) in served]
+        others = [name for name, value in dotted.leaves(theirs[0]) if value == sent] if theirs else []
+        if (
+            kept != theirs
+            and detail["field"] not in others
+            and any(theirs == [row for row in rows if dotted.get(row, n) == sent] for n in others)
+        ):
+            raise Unfit(guard)  # another field explains just what was served
+        return kept
+
+    plan.keep(guard, detail["field"], matched)
 
 
 def _bound(plan: Plan, guard: Guard, widen: bool = True) -> None:
@@ -157,7 +192,7 @@ def _bound(plan: Plan, guard: Guard, widen: bool = True) -> None:
         plan.widened.append(guard.parameter or "")
     by_day = bool(DATE.fullmatch(text(sent)))
 
-    def within(row: Json) -> bool:
+    def within(row: Json, edge: tuple[int, Json] = edge) -> bool:
         value = dotted.get(row, name)
         if value in (None, ABSENT):
             return False
@@ -168,7 +203,16 @@ def _bound(plan: Plan, guard: Guard, widen: bool = True) -> None:
             )
         return inclusive if at == edge else (at > edge) == (side == "lower")
 
-    plan.keep(guard, name, lambda rows: list(filter(within, rows)))
+    def bounded(rows: Rows) -> Rows:
+        # A server that only misplaces the edge serves no row far beyond it. If it does, it bounds another field.
+        far = _wider(_wider(sent, side, None), side, None) if widen and not guard.detail.get("factor") else ABSENT
+        if far is not ABSENT and plan.pager.get(plan.wide, guard.parameter) is not ABSENT:
+            valued = [row for row in rows if dotted.get(row, name) not in (None, ABSENT)]
+            if not all(within(row, rank(far)) for row in valued):
+                raise Unfit(guard)
+        return list(filter(within, rows))
+
+    plan.keep(guard, name, bounded)
 
 
 def _wider(sent: Json, side: str, factor: Json) -> Json:
@@ -179,12 +223,25 @@ def _wider(sent: Json, side: str, factor: Json) -> Json:
         wide = (min(edges) if side == "lower" else max(edges)) + sign
         return int(wide) if wide == int(wide) or amount == int(amount) else float(wide)
     instant = moment(sent)
-    assert instant is not None
+    if instant is None:
+        return ABSENT
     try:
         day = (instant + timedelta(days=sign)).date().isoformat()
     except OverflowError:
         return ABSENT
     return day + str(sent)[10:]  # a day wider, and otherwise spelt as the caller spelt it
+
+
+def impossible(plan: Plan, guard: Guard) -> Json:
+    """A value of the guard's filter that no row should pass, or ABSENT."""
+    sent, side = plan.sent(guard), guard.detail.get("side")
+    if text(sent).lower() in ("true", "false") or guard.detail.get("partial") or isinstance(sent, list | dict):
+        return ABSENT  # a server may ignore just these
+    if side not in ("lower", "upper"):
+        return _FAR if number(sent) is not None else "zq-no-such-value"
+    if number(sent) is not None:
+        return _FAR if side == "lower" else -_FAR
+    return ("2999-01-01" if side == "lower" else "1971-01-01") + str(sent)[10:] if moment(sent) else ABSENT
 
 
 def _order(plan: Plan, guard: Guard) -> None:
@@ -228,14 +285,12 @@ def _count(plan: Plan, guard: Guard) -> None:
 
 
 def _deleted(plan: Plan, guard: Guard) -> None:
-    call = plan.call
-    if any(re.search("(?i)delet|trash", name) for name in plan.pager.inputs(plan.request)):
-        return  # the caller is asking about deleted rows
+    if asks_for_deleted(plan.call, guard, list(plan.pager.inputs(plan.request))):
+        return
     if guard.detail.get("when") and plan.pager.get(plan.request, guard.detail["when"]) is ABSENT:
         return
-    if guard.detail.get("marker") or call.memory.deleted.get((call.origin, guard.id)):
-        key = call.route.thing.key
-        plan.tests.append(lambda rows: [row for row in rows if not is_deleted(call, guard, key_in(row, key), row)])
+    if guard.detail.get("marker") or has_deleted(plan.call, guard):
+        plan.deleted.append(guard)
         plan.reasons.append((guard, "deleted rows were left out"))
 
 

@@ -15,14 +15,17 @@ from skeptic.guards.inputs import JSON_TYPES
 from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, Reply, Request, Send, named
 from skeptic.guards.values import change, each, identical, key_in, number, text, whole
+from skeptic.guards.view import concerns
 
+_OF_AN_INPUT = ("parameter_ignored", "bound_differs", "match_differs", "value_truncated")
+_NOT_DONE = (202, 206, 207)
 _MILLISECONDS = 10**11  # the year 1973 in milliseconds, and 5138 in seconds
 
 
 def warn(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     if guard.kind == "annotation_false":
         call.warn(guard, "this call changes state although it is marked as harmless; treat it as a write")
-    else:
+    elif guard.kind not in _OF_AN_INPUT or concerns(guard, request):
         call.warn(guard, f"{named(guard.parameter or 'this call')} differs from the docs; see {guard.id} in TOOLS.md")
     return (yield from send(request))
 
@@ -37,6 +40,11 @@ def explain_missing(call: Call, guard: Guard, request: Request, send: Send) -> F
 
 def raise_error(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
+    key = key_in(call.row_in(reply), call.route.thing.key)
+    if (
+        key and call.route.reads and key == call.key()
+    ):  # the row that was asked for, which tells of a failure of its own
+        return reply
     if reply.success and (_is_failure(reply.body) or (call.route.method == "TOOL" and tells_of_failure(reply.body))):
         raise call.refuse(guard, "The call failed, although the server marked its answer as a success.", reply.body)
     return reply
@@ -129,14 +137,21 @@ def map_status(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
         if actual is not None or not reply.success:
             call.warn(guard, "this status may not mean what the docs say")
         return reply
-    certain = (situation == "success" and reply.success and documented < 300) or (
+    certain = (situation == "success" and reply.success and documented < 300 and actual not in _NOT_DONE) or (
         situation == "invalid" and {actual, documented} == {400, 422}
     )
     if situation == "missing" and reply.success and call.route.key == thing.read:
         row = call.row_in(reply)
         if row and (not thing.key or key_in(row, thing.key)):
             return reply
-        certain = reply.body is ABSENT or isinstance(reply.body, dict | list | None)
+        if reply.body is ABSENT and reply.status != 204 and reply.headers.get("content-length") != "0":
+            return reply  # the row in another format
+        certain = not row and (reply.body is ABSENT or isinstance(reply.body, dict | list | None))
+        if row and not (certain := _is_failure(reply.body)):  # a row may come without its key, if fields were chosen
+            rows = yield from listed(call)
+            if any(key_in(each, thing.key) == call.key() for each in rows or ()):
+                return reply
+            certain = rows is not None and not request.query
     elif situation in ("missing", "exists") and call.route.key == thing.read and actual not in (401, 429):
         rows = yield from listed(call)
         row = next((row for row in rows or () if key_in(row, thing.key) == call.key()), None)

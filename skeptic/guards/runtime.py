@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from skeptic.contract.errors import InputError
-from skeptic.guards import freshness, inputs, once, pages, replies, view, writes
+from skeptic.guards import deletions, freshness, inputs, once, pages, replies, view, writes
 from skeptic.guards.call import Call, Layer
-from skeptic.guards.file import Guard, Route, Source, read_guards
+from skeptic.guards.file import Guard, Route, Source, is_under, read_guards
 from skeptic.guards.memory import Memory
 from skeptic.guards.messages import Flow, Reply, Request, Send, Sleep
 from skeptic.guards.plans import PLANNERS
@@ -34,12 +34,13 @@ _ORDER: list[tuple[tuple[str, ...], Layer | Together]] = [
     (("update_clobbers",), writes.merge_first),
     (("replace_merges",), writes.clear_explicitly),
     (("batch_partial",), writes.split_batch),
-    (("watch delete_incomplete",), freshness.note_delete),
+    (("watch delete_incomplete",), deletions.note_delete),
     (("error_after_commit",), once.look_before_retry),
+    (("watch listing",), freshness.note_change),
     (("watch read_lags",), freshness.note_write),
     (("read_lags",), freshness.wait_for_writes),
     (("unit_differs",), replies.warn_unit),
-    (("delete_incomplete",), freshness.hide_deleted),
+    (("delete_incomplete",), deletions.hide_deleted),
     (tuple(PLANNERS), view.whole_listing),
     (("limit_capped",), pages.keep_paging),
     (("rows_hidden",), pages.send_flag),
@@ -70,6 +71,11 @@ class Guards:
         self.file = read_guards(source, without)
         self.merge, self.max_pages, self.hook = merge, max_pages, hook
         self.memory = Memory()
+        self.request_keys = {
+            guard.parameter.lower()
+            for guard in self.file.every_guard
+            if guard.parameter and guard.kind in ("not_idempotent", "precondition_ignored")
+        }
         attached: dict[str, list[tuple[str, Guard]]] = {}
         for guard in self.file.guards:
             for role, key in self._places(guard):
@@ -81,7 +87,10 @@ class Guards:
         routes = self.file.routes
         keys = list(routes) if guard.operation == "*" else [guard.operation]
         route = routes.get(guard.operation)
+        if guard.detail.get("unfit"):
+            return [("unfit", key) for key in keys]
         watched: list[str] = []
+        changes = [key for key, other in routes.items() if route and not other.reads and _may_change(other, route)]
         if route and route.thing.name and guard.kind == "unit_differs" and guard.detail.get("epoch"):
             # Only reads are tested, and writes return the same row. This guard checks each value, so it is safe there.
             alike = [g for g in self.file.guards if (g.kind, g.parameter) == (guard.kind, guard.parameter)]
@@ -89,8 +98,8 @@ class Guards:
                 keys += [key for key, other in routes.items() if other.thing is route.thing and not other.reads]
         if route and guard.kind in ("read_lags", "delete_incomplete"):
             thing = route.thing
-            changes = [key for key, other in routes.items() if thing.name and other.thing is thing and not other.reads]
             if guard.kind == "read_lags":
+                changes = [key for key in changes if routes[key].thing is thing]
                 seen = guard.detail.get("writes") or changes
                 # A row that comes late from one create comes late from a bulk create too.
                 bulk = [key for key in changes if thing.create in seen and key not in (*thing.updates, thing.delete)]
@@ -100,7 +109,10 @@ class Guards:
             if not route.reads and thing.read:  # the finding names the write, and it is the read that goes wrong
                 keys = [thing.read]
         role = "rehearsal" if guard.detail.get("role") == "rehearsal" else guard.kind
-        return [(role, key) for key in keys] + [(f"watch {guard.kind}", key) for key in dict.fromkeys(watched)]
+        places = [(role, key) for key in keys] + [(f"watch {guard.kind}", key) for key in dict.fromkeys(watched)]
+        if route and route.listing and guard.kind in PLANNERS:
+            places += [("watch listing", key) for key in changes]
+        return places
 
     def covers(self, operation: str) -> bool:
         return operation in self._layers or (self.hook is not None and operation in self.file.routes)
@@ -110,11 +122,11 @@ class Guards:
         kinds = ("error_after_commit", "not_idempotent")
         return any(guard.kind in kinds and guard.operation in (route.key, "*") for guard in self.file.guards)
 
-    def apply(self, request: Request, *, aside: bool = False) -> Flow:
+    def apply(self, request: Request, *, aside: bool = False, unhidden: bool = False, hurried: bool = False) -> Flow:
         """The steps of one guarded call. The reply lists what was done."""
         if not self.covers(request.operation):
             return (yield from _send(request))
-        call = Call(self, self.file.routes[request.operation], request, aside)
+        call = Call(self, self.file.routes[request.operation], request, aside, unhidden, hurried)
         send: Send = _send
         for layer, guards in reversed(self._layers.get(request.operation, [])):
             send = partial(layer, call, guards, send=send)
@@ -123,6 +135,11 @@ class Guards:
         else:
             reply = yield from send(request)
         return replace(reply, actions=tuple(call.actions))
+
+
+def _may_change(write: Route, read: Route) -> bool:
+    """A write of the same resource, or under its path, as is the restoring of a row."""
+    return bool(read.thing.name and write.thing is read.thing) or is_under(write.path, read.path)
 
 
 def _stack(found: list[tuple[str, Guard]]) -> list[tuple[Any, Guard | list[Guard]]]:

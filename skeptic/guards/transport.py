@@ -32,7 +32,7 @@ class Transport:
         without: ids of guards to switch off.
         merge: lets a guard add current values to an update that would reset them, even without If-Match.
         max_pages: how many pages a guard may fetch to correct one listing.
-        base_url: guard only calls under this URL, in place of the file's base path on any host.
+        base_url: guard only calls under this URL, in place of the one that was tested.
         """
         if not isinstance(guards, Guards):
             guards = Guards(guards, without=without, merge=merge, max_pages=max_pages)
@@ -71,7 +71,10 @@ class Transport:
         response = wire.untouched(reply)
         if response is None:
             headers, content = wire.rebuilt(reply)
-            response = self._library.Response(reply.status, headers=headers, stream=self._library.ByteStream(content))
+            lines = [(name, value) for name, value in headers.items() if name != "set-cookie"]
+            if reply.source:  # cookies cannot share a line
+                lines += [("set-cookie", each) for each in reply.source.response.headers.get_list("set-cookie")]
+            response = self._library.Response(reply.status, headers=lines, stream=self._library.ByteStream(content))
         response.headers.update(wire.report(reply))
         return response
 

@@ -11,8 +11,9 @@ from decimal import Decimal
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards.digits import Spelt, dumps
 
-_NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,3})?", re.ASCII)
 DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
@@ -39,7 +40,7 @@ def moment(value: Json) -> datetime | None:
 
 def text(value: Json) -> str:
     """A value as a query string spells it."""
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+    return value if isinstance(value, str) else dumps(value)
 
 
 def rank(value: Json) -> tuple[int, Json]:
@@ -47,7 +48,8 @@ def rank(value: Json) -> tuple[int, Json]:
     if (amount := number(value)) is not None:
         return 0, amount
     if (instant := moment(value)) is not None:
-        return 1, instant
+        finer = re.search(r":\d\d[.,]\d{6}(\d+)", value)  # a datetime stops at microseconds
+        return 1, (instant, finer[1].rstrip("0") if finer else "")
     return 2, text(value)
 
 
@@ -62,14 +64,22 @@ def same(sent: Json, stored: Json, *, loosely: bool = False) -> bool:
     if stored is ABSENT:
         return sent is None
     if (first := moment(sent)) and (second := moment(stored)):
-        return abs((first - second).total_seconds()) < 1 if loosely else first == second
+        return abs((first - second).total_seconds()) < 1 if loosely else rank(sent) == rank(stored)
     if isinstance(sent, str) and isinstance(stored, str):
         return sent.strip().casefold() == stored.strip().casefold() if loosely else sent == stored
     return rank(sent) == rank(stored)
 
 
 def digest(*parts: Json) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:20]
+    return hashlib.sha256(json.dumps(_spelt_out(parts), sort_keys=True, default=repr).encode()).hexdigest()[:20]
+
+
+def _spelt_out(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {name: _spelt_out(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_spelt_out(item) for item in value]
+    return {"": value.digits} if isinstance(value, Spelt) else value
 
 
 def each(value: Json, path: str) -> Iterator[Json]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,14 +11,18 @@ from urllib.parse import quote, unquote, urlsplit
 
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
-from skeptic.guards.file import Route
+from skeptic.guards.caller import FRAMING
+from skeptic.guards.digits import dumps, loads
+from skeptic.guards.file import Route, origin_of
 from skeptic.guards.messages import HEADER, Reply, Request
 from skeptic.guards.paging import parse_query, write_query
 from skeptic.guards.runtime import Guards
 from skeptic.guards.values import identical, text
 
+log = logging.getLogger("skeptic.guards")
+
 _HOLE = re.compile(r"\{([^}]*)\}")
-_FRAMING = ("content-length", "content-encoding", "transfer-encoding", "content-md5", "digest", "content-digest")
+_MOST_STRANGERS = 100
 
 
 def is_json(headers: Mapping[str, str]) -> bool:
@@ -34,25 +38,21 @@ def worth_reading(status: int, headers: Mapping[str, str]) -> bool:
 
 def _parse(content: bytes | None) -> Json:
     try:
-        return json.loads(content) if content else ABSENT
+        return loads(content) if content else ABSENT
     except (ValueError, RecursionError):
         return ABSENT
-
-
-def _origin(url: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
 class Router:
     """Finds the operation of a URL. Most calls match none, so that case is one regular expression."""
 
     def __init__(self, guards: Guards, base_url: str | None = None) -> None:
-        if base_url is not None and not re.match(r"https?://[^/]", base_url):
-            raise InputError(f"base_url must start with http:// or https://, not {base_url!r}.")
+        if base_url is not None and not origin_of(base_url := str(base_url)):
+            raise InputError(f"base_url must start with http:// or https:// and name a host, not {base_url!r}.")
         self.guards = guards
         self.base = (guards.file.base_path if base_url is None else urlsplit(base_url).path).rstrip("/")
-        self._origin = _origin(base_url) if base_url else None
+        self._origin = origin_of(base_url) if base_url else guards.file.origin
+        self._strangers: set[str] = set()
         self._routes: dict[str, list[tuple[re.Pattern[str], Route]]] = {}
         # A fixed segment wins over a parameter, from the left.
         for route in sorted(guards.file.routes.values(), key=lambda r: ["{" in part for part in r.path.split("/")]):
@@ -70,12 +70,24 @@ class Router:
 
     def match(self, method: str, url: str) -> tuple[Route, dict[str, Json]] | None:
         """The guarded operation at a URL, with the values in its path."""
-        found = self.find(method, url)
-        return found if found and self.guards.covers(found[0].key) else None
+        found = self._at_path(method, url)
+        if found is None or not self.guards.covers(found[0].key):
+            return None
+        if self._origin in ("", origin := origin_of(url)):
+            return found
+        if origin not in self._strangers and len(self._strangers) < _MOST_STRANGERS:
+            self._strangers.add(origin)
+            log.warning(
+                "The guards are for %s, so calls to %s are not guarded. To guard them, give base_url.",
+                self._origin,
+                origin,
+            )
+        return None
 
     def find(self, method: str, url: str) -> tuple[Route, dict[str, Json]] | None:
-        if self._origin and _origin(url) != self._origin:
-            return None
+        return self._at_path(method, url) if self._origin in ("", origin_of(url)) else None
+
+    def _at_path(self, method: str, url: str) -> tuple[Route, dict[str, Json]] | None:
         path = urlsplit(url).path
         for pattern, route in self._routes.get(method, ()):
             if found := pattern.fullmatch(path):
@@ -108,6 +120,7 @@ class Translator:
         url: str,
         headers: Iterable[tuple[str, str]],
         content: bytes | None,
+        identity: str = "",
     ) -> None:
         """`content` is None when there is a body that was not read."""
         self._router, self._url = router, url
@@ -117,7 +130,7 @@ class Translator:
         lowered = {name.lower(): value for name, value in headers}
         opaque = body is ABSENT and content != b""
         self.request = Request(
-            self.route.key, path, parse_query(parts.query), lowered, body, opaque, self._root + parts.path
+            self.route.key, path, parse_query(parts.query), lowered, body, opaque, self._root + parts.path, identity
         )
 
     def outgoing(self, request: Request) -> Outgoing | None:
@@ -135,11 +148,11 @@ class Translator:
             url += "?" + write_query(request.query)
         if request.operation == original.operation and identical(request.body, original.body):
             return Outgoing(route.method, url, request.headers, None)
-        headers = {name: value for name, value in request.headers.items() if name not in _FRAMING}
+        headers = {name: value for name, value in request.headers.items() if name not in FRAMING}
         if request.body is ABSENT:
             return Outgoing(route.method, url, headers, b"")
         headers.setdefault("content-type", "application/json")
-        return Outgoing(route.method, url, headers, json.dumps(request.body).encode())
+        return Outgoing(route.method, url, headers, dumps(request.body).encode())
 
 
 def _segment(value: Json) -> str:
@@ -163,8 +176,8 @@ def untouched(reply: Reply) -> Any:
 
 
 def rebuilt(reply: Reply) -> tuple[dict[str, str], bytes]:
-    headers = {name: value for name, value in reply.headers.items() if name not in _FRAMING}
-    content = b"" if reply.body is ABSENT else json.dumps(reply.body).encode()
+    headers = {name: value for name, value in reply.headers.items() if name not in FRAMING}
+    content = b"" if reply.body is ABSENT else dumps(reply.body).encode()
     if content and not is_json(headers):
         headers["content-type"] = "application/json"
     return {**headers, "content-length": str(len(content))}, content

@@ -125,7 +125,9 @@ def _tag(version: Json) -> str:
 def split_batch(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     place, step = guard.parameter or "", int(guard.number or 0)
     entries = dotted.get(request.body, place)
-    if not step or not isinstance(entries, list):
+    # Where a call sets the whole list, each part would undo the one before.
+    replaces = call.route.method == "PUT" or call.route.key in call.route.thing.updates
+    if not step or not isinstance(entries, list) or (replaces and len(entries) > step):
         call.warn(guard, "a batch may be applied only in part; check that every entry arrived")
         return (yield from send(request))
     if len(entries) <= step:
@@ -168,8 +170,11 @@ def _verify(call: Call, guard: Guard, reply: Reply, sent: int) -> Steps[None]:
 
 def _joined(parts: list[Json], sizes: list[int]) -> Json:
     """One reply from several: lists are joined and counts of entries added up."""
-    if all(isinstance(part, list) for part in parts):
-        return [item for part in parts for item in part]
+    if any(isinstance(part, list) for part in parts) and all(isinstance(part, list | None) for part in parts):
+        return [item for part in parts for item in part or ()]
     if all(isinstance(part, dict) for part in parts):
-        return {name: _joined([part.get(name) for part in parts], sizes) for name in parts[-1]}
-    return sum(sizes) if parts == sizes else parts[-1]
+        return {
+            name: _joined([part.get(name) for part in parts], sizes)
+            for name in dict.fromkeys(n for part in parts for n in part)
+        }
+    return sum(sizes) if parts == sizes else next((part for part in reversed(parts) if part is not None), None)

@@ -17,7 +17,7 @@ from skeptic.contract.effects import effect
 from skeptic.contract.errors import InputError
 from skeptic.contract.listing import Listing
 from skeptic.contract.model import Operation
-from skeptic.guards.file import FILE, read_guards
+from skeptic.guards.file import FILE, is_under, origin_of, read_guards
 from skeptic.publish.files import write, write_json
 
 log = logging.getLogger("skeptic")
@@ -56,7 +56,7 @@ _NAMES = {
 }
 # What guards read of a finding's detail. The rest is about how it was found, and differs from run to run.
 _DETAILS = {
-    "nested",
+    *("nested", "unfit"),
     *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
     *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
     *("status", "statuses", "situation", "documented", "actual", "expected", "found"),
@@ -70,6 +70,8 @@ _LARGEST_PAGE = 1000
 def guard_name(finding: Finding) -> str:
     """What the finding's guard does, in a word or three."""
     kind, detail = finding.kind, finding.detail
+    if detail.get("unfit"):
+        return "warn"
     if detail.get("role") == "rehearsal":
         return "refuse-rehearsal"
     can_act = {
@@ -126,10 +128,13 @@ def compile_guards(report: Report, *, off: Collection[str] = (), every_operation
     findings = sorted((each for each in report.findings if each.published), key=lambda f: (len(f.id), f.id))
     known = report.contract.operations
     keys = set(known) if every_operation else _needed(report, findings)
+    # The address of an MCP server is of no use to a guard, and its path may hold a key.
+    origin = "" if any(each.method == "TOOL" for each in known.values()) else origin_of(report.target)
     return {
         "format": 1,
-        "base_path": urlsplit(report.target).path.rstrip("/") if re.match("https?://", report.target) else "",
-        "guards": [_guard(finding, finding.id not in off) for finding in findings],
+        "origin": origin,
+        "base_path": urlsplit(report.target).path.rstrip("/") if origin else "",
+        "guards": [_guard(report, finding, finding.id not in off) for finding in findings],
         "operations": {key: _operation(report, known[key], findings) for key in sorted(keys)},
         "resources": {
             name: {
@@ -142,9 +147,12 @@ def compile_guards(report: Report, *, off: Collection[str] = (), every_operation
     }
 
 
-def _guard(finding: Finding, enabled: bool) -> dict[str, Any]:
+def _guard(report: Report, finding: Finding, enabled: bool) -> dict[str, Any]:
     value = finding.value
     detail = {name: item for name, item in sorted(finding.detail.items()) if name in _DETAILS}
+    if finding.kind == "unknown_parameter_accepted":
+        # Unless the docs say that other names are refused, the server may take some, such as a filter on any field.
+        detail |= {"closed": finding.basis == "contradiction", "fields": _row_fields(report, finding)}
     if finding.kind == "default_differs":
         detail.pop("actual", None)  # it may be a time or an id
     if finding.kind == "read_lags" and isinstance(value, int | float):
@@ -166,6 +174,12 @@ def _guard(finding: Finding, enabled: bool) -> dict[str, Any]:
     }
 
 
+def _row_fields(report: Report, finding: Finding) -> list[str]:
+    listing, operation = report.model.listings.get(finding.operation), report.contract.operations.get(finding.operation)
+    rows = operation.result.at(listing.rows) if listing and operation and operation.result else None
+    return sorted((rows.items or rows).properties) if rows else []
+
+
 def _needed(report: Report, findings: list[Finding]) -> set[str]:
     known = report.contract.operations
     keys = {finding.operation for finding in findings}
@@ -175,6 +189,8 @@ def _needed(report: Report, findings: list[Finding]) -> set[str]:
         resource = report.model.resource_of(finding.operation)
         keys.update(resource.operations if resource else (), finding.detail.get("writes") or ())
         keys.add(finding.detail.get("delete") or "")
+        if finding.kind == "delete_incomplete" and (read := known.get(finding.operation)):  # any may restore a row
+            keys.update(key for key, each in known.items() if each.method != "GET" and is_under(each.path, read.path))
     keys &= set(known)
     # Without its own entry, GET /items/search would be taken for GET /items/{id}.
     patterns = [re.compile(".+".join(map(re.escape, re.split(r"\{[^}]*\}", key)))) for key in keys if "{" in key]
@@ -202,6 +218,7 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
         "needs": list(binds or body.get("required", ())) if is_tool else re.findall(r"\{([^}]*)\}", operation.path),
         "binds": {name: list(bound) for name, bound in sorted(binds.items())},
         "headers": sorted(parameter.name.lower() for parameter in operation.located("header")),
+        "query": sorted(body.get("properties", ()) if is_tool else (each.name for each in operation.located("query"))),
         "resource": resource.name if resource else None,
     }
     inputs = {each.name: each.schema.standalone() for each in operation.located("query")}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping
@@ -18,6 +17,7 @@ from skeptic.contract import dotted
 from skeptic.contract.errors import InputError, TargetError
 from skeptic.guards import GuardedTransport, GuardRefused, OutcomeUnknown
 from skeptic.guards.call import Call
+from skeptic.guards.digits import dumps
 from skeptic.guards.messages import HEADER, Flow, Request, Send
 from skeptic.guards.wire import Router
 from skeptic.publish.scope import included
@@ -179,7 +179,7 @@ class Proxy:
 
 async def _answer(respond: Respond, status: int, code: str, message: str, **more: Any) -> None:
     error = {"code": code, "message": message} | {name: value for name, value in more.items() if value is not None}
-    content = json.dumps({"error": error}).encode()
+    content = dumps({"error": error}).encode()
     headers = {"content-type": "application/json", "content-length": str(len(content))}
     if "guard" in more:
         headers[HEADER.lower()] = f"{more['guard']} {code}".strip()

@@ -1,15 +1,16 @@
-"""Reads what response headers say about waiting and quotas."""
+"""Reads what response headers say about quotas."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+
+from skeptic.guards.waits import REMAINING, reset_of, retry_after
+
+__all__ = ["Quota", "quotas", "retry_after"]
 
 _NUMBER = re.compile(r"\s*(\d{1,18}(?:\.\d+)?)", re.ASCII)
-_REMAINING = re.compile(r"((?:x-)?rate-?limit)-remaining(.*)")
 _WINDOWS = {"-second": 1.0, "-minute": 60.0, "-hour": 3600.0, "-day": 86400.0}
 
 
@@ -21,23 +22,12 @@ class Quota:
     reset: float | None  # seconds from now
 
 
-def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """Seconds to wait. A date is read against the server's own clock when it sends one."""
-    text = headers.get("retry-after")
-    if text is None:
-        return None
-    if found := _NUMBER.fullmatch(text.strip()):
-        return float(found[1])
-    moment = _date(text)
-    return None if moment is None else max(0.0, moment - (_date(headers.get("date", "")) or now))
-
-
 def quotas(headers: Mapping[str, str], now: float) -> Iterator[Quota]:
     """From the IETF draft's RateLimit fields, old and new, and from the X-RateLimit family."""
     for name, text in headers.items():
-        if (found := _REMAINING.fullmatch(name)) and (remaining := _number(text)) is not None:
+        if (found := REMAINING.fullmatch(name)) and (remaining := _number(text)) is not None:
             family, window = found.groups()
-            reset = _reset(headers.get(f"{family}-reset{window}", ""), now)
+            reset = reset_of(family, window, headers, now)
             limit = _number(headers.get(f"{family}-limit{window}", ""))
             yield Quota(name, remaining, limit, _WINDOWS.get(window) if reset is None else reset)
     field = headers.get("ratelimit", "")
@@ -59,22 +49,3 @@ def _members(text: str) -> dict[str, float]:
 
 def _number(text: str) -> float | None:
     return float(found[1]) if (found := _NUMBER.match(text)) else None
-
-
-def _reset(text: str, now: float) -> float | None:
-    """A reset is given as seconds left, as a moment in epoch seconds or milliseconds, or as a date."""
-    if found := _NUMBER.fullmatch(text.strip().removesuffix("s")):
-        value = float(found[1])
-        return value if value < 1e9 else max(0.0, (value / 1000 if value > 1e12 else value) - now)
-    moment = _date(text)
-    return None if moment is None else max(0.0, moment - now)
-
-
-def _date(text: str) -> float | None:
-    for parse in (parsedate_to_datetime, datetime.fromisoformat):
-        try:
-            moment = parse(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (OverflowError, ValueError):
-            continue
-    return None

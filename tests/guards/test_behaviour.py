@@ -82,7 +82,7 @@ def test_a_walk_is_not_served_to_another_credential():
         guarded.get("/items", params={"name": "a"}, headers={"Authorization": "one"})
         guarded.get("/items", params={"name": "a", "page": 2}, headers={"Authorization": "two"})
         guarded.get("/items", params={"name": "a", "page": 2}, headers={"Authorization": "one"})
-    assert [request.headers["authorization"] for request in service.requests] == ["one", "two"]
+    assert [request.headers["authorization"] for request in service.requests] == ["one"] * 3 + ["two"] * 3
 
 
 def test_a_comma_inside_a_value_is_not_a_list():

@@ -20,7 +20,8 @@ def report(port=1, lag=0.61, life=1.4):
 
 def test_the_file_is_the_same_for_the_same_world_and_holds_only_published_findings():
     content = compile_guards(report())
-    assert json.dumps(content) == json.dumps(compile_guards(report(2, 0.66, 1.6)))
+    assert json.dumps(content) == json.dumps(compile_guards(report(1, 0.66, 1.6)))
+    assert content["origin"] == "http://127.0.0.1:1"
     assert (content["base_path"], [guard["id"] for guard in content["guards"]]) == ("/v1", ["B1", "B2"])
 
 
