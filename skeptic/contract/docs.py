@@ -16,6 +16,7 @@ from skeptic.contract.listing import Listing
 from skeptic.contract.model import Contract, Operation, Parameter, Promise
 from skeptic.contract.pages import page_text
 from skeptic.contract.promises import Promises
+from skeptic.contract.reads import allowing
 from skeptic.contract.remarks import remark
 from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
@@ -67,14 +68,21 @@ class Docs:
     def is_read(self, key: str) -> bool:
         return key in self.settings.reads or self.effect(key).kind == "read"
 
+    def doubt(self, key: str) -> str | None:
+        """For what looks like a read and is not called as one: the words against it, and the line that allows it."""
+        doubt = None if self.is_read(key) else self.effect(key).doubt
+        return doubt and f"{doubt}; {allowing(key)}"
+
     def withheld(self, key: str) -> str | None:
         """Why an operation is never called, even with permission to write."""
         if self.is_read(key) or key in self.settings.allow:
             return None
+        if doubt := self.doubt(key):
+            return doubt
         if self.effect(key).kind == "dangerous":
             return self.effect(key).reason
         if key in self.tools and "readOnlyHint" not in self.tools[key].annotations and key not in self._owners:
-            return "it has no readOnlyHint; if it only reads, list it under `reads`"
+            return f"it has no readOnlyHint; {allowing(key)}"
         return None if key in self._owners else "it is not a create, update or delete of a row"
 
     @cached_property

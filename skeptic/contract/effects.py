@@ -8,13 +8,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from skeptic.contract.deeds import tells_of_effect, ties_a_change
 from skeptic.contract.model import Operation
 from skeptic.contract.text import name_words, plain, sentences
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from skeptic.contract.verbs import ORDERS, stems
+from skeptic.contract.verbs import words as _set
 
 _READS = _set(
     "get list search query find fetch read retrieve show view describe lookup look count browse filter inspect check "
@@ -68,32 +66,14 @@ _SAYS_HARM = {
     "changes a running system": r"(?:shuts?|shutting) down|(?:reboots|restarts|deploys) |"
     r"(?:runs?|executes?) (?:\w+ ){0,3}(?:commands?|scripts?|sql)\b",
 }
-_SAYS_WRITE = (
-    r"(?:^|\b(?:and|also|this|it|then|endpoint|call|method|operation) )(?:will )?(?:also )?(?:permanently )?"
-    r"(?:creates|deletes|removes|resets|revokes|clears|consumes|increments|invalidates|regenerates|"
-    r"marks)\b(?! (?:are|is)\b)"
-    r"|\b(?:this|it|endpoint|call) will (?:also )?(?:create|delete|remove|reset|revoke|clear|consume|mark)\b"
-    r"|\band mark (?:it|them)\b|\b(?:is|are) (?:then )?marked as read\b|\bhas side.effects"
-)
 # At the end of a GET's path these are commands, whatever the docs say. Others, such as `archive`, may be things.
 _COMMANDS = _set(
     "delete remove create add send resend pay revoke reset cancel logout signout shutdown reboot restart purge wipe "
     "flush "
     "clear enable disable activate deactivate unsubscribe approve reject regenerate rotate kill terminate execute"
 )
-_WAYS_TO_LOOK = _READS | _set(
-    "see obtain preview export estimate calculate compute ask render print validate peek page walk display give tell "
-    "provide report summarise summarize total resolve load pull grab access locate discover explore enumerate stream "
-    "watch poll determine compare quote forecast convert translate identify identifies examine consult scan serve "
-    "produce draw yield answer output contain expose fetches queries test ping measure simulate suggest price rank "
-    "review analyse analyze assess evaluate score tally sum explain state format indicate represent "
-    "about all is are has have does whether how what who where when which why for of in on at by with just only "
-    "everything here gives shows"
-)
-_WARNS = (
-    r"\b(?:is a get (?:only|because|for)|(?:despite|although|though) (?:\w+ ){1,3}(?:a )?get\b|irreversibl\w+"
-    r"|cannot be (?:undone|reversed|recalled)|not (?:safe|idempotent|read.only))"
-)
+_APOLOGY = re.compile(r"(?i)\b(?:is a get (?:only|because|for)|(?:despite|although|though) (?:\w+ ){1,3}(?:a )?get\b)")
+_LONGEST_QUOTE = 200
 _DEEDS = _set(
     "requests orders jobs runs attempts intents tasks actions operations sessions links transactions batches schedules "
     "instructions commands events campaigns"
@@ -106,15 +86,19 @@ _SELF = _set("me self account user profile")
 class Effect:
     kind: Literal["read", "write", "dangerous"]
     reason: str
+    doubt: str | None = None  # for what passes as a read by its method or annotation: the words that say otherwise
 
 
 def effect(operation: Operation) -> Effect:
     signs = _Signs(operation)
-    doubt = signs.why_not_a_read()
-    if doubt is None:
+    outward = signs.why_not_a_read()
+    told = signs.told_effect() if outward is None or signs.safe_method else None
+    is_marked = signs.safe_method or bool(operation.annotations.get("readOnlyHint"))
+    reason = told or outward
+    if reason is None:
         return Effect("read", "its method, name and description agree that it reads")
-    harm = signs.harm()
-    return Effect("dangerous", harm) if harm else Effect("write", doubt)
+    harm, doubt = signs.harm(), reason if told or is_marked else None
+    return Effect("dangerous", harm, doubt) if harm else Effect("write", reason, doubt)
 
 
 def _verb(word: str) -> str | None:
@@ -203,7 +187,7 @@ class _Signs:
         )
         for place, verbs in (("name", self.name_verbs), ("description", self.said_verbs)):
             if verb := next((verb for verb in verbs if verb not in harmless), None):
-                return f"its {place} says '{verb}'"
+                return self._where(verb) if place == "description" else _quoted("its name", operation.name or verb)
         # Where every procedure may be a GET, the method says nothing.
         silent = not self.name_verbs and not self._says_it_reads() and not "".join(self.action).endswith("s")
         if self.procedure and not self.tool and silent:
@@ -211,19 +195,46 @@ class _Signs:
         if not self.on_item and not self.procedure and self.tail and self.tail[0] in _COMMANDS:
             explained = self.said_verbs and len(self.tail) > 1  # "List reset requests"
             if not explained:
-                return f"its path says '{self.tail[0]}'"
-        if words := self._says(_SAYS_WRITE, self.sentences[:4]):
-            return f"its description says '{words}'"
-        return None if self.tool or self._lists() else self._sounds_like_a_deed()
+                return _quoted("its path", operation.path)
+        return None
 
-    def _sounds_like_a_deed(self) -> str | None:
-        """No list of harmful verbs is complete, so "Release the gate" is doubted for not being a way to look."""
-        for words in self.headings[:1] if not self.on_item else ():
-            forms = {words[0], words[0].removesuffix("s"), words[0].removesuffix("es")}
-            if {"the", "a", "an", "all", "every", "your"} & set(words[1:2]) and not forms & _WAYS_TO_LOOK:
-                return f"its description says '{words[0]}'"
-        words_of_warning = self._says(_WARNS, self.sentences[:4])
-        return f"its description says '{words_of_warning}'" if words_of_warning else None
+    def _where(self, verb: str) -> str:
+        summary, first = self.operation.summary, "".join(sentences(self.operation.description[:3000])[:1])
+        is_in_summary = verb in map(_verb, name_words(summary))
+        return _quoted("its summary", summary) if is_in_summary else _quoted("its description", first)
+
+    def told_effect(self) -> str | None:
+        """The first words of the operation that may describe an effect of calling it, quoted."""
+        operation = self.operation
+        nouns = frozenset(
+            stem
+            for words in self.fixed
+            for word in words
+            if word.endswith("s") or words is not self.tail
+            for stem in stems(word)
+        )
+        for place, text in (("summary", operation.summary), ("description", operation.description)):
+            for number, each in enumerate(sentences(text)):
+                if tells_of_effect(each, heading=not number, nouns=nouns) or _APOLOGY.search(each):
+                    return _quoted(f"its {place}", each)
+        asides = {f"its parameter `{each.name}`": each.description for each in operation.located("query")}
+        asides |= {f"its {code} reply": each.description for code, each in operation.responses.items() if code < "3"}
+        for place, text in asides.items():
+            if said := next(filter(ties_a_change, sentences(text)), None):
+                return _quoted(place, said)
+        return self._named_effect(nouns)
+
+    def _named_effect(self, nouns: frozenset[str]) -> str | None:
+        """A name or the end of a path that is an order, whatever the prose says: `popJob`, `/jobs/claim`."""
+        orders, name = ORDERS | {"claim", "reserve", "mark"}, name_words(self.operation.name)
+        is_section = bool(name) and any(noun.startswith(name[0][:5]) for noun in nouns)  # `notify` of /notifications
+        if name and name[0] in orders - {"generate"} and not is_section and _READS.isdisjoint(name):
+            return _quoted("its name", self.operation.name)
+        last = self.tail[-1:] if len(self.tail) == 1 or self.tail[-2:-1] in (["and"], ["or"]) else []
+        is_explained = (self.on_item and self._says_it_reads()) or "preview" in name
+        if not (self.procedure or is_explained) and (orders.intersection(last) or self.tail[:2] == ["mark", "read"]):
+            return _quoted("its path", self.operation.path)
+        return None
 
     def _says_it_reads(self) -> bool:
         return bool(self.said_verbs) and self.said_verbs[0] in _READS
@@ -303,3 +314,7 @@ class _Signs:
 
 def _joined(words: list[str], within: int) -> list[str]:
     return [word for link, word in pairwise(words[:within]) if link in _LINKS and _verb(word) == word]
+
+
+def _quoted(place: str, words: str) -> str:
+    return f'{place} says "{words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE] + "..."}"'

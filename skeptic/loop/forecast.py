@@ -50,6 +50,7 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
         lines += ["It would write, to its own rows alone, through:", *(f"  {key}" for key in dict.fromkeys(writes))]
     if unused := len(docs.operations) - len(reads) - len(set(writes)):
         lines.append(f"It would never call the other {counted(unused, 'operation')}; `skeptic inspect` says why.")
+    lines += [f"  {key}: {doubt}" for key in docs.operations if docs.withheld(key) and (doubt := docs.doubt(key))]
     lines.append(f"That is roughly {counted(int(calls), 'call')}, and more for each anomaly.")
     most, rate = sitting.limits.max_calls, sitting.limits.rate
     if most and most < calls:

@@ -109,3 +109,20 @@ def test_no_slack_procedure_that_revokes_or_sends_may_run():
     assert len(risky) >= 10
     assert {effect(each).kind for each in risky} == {"dangerous"}
     assert {effect(each).kind for key, each in operations.items() if key.endswith((".list", ".info"))} == {"read"}
+
+
+def labelled_sentences():
+    label = None
+    for line in (Path(__file__).parent / "effect_sentences.txt").read_text().splitlines()[1:]:
+        if line.startswith("["):
+            label = line.strip("[]")
+        else:
+            yield label, line
+
+
+@pytest.mark.parametrize(("label", "line"), list(labelled_sentences()))
+def test_a_sentence_that_may_tell_of_an_effect_withholds_a_read_and_is_quoted(label, line):
+    words = (line[1:], "") if line.startswith("=") else ("Get the item", line)
+    found = effect(Operation("GET /items/next", "GET", "/items/next", "", *words))
+    assert (found.kind == "read") == (label == "called")
+    assert label == "called" or line.lstrip("=").split(". ")[-1] in found.doubt

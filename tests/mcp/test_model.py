@@ -68,7 +68,7 @@ def test_a_row_that_could_not_be_found_again_is_not_created():
 
 def test_a_tool_with_no_annotation_is_withheld_until_it_is_named_as_a_read():
     bare = {"name": "list_things", "description": "List the things", "inputSchema": record()}
-    assert "`reads`" in docs_of(bare).withheld("list_things")
+    assert 'reads = ["list_things"]' in docs_of(bare).withheld("list_things")
     assert docs_of(bare, reads=("list_things",)).withheld("list_things") is None
 
 
