@@ -17,6 +17,7 @@ from skeptic.ledger.store import Ledger
 from skeptic.targets.masking import Mask
 from skeptic.targets.pace import MAX_WAIT, Lane, Pace
 from skeptic.targets.quota import quotas, retry_after
+from skeptic.targets.repeats import STOPPED, Repeats
 from skeptic.targets.target import OFF_ORIGIN, OFF_PATH, TIMED_OUT, UNUSABLE, Target
 from skeptic.targets.watch import Watch, is_silent
 
@@ -80,6 +81,7 @@ class Gate:
         self._began = clock()
         self._pace = Pace(limits.rate, local=target.local)
         self._watch = Watch(target.name, busy=lambda: self._in_flight > 0)
+        self._repeats = Repeats(ledger)
         self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._turn = asyncio.Lock()
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
@@ -155,7 +157,7 @@ class Gate:
         while True:
             exchange = await self._attempt(call, urgent)
             error = exchange.error or ""
-            if not exchange.noise or not retries or error.startswith((OFF_ORIGIN, OFF_PATH, UNUSABLE)):
+            if not exchange.noise or not retries or error.startswith((OFF_ORIGIN, OFF_PATH, UNUSABLE, STOPPED)):
                 return exchange
             if exchange.status != 429 and not self._is_read(call.operation):
                 return exchange  # it may have taken effect
@@ -172,6 +174,8 @@ class Gate:
 
     async def _attempt(self, call: Call, urgent: bool) -> Exchange:
         self._admit(call, urgent)
+        if unsent := self._unsent(call):
+            return unsent
         await self._take_slot(call.operation, urgent)
         try:
             self._admit(call, urgent)  # again, since much may have changed during the wait
@@ -238,14 +242,19 @@ class Gate:
             raise BudgetSpent("half of the target's advertised quota is used; run again once it refills to resume")
 
     async def _transmit(self, call: Call) -> Exchange:
+        if unsent := self._unsent(call):
+            return unsent
         self.calls += 1
         self._in_flight += 1
+        read = self._is_read(call.operation)
+        began = self._repeats.begin(read=read)
         try:
             answer = await self.target.send(self.mask.restore(call))
         except (ValueError, Withheld):
             self.calls -= 1  # the target would not spell or allow it, so nothing was sent
             raise
         finally:
+            self._repeats.end(read=read)
             self._in_flight -= 1
             if not self._in_flight:
                 self._idle.set()
@@ -253,8 +262,16 @@ class Gate:
         exchange = self._ledger.add_exchange(self.mask.exchange(answer))
         self.recent.append((exchange.started, call.operation, exchange.status))
         if exchange.error not in (OFF_ORIGIN, OFF_PATH):
-            self._watch.note(exchange, read=self._is_read(call.operation))
+            self._watch.note(exchange, read=read)
+            self._repeats.note(exchange, began, read=read)
         return exchange
+
+    def _unsent(self, call: Call) -> Exchange | None:
+        """A read that uses something up is recorded as unanswered, which every caller is ready for."""
+        error, now = self._repeats.objection(call), self._clock()
+        if error is None:
+            return None
+        return self._ledger.add_exchange(self.mask.exchange(Exchange(0, call, "", "", now, now, error=error)))
 
     def _retry_after(self, exchange: Exchange) -> float | None:
         return retry_after(exchange.headers, self._clock()) if (exchange.status or 0) >= 400 else None
@@ -273,6 +290,7 @@ class Gate:
 
 async def _if_allowed(send: Callable[[Call], Awaitable[Exchange]], call: Call) -> Exchange | None:
     try:
-        return await send(call)
+        exchange = await send(call)
     except Withheld:
         return None
+    return None if (exchange.error or "").startswith(STOPPED) else exchange
