@@ -68,7 +68,8 @@ def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prun
     lines = drift.changes(before, after)
     effort = f"{counted(after.calls, 'call')} in {after.seconds:.1f} s"
     lines.append(f"{counted(len(lines), 'change')}, {effort}." if lines else f"Nothing has changed, {effort}.")
-    print(*map(plain, [*lines, *after.notes]), sep="\n")
+    said = [after.cause, *lines, *after.notes[1:]] if after.cause else [*lines, *after.notes]
+    print(*map(plain, said), sep="\n")
     if prune:
         with Ledger.open(directory, write=True) as ledger:
             print(f"Pruned {counted(drift.prune(Journal(ledger)), 'response')}.")

@@ -86,16 +86,20 @@ def summary(report: Report, directory: Path) -> str:
     ]
     lines = _table([(*row, group[0].observed) for row, group in zip(rows, groups, strict=False)])
     lines += [f"... and {len(groups) - _ROWS} more in TOOLS.md"] * (len(groups) > _ROWS)
+    lines = [plain(report.cause), *lines] if report.cause else lines
     lines += [""] * bool(lines)
     lines.append(
         f"{counted(len(published), 'finding')}. Promises: {promises['held']} held, {promises['broken']} broken, "
         f"{promises['untested']} untested. {counted(report.calls, 'call')} in {report.seconds:.1f} s."
     )
     there = "" if directory == DEFAULT_DIR else f" --dir {directory}"
-    steps = list(report.notes)
+    steps = [note for note in report.notes if note != report.cause]
     if unsettled := sum(each.status == "hypothesis" for each in report.findings):
         steps.append(f"Not yet settled: {counted(unsettled, 'suspicion')}. `skeptic settle` takes another round.")
-    steps.append(f"Give {directory / 'TOOLS.md'} to your agent, or open {directory / 'report.html'}.")
+    if report.cause:
+        steps.append(f"{directory / 'findings.json'} gives the reason for each promise.")
+    else:
+        steps.append(f"Give {directory / 'TOOLS.md'} to your agent, or open {directory / 'report.html'}.")
     steps += [f"`skeptic show {rows[0][0]}{there}` prints the evidence for a finding."] if rows else []
     return "\n".join([*lines, "", "Next:", *(f"  {plain(step)}" for step in steps)])
 

@@ -26,6 +26,7 @@ _DEMANDS = {
     "required": "is sent",
 }
 _STATUSES = {
+    "fails": "Do not rely on this call, and do not keep retrying it after a {}.",
     "missing": "Read {} here as: there is no such row.",
     "exists": "Do not take {} as proof that a row is gone; look for it in a listing before making it again.",
     "invalid": "Read {} here as invalid input, and do not send the same call again.",

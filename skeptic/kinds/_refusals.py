@@ -16,6 +16,7 @@ _TOLD = re.compile(
     r"(?i)\b(200|always (answer|return|respond|repl|succe|get)\w*|even)\b[^.]*\b(errors?|fail\w*|ok)\b"
     r"|\b(errors?|fail\w*)\b[^.]*\b200\b"
 )
+_STOCK = re.compile(r"(?i)(an? )?((internal|unexpected|server|service) )*(error|unavailable|bad gateway)?\.?")
 _TOLD_OF_TOOLS = re.compile(
     r"(?i)\b(returns?|replies|reports?|gives?|says|answers?)\b[^.]*(\berror|not found|no such)"
     r"|\bfail\w*[^.]*\b(not|won't) stop"
@@ -30,6 +31,13 @@ def is_disguised(history: History, answer: Exchange) -> bool:
     errors = [each.schema for status, each in operation.responses.items() if status[0] == "4" and each.schema]
     own = set(answer.body) - set(operation.result.properties if operation.result else answer.body)
     return bool(own) and any(set(each.required) <= set(answer.body) <= set(each.properties) for each in errors)
+
+
+def is_told_of(history: History, failure: Exchange) -> bool:
+    """Whether the docs explain this server error for this operation, or the server says that it will pass."""
+    declaration = history.docs.operations[failure.call.operation].responses.get(str(failure.status))
+    is_explained = declaration is not None and not _STOCK.fullmatch(declaration.description.strip())
+    return is_explained or "retry-after" in failure.headers or str(failure.status) in history.text
 
 
 def refusal(history: History, answer: Exchange) -> Verdict:

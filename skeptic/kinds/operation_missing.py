@@ -10,9 +10,11 @@ from skeptic.contract import naming, paths
 from skeptic.contract.docs import Docs
 from skeptic.contract.mentions import mentions
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
-from skeptic.experiments.session import Inconclusive, answered
+from skeptic.experiments.session import Disturbed, Inconclusive, answered
 from skeptic.kinds._queries import plain_call, reads
+from skeptic.kinds._refusals import is_told_of
 from skeptic.kinds._replies import callable_operations, exercise
+from skeptic.ledger.exchange import Exchange
 
 _OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
 _ALWAYS = re.compile(
@@ -56,12 +58,32 @@ def _every_row_has_it(history: History) -> bool:
     return bool(_ALWAYS.search(history.text) or (is_derived and not is_of_part and not _OCCASIONAL.search(part)))
 
 
+def _has_failed(exchange: Exchange) -> bool:
+    return exchange.error is None and exchange.status in (500, 502, 503, 504)
+
+
+def _always_fails(history: History) -> Verdict:
+    """A server error before and after another call that succeeded is the operation's own, and no outage."""
+    again = history.all("again")[-1]
+    if not (_has_failed(again) and history.all("control") and history.all("control")[-1].ok):
+        raise Disturbed("a server error did not repeat while other calls succeeded")
+    operation = history.docs.operations[history.check.operation]
+    is_guessed = any(each.required for each in history.docs.inputs(operation.key)) or operation.method != "GET"
+    if is_guessed or is_told_of(history, again) or operation.deprecated or _ABSENT.search(history.text):
+        raise Inconclusive(f"it only ever answers {again.status}, which the docs or the input may explain")
+    observed = f"It only ever answers {again.status}, while other calls succeed."
+    return history.differs(
+        "status_differs", observed, again.status, detail={"situation": "fails", "actual": again.status}
+    )
+
+
 class _Exists(Experiment):
     template = "boundary"
     calls = 0
     rivals: ClassVar = {
         "docs": "a right call succeeds",
         "operation_missing": "it gets 404, 405 or 501, while the rows in its path can be read and other calls succeed",
+        "status_differs": "it gets a server error, and again after another call succeeded",
         "wrong_address": "other calls fail too",
     }
 
@@ -73,7 +95,8 @@ class _Exists(Experiment):
     async def run(self, probe: Probe) -> None:
         await exercise(probe)
         docs, failed = probe.docs, probe.seen[-1][1]
-        if failed.status not in (404, 405, 501):
+        is_failing = self.phase == "read" and _has_failed(failed) and not any(each.ok for _, each in probe.seen)
+        if failed.status not in (404, 405, 501) and not is_failing:
             return
         scope = probe.rows.custody.scope_of(failed.call)
         owner = docs.model.resources[list(scope)[-1]] if scope else None
@@ -88,8 +111,12 @@ class _Exists(Experiment):
             for other in [each for each in reads(docs) if "{" not in each and each != failed.call.operation][:3]:
                 if (await probe.call("control", await plain_call(probe, other))).ok:
                     break
+        if is_failing:
+            await probe.call("again", failed.call)
 
     def judge(self, history: History) -> Verdict:
+        if history.all("again"):
+            return holds("it answers") if history.all("again")[-1].ok else _always_fails(history)
         replies = [answered(each) for each in history.all("reply")]
         if any(each.success for each in replies):
             return holds("it answers")

@@ -13,6 +13,7 @@ from skeptic.experiments.checks import Check
 from skeptic.kinds import experiments, kinds
 from skeptic.ledger.readings import Subject, Taken
 from skeptic.ledger.store import Ledger, Record
+from skeptic.targets.repeats import consumed
 
 
 class Undiscerning(InputError):
@@ -143,11 +144,23 @@ class Journal:
         is_live = self.sittings and self.sittings[-1].data["applies"]
         return float("inf") if is_live else self.applied
 
+    def spoilt(self) -> dict[int, Record]:
+        """The readings that rest on a read which was found to use something up, each with the record that says so."""
+        calls = {seq: record for record in consumed(self.ledger) for seq in record.data["exchanges"]}
+        return {
+            reading.seq: calls[seq]
+            for reading in (self.readings if calls else ())
+            for _, seq in reading.seen
+            if seq in calls and reading.judgement.winner != "annotation_false"
+        }
+
     def beliefs(self, up_to: float = float("inf")) -> Beliefs:
         """Later readings can raise a hypothesis, and nothing more."""
-        beliefs = Beliefs()
+        beliefs, spoilt = Beliefs(), self.spoilt()
         for reading in self.readings:
             probe = self.probes[reading.probe]
+            if reading.seq in spoilt:
+                continue
             if not (probe.invalidated or probe.is_aside) and (reading.seq <= up_to or not beliefs.of(probe.check.id)):
                 beliefs.add(probe.check.id, reading, read_only=probe.read_only)
         return beliefs

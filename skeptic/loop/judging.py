@@ -12,9 +12,10 @@ from dataclasses import asdict
 from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
-from skeptic.experiments.checks import History
-from skeptic.experiments.session import Inconclusive
+from skeptic.experiments.checks import History, Verdict
+from skeptic.experiments.session import Disturbed, Inconclusive
 from skeptic.kinds import experiments
+from skeptic.kinds._refusals import is_told_of
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.loop.journal import Planned
@@ -35,12 +36,17 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
         raise Inconclusive("no call was answered, so nothing was observed")
     if any(exchange.seq < probe.seq for _, exchange in seen):
         raise Inconclusive("it cites a call that was made before its predictions")
+    if any(is_web_page(docs, exchange) for _, exchange in seen):
+        raise Inconclusive("a call got a web page in place of JSON, so it may never have reached the API")
+    history = History(docs, probe.check, list(seen), notes)
     try:
-        verdict = experiments()[probe.check.experiment].judge(History(docs, probe.check, list(seen), notes))
+        verdict = experiments()[probe.check.experiment].judge(history)
     except Inconclusive:
         raise
     except Exception as error:
         raise crashed(error) from None
+    if not verdict.faults and (failure := _standing_failure(history)):
+        verdict = _against_the_docs(history, failure)
     for fault in verdict.faults:
         if reason := unlicensed(fault, docs, probe, seen):
             raise Inconclusive(reason)
@@ -50,6 +56,45 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
     if faults:
         return Judgement("differs", verdict.summary, faults[0].kind, faults)
     return Judgement("holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs")
+
+
+def is_web_page(docs: Docs, exchange: Exchange) -> bool:
+    """A site that serves its front page at every path answers 200 to anything."""
+    operation = docs.contract.operations.get(exchange.call.operation)
+    is_html = isinstance(exchange.body, str) and "html" in exchange.headers.get("content-type", "")
+    return bool(is_html and exchange.success and operation and operation.result and operation.result.type != "string")
+
+
+def _standing_failure(history: History) -> Exchange | None:
+    """A server error that no other try of the same call made good. A judge may have taken it for a refusal."""
+    experiment = experiments()[history.check.experiment]
+    if "error_after_commit" in experiment.rivals and history.check.promise == "failure_is_clean":
+        return None  # there the server error is what is tested
+    for place, (label, failure) in enumerate(history.seen):
+        if (failure.status or 0) < 500:
+            continue
+        is_read = history.docs.is_read(failure.call.operation)
+        # A write is tried again with a new mark, and the calls of a burst have no order.
+        tries = (
+            each
+            for name, each in history.seen[0 if experiment.phase == "burst" else place :]
+            if each.call == failure.call
+            or (not is_read and (name, each.call.operation) == (label, failure.call.operation))
+        )
+        if not any(each.status and each.status < 500 for each in tries):
+            return failure
+    return None
+
+
+def _against_the_docs(history: History, failure: Exchange) -> Verdict:
+    """It counts only where the call was a right one and its like succeeded. Rounds then show whether it repeats."""
+    status, operation = failure.status or 0, history.check.operation
+    is_alone = any(each.ok and each.call.operation == operation for _, each in history.seen)
+    is_right = history.check.promise == "existing_is_served" and failure.call.operation == operation
+    if is_right and is_alone and not is_told_of(history, failure):
+        detail = {"situation": "exists", "documented": 200, "actual": status}
+        return history.differs("status_differs", f"A row that exists gets {status}.", status, detail=detail)
+    raise (Disturbed if failure.noise else Inconclusive)(f"a call answered {status}, which shows nothing for the docs")
 
 
 def inconclusive(reason: Exception) -> Judgement:

@@ -4,30 +4,34 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skeptic.beliefs.report import PromiseResult
+from skeptic.contract.docs import Docs
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop import aftermath
 from skeptic.loop.journal import Journal
 
 _REMEDIES = ("--allow-writes", "--disposable", "--max-objects", "bursts = true", "`allow` in skeptic.toml")
 _MISSING = re.compile(r"no value is known for `([^`]+)`")
-_RANKED = 5
+_RANKED, _QUOTED = 5, 3
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def notes(journal: Journal, promises: Sequence[PromiseResult]) -> list[str]:
+def notes(journal: Journal, docs: Docs, promises: Sequence[PromiseResult], stopped: Mapping[str, str]) -> list[str]:
     said = aftermath.notes(journal)
+    said += [f"Skeptic stopped calling {operation}: {reason}." for operation, reason in stopped.items()]
     ended = journal.ended.data if journal.ended else {}
     if ended.get("stopped"):
         again = "" if "resumes" in ended["stopped"] else " Running again resumes it."
         said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}.{again}")
-    if all(each.verdict == "untested" for each in promises) and 404 in (failures(journal.ledger) or ()):
-        said.append("No call succeeded, and some got 404. Check --url: the description's paths are appended to it.")
+    doubted = [key for key in docs.operations if docs.doubt(key) and docs.withheld(key)]
+    said += [f"{key} was withheld: {docs.doubt(key)}." for key in doubted[:_QUOTED]]
+    if doubted[_QUOTED:]:
+        said.append(f"`skeptic inspect` lists {counted(len(doubted) - _QUOTED, 'more read')} that may have an effect.")
     reasons = [(each.operation, each.reason or "") for each in promises if each.verdict == "untested"]
     for remedy in _REMEDIES:
         if count := sum(remedy in reason for _, reason in reasons):

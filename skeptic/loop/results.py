@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from skeptic.beliefs.life import Belief
 from skeptic.beliefs.precedence import cause_of
@@ -15,11 +16,13 @@ from skeptic.experiments.checks import Check
 from skeptic.kinds import experiments, kinds
 from skeptic.kinds._advice import advice, widened
 from skeptic.ledger.readings import Fault, Subject
-from skeptic.ledger.store import EXCHANGE, Ledger
+from skeptic.ledger.store import EXCHANGE, Ledger, Record
+from skeptic.loop import silence
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.next_steps import notes
 from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.standing import Standing
+from skeptic.targets import repeats
 
 _STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
 UNREAD = "the run ended before it was reached; running again resumes"
@@ -29,11 +32,17 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     journal, docs = journal or Journal(ledger), docs or recall(ledger)
     beliefs = list(journal.beliefs(journal.folded_up_to))
     found = findings(journal, docs, beliefs)
-    promises = _promises(journal, docs, beliefs, found)
+    answers = silence.Answers(journal, docs)
+    stopped = {each.data["operation"]: repeats.reason(each) for each in repeats.consumed(ledger)}
+    promises = [_licensed(each, docs, answers, stopped) for each in _promises(journal, docs, beliefs, found)]
+    cause = silence.cause(journal, docs, answers, promises)
+    said = [*filter(None, [cause]), *notes(journal, docs, promises, stopped)]
     calls, seconds = _effort(journal)
     probes = {id: _record(probe) for id, probe in journal.probes.items()}
     target = last_docs(ledger).data["target"]
-    return Report(target, calls, seconds, docs.contract, docs.model, found, promises, probes, notes(journal, promises))
+    return Report(
+        target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
+    )
 
 
 def apply(journal: Journal, docs: Docs) -> None:
@@ -138,19 +147,36 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
         if each.status == "confirmed" and each.fault.subject in standing
     }
     tried: dict[tuple[str, str | None, str], dict[str, list[PromiseResult]]] = defaultdict(lambda: defaultdict(list))
+    spoilt = journal.spoilt()
     for check in (probe.check for probe in journal.agenda):
-        result = _result(journal, check, broken.get(check.id))
+        result = _result(journal, check, broken.get(check.id), spoilt)
         if result.verdict == "broken" or not experiments()[check.experiment].auxiliary:
             tried[check.operation, check.parameter, check.promise][check.experiment].append(result)
     results = {key: _overall(by_experiment.values()) for key, by_experiment in tried.items()}
     for operation in docs.operations:
         withheld = docs.withheld(operation)
         reason = f"{operation} is withheld ({withheld})" if withheld else "no experiment tests such a promise here"
+        if docs.doubt(operation):  # it may promise nothing else, and must not go unmentioned
+            source = docs.operations[operation].pointer
+            exists = PromiseResult(operation, None, "exists", True, source, "untested", reason)
+            results.setdefault((operation, None, "exists"), exists)
         for each in docs.promises.of(operation):
             untested = PromiseResult(operation, each.parameter, each.type, each.value, each.source, "untested", reason)
             results.setdefault((operation, each.parameter, each.type), untested)
     order = {key: place for place, key in enumerate(docs.contract.operations)}
     return sorted(results.values(), key=lambda each: (order.get(each.operation, -1), each.parameter or "", each.type))
+
+
+def _licensed(result: PromiseResult, docs: Docs, answers: silence.Answers, stopped: dict[str, str]) -> PromiseResult:
+    """Nothing holds of an operation that never succeeded, whatever an experiment made of its refusals."""
+    key = result.operation
+    if result.verdict == "untested" and key in docs.operations and docs.withheld(key) and docs.doubt(key):
+        return replace(result, reason=f"{key} is withheld ({docs.doubt(key)})")
+    if result.verdict != "broken" and key in stopped:
+        return replace(result, verdict="untested", reason=f"{key} is withheld ({stopped[key]})")
+    if result.verdict == "held" and (reason := answers.why_unproven(key)):
+        return replace(result, verdict="untested", reason=reason)
+    return result
 
 
 def _overall(by_experiment: Iterable[list[PromiseResult]]) -> PromiseResult:
@@ -159,11 +185,15 @@ def _overall(by_experiment: Iterable[list[PromiseResult]]) -> PromiseResult:
     return min(best, key=lambda it: ("broken", "untested", "held").index(it.verdict))
 
 
-def _result(journal: Journal, check: Check, finding: Finding | None) -> PromiseResult:
+def _result(journal: Journal, check: Check, finding: Finding | None, spoilt: dict[int, Record]) -> PromiseResult:
     stated = (check.operation, check.parameter, check.promise, check.value, check.source)
     if finding:
         return PromiseResult(*stated, "broken", f"see {finding.charged_to or finding.id}", check.id)
     readings = journal.readings_of(check.id)
+    if record := readings and spoilt.get(readings[-1].seq):
+        reason = f"it rests on {record.data['operation']}, and {repeats.reason(record)}"
+        return PromiseResult(*stated, "untested", reason, check.id)
+    readings = [each for each in readings if each.seq not in spoilt]
     # Within the latest probe a reading that counted outweighs one that did not.
     latest = [each.judgement for each in readings if each.probe == readings[-1].probe]
     counted = [each for each in latest if each.outcome != "inconclusive"]

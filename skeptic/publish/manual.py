@@ -50,10 +50,15 @@ def manual(
 ) -> dict[str, str]:
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
-    head, tail = f"{title}\n\n{_PREFACE}\n\n", _coverage(findings, promises)
+    cause = f"{_words(report.cause)}\n\n" if report.cause else ""
+    head, tail = f"{title}\n\n{cause}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
     entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:
-        return {"TOOLS.md": f"{head}No difference from the docs was confirmed.\n\n{tail}"}
+        is_tested = any(promise.verdict != "untested" for promise in promises)
+        verdict = (
+            "No difference from the docs was confirmed." if is_tested else "The docs are neither trusted nor doubted."
+        )
+        return {"TOOLS.md": f"{head}{verdict}\n\n{tail}"}
     over_http = any(operation.method != "TOOL" for operation in report.contract.operations.values())
     tail = f"{_GUARDS}{_HTTP_GUARDS if over_http else ''}{_MCP_GUARDS}\n{tail}"
     room = PAGE_BYTES - _size(head + tail)
@@ -148,16 +153,19 @@ def _index(further: dict[str, list[_Entry]]) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def _coverage(findings: Sequence[Finding], promises: Sequence[PromiseResult]) -> str:
+def _coverage(findings: Sequence[Finding], promises: Sequence[PromiseResult], consuming: Collection[str]) -> str:
     """By operation. Counts of promises would change with a run's budget and luck, and tell an agent nothing."""
     operations = dict.fromkeys(promise.operation for promise in promises if promise.operation != "*")
     faulty = {finding.operation for finding in findings if finding.published}
     tested = {promise.operation for promise in promises if promise.verdict != "untested"}
-    sound = [code(each) for each in operations if each in tested and each not in faulty]
+    held = {promise.operation for promise in promises if promise.verdict == "held"}
+    sound = [code(each) for each in operations if each in held and each not in faulty]
     untested = [code(each) for each in operations if each not in tested | faulty]
     lines = ["## What held, and what was not tested", ""]
     if sound:
         lines.append(f"- No difference was found in: {_some(sound, 700)}")
+    if stopped := [code(each) for each in operations if each in consuming]:
+        lines.append(f"- Calling these seems to use something up, so treat them as writes: {_some(stopped, 500)}")
     if untested:
         lines.append(f"- Not tested, so neither trusted nor doubted: {_some(untested, 500)}")
     lines.append(
