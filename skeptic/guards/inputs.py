@@ -47,6 +47,7 @@ _LIMITS: dict[str, tuple[Json, Callable[[Decimal, Decimal], bool], str]] = {
     "maxItems": (list, Decimal.__le__, "have at most {} items"),
     "minItems": (list, Decimal.__ge__, "have at least {} items"),
 }
+_NO_NAME = "zq_no_such_name"
 _CHECKED = {*_LIMITS, "required", "type", "enum", "const", "pattern", "format", "uniqueItems", "nullable"}
 
 
@@ -113,11 +114,11 @@ def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Fl
     reply = yield from send(request)
     if not unknown or not reply.success:
         return reply
-    if (
-        is_closed and pager and pager.at_start(request) and unknown[0] not in (guard.detail.get("fields") or ())
-    ):  # a name that changes the answer is one that the server takes
-        without = yield from send(pager.put(request, unknown[0], ABSENT))
-        if pager.rows(reply) and (pager.rows(reply), pager.total(reply)) == (pager.rows(without), pager.total(without)):
+    if is_closed and pager and pager.at_start(request) and unknown[0] not in (guard.detail.get("fields") or ()):
+        # The server takes a name that it treats otherwise than one which nobody knows.
+        renamed = pager.put(pager.put(request, unknown[0], ABSENT), _NO_NAME, pager.get(request, unknown[0]) or "1")
+        control = yield from send(renamed)
+        if control.success and (pager.rows(reply), pager.total(reply)) == (pager.rows(control), pager.total(control)):
             raise _unknown(call, guard, unknown[0], None, known)
     call.warn(guard, f"{named(unknown[0])} is not in the docs, and the server would not say if it ignored it")
     return reply
