@@ -9,7 +9,7 @@ from dataclasses import replace
 from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
 from skeptic.contract.resource import Resource
-from skeptic.experiments import walks
+from skeptic.experiments import paging_trial, walks
 from skeptic.experiments.apprentice import Apprentice, key_guesses
 from skeptic.experiments.arguments import learn_arguments
 from skeptic.experiments.rows import Rows
@@ -94,3 +94,4 @@ async def _survey_listing(rows: Rows, operation: str) -> None:
                 one = await walks.page(caller, rows.finder.view(operation, scope), "one", {str(listing.position): 1})
                 first = 1 if set(one.ids) & set(listed.ids) else 0
                 rows.docs.model.listings[operation] = replace(one.listing, first=first)
+            await paging_trial.settle(rows.session, rows.finder.view(operation, scope), is_stocked=False)

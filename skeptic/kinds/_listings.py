@@ -63,8 +63,8 @@ async def view_of(probe: Probe, *, to_walk: bool = True) -> View:
     """Before the first walk, a guess at how the listing pages is put to the test."""
     operation = probe.check.operation
     view = probe.rows.finder.view(operation, await probe.rows.scope_for(operation, "shelf"))
-    if to_walk and paging_trial.is_open(probe.docs, probe.listing):
-        await probe.session.once(("paging", operation), lambda: paging_trial.confirm(Caller(probe.session), view))
+    if to_walk:
+        await paging_trial.settle(probe.session, view, is_stocked=True)
     return view
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 from urllib.parse import unquote
 
-from skeptic.contract import prose
+from skeptic.contract import naming, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.listing import read_place
@@ -73,6 +73,13 @@ def _is_cut_off(walked: Walk) -> bool:
     return bool(walked.pages and walked.refusal and walked.refusal.rejected) and not is_ours
 
 
+def _sort_values(docs: Docs, operation: str, sort: Parameter) -> list[Json]:
+    """Those that are listed, else a field that its description names. One that is refused gives no verdict."""
+    legal = [each for each in docs.choices(operation, sort.name, sort.schema) if str(each)[0] != "-"]
+    row = docs.row_schema(operation)
+    return legal or [name for name in (row.properties if row else ()) if naming.named_in(name, sort.description)][:1]
+
+
 class SmallPages(Experiment):
     name = "small_pages"
     template = "ordering"
@@ -92,8 +99,7 @@ class SmallPages(Experiment):
                 yield self.check(operation, listing.position, claim, "complete_walk", inputs={})
                 # Ties in a sort key are where walks most often go wrong.
                 for sort in with_role(docs, operation, "sort")[:1]:
-                    legal = [each for each in docs.choices(operation, sort.name, sort.schema) if str(each)[0] != "-"]
-                    for value in legal[:3]:
+                    for value in _sort_values(docs, operation, sort)[:3]:
                         inputs = {sort.name: sent_as(sort, value)}
                         yield self.check(operation, listing.position, claim, "complete_walk", str(value), inputs=inputs)
 

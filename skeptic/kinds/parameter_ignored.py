@@ -119,6 +119,9 @@ class Filter(_Effect):
             and len(results) == 2
             and any(before.listing.identity(r) in lasting for rows in strays for r in rows)
         ):
+            others = other_fields(before.rows, field) if field else []
+            if any(all(resembles(row, each, v) for v, _ in results for row in before.rows) for each in others):
+                raise Inconclusive("every row matches in another field, which it may act on", "nothing_to_drop")
             return ignored(history, "Every value lists the same rows as none.", **self._detail(history, field))
         if field and not keeps_all and self._is_plain_enum(history, field, strays):
             _acts_on(field, [row for row in before.rows if before.listing.identity(row) in lasting], results)

@@ -13,6 +13,7 @@ TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 TIME = {"type": "string", "format": "date-time"}
 LIMIT = {"limit": WHOLE | {"minimum": 1, "maximum": 100}}
 SPANS = [{"name": "abc"[n % 3], "span_id": f"s{n}x"} for n in range(30)]
+TAGGED = [{"id": n, "tag": ("red", "blue")[n % 2], "labels": ["red", "blue"]} for n in range(4)]
 NUMBERED = [{"id": number} for number in range(40, 0, -2)]
 
 
@@ -97,6 +98,7 @@ LISTINGS = {
     "nearby": bounded(timed(".100", stored_at=lambda n: stamp(n, ".600")), "stored_at"),
     "distant": bounded(timed("", due_at=lambda n: stamp(10**5 + n)), "due_at"),
     "reviews": staged(lambda row, stage: row["review"]["stage"] == stage),
+    "tagged": ({"tag": TEXT}, lambda query: [r for r in TAGGED if query.get("tag", "red") in r["labels"]]),
     "spoilt": (LARGE, spoilt),
     "lying-spans": by_cursor(SPANS, "cursor", back=1),
     "lying-opaque": by_cursor(NUMBERED, "starting_after", back=1),
@@ -170,6 +172,7 @@ def test_only_the_lies_are_found(run):
         ("micros", "created_after", "exclusive", "untested"),
         ("nearby", "created_after", "exclusive", "untested"),
         ("distant", "created_after", "effective", "untested"),
+        ("tagged", "tag", "effective", "untested"),
         ("reviews", "stage", "effective", "untested"),
     ],
 )
