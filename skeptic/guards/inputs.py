@@ -47,6 +47,7 @@ _LIMITS: dict[str, tuple[Json, Callable[[Decimal, Decimal], bool], str]] = {
     "maxItems": (list, Decimal.__le__, "have at most {} items"),
     "minItems": (list, Decimal.__ge__, "have at least {} items"),
 }
+_MOST_TRIED = 3
 _NO_NAME = "zq_no_such_name"
 _CHECKED = {*_LIMITS, "required", "type", "enum", "const", "pattern", "format", "uniqueItems", "nullable"}
 
@@ -70,6 +71,15 @@ def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow
     name, default = guard.parameter or "", guard.detail.get("default", ABSENT)
     in_body = _in_body(call, guard)
     left_out = any(value is ABSENT for value in each(request.body, name)) if in_body else name not in request.query
+    if (pager := Pager.of(call)) and pager.listing.paging in ("cursor", "link"):
+        # A cursor may stand for what its first page asked, which the default would then overrule.
+        chosen = call.memory.cursors
+        if not left_out or chosen.get((call.who, guard.id, text(pager.get(request, pager.listing.position) or ""))):
+            reply = yield from send(request)
+            following = pager.after(request, reply, pager.rows(reply) or [])
+            if following and name != pager.listing.size and (cursor := pager.get(following, pager.listing.position)):
+                chosen.put((call.who, guard.id, text(cursor)))
+            return reply
     if left_out and default is ABSENT:
         call.warn(guard, f"leaving out {named(name)} does not give its documented default; send it")
     elif left_out:
@@ -81,6 +91,8 @@ def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow
         reply = yield from send(request)
         if reply.status in (400, 422) and call.route.reads:  # it may not go with another input of this call
             return (yield from send(asked))
+        if pager and (lead := pager.after(request, reply, pager.rows(reply) or [])):  # two walks may share a cursor
+            call.memory.cursors.pop((call.who, guard.id, text(pager.get(lead, pager.listing.position) or "")))
         call.repaired(guard, f"sent the documented default of {named(name)}, which the server does not apply")
         return reply
     return (yield from send(request))
@@ -114,12 +126,15 @@ def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Fl
     reply = yield from send(request)
     if not unknown or not reply.success:
         return reply
-    if is_closed and pager and pager.at_start(request) and unknown[0] not in (guard.detail.get("fields") or ()):
+    doubted = [name for name in unknown if name not in (guard.detail.get("fields") or ())]
+    for name in doubted[:_MOST_TRIED] if is_closed and pager and pager.at_start(request) else ():
         # The server takes a name that it treats otherwise than one which nobody knows.
-        renamed = pager.put(pager.put(request, unknown[0], ABSENT), _NO_NAME, pager.get(request, unknown[0]) or "1")
-        control = yield from send(renamed)
+        assert pager is not None
+        control = yield from send(
+            pager.put(pager.put(request, name, ABSENT), _NO_NAME, pager.get(request, name) or "1")
+        )
         if control.success and (pager.rows(reply), pager.total(reply)) == (pager.rows(control), pager.total(control)):
-            raise _unknown(call, guard, unknown[0], None, known)
+            raise _unknown(call, guard, name, None, known)
     call.warn(guard, f"{named(unknown[0])} is not in the docs, and the server would not say if it ignored it")
     return reply
 

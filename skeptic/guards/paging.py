@@ -190,8 +190,10 @@ class Pager:
         if self.listing.paging != "none":
             return repeats and bool(rows) and self.says_more(reply)
         total = self.total(reply)
-        if self.trusts_counts and (total is not None or self.says_more(reply)):
-            return self.says_more(reply) or (total or 0) > len(rows)
+        if self.says_more(reply):
+            return True
+        if self.trusts_counts and total is not None:
+            return total > len(rows)
         return len(rows) == self.size(request) != total
 
     def _last(self, reply: Reply, found: list[Json]) -> bool:

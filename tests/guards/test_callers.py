@@ -231,3 +231,15 @@ def test_a_throttled_read_is_not_repeated_before_the_date_that_was_named():
         guarded = client(Shop(url=server.url), finding("rate_limit_differs", "*", None, 5, seconds=0.01))
         assert guarded.get("/items").status_code == 429
     assert len(server.requests) == 1
+
+
+def test_a_default_does_not_overrule_what_a_cursor_stands_for():
+    with serve(lambda request: Response(200, {"data": [{"id": 1}], "next": f"c{len(server.requests)}"})) as server:
+        report = Shop(url=server.url).report(finding("default_differs", "GET /items", "sort", default="price"))
+        report.model.listings["GET /items"] = Listing(
+            "GET /items", "data", "id", "cursor", position="after", next="next"
+        )
+        guarded = httpx.Client(base_url=server.url, transport=GuardedTransport(compile_guards(report), INNER))
+        for query in ("sort=-price", "after=c1", "after=c2", "", "after=c4"):
+            guarded.get(f"/items?{query}")
+    assert [each.query.get("sort") for each in server.requests] == [["-price"], None, None, ["price"], ["price"]]
