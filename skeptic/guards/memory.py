@@ -59,6 +59,7 @@ class Memory:
         self.changed = Shelf(1_000, 3_600)  # when each resource was last written, which outdates its views
         self.too_long = Shelf(256, 300)  # listings that were walked in vain, which each page would otherwise repeat
         self.cursors = Shelf(10_000, 86_400)
+        self.habits = Shelf(256, 300)  # at which end a listing shows new rows
         self.created = Shelf(100_000, 3_600)
         self.deleted = Shelf(100_000, 86_400)
         self.written = Shelf(10_000, 3_600)

@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from skeptic.contract import dotted
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards.arrivals import Key, before_create
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
-from skeptic.guards.freshness import LONGEST_WAIT, MARGIN
-from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, GuardRefused, OutcomeUnknown, Reply, Request, Send, Sleep, Steps, named
 from skeptic.guards.values import digest, key_in, same
 
 _LOOKS = (0, 0.2, 0.4, 0.8, 1.6)  # pauses before each look, since even a documented lag hides a new row for a while
-_SHORT = 2  # pages. A longer listing is narrowed by the values sent, where it takes them as filters
 _MOST_READS = 20
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout")
-
-Key = tuple[str, ...]
-Keys = frozenset[Key | None]
 
 
 def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
@@ -137,12 +130,12 @@ def _create(call: Call, guard: Guard, request: Request, send: Send, turn: str) -
 
     def take(key: Key) -> None:
         for maker in makers:
-            memory.created.put((maker, key))
+            memory.created.put((maker, key), time.monotonic())
 
     def is_taken(key: Key) -> bool:
         return any(memory.created.get((maker, key)) for maker in makers)
 
-    before, look = yield from _existing(call, fields)
+    before = yield from before_create(call, fields, lambda key: memory.created.get((makers[0], key)))
     with memory.lock:
         memory.creating[turn] = place, fields
     try:
@@ -156,8 +149,7 @@ def _create(call: Call, guard: Guard, request: Request, send: Send, turn: str) -
         began = time.monotonic()
         for pause in _LOOKS:
             yield Sleep(pause)
-            rows = yield from look()
-            new = {key: row for row in rows or () if (key := key_in(row, thing.key)) and key not in before}
+            new = before.new((yield from before.look()) or [], thing.key)
             new = {key: row for key, row in new.items() if _might_hold(fields, row) and not is_taken(key)}
             found = yield from _matching(call, fields, new)
             with memory.lock:
@@ -177,29 +169,6 @@ def _create(call: Call, guard: Guard, request: Request, send: Send, turn: str) -
     finally:
         with memory.lock:
             del memory.creating[turn]
-
-
-def _existing(call: Call, fields: Json) -> Steps[tuple[Keys | None, Callable[[], Steps[list[Json] | None]]]]:
-    """The keys of the rows that are there as a create begins, and the way to list the same rows again."""
-    lists = sorted(call.route.thing.lists, key=lambda key: "search" in key)  # a search may need a query
-    lags = {
-        key: guard.number or 0
-        for key in lists
-        for guard in call.on("read_lags", operation=key)
-        if not guard.detail.get("search")
-    }
-    prompt = [key for key in lists if key not in lags]
-    for among in (prompt, list(lags)):
-        if among is not prompt and among:  # a row that someone made a moment ago must show first
-            if (wait := max(lags.values()) * MARGIN) > LONGEST_WAIT:
-                break
-            yield Sleep(wait)
-        for narrow, pages in ((False, _SHORT), (True, None), (False, None)):
-            for key in among:
-                look = partial(listed, call, fields, narrow=narrow, among=[key])
-                if (rows := (yield from look(pages=pages, hurried=True))) is not None:
-                    return frozenset(key_in(row, call.route.thing.key) for row in rows), look
-    return None, partial(listed, call)
 
 
 def _matching(call: Call, fields: Json, rows: dict[Key, Json]) -> Steps[dict[Key, Reply]]:

@@ -57,6 +57,7 @@ class Walk:
     reply: Reply  # the first page, or the failure that ended the walk
     rows: list[Json] | None  # None after a failure
     pages: int = 1
+    tail: Request | None = None  # of the last page but one that had rows
 
 
 class Pager:
@@ -160,18 +161,19 @@ class Pager:
             request = self.put(request, listing.size, size)
         found: list[Json] = []
         seen: set[str] = set()
-        first = None
+        first, tail, latest = None, request, request
         budget = self.call.guards.max_pages
         for page in range(1, min(pages or budget, budget) + 1):
             reply = yield from send(request)
             rows = self.rows(reply)
             if rows is None:
                 past_end = first is not None and listing.paging == "page" and reply.status in (404, 416)
-                return Walk(first, found, page) if first and past_end else Walk(reply, None, page)
+                return Walk(first, found, page, tail) if first and past_end else Walk(reply, None, page)
             first = first or reply
             # Whole rows are compared, since the field that was taken for their id may not be one.
             fresh = [row for row in rows if repr(row) not in seen]
             seen.update(map(repr, rows))
+            tail, latest = (latest, request) if fresh else (tail, latest)
             # Rows without ids may be equal and still be two.
             found += fresh if listing.id or not fresh else rows
             following = self.after(request, reply, rows)
@@ -181,7 +183,7 @@ class Pager:
             if self._is_cut_short(request, reply, rows, stuck and not fresh):
                 break
             if following is None or stuck or (counted and self.trusts_counts and self.total(reply) == len(found)):
-                return Walk(first, found, page)
+                return Walk(first, found, page, tail)
             request = following
         raise TooLong
 

@@ -96,7 +96,7 @@ class Shop:
 
     def page(self, request):
         query = {name: values[0] for name, values in request.query.items() if name not in self.ignores}
-        rows = [row for row in self.rows if query.get("name") in (None, row["name"])]
+        rows = [row for row in self.rows if query.get("name") in (None, row.get("name"))]
         rows = [row for row in rows if row.get("price", 0) >= int(query.get("min_price", 0))]
         if "sort" in query:
             rows.sort(key=lambda row: row["price"], reverse=query["sort"] == "-price")

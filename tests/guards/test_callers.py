@@ -243,3 +243,26 @@ def test_a_default_does_not_overrule_what_a_cursor_stands_for():
         for query in ("sort=-price", "after=c1", "after=c2", "", "after=c4"):
             guarded.get(f"/items?{query}")
     assert [each.query.get("sort") for each in server.requests] == [["-price"], None, None, ["price"], ["price"]]
+
+
+@pytest.mark.parametrize("newest_first", [True, False])
+def test_a_run_of_creates_reads_only_the_end_of_a_long_listing_and_still_knows_older_twins(newest_first):
+    state = Shop([{"id": n, "name": "old"} for n in range(1, 61)], cap=5)
+
+    def answer(request):
+        state.rows.sort(key=lambda row: row["id"], reverse=newest_first)
+        return state(request)
+
+    with serve(answer) as server:
+        guarded = client(Shop(url=server.url), ghost())
+        for _ in range(4):
+            guarded.post("/items", json={"tags": ["x"]})
+        before = len(server.requests)
+        guarded.post("/items", json={"tags": ["x"]})
+        assert len(server.requests) - before <= 4
+        state.fails_every = 1
+        assert guarded.post("/items", json={"tags": ["x"]}).json()["id"] == 66
+        state.rows += [{"id": 67, "tags": ["y"]}, *({"id": n, "name": "theirs"} for n in range(68, 80))]
+        state.saves = False
+        with pytest.raises(OutcomeUnknown, match="no new row"):
+            guarded.post("/items", json={"tags": ["y"]})
