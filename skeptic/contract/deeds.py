@@ -79,7 +79,7 @@ def _parts(sentence: str) -> list[str]:
     text = re.sub(r"`[^`]*`|\"[^\"]*\"|https?://\S+|(?<!\w)/\S+|\b\w+[_=]\S*\w", " CODE ", text)
     text = re.sub(r"\b\d+(?:\.\d+)?\b", "N", text)
     text = re.sub(r",? (?:which|that) (?:is|are|will be) (?:then|thereby|also)\b", ", it is", text)
-    text = text.replace("the act of ", "")
+    text = re.sub(r"^(?:bulk|batch|manually) |the act of ", "", text)
     asides = re.findall(r"\(([^()]*)\)", text)
     parts = [*re.split(r"[;:|]| - ", re.sub(r"\([^()]*\)", " ", text)), *asides]
     return [said for part in parts if (said := " ".join(re.findall(r"[A-Za-z][\w'-]*|[,$]", part)))]
@@ -257,7 +257,9 @@ class _Part:
         is_thing = is_in(verb, self.nouns) or (is_in(verb, CHANGES - ORDERS) and _is_finite(verb))
         if after in _OBJECTS:
             # "Charges the customer has disputed" names things.
-            is_relative = not _AUXILIARIES.isdisjoint(said[2:]) or (is_participle(said[-1]) and verb != "marks")
+            is_relative = not (_AUXILIARIES - {"do"}).isdisjoint(said[2:]) or (
+                is_participle(said[-1]) and verb != "marks"
+            )
             is_relative |= after in ("you", "this", "each") and len(said) < 4 and is_in(verb, self.nouns)
             is_listed = place and not is_in(verb, CHANGES) and (not _is_finite(verb) or after == "N")
             is_own = is_in(verb, self.nouns) and not is_in(verb, CHANGES) and _is_finite(verb)
@@ -268,7 +270,9 @@ class _Part:
             is_pair = self.clauses[place].link == "and" and len(self.clauses[place - 1].words) == 1
             is_listed = place > 0 and not is_pair and not (after and _is_finite(verb))
             return not (is_thing and (after or _is_finite(verb))) and not is_listed and said[-1] not in _FACTS
-        is_bare = not place and bool(after) and not is_in(verb, self.nouns) and _FACTS.isdisjoint(said)
+        is_bare = (
+            not place and bool(after) and not is_in(verb, self.nouns) and (_is_finite(verb) or _FACTS.isdisjoint(said))
+        )
         return is_bare and is_in(verb, CHANGES) and not is_participle(after) and after not in DESCRIBES - CHANGES
 
     def _deny(self, said: list[str]) -> bool:
@@ -280,11 +284,8 @@ class _Part:
         """The call is the subject of this verb."""
         verb, text = said[0], " ".join(said)
         if _describes(verb) or not _NEGATIONS.isdisjoint(said[1:2]) or re.match(r"adds? up|\w+ back\b", text):
-            return bool(
-                re.match(
-                    r"opens? (?:an?) |(?:places?|puts?) an? |takes? the (?:next|oldest)|checks? (?:in|out) an? ", text
-                )
-            )
+            is_deed = r"(?:open|place|put|block|checks? in|checks? out)s? an? |takes? the (?:next|oldest)"
+            return bool(re.match(is_deed, text))
         if re.match(r"opens? (?!an? )", text) or OF_THE_REPLY.search(text):
             return False
         return not re.match(

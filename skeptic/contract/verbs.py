@@ -53,7 +53,7 @@ CHANGES = ORDERS | words(
     "log flag move email mail text alert trigger start stop launch schedule queue issue advance refresh sync close "
     "complete release register post upload import change edit replace rename toggle switch commit book purchase "
     "expire void end empty zero discard drop touch stamp increase decrease reduce cost meter dispatch fire deploy "
-    "install run make build forward ship grant ban disconnect merge capture settle"
+    "install run make build forward ship grant ban disconnect merge capture settle invite reverse"
 )
 # What a thing does when it is changed: "The link stops working".
 BEFALLS = words(
