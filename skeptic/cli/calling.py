@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import shlex
 import shutil
 import signal
+import sys
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 
 from skeptic.beliefs.report import Report
 from skeptic.cli import terminal
+from skeptic.cli.options import DEFAULT_DIR
 from skeptic.contract.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
-from skeptic.loop import aftermath, next_steps, opening, results
+from skeptic.loop import aftermath, next_steps, opening, results, steps
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
 from skeptic.loop.sitting import Options, Sitting
 from skeptic.publish.outputs import write_outputs
+from skeptic.publish.text import plain
 
 Step = Callable[[Sitting], Awaitable[None]]
 Opener = Callable[[], Awaitable[Opened]]
@@ -32,17 +36,49 @@ def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report
     if options.disposable and not options.allow_writes:
         raise InputError("--disposable only widens --allow-writes. Pass both, or neither.")
 
+    held: list[Sitting] = []
+
     async def main() -> Report:
         opened = await opener()
         async with contextlib.aclosing(opened.target):
             _make_way(directory, opened)
             with Ledger.open(directory, create=True) as ledger:
-                return await _hold(ledger, opened, step, options)
+                return await _hold(ledger, opened, step, options, held)
 
-    # A job in the background starts with Ctrl-C ignored, and SIGTERM is passed on as Ctrl-C.
-    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    try:
+        with _interruptible():
+            return asyncio.run(main())
+    finally:
+        # From memory, since the disk may be full, and outside the loop, which a second Ctrl-C tears down.
+        for custody in (each.custody for each in held if options.allow_writes and step is not steps.cleanup):
+            if lines := aftermath.account(custody, since=custody.began):
+                there = "" if directory == DEFAULT_DIR else f" --dir {shlex.quote(str(directory))}"
+                lines += [f"`skeptic cleanup{there}` looks again, and removes what it can."] * custody.has_work
+                with contextlib.suppress(OSError):
+                    print("\n".join(map(plain, lines)), file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[None]:
+    """SIGTERM and a hang-up are taken like Ctrl-C, so that the clean-up runs. Under nohup, a hang-up stays ignored."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as it is for a job in the background
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    return asyncio.run(main())
+
+    def interrupt(number: int, _: object) -> None:
+        if number == signal.SIGHUP:
+            signal.signal(number, signal.SIG_IGN)  # a closing terminal and its shell each send one
+        signal.raise_signal(signal.SIGINT)
+
+    numbers = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) != signal.SIG_IGN]
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _make_way(directory: Path, opened: Opened) -> None:
@@ -53,7 +89,7 @@ def _make_way(directory: Path, opened: Opened) -> None:
         record = ledger.last("docs")
         if record is None:
             return
-        is_other = record.data["target"] != opened.target.name
+        is_other = not opening.is_same_target(record, opened)
         is_void = opening.source_of(record) == opening.DEMO or (is_other and _taught_nothing(ledger))
     if is_void:
         for file in directory.glob(f"{database.FILE}*"):
@@ -67,7 +103,7 @@ def _taught_nothing(ledger: Ledger) -> bool:
     return not any(finding.published for finding in results.build_report(ledger).findings)
 
 
-async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options) -> Report:
+async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options, held: list[Sitting]) -> Report:
     with terminal.progress() as progress:
         warnings = opened.docs.contract.warnings
         for warning in warnings[:_WARNINGS]:
@@ -75,6 +111,7 @@ async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options) ->
         if len(warnings) > _WARNINGS:
             progress.warn(f"{len(warnings) - _WARNINGS} more; `skeptic inspect` lists them.")
         sitting = Sitting(ledger, opened, options, progress)
+        held.append(sitting)
         try:
             await step(sitting)
         finally:

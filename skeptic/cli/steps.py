@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import sys
+
 from skeptic.cli import calling
 from skeptic.cli import options as shared
 from skeptic.contract.errors import TargetError
 from skeptic.ledger.store import Ledger
 from skeptic.loop import steps
-from skeptic.loop.aftermath import leftovers
-from skeptic.loop.journal import Journal
+from skeptic.loop.aftermath import account
 from skeptic.loop.next_steps import counted
 from skeptic.loop.sitting import Options
 from skeptic.publish.text import plain
 from skeptic.targets.auth import parse_headers
+from skeptic.targets.holdings import Holdings
 
 
 def settle(
@@ -39,20 +41,21 @@ def cleanup(
     headers: shared.Headers = None, directory: shared.Dir = shared.DEFAULT_DIR, rate: shared.Rate = None
 ) -> None:
     """Remove the rows that an interrupted run created. It touches nothing else."""
-    before = _leftovers(directory)
-    if before:
+    before = _holdings(directory)
+    if before.has_work:
         opener = calling.remembered(directory, parse_headers(headers or []))
-        calling.sit(directory, steps.cleanup, Options(allow_writes=True, rate=rate), opener)
-    if left := before and _leftovers(directory):
-        with Ledger.open(directory) as ledger:
-            marks = ", ".join(plain(record.data["mark"]) for record in ledger.records("mark")[-4:-1])
-        raise TargetError(
-            f"{counted(left, 'row')} could not be removed. Check the credentials (-H) and try again, "
-            f"or remove by hand the rows whose text starts with {marks}."
-        )
-    print("Nothing that Skeptic created remains.")
+        try:
+            calling.sit(directory, steps.cleanup, Options(allow_writes=True, rate=rate), opener)
+        except BaseException:
+            print(*map(plain, account(_holdings(directory), since=before.began)), sep="\n", file=sys.stderr)
+            raise
+    after = _holdings(directory)
+    lines = [plain(line) for line in account(after, since=before.began)]
+    if after.live or after.intents or not after.is_swept or any(not each.mended for each in after.damages):
+        raise TargetError("\n".join(["Not everything could be removed or undone.", *lines]))
+    print(*lines, *(() if after.unsure else ["Nothing that Skeptic created remains."]), sep="\n")
 
 
-def _leftovers(directory: shared.Dir) -> int:
+def _holdings(directory: shared.Dir) -> Holdings:
     with Ledger.open(directory, write=True) as ledger:
-        return leftovers(Journal(ledger))
+        return Holdings(ledger)

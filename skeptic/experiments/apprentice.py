@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 
 from skeptic.contract import dotted, identity, naming, paging, paths
@@ -13,11 +14,14 @@ from skeptic.experiments.finder import has_key, row_seen
 from skeptic.experiments.rows import Made, Rows
 from skeptic.experiments.session import Caller, Inconclusive, answered
 from skeptic.experiments.values import Values
-from skeptic.targets.custody import Row, marks_in
+from skeptic.ledger.exchange import Exchange
 from skeptic.targets.gate import Withheld
+from skeptic.targets.holdings import Intent, Row
+from skeptic.targets.replies import Key, is_random, marks_in
 
 _REPAIRS = 14
 _KEY_GUESSES = 6
+_TWINS = 3
 
 
 def key_guesses(docs: Docs, resource: Resource, data: dict[str, Json]) -> list[tuple[str, ...]]:
@@ -40,15 +44,16 @@ class Apprentice:
         self.recipe = rows.recipes[resource.name]
         self.caller = Caller(rows.session)
         self.place = "bench"
+        self.fullest: Made | None = None  # the accepted create with the most fields
 
     async def learn(self) -> None:
         resource = self.resource
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
-            await self._watch_deletion(await self._identified(await self._first_row()))
+            await self._watch_deletion(await self._identified(first := await self._first_row()))
         else:
             self.place = f"trial of {resource.name}"
-            await self._watch_departure(await self._identified(await self._first_row()))
+            await self._watch_departure(await self._identified(first := await self._first_row()))
             self.place = "bench"
         if reason := self.rows.cannot_make(self.resource):
             raise Inconclusive(reason)
@@ -60,6 +65,45 @@ class Apprentice:
                 self.recipe.unusable.add(path)
         spare = [path for path in self.rows.optional(self.operation) if not self.form[path].required]
         await self._accepted([], spare)
+        if self.fullest is None and self.rows.custody.made_up.plain_values(resource, first.exchange.call.body):
+            self.fullest = await self._try([])
+        if self.fullest:
+            await self._twin(self.fullest)
+
+    async def _twin(self, first: Made) -> None:
+        """Send a row's plain values again. A second row shows that none of them is a key, so any may be used."""
+        custody, resource, call = self.rows.custody, self.resource, first.exchange.call
+        if not (first.row and first.intent and custody.made_up.plain_values(resource, call.body)):
+            return
+        for _ in range(_TWINS):
+            mark, scope = custody.new_mark(), await self.rows.home(resource, self.place)
+            body = custody.remarked(call.body, first.intent.marks)
+            for path, value in dotted.leaves(body):
+                if path in self.form and is_random([value]) and not (marks_in(value) or self.form[path].reference):
+                    body = dotted.put(body, path, await self.rows.fresh(self.operation, self.form[path]))
+            with contextlib.suppress(Withheld):
+                again = await self.rows.create_call(self.caller, resource, scope, body, mark)
+                second = await self.rows.send_create(self.caller, resource, scope, again, mark, "twin")
+                if second.exchange.noise:
+                    continue
+                if second.intent:
+                    custody.twinned(first.intent, second.intent)
+                if second.row:
+                    await self._share_choices(first.row, second.row)
+            return
+
+    async def _share_choices(self, first: Row, second: Row) -> None:
+        """Where each choice of a field is some row's, an update can show that two rows may have the same."""
+        rows, resource = self.rows, self.resource
+        update = next((each for each in resource.updates if not self.docs.withheld(each)), None)
+        shared: dict[str, Json] = {}
+        for path, field in self.docs.form(update).items() if update else ():
+            for choice in (field.schema.enum or [])[:1] if path in self.form else ():
+                body = dotted.put({}, path, choice)
+                is_barred = rows.custody.made_up.objection(update or "", field, choice)
+                shared |= {path: choice} if rows.custody.clash(resource, first.scope, body) and not is_barred else {}
+        for row in (first, second) if update and shared else ():
+            await rows.update(self.caller, update or "", row, shared)
 
     async def _try(self, also: list[str]) -> Made:
         made = await self.rows.create(self.caller, self.resource, self.place, also=also)
@@ -70,6 +114,8 @@ class Apprentice:
         """The least body that is accepted. Each refusal suggests one repair."""
         for _ in range(_REPAIRS):
             made = await self._try([])
+            if made.exchange.ok and made.key and not made.row and made.intent and not made.intent.unproved:
+                continue  # it answered with a row that was there; other values may make a new one
             if made.exchange.ok:
                 return made
             if made.exchange.status in (401, 403, 404, 405, 501) or not self._repair(made):
@@ -111,6 +157,7 @@ class Apprentice:
             for path, value in dotted.leaves(body.example if body else None)
             if path in self.form and path not in (*self.recipe.fixed, *marked, *self.resource.references)
             if not bodies.is_key(path, self.resource)
+            if not self.rows.custody.made_up.objection(self.operation, self.form[path], value)
         }
         self.recipe.fixed |= example
         self.recipe.style.clear()
@@ -122,6 +169,7 @@ class Apprentice:
             return kept
         made = await self._try(kept + more)
         if made.exchange.ok:
+            self.fullest = made
             return kept + more
         named = [each.path for each in bodies.blamed(made.exchange, [self.form[path] for path in more])]
         culprit = more[0] if len(more) == 1 else named[0] if len(named) == 1 else None
@@ -140,27 +188,64 @@ class Apprentice:
         resource.envelope = identity.envelope_of(made.exchange.body, resource)
         data = identity.row_in(made.exchange.body, resource)
         is_chosen = resource.name in custody.scope_of(made.exchange.call)
-        if is_chosen or "key" in self.docs.settings.resources.get(resource.name, {}):
-            return made.needed
-        scope = await self.rows.home(resource, self.place)
-        guesses = key_guesses(self.docs, resource, data)
-        for wait in (0, self.rows.session.patience(resource.read)) if resource.read else ():
-            await self.caller.sleep_until(made.exchange.ended + wait)
-            for fields in guesses:
-                key = tuple(dotted.get(data, name) for name in fields)
-                read = await self.caller.call("read", self.rows.call(resource.read or "", scope | {resource.name: key}))
-                seen = row_seen(self.docs, read, key)
-                if seen and all(mark in marks_in(seen) for mark in {made.mark} & set(marks_in(data))):
-                    return self._rekey(made, fields, scope, data)
-        return self._rekey(made, guesses[0], scope, data) if guesses and not made.row else made.needed
+        if made.intent and not (is_chosen or "key" in self.docs.settings.resources.get(resource.name, {})):
+            await self._find_key(made, made.intent, data)
+        if made.intent and made.intent.unproved and made.intent.marks:
+            # With no 201, no time and no whole listing, only a second id shows that a create makes rows.
+            second = await self._try([])
+            made.row = next(iter(made.intent.rows), None) or second.row
+        return made.needed
 
-    def _rekey(self, made: Made, fields: tuple[str, ...], scope: Json, data: dict[str, Json]) -> Row:
-        resource, key = self.resource, tuple(dotted.get(data, name) for name in fields)
-        resource.key = list(fields)
-        if made.row and made.row.key != key:
-            self.rows.custody.removed(made.row)  # that key was a wrong guess, so it is not ours to delete
+    async def _find_key(self, made: Made, intent: Intent, data: dict[str, Json]) -> None:
+        resource = self.resource
+        guesses = key_guesses(self.docs, resource, data)
+        others = [(path,) for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+        others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
+        for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
+            await self.caller.sleep_until(made.exchange.ended + wait * bool(resource.read and tries))
+            for fields in tries if resource.read else ():
+                key = tuple(dotted.get(data, name) for name in fields)
+                read = await self._read(intent, key)
+                seen = row_seen(self.docs, read, key) if read else None
+                if read and seen and self._is_that_row(made, data, seen, fields):
+                    self._rekey(made, intent, fields, key, read if marks_in(seen) else made.exchange)
+                    return
+        if guesses and not made.row:
+            self._rekey(made, intent, guesses[0], tuple(dotted.get(data, name) for name in guesses[0]), made.exchange)
+
+    async def _read(self, intent: Intent, key: Key) -> Exchange | None:
+        with contextlib.suppress(Inconclusive, ValueError):
+            call = self.rows.call(self.resource.read or "", intent.scope | {self.resource.name: key})
+            return await self.caller.call("read", call)
+        return None
+
+    def _is_that_row(self, made: Made, data: dict[str, Json], seen: dict[str, Json], fields: tuple[str, ...]) -> bool:
+        """By its mark. If the read shows none, its key and ids must be those of the reply, and that field is mute."""
+        if made.mark in marks_in(seen):
+            return True
+        if any(dotted.get(seen, name) not in (dotted.get(data, name), dotted.ABSENT) for name in (*fields, "id")):
+            return False
+        marked = [path for path, value in dotted.leaves(made.exchange.call.body) if made.mark in marks_in(value)]
+        held = [self.rows.field_of(seen, self.resource, path) for path in marked]
+        if made.mark in marks_in(data) and any(held):
+            return False
+        self.recipe.mute.update(marked)
+        if made.row:
+            made.row.marked = False
+        return True
+
+    def _rekey(self, made: Made, intent: Intent, fields: tuple[str, ...], key: Key, shown: Exchange) -> None:
+        custody = self.rows.custody
+        self.resource.key = list(fields)
         self.rows.session.record_model()
-        return self.rows.custody.adopt(resource.name, scope | {resource.name: key}, data)
+        if made.row and made.row.key != key:
+            custody.removed(made.row)  # that key was a wrong guess, so it is not ours to delete
+            intent.rows.clear()
+        ruling = custody.claim(intent, key, shown)
+        made.key, made.row = key, ruling if isinstance(ruling, Row) else None
+        if made.row:
+            custody.witness(shown)
+            custody.account(intent)
 
     async def _watch_departure(self, row: Row) -> None:
         """A row with no delete of its own must be seen to leave with a spare parent, before more are made."""
@@ -185,8 +270,8 @@ class Apprentice:
         if not resource.delete or self.docs.withheld(resource.delete):
             return
         views = finder.views(resource, row.scope)[:1]
-        deletion = await self.rows.delete(self.caller, row)
         self.rows.custody.deletable[resource.name] = False
+        deletion = await self.rows.delete(self.caller, row)
         async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(resource.delete) * row.gone):
             is_gone = bool(resource.read) and await finder.read(self.caller, row, "read") is None
             for view in views if not is_gone else ():
@@ -195,7 +280,10 @@ class Apprentice:
                 if self.docs.tools and not listed.pages and listed.exchanges[0].ok:  # it answers in words
                     is_gone = self.rows.custody.run_mark not in str(listed.exchanges[0].body)
             if not (resource.read or views):
-                is_gone = not (await self.rows.delete(self.caller, row)).ok
+                is_gone = not (await self.caller.call("again", self.rows.call(resource.delete, row.scope))).ok
             if is_gone and row.gone:
                 self.rows.custody.deletable[resource.name] = True
+                self.rows.custody.keyed.add(resource.name)
                 return
+        if row.gone and row.deleted and views:
+            row.deleted = False  # accepted, and nothing came of it, so the clean-up will find it and say so

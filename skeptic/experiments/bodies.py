@@ -23,6 +23,7 @@ class Recipe:
 
     needed: list[str] = field(default_factory=list)  # demanded though the schema calls them optional
     unusable: set[str] = field(default_factory=set)  # optional fields whose made-up values are refused
+    mute: set[str] = field(default_factory=set)  # fields whose mark no read shows
     style: dict[str, int] = field(default_factory=dict)  # which of a field's options is accepted
     fixed: dict[str, Json] = field(default_factory=dict)
 
@@ -32,7 +33,11 @@ def carriers(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
     values = Values(docs, operation)
 
     def carries(each: Field) -> bool:
-        if each.schema.type != "string" or each.reference or each.path in (*recipe.unusable, *recipe.fixed):
+        if (
+            each.schema.type != "string"
+            or each.reference
+            or each.path in (*recipe.unusable, *recipe.fixed, *recipe.mute)
+        ):
             return False
         options = values.options(each, 0, _SAMPLE_MARK)
         return _SAMPLE_MARK in str(options[min(recipe.style.get(each.path, 0), len(options) - 1)]).lower()

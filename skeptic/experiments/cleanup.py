@@ -1,19 +1,23 @@
-"""Remove everything that Skeptic created, including what was saved behind an error."""
+"""Remove everything that Skeptic created, including what was saved behind an error, and say what could not be."""
 
 from __future__ import annotations
 
 import contextlib
 import re
+import time
 from collections import defaultdict
 
 from skeptic.contract import dotted, identity, naming, prose
-from skeptic.experiments.finder import is_made_by
+from skeptic.contract.dotted import ABSENT
+from skeptic.experiments import walks
 from skeptic.experiments.rows import Rows
-from skeptic.experiments.session import Caller, Inconclusive, together
+from skeptic.experiments.session import Caller, Inconclusive, Janitor, together
 from skeptic.experiments.survey import creation_order
-from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets.custody import Intent, Row, marks_in
+from skeptic.experiments.sweep import Sweep, places, sweep
+from skeptic.experiments.vouching import read_proof
 from skeptic.targets.gate import Withheld
+from skeptic.targets.holdings import Intent, Row
+from skeptic.targets.replies import as_text, key_of, own_marks
 
 # With more rows than this under one of our parents, deleting the parent is tried first.
 _MANY = 100
@@ -25,21 +29,66 @@ _WITH_IT = re.compile(
 )
 
 
-class _Janitor(Caller):
-    """Its calls go out even when the budget is spent."""
-
-    async def call(self, label: str, call: Call) -> Exchange:
-        return self.saw(label, await self.session.send(call, urgent=True))
-
-
-async def clean_up(rows: Rows) -> list[Row]:
-    """Returns the rows that could not be removed."""
+async def clean_up(rows: Rows) -> None:
     custody = rows.custody
-    places: dict[str, list[Intent]] = defaultdict(list)
-    for intent in custody.intents.values():
-        places[repr((intent.resource, intent.scope))].append(intent)
-    await together(_account_for(rows, intents) for intents in places.values())
+    # What an earlier clean-up was unsure of stands until another run writes.
+    unsure = [note for note in custody.unsure if custody.is_swept and "searched" not in note]
+    custody.is_undoing = True
+    try:
+        await _check_damage(rows)
+        groups: dict[str, list[Intent]] = defaultdict(list)
+        for intent in custody.intents.values():
+            groups[repr((intent.resource, intent.scope))].append(intent)
+        for notes in await together(_account_for(rows, intents) for intents in groups.values()):
+            unsure += notes
+        await rows.restore()
+        await _remove_ours(rows)
+        if custody.disposable:
+            for row in custody.live:
+                custody.removed(row)  # the user throws the target away, so no later run should look for them
+            custody.swept([])
+            return
+        last = await _swept(rows)
+        unsure += last.notes
+        unsure += [f"{len(left):,} still show in {key}, though deleted" for key, left in last.lingering.items()]
+        if custody.replaced:
+            names = ", ".join(row.name for row in custody.replaced[:5])
+            unsure.append(f"{len(custody.replaced):,} ({names}) no longer show Skeptic's mark, and were left alone")
+        custody.swept(list(dict.fromkeys(unsure)))
+    finally:
+        custody.is_undoing = False
 
+
+async def _swept(rows: Rows) -> Sweep:
+    """The last search, after the removal of what earlier ones found and a wait for listings that lag."""
+    where, began = places(rows), time.time()
+    result = await sweep(rows, where)
+    if result.found:
+        await _remove_ours(rows)
+        began, result = time.time(), await sweep(rows, where)
+    for operation in list(result.lingering):
+        again = [each for each in where if each[0] == operation]
+        async for _ in Janitor(rows.session).looks(began, rows.session.patience(operation), sparse=True):
+            result.lingering[operation] = (await sweep(rows, again)).lingering.get(operation, [])
+            if not result.lingering[operation]:
+                del result.lingering[operation]
+                break
+    return result
+
+
+async def _check_damage(rows: Rows) -> None:
+    """Someone may have repaired it since."""
+    for damage in [each for each in rows.custody.damages if not each.mended and each.broken]:
+        call = rows.session.ledger.exchange(damage.broken).call
+        with contextlib.suppress(Withheld):
+            again = await Janitor(rows.session).call("damage", call)
+            if again.ok or again.status in (404, 410):
+                rows.custody.mended(damage)
+
+
+async def _remove_ours(rows: Rows) -> None:
+    custody = rows.custody
+    await _read_proofs(rows)
     parents = {name for row in custody.live for name in row.scope if name != row.resource}
     for parent in [row for row in custody.live if row.resource in parents]:
         children = [] if parent.gone else rows.custody.under(parent)
@@ -50,9 +99,42 @@ async def clean_up(rows: Rows) -> list[Row]:
     # A second pass catches a row whose dependants turned out to be of a later resource.
     for resource in 2 * creation_order(rows.docs)[::-1]:
         await _remove_all(rows, [row for row in custody.live if row.resource == resource.name])
-    for row in custody.live if custody.disposable else ():
-        custody.removed(row)  # the user throws the target away, so no later run should look for them
-    return custody.live
+
+
+async def _read_proofs(rows: Rows) -> None:
+    """A counted id may have passed to another row since we last saw ours. One page vouches for many."""
+    custody, began = rows.custody, time.time()
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in custody.live:
+        if (
+            row.resource in rows.docs.model.resources
+            and not custody.needs_no_proof(row)
+            and (row.marked or row.doubted)
+        ):
+            groups[
+                repr([(name, key) for name, key in row.scope.items() if name != row.resource] + [row.resource])
+            ].append(row)
+
+    def unseen(group: list[Row]) -> list[Row]:
+        return [row for row in group if not row.gone and (row.doubted or row.seen_at < began)]
+
+    async def read(row: Row) -> None:
+        janitor = Janitor(rows.session)
+        with contextlib.suppress(Inconclusive, Withheld):
+            async with janitor.turn():
+                await read_proof(rows.finder, janitor, row)
+
+    async def listed(group: list[Row]) -> None:
+        resource = rows.docs.model.resources[group[0].resource]
+        if resource.name not in custody.keyed:
+            await read(group[0])
+        for view in rows.finder.views(resource, group[0].scope)[: len(unseen(group)) > 1]:
+            with contextlib.suppress(Inconclusive, Withheld):
+                most = len(group) // 10 + 1
+                await walks.walk(Janitor(rows.session), view, "proof", pages=most, until=lambda _: not unseen(group))
+
+    await together(map(listed, groups.values()))
+    await together(read(row) for group in groups.values() for row in unseen(group))
 
 
 def _cascades(rows: Rows, parent: Row, children: list[Row]) -> bool:
@@ -75,28 +157,62 @@ def _referring_to(rows: Rows, parent: Row) -> list[Row]:
     return [row for row in own if dotted.get(row.data, fields[row.resource]) == parent.key[-1]]
 
 
-async def _account_for(rows: Rows, intents: list[Intent]) -> None:
-    janitor, custody = _Janitor(rows.session), rows.custody
+async def _account_for(rows: Rows, intents: list[Intent]) -> list[str]:
+    """Returns what the user must be told of those that could not be settled."""
+    janitor, custody = Janitor(rows.session), rows.custody
     resource = rows.docs.model.resources.get(intents[0].resource)
-    if resource is None:
-        return
-    for _ in range(3):
-        with contextlib.suppress(Inconclusive):
-            if resource.name in intents[0].scope:
-                # We chose the id and saw it free, so whatever is there now is ours.
-                if not all(each.refused for each in intents):
-                    custody.adopt(resource.name, intents[0].scope, {}).doubted = True
-            else:
-                since = max((each.at for each in intents if not each.refused), default=None)
-                found = marks_in(
-                    [row.data for row in await rows.finder.search(janitor, intents, "sweep", since=since, widely=True)]
-                )
-                for intent in intents:
-                    if intent.marks and not intent.refused and not set(intent.marks) & set(found):
-                        await _look_between_ids(rows, janitor, intent)
+    for _ in range(3 if resource else 0):
+        with contextlib.suppress(Inconclusive, Withheld):
+            await _seek(rows, janitor, intents)
+            notes = [note for each in intents if (note := await _unsettled(rows, janitor, each))]
             for intent in intents:
                 custody.account(intent)
-            return
+            return notes
+    return []
+
+
+async def _seek(rows: Rows, janitor: Caller, intents: list[Intent]) -> None:
+    resource, scope = rows.docs.model.resources[intents[0].resource], intents[0].scope
+    since = max((each.at for each in intents if not each.refused), default=None)
+    if resource.name in scope and resource.read:
+        async for _ in janitor.looks(since or 0, rows.session.patience(resource.read) if since else 0, sparse=True):
+            if await rows.finder.read(janitor, Row(resource.name, scope), "sought") is not None:
+                rows.custody.claim(intents[-1], scope[resource.name], janitor.seen[-1][1])
+                break
+        for intent in intents:
+            intent.was_sought = True
+        return
+    await rows.finder.search(janitor, intents, "sought", since=since, widely=True)
+    for intent in intents:
+        if intent.marks and not (intent.refused or intent.rows or intent.unproved):
+            await _look_between_ids(rows, janitor, intent)
+
+
+async def _unsettled(rows: Rows, janitor: Caller, intent: Intent) -> str | None:
+    custody, resource = rows.custody, rows.docs.model.resources[intent.resource]
+    goes_with_parent = any(custody.holds(name, intent.scope) for name in custody.addressed_by(resource))
+    if goes_with_parent or (intent.refused and not intent.unproved) or intent.rows:
+        return None
+    if intent.unproved:
+        name = Row(resource.name, {resource.name: intent.unproved}).name
+        return f"{name} came of a create, and was left because nothing proves that it is new"
+    if intent.marks:
+        where = f"a row of {resource.name} with the mark {intent.marks[0]}"
+        return None if intent.was_sought else f"a create may have made {where}, and no listing could show it"
+    # With no mark, all that can be known is whether any row has appeared since.
+    before, view = custody.census_before(resource, intent), rows.lookout.view(resource, intent.scope)
+    listed = await rows.lookout.walk(janitor, view, "sought") if view and before else None
+    if before and listed and listed.complete:
+        keys = (key for data in listed.rows if (key := key_of(resource, data)) and not own_marks(data))
+        new = [key for key in keys if before.lacks(resource, key)]
+        new = [key for key in new if not custody.holds(resource.name, intent.scope | {resource.name: key})]
+        names = ", ".join("/".join(as_text(key)) for key in new[:5])
+        return (
+            f"a create with no place for a mark got no answer, and may have made {resource.name} {names}"
+            if new
+            else None
+        )
+    return f"a create with no place for a mark got no answer, and may have made a row of {resource.name}"
 
 
 async def _look_between_ids(rows: Rows, janitor: Caller, intent: Intent) -> None:
@@ -113,14 +229,14 @@ async def _look_between_ids(rows: Rows, janitor: Caller, intent: Intent) -> None
     for number in range(low + 1, high + 1) if high - low <= widest else ():
         scope = intent.scope | {resource.name: (type(alike[0].key[-1])(number),)}
         data = None if number in known else await rows.finder.read(janitor, Row(resource.name, scope), "gap")
-        if data and is_made_by(intent, data, resource):
-            custody.adopt(resource.name, scope, data)
+        if data and own_marks(data) & (custody.sole_marks(intent) or set(intent.marks)):
+            custody.claim(intent, scope[resource.name], janitor.seen[-1][1])
             return
 
 
 async def _remove_all(rows: Rows, doomed: list[Row]) -> None:
     async def remove(row: Row) -> None:
-        janitor = _Janitor(rows.session)
+        janitor = Janitor(rows.session)
         async with janitor.turn():
             await _remove(rows, janitor, row)
 
@@ -132,22 +248,51 @@ async def _remove_all(rows: Rows, doomed: list[Row]) -> None:
 
 
 async def _remove(rows: Rows, janitor: Caller, row: Row) -> None:
+    custody, resource = rows.custody, rows.docs.model.resources[row.resource]
+    try:
+        answer = await rows.delete(janitor, row)
+        if not (row.gone or answer.noise or answer.status in (401, 404)) and await _made_plain(rows, janitor, row):
+            answer = await rows.delete(janitor, row)
+        if not row.gone and answer.status in (403, 404):
+            # Reported as made but never stored, or gone with its parent. If it is still listed, the sweep finds it.
+            is_there = await rows.finder.read(janitor, row, "read") is not None
+            if not is_there and custody.deletable.get(resource.name, True) and not row.was_lost:
+                custody.removed(row)
+        why = f"{resource.delete} answered {answer.status or 'nothing'}"
+        if answer.status == 401:
+            why += "; check the credentials (-H)"
+        elif answer.status in (400, 404, 422):
+            setting = f"`key` under [resources.{resource.name}] in skeptic.toml"
+            why += f"; if its path takes another field than `{resource.key[-1]}`, set {setting}"
+    except (Inconclusive, Withheld) as reason:
+        why = str(reason)
+    if not row.gone:
+        custody.stuck(row, why)
+
+
+async def _made_plain(rows: Rows, janitor: Caller, row: Row) -> bool:
+    """A state may be what keeps a row from being deleted. Returns whether it was taken out of one."""
     resource = rows.docs.model.resources[row.resource]
-    with contextlib.suppress(Inconclusive, Withheld):
-        if row.doubted and resource.read:
-            data = await rows.finder.read(janitor, row, "read")
-            if data is not None and not marks_in(data):
-                rows.custody.removed(row)
-                return
-        if (await rows.delete(janitor, row)).status in (403, 404):
-            # Reported as made but never stored, or gone with its parent.
-            is_there = resource.read and await rows.finder.read(janitor, row, "read") is not None
-            if not is_there and rows.custody.deletable.get(resource.name, True):
-                rows.custody.removed(row)
+    first = next((each for each in rows.custody.rows if each.resource == row.resource and each.deleted), None)
+    for operation in resource.updates[:1]:
+        values = {}
+        for path, field in rows.docs.form(operation).items():
+            plain = rows.field_of(first.data if first else {}, resource, path)
+            plain = plain if plain is not ABSENT else False if field.schema.type == "boolean" else field.schema.default
+            is_state = field.is_state or field.schema.enum or field.schema.type == "boolean"
+            if (
+                is_state
+                and plain not in (ABSENT, None)
+                and rows.field_of(row.data, resource, path) not in (ABSENT, plain)
+            ):
+                values[path] = plain
+        with contextlib.suppress(Inconclusive, Withheld):
+            return bool(values) and (await rows.update(janitor, operation, row, values, "plain")).ok
+    return False
 
 
 async def _remove_with_children(rows: Rows, parent: Row, children: list[Row]) -> None:
-    janitor = _Janitor(rows.session)
+    janitor = Janitor(rows.session)
     await _remove(rows, janitor, parent)
     for name in dict.fromkeys(row.resource for row in children) if parent.gone else ():
         alike = [row for row in children if row.resource == name]

@@ -8,65 +8,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from skeptic.contract import dotted, identity, naming, roles
-from skeptic.contract.docs import Docs
+from skeptic.contract import dotted, naming, roles
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field, is_state
 from skeptic.contract.resource import Resource
-from skeptic.experiments import compare, walks
+from skeptic.experiments import walks
 from skeptic.experiments.session import Caller, Inconclusive, Session, answered, needs_param
 from skeptic.experiments.values import text_shape
 from skeptic.experiments.walks import View, Walk
-from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import Intent, Row, Scope, marks_in
+from skeptic.targets.holdings import Intent, Row
+from skeptic.targets.replies import Scope, marks_in, own_marks
+from skeptic.targets.replies import has_key as has_key
+from skeptic.targets.replies import key_of as key_of
+from skeptic.targets.replies import row_seen as row_seen
+from skeptic.targets.replies import row_seen_in as row_seen_in
+from skeptic.targets.replies import rows_in as rows_in
 
 if TYPE_CHECKING:
     from skeptic.experiments.rows import Rows
 
 LARGE_PAGE = 100
-
-
-def key_of(resource: Resource, data: Json) -> tuple[Json, ...] | None:
-    key = tuple(dotted.get(data, name) for name in resource.key)
-    return key if key and all(isinstance(part, str | int) and part != "" for part in key) else None
-
-
-def has_key(resource: Resource, data: Json, key: Sequence[Json]) -> bool:
-    return list(map(str, key_of(resource, data) or ())) == list(map(str, key))
-
-
-def row_seen_in(body: Json, resource: Resource) -> dict[str, Json]:
-    """The row in a reply about one row. What requests put beside the row, such as permissions, counts as part of it."""
-    beside = body if resource.wrapper and isinstance(body, dict) and resource.wrapper in body else {}
-    return {name: item for name, item in beside.items() if name != resource.wrapper} | identity.row_in(body, resource)
-
-
-def rows_in(docs: Docs, exchange: Exchange) -> list[Json]:
-    resource, listing = docs.resource_of(exchange.call.operation), docs.model.listings.get(exchange.call.operation)
-    if not exchange.ok:
-        return []
-    if listing:
-        return listing.rows_of(exchange.body) or []
-    return [row_seen_in(exchange.body, resource) if resource else exchange.body]
-
-
-def row_seen(docs: Docs, exchange: Exchange, key: Sequence[Json]) -> dict[str, Json] | None:
-    """The row with this key in the reply of a read or a listing."""
-    resource, is_listing = docs.resource_of(exchange.call.operation), exchange.call.operation in docs.model.listings
-    rows = (row for row in rows_in(docs, exchange) if resource and (not is_listing or has_key(resource, row, key)))
-    return next(rows, None)
-
-
-def is_made_by(intent: Intent, data: Json, resource: Resource) -> bool:
-    """By its mark; or, for a row that could carry none, by every value that was sent."""
-    if intent.marks:
-        own_values = [item for _, item in dotted.leaves(data, depth=2 if resource.wrapper else 1)]
-        return any(mark in intent.marks for mark in marks_in([v for v in own_values if not isinstance(v, dict)]))
-    sent = dict(dotted.leaves(dotted.get(intent.body, resource.wrapper)))
-    is_anchored = bool(resource.parents) or any(
-        identity.row_field(path, resource) in sent for path in resource.references
-    )
-    return is_anchored and all(compare.same(value, dotted.get(data, path)) for path, value in sent.items())
 
 
 def guessed_flags(state: str, first: Sequence[int] = ()) -> list[dict[str, Json]]:
@@ -206,35 +167,34 @@ class Finder:
     async def search(
         self, caller: Caller, intents: Sequence[Intent], label: str, *, since: float | None = None, widely: bool = False
     ) -> list[Row]:
-        """Adopt the rows that these creates (of one resource, in one place) turn out to have made.
+        """The rows that these creates (of one resource, in one place) turn out to have made, found by their marks.
 
         With `since`, the time of the create, it waits for a listing that lags.
         """
         resource, scope = self.docs.model.resources[intents[0].resource], intents[0].scope
         views = self.views(resource, scope)[:1]
-        found: dict[Row, Intent] = {}
+        custody = self.session.custody
+        intents = [each for each in intents if each.marks]
 
         def missing() -> list[Intent]:
-            counts = [(each, sum(intent is each for intent in found.values())) for each in intents]
-            return [each for each, count in counts if count < self._rows_sent(each, resource)]
+            return [each for each in intents if len(each.rows) < self.rows_sent(each, resource) and not each.unproved]
 
         async def look(view: View, name: str) -> None:
-            def adopt(so_far: Walk) -> bool:
+            def claim(so_far: Walk) -> bool:
                 for data in so_far.pages[-1] if so_far.pages else ():
-                    key = key_of(resource, data)
-                    intent = next((each for each in intents if key and is_made_by(each, data, resource)), None)
-                    if (
-                        key
-                        and intent
-                        and (intent.marks or not self.session.custody.row_at(resource.name, {resource.name: key}))
-                    ):
-                        found[self.session.custody.adopt(resource.name, scope | {resource.name: key}, data)] = intent
+                    key, marks = key_of(resource, data), own_marks(data)
+                    for intent in intents if key and marks else ():
+                        if key and marks & (custody.sole_marks(intent) or set(intent.marks)):
+                            custody.claim(intent, key, so_far.served[-1])
                 return not missing()
 
-            adopt(await walks.walk(caller, view, name, until=adopt, pages=4 * walks.WINDOW if widely else walks.WINDOW))
+            listed = await walks.walk(caller, view, name, until=claim, pages=walks.WINDOW * (4 if widely else 1))
+            claim(listed)
+            for intent in intents if listed.complete else ():
+                intent.was_sought = True
 
         numbers = itertools.count(1)
-        for view in views:
+        for view in views if intents else ():
             async for _ in caller.looks(since or 0, self.session.patience(view.operation) if since else 0, sparse=True):
                 await look(view, f"{label} {next(numbers)}")
                 if not missing():
@@ -243,9 +203,9 @@ class Finder:
             for wider in self.wider_views(view, unexplained, resource) if widely and unexplained else ():
                 if any(not each.refused for each in missing()):
                     await look(replace(wider, size=view.size), f"{label} {next(numbers)}")
-        return list(found)
+        return [row for each in intents for row in each.rows]
 
     @staticmethod
-    def _rows_sent(intent: Intent, resource: Resource) -> int:
+    def rows_sent(intent: Intent, resource: Resource) -> int:
         entries = (dotted.get(intent.body, place) for place in resource.batches.values())
         return next((len(each) for each in entries if isinstance(each, list)), 1)

@@ -10,16 +10,11 @@ from skeptic.experiments import walks
 from skeptic.experiments.finder import Finder
 from skeptic.experiments.session import Caller
 from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import Scope, marks_in
+from skeptic.targets.replies import Scope, marks_in, words_of
 
 _TOKEN = re.compile(r"[\w-]*\d[\w-]*")
 _CANDIDATES = 4
 _LEAD = 6  # characters before the id by which its place is known again
-
-
-def _text(body: Json) -> str:
-    value = next(iter(body.values())) if isinstance(body, dict) and len(body) == 1 else body
-    return value if isinstance(value, str) else ""
 
 
 async def key_in_words(
@@ -30,7 +25,7 @@ async def key_in_words(
     if not user or len(resource.key) != 1 or not resource.key[0].lower().endswith("id"):
         return None
     is_number = finder.docs.operations[user].located("path")[-1].schema.type in ("integer", "number")
-    text = _text(reply.body)
+    text = words_of(reply.body)
     words = [each for each in _TOKEN.finditer(text) if (each[0].isdecimal() or not is_number) and not marks_in(each[0])]
     leads = {(int(each[0]) if is_number else each[0],): text[: each.start()][-_LEAD:] for each in words}
     if marks and (key := await _shown(finder, caller, resource, scope, list(leads)[:_CANDIDATES], marks[0])):
@@ -51,7 +46,7 @@ async def _shown(
                 return key
         return None
     for view in finder.views(resource, scope)[:1] if keys else ():
-        listed = _text((await walks.page(caller, view, "whereabouts")).exchanges[0].body)
+        listed = words_of((await walks.page(caller, view, "whereabouts")).exchanges[0].body)
         beside = {word for line in listed.splitlines() if mark in line for word in _TOKEN.findall(line)}
         # Two words in common, such as an id and a priority, leave it open which is the id.
         if len(found := [key for key in keys if str(key[0]) in beside]) == 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import itertools
 import re
@@ -16,19 +17,29 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare, walks
+from skeptic.experiments.aftercare import Aftercare
 from skeptic.experiments.bodies import Recipe
-from skeptic.experiments.finder import Finder, key_of, row_seen_in
+from skeptic.experiments.finder import Finder
+from skeptic.experiments.lookout import Lookout
 from skeptic.experiments.prose_ids import key_in_words
-from skeptic.experiments.session import Caller, Inconclusive, Session, answered, succeeded
+from skeptic.experiments.session import Caller, Inconclusive, Janitor, Session, answered, succeeded
 from skeptic.experiments.values import Values
+from skeptic.experiments.vouching import read_proof, vouch
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets.custody import Row, Scope
+from skeptic.targets.gate import Withheld
+from skeptic.targets.holdings import Intent, Row
+from skeptic.targets.replies import Key, Scope, key_of, marks_in, row_seen_in
 
 # Where nested rows go. Listings are read on the shelf, so that what happens on the bench cannot spoil them.
 # Any other name gives parents of their own.
 Place = str
 
 _ATTEMPTS = 5
+_TURNS = 10  # after which ordinary values come round again
+
+
+class NoSafeValue(Inconclusive):
+    """Whatever could be made up for a field might name something real."""
 
 
 @dataclass
@@ -36,12 +47,16 @@ class Made:
     exchange: Exchange
     row: Row | None
     mark: str
+    again: Row | None = None  # an earlier row of ours that it answered with
+    intent: Intent | None = None
+    key: Key | None = None  # of the row that it answered with, whoever's that is
 
     @property
     def needed(self) -> Row:
         succeeded(self.exchange, "creating a row")
         if self.row is None:
-            raise Inconclusive("the reply to the create did not say which row it made")
+            unproved = "the create answered with a row that is not proved to be new and Skeptic's"
+            raise Inconclusive(unproved if self.key else "the reply to the create did not say which row it made")
         return self.row
 
 
@@ -49,9 +64,13 @@ class Rows:
     def __init__(self, session: Session) -> None:
         self.session, self.docs, self.custody = session, session.docs, session.custody
         self.finder = Finder(session)
+        self.lookout = Lookout(self.finder)
+        self.aftercare = Aftercare(self.lookout, self._undo)
         self.recipes: dict[str, Recipe] = defaultdict(Recipe)
         self.unmakeable: dict[str, str] = {}  # by resource, why
         self.specimens: dict[str, list[Row]] = defaultdict(list)
+        self._choosing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._restored = len(self.custody.overwritten)
         self._turns = itertools.count(session.random.randrange(100))
         self._idle: dict[str, list[Row]] = defaultdict(list)
         for name, fields in self.docs.settings.resources.items():
@@ -109,8 +128,13 @@ class Rows:
             return recipe.fixed[field.path]
         if field.reference:
             return await self.reference(field, place)
-        options = Values(self.docs, operation).options(field, turn, mark)
-        return options[min(recipe.style.get(field.path, 0), len(options) - 1)]
+        values, objection = Values(self.docs, operation), None
+        for step in range(_TURNS):
+            options = values.options(field, turn + step, mark)
+            value = options[min(recipe.style.get(field.path, 0), len(options) - 1)]
+            if not (objection := self.custody.made_up.objection(operation, field, value)):
+                return value
+        raise NoSafeValue(f"{objection}; a value under [resources.NAME.body] in skeptic.toml would be used")
 
     async def fresh(self, operation: str, field: Field) -> Json:
         return await self.ordinary(operation, field, "bench", self.turn(), self.custody.new_mark())
@@ -124,6 +148,10 @@ class Rows:
                 return value
         values, style = Values(self.docs, operation), recipe.style.get(field.path, 0)
         value = values.other_than(field, avoided, self.turn(), self.custody.new_mark(), style)
+        if value is not ABSENT and (objection := self.custody.made_up.objection(operation, field, value)):
+            value = values.other_than(field, [*avoided, value], self.turn(), self.custody.new_mark(), style)
+            if value is ABSENT and field.path not in recipe.fixed:
+                raise Inconclusive(objection)
         value = recipe.fixed.get(field.path, value)
         if value is ABSENT or field.reference or value in avoided:
             raise Inconclusive("no second valid value is known for it")
@@ -174,7 +202,8 @@ class Rows:
         filled = dict(recipe.fixed)
         for path in dict.fromkeys([*required, *recipe.needed, *carrier, *also]):
             if path not in values:
-                filled[path] = await self.ordinary(operation, form[path], place, turn, mark)
+                with contextlib.suppress(*() if form[path].required or path in recipe.needed else (NoSafeValue,)):
+                    filled[path] = await self.ordinary(operation, form[path], place, turn, mark)
         return bodies.assemble(self.docs, operation, filled | dict(values), turn, mark)
 
     async def create(
@@ -187,20 +216,45 @@ class Rows:
         also: Iterable[str] = (),
         label: str = "create",
         attempts: int = _ATTEMPTS,
+        is_repeat: bool = False,
     ) -> Made:
         """Create a row. After noise it tries again with another mark, and leaves the first for the clean-up to find."""
         if reason := self.cannot_make(resource):
             raise Inconclusive(reason)
         scope, also = await self.home(resource, place), list(also)
+        await self.lookout.before(resource, scope)
         for attempt in range(attempts):
             mark = self.custody.new_mark()
             body = await self.body(resource, place, mark, values or {}, also)
-            call = await self.create_call(caller, resource, scope, body, mark)
-            made = await self.send_create(caller, resource, scope, call, mark, label)
+            # Where a create can land on a row, two at once could choose the same free value.
+            is_keyed = resource.name in self.custody.made_up.overwriting
+            async with self._choosing[resource.name] if is_keyed else contextlib.nullcontext():
+                body = await self._clear_of_others(resource, scope, body, kept=values or {})
+                call = await self.create_call(caller, resource, scope, body, mark)
+                made = await self.send_create(caller, resource, scope, call, mark, label, is_repeat=is_repeat)
             if not made.exchange.noise or attempt == attempts - 1:
                 break
             caller.seen = [(name, each) for name, each in caller.seen if each is not made.exchange]
         return made
+
+    async def _clear_of_others(self, resource: Resource, scope: Scope, body: Json, kept: Mapping[str, Json]) -> Json:
+        """Choose again where a value could make the create land on a row that is there. The gate has the last word."""
+        operation, recipe = resource.create or "", self.recipes[resource.name]
+        form, tried = self.docs.form(operation), defaultdict[str, list[Json]](list)
+        for _ in range(_TURNS * len(form)):
+            clash = self.custody.clash(resource, scope, body)
+            path = next((each for each in clash if each in form and each not in (*kept, *recipe.fixed)), None)
+            if path is None:
+                break
+            tried[path].append(dotted.get(body, path))
+            try:
+                body = dotted.put(body, path, await self.another(operation, form[path], tried[path]))
+            except Inconclusive:
+                if form[path].required or path in recipe.needed:
+                    kept = {**kept, path: ABSENT}
+                else:
+                    body = dotted.put(body, path, ABSENT)
+        return body
 
     async def create_call(
         self, caller: Caller, resource: Resource, scope: Scope, body: Json, chosen: Json, operation: str = ""
@@ -217,7 +271,7 @@ class Rows:
                 chosen = Values(self.docs, operation).options(Field("id", parameter.schema, True), 0, chosen)[0]
             scope = scope | {resource.name: (chosen,) * len(resource.key)}
             if resource.read:
-                self.custody.saw_vacant(await caller.call("vacancy", self.call(resource.read, scope)))
+                await caller.call("vacancy", self.call(resource.read, scope))
         return self.call(operation, scope, body)
 
     def call(self, operation: str, scope: Scope, body: Json = ABSENT) -> Call:
@@ -229,25 +283,119 @@ class Rows:
         return Call(operation, self.session.path(operation, scope), query, headers, body)
 
     async def send_create(
-        self, caller: Caller, resource: Resource, scope: Scope, call: Call, mark: str, label: str
+        self,
+        caller: Caller,
+        resource: Resource,
+        scope: Scope,
+        call: Call,
+        mark: str,
+        label: str,
+        *,
+        is_repeat: bool = False,
     ) -> Made:
-        exchange = await caller.call(label, call)
-        intent = self.custody.intent_of(call)
-        if intent:
-            intent.scope, intent.refused = scope | intent.scope, exchange.rejected or exchange.failure_inside
-        if not exchange.ok:
-            return Made(exchange, None, mark)
-        sent = dotted.get(call.body, resource.wrapper)
-        data = row_seen_in(exchange.body, resource)
-        key = self.custody.scope_of(call).get(resource.name) or self._key(resource, exchange, sent, data)
+        """`is_repeat`: it is meant to meet an earlier row of ours."""
+        custody = self.custody
+        await self.prepare(caller, resource, scope, call)
+        async with self.aftercare.around(resource, scope, call) as outcome:
+            custody.repeats |= {id(call)} if is_repeat else set()
+            try:
+                exchange = outcome.answer = await caller.call(label, call)
+            finally:
+                custody.repeats.discard(id(call))
+            made = Made(exchange, None, mark, intent=custody.answered(call, exchange, scope))
+            if made.intent and exchange.ok:
+                await self._identify(caller, resource, made.intent, made, is_repeat=is_repeat)
+            elif again := custody.holds(resource.name, scope | custody.scope_of(call)):
+                made.again = again
+            outcome.row = made.row
+        return made
+
+    async def prepare(self, caller: Caller, resource: Resource, scope: Scope, call: Call) -> None:
+        """What must be known before a create: that its parents are still ours, and what rows are there."""
+        for name in scope:
+            if parent := self.custody.holds(name, scope):
+                await vouch(self.finder, caller, parent)
+        await self.lookout.before(resource, scope)
+        is_marked = self.custody.marks_of(resource, self.custody.scope_of(call), call.body)
+        if not is_marked or resource.name in self.custody.made_up.overwriting:
+            await self.lookout.count(resource, scope)
+
+    async def _identify(
+        self, caller: Caller, resource: Resource, intent: Intent, made: Made, *, is_repeat: bool
+    ) -> None:
+        """Find the row that a create answered with, and ask custody whose it is."""
+        custody, exchange, scope = self.custody, made.exchange, intent.scope
+        sent, data = dotted.get(exchange.call.body, resource.wrapper), row_seen_in(exchange.body, resource)
+        key = scope.get(resource.name) or self._key(resource, exchange, sent, data)
         if not key and self.docs.tools:
-            key = await key_in_words(self.finder, caller, resource, scope, exchange, intent.marks if intent else [])
-        row = self.custody.adopt(resource.name, scope | {resource.name: key}, data) if key else None
-        if row is None and intent:
-            row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)
-        if row and intent:
-            self.custody.account(intent)
-        return Made(exchange, row, mark)
+            key = await key_in_words(self.finder, caller, resource, scope, exchange, intent.marks)
+        if key:
+            made.key, place = key, scope | {resource.name: key}
+            # A reply that is only an id does not show the mark, and a read may.
+            is_bare = intent.marks and not set(intent.marks) & set(marks_in([exchange.body, key]))
+            shown = await self._showing(caller.aside(), resource, place, intent, exchange) if is_bare else exchange
+            ruling = custody.claim(intent, key, shown)
+            if isinstance(ruling, Row) and (ruling.record or 0) > intent.record:
+                made.row = ruling
+            elif ruling not in ("unmarked", "maybe old"):
+                made.again = ruling if isinstance(ruling, Row) else None
+                is_by_mark = is_repeat and not custody.sole_marks(intent)
+                custody.made_up.overwriting |= set() if is_by_mark else {resource.name}
+                custody.account(intent)
+        else:
+            made.row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)
+        if made.row:
+            made.row.data = made.row.data or data
+            custody.account(intent)
+        await self.restore()
+
+    async def _showing(
+        self, caller: Caller, resource: Resource, scope: Scope, intent: Intent, reply: Exchange
+    ) -> Exchange:
+        """A read of the row, if one shows the row; otherwise the create's own reply."""
+        row = Row(resource.name, scope)
+        with contextlib.suppress(Inconclusive):
+            caller.cite("create", reply)
+            if await self.finder.read_back(caller, row, "proof") is not None:
+                return caller.seen[-1][1]
+            if self.docs.tools and set(intent.marks) & set(marks_in(caller.seen[-1][1].body)):
+                return caller.seen[-1][1]
+        return reply
+
+    async def restore(self) -> None:
+        """Give a row that a create of ours wrote over the values that it had, and write no more to its resource."""
+        custody, janitor = self.custody, Janitor(self.session)
+        for intent, scope, before in custody.overwritten[self._restored :]:
+            self._restored += 1
+            resource, row = self.docs.model.resources[intent.resource], Row(intent.resource, scope)
+            what = f"{resource.create} wrote Skeptic's values over {row.name}, which was there before"
+            damage = custody.damaged(resource.name, what, intent.record)
+            paths = [path for path, _ in dotted.leaves(intent.body)]
+            old = {path: self.field_of(before, resource, path) for path in paths}
+            for operation in resource.updates if ABSENT not in old.values() else ():
+                with contextlib.suppress(Inconclusive, Withheld):
+                    body = bodies.assemble(self.docs, operation, old, 0, "")
+                    if (await self._exempt(janitor, self.call(operation, scope, body))).ok:
+                        custody.mended(damage)
+                        break
+
+    async def _undo(self, row: Row, paths: list[str]) -> None:
+        """Remove a row that an odd value has broken; failing that, give it ordinary values again."""
+        resource, janitor = self.docs.model.resources[row.resource], Janitor(self.session)
+        if resource.delete:
+            await self.delete(janitor, row)
+        for operation in resource.updates if not row.gone else ():
+            form = self.docs.form(operation)
+            values = {path: await self.fresh(operation, form[path]) for path in paths if path in form}
+            if (await self._exempt(janitor, await self.update_call(janitor, operation, row, values))).ok:
+                return
+
+    async def _exempt(self, caller: Caller, call: Call) -> Exchange:
+        self.custody.exempt.add(id(call))
+        try:
+            return await caller.call("undo", call)
+        finally:
+            self.custody.exempt.discard(id(call))
 
     @staticmethod
     def _key(resource: Resource, exchange: Exchange, sent: Json, data: Json) -> tuple[Json, ...] | None:
@@ -260,20 +408,24 @@ class Rows:
     @contextlib.asynccontextmanager
     async def borrowed(self, resource: Resource, *, spoils: bool = False) -> AsyncIterator[Row]:
         """A row on the bench to change, lent to one experiment at a time."""
-        idle = self._idle[resource.name]
+        idle = self._idle[resource.name] = [row for row in self._idle[resource.name] if not row.gone]
         if idle:
             row = idle.pop()
         else:
             caller = Caller(self.session)
             row = (await self.create(caller, resource)).needed
             await self.finder.read_back(caller, row, "read")
+        was_marked = row.marked
         yield row
-        if not (spoils or row.gone):
-            idle.append(row)
+        if not (spoils or row.gone or (was_marked and not row.marked)):
+            self._idle[resource.name].append(row)
+        elif was_marked and not row.marked:
+            await self.discard(row)  # after a crash, nothing would show that it is ours
 
     async def update_call(self, caller: Caller, operation: str, row: Row, values: Mapping[str, Json]) -> Call:
         """A change of these fields alone, with whatever else the operation insists on as it now stands."""
         resource, described = self.docs.model.resources[row.resource], self.docs.operations[operation]
+        await vouch(self.finder, caller, row)
         turn, mark = self.turn(), self.custody.new_mark()
         whole = described.method == "PUT" and not self.docs.promise(operation, None, "partial_update")
         filled = {}
@@ -303,12 +455,15 @@ class Rows:
         self, caller: Caller, operation: str, row: Row, values: Mapping[str, Json], label: str = "write"
     ) -> Exchange:
         """Setting the same values again is harmless, so noise is retried."""
+        resource = self.docs.model.resources[row.resource]
         for _ in range(_ATTEMPTS):
-            exchange = await caller.call(label, await self.update_call(caller, operation, row, values))
+            call = await self.update_call(caller, operation, row, values)
+            async with self.aftercare.around(resource, row.scope, call) as outcome:
+                exchange = outcome.answer = await caller.call(label, call)
+                outcome.row = row
             if not exchange.noise:
                 break
         if exchange.ok:
-            resource = self.docs.model.resources[row.resource]
             written = {
                 identity.row_field(path, resource): value for path, value in values.items() if value is not ABSENT
             }
@@ -323,22 +478,33 @@ class Rows:
         operation = self.docs.model.resources[row.resource].delete
         if operation is None:
             raise Inconclusive(f"no operation deletes {row.resource}")
+        await vouch(self.finder, caller, row)
         call = await self._with_precondition(caller, self.call(operation, row.scope), row)
+        self.custody.check(call)
+        was_tried = row.tried
         self.custody.removing(row)
-        unsure = False
         for _ in range(_ATTEMPTS + 3):
             exchange = await caller.call(label, call)
             if not (exchange.noise or exchange.status == 500):
                 break
-            unsure = True
-        if exchange.ok or exchange.status == 410 or (exchange.status == 404 and (unsure or row.doubted)):
+            # It may have gone through, and then its id is anyone's.
+            was_tried = row.doubted = True
+            if not self.custody.needs_no_proof(row):
+                await read_proof(self.finder, caller.aside(), row)
+                if row.gone or row.doubted:
+                    break
+        row.deleted = exchange.ok
+        if exchange.ok or exchange.status == 410 or (exchange.status == 404 and was_tried):
             self.custody.removed(row)
+        elif not (exchange.noise or was_tried):
+            row.tried = False
         return exchange
 
     async def discard(self, row: Row | None) -> None:
         """Remove a row at once, because it is odd enough to mislead other experiments."""
         if row and not row.gone and self.docs.model.resources[row.resource].delete:
-            await self.delete(Caller(self.session), row)
+            with contextlib.suppress(Inconclusive, Withheld):
+                await self.delete(Caller(self.session), row)
 
 
 def is_idempotency_key(name: str) -> bool:

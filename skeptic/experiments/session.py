@@ -78,6 +78,11 @@ class Session:
         self._shared: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def send(self, call: Call, *, urgent: bool = False) -> Exchange:
+        exchange = await self._send(call, urgent)
+        self.custody.witness(exchange)
+        return exchange
+
+    async def _send(self, call: Call, urgent: bool) -> Exchange:
         """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
         if self.docs.is_read(call.operation):
             return await self.gate.send(call, urgent=urgent)
@@ -163,12 +168,15 @@ class Caller:
         self._spend()
         return self.saw(label, await self.session.send(call))
 
+    def aside(self) -> Caller:
+        """For calls that are no part of this caller's evidence."""
+        return Caller(self.session)
+
     def _spend(self) -> None:
         self._calls += 1
-        remaining, custody = self.session.gate.remaining_calls, self.session.custody
-        # A create under way may need a search as well as a delete, and the other turns may each be making one.
-        owed = custody.max_objects - custody.room + 2 * len(custody.intents)
-        if remaining and owed and remaining <= owed + _TURNS:
+        remaining = self.session.gate.remaining_calls
+        # The other turns may each be making a row, which needs a search as well as a delete.
+        if remaining and (owed := self.session.custody.owed) and remaining <= owed + 2 * _TURNS:
             raise BudgetSpent("the budget of calls (--max-calls) is spent, but for those that the clean-up needs")
         if self.budget and self._calls > self.budget.calls:
             raise Inconclusive(f"it would take more than its budget of {self.budget.calls} calls")
@@ -233,6 +241,16 @@ class Caller:
             yield
             if is_last:
                 return
+
+
+class Janitor(Caller):
+    """Its calls go out even when the budget is spent."""
+
+    async def call(self, label: str, call: Call) -> Exchange:
+        return self.saw(label, await self.session.send(call, urgent=True))
+
+    def aside(self) -> Caller:
+        return Janitor(self.session)
 
 
 def answered(exchange: Exchange) -> Exchange:

@@ -6,14 +6,14 @@ import contextlib
 import math
 import time
 
-from skeptic.contract import dotted, identity, naming, roles
+from skeptic.contract import dotted, hazards, identity, naming, roles
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.forms import Field
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare, walks
 from skeptic.experiments.finder import LARGE_PAGE
-from skeptic.experiments.rows import Rows
+from skeptic.experiments.rows import NoSafeValue, Rows
 from skeptic.experiments.session import Caller, Inconclusive
 from skeptic.experiments.values import Values
 from skeptic.targets.custody import Row
@@ -65,8 +65,12 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
     plain = [
         each for each in numbers if each.path in usable and not (each.reference or each.is_version or each.schema.enum)
     ]
-    amounts = [each for each in plain if naming.words(each.name)[-1:] not in (("id",), ("at",), ("timestamp",))]
-    limits = {each.path: values.limit(each, "maximum") for each in amounts}
+    amounts = [each for each in plain if naming.words(each.name)[-1:] not in (("at",), ("timestamp",))]
+    limits = {
+        each.path: values.limit(each, "maximum") or hazards.limit_elsewhere(rows.docs, operation, each, "maximum")
+        for each in amounts
+        if not hazards.may_be_id(each)
+    }
     return {path: min(LARGE, limit or LARGE) for path, limit in limits.items() if limit is None or limit > 10_000}
 
 
@@ -100,9 +104,13 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
                 varied[path] = [pool, pool[:1], pool[1:] or pool][number % 3]
             elif field.schema.type != "string" or field.schema.enum:
                 # Fields move out of step, so that no filter happens to pick the same rows as another.
-                varied[path] = await rows.ordinary(operation, field, "shelf", number + place * (number // 2), mark)
+                with contextlib.suppress(NoSafeValue):
+                    varied[path] = await rows.ordinary(operation, field, "shelf", number + place * (number // 2), mark)
         varied |= large_numbers(rows, operation) if number == 3 else {}
         also = usable if number < SPECIMENS - 1 else []
+        scope = await rows.home(resource, "shelf")
+        clash = rows.custody.clash(resource, scope, bodies.assemble(rows.docs, operation, varied, number, mark))
+        varied = {path: value for path, value in varied.items() if path not in clash}
         created = await rows.create(caller, resource, "shelf", values=varied, also=also)
         blamed = {each.path for each in bodies.blamed(created.exchange, list(form.values()))} & set(varied)
         if not created.exchange.ok and blamed:
@@ -147,6 +155,8 @@ async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
     for operation, field, value in states(rows.docs, resource)[:8]:
         name = identity.row_field(field.path, resource)
         if compare.same(value, dotted.get(plain, name)) or (value is False and name not in plain):
+            continue
+        if rows.custody.made_up.objection(operation, field, value):
             continue
         at_once = operation == resource.create and operation not in resource.updates
         created = await rows.create(caller, resource, "shelf", values={field.path: value} if at_once else {})

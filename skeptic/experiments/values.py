@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import random
 import re
+import string
 import uuid
 from datetime import UTC, datetime, timedelta
 
-from skeptic.contract import dotted, naming, patterns
+from skeptic.contract import dotted, hazards, naming, patterns
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
@@ -23,12 +24,12 @@ _BY_NAME = {
     r"country(code)?": ("DE", "US", "GB"),
     r"(language|lang|locale)(code)?": ("en", "de", "fr"),
     r"timezone|tz": ("Europe/Berlin", "UTC", "Europe/London"),
-    r"(phone|mobile|tel|telephone)(number)?": ("+12025550142", "+12025550117", "+12025550185"),
     r"postcode|postalcode|zip(code)?": ("10115", "20095", "80331"),
 }
 _ENDS = {"end", "ends", "until", "to", "due", "expires", "expiry", "out", "finish", "deadline", "return", "closes"}
 _PAST = {"birth", "born", "dob", "founded", "hired", "published", "purchased", "acquired", "occurred"}
 _DEPTH = 4
+_FARTHEST = 2**31 - 1  # a number that may be an id is one that no counter has reached
 
 
 class Values:
@@ -61,6 +62,8 @@ class Values:
             return [choices[(turn + step) % len(choices)] for step in range(min(len(choices), 4))]
         if schema.type == "object":
             return [self.complete({}, schema, turn, mark, depth + 1) or ({} if schema.closed else {"skeptic": mark})]
+        if schema.type in ("integer", "number") and "[]" not in field.path and hazards.may_be_id(field):
+            return [_FARTHEST - random.Random(f"{mark}{turn}").randrange(10**8), 0]
         if schema.type in ("integer", "number"):
             return [*self._numbers(field, turn), *schema.examples[:1], 1]
         texts = self._texts(field, schema, turn, mark)
@@ -75,6 +78,8 @@ class Values:
     def items(self, field: Field, count: int, turn: int, mark: str, depth: int = 0) -> list[Json]:
         schema = field.schema.items or Schema({"type": "string"})
         item = Field(field.path + "[]", schema, required=True)
+        if schema.type in ("integer", "number") and hazards.may_be_id(hazards.item_of(field), in_list=True):
+            return [_FARTHEST - random.Random(f"{mark}{turn}{place}").randrange(10**8) for place in range(count)]
         if depth > _DEPTH:
             return []
         made = [self.options(item, turn + place, f"{mark}{place}", depth + 1)[0] for place in range(count)]
@@ -99,8 +104,6 @@ class Values:
         if is_time and (high is None or high > 2 * 10**9):
             scale = 1000 if self.docs.promised(self.operation, field.path, "unit") == "milliseconds" else 1
             return [int(moment(field.name, turn).timestamp()) * scale]
-        if field.name == "id":
-            return [random.randrange(10**8, 2 * 10**9)]
         low, high = -math.inf if low is None else low, math.inf if high is None else high
         pool: list[float] = [2001 + n % 20 for n in _NUMBERS] if "year" in words else list(_NUMBERS)
         pool = [n for n in pool if low <= n <= high]
@@ -135,6 +138,12 @@ class Values:
         guessed = [pool[turn % len(pool)] for pattern, pool in _BY_NAME.items() if re.fullmatch(pattern, name)]
         if (self.limit(field, "max_length") or 0) >= 24 and not (examples or schema.description or schema.pattern):
             guessed = [] if name in ("color", "colour") else guessed  # room for words, and no word of a format
+        if hazards.is_phone(field) and not shaped:
+            numbers = [each.replace("##", f"{(turn * 7 + sum(mark.encode())) % 100:02}") for each in hazards.PHONES]
+            is_named = hazards.is_phone(Field(field.path, Schema({}), field.required))
+            guessed = numbers if schema.pattern else numbers[:2] * is_named
+        # An example may be the code of a real row, so first comes another of its form.
+        examples = [*(_like(each, mark) for each in examples[:1] if not (shaped or guessed)), *examples]
         texts = [shaped, *examples] if shaped else [*guessed, *(examples if guessed else []), mark, *examples]
         if schema.pattern:
             shortest, longest = self.limit(field, "min_length") or 0, self.limit(field, "max_length")
@@ -144,7 +153,13 @@ class Values:
         default = [schema.default] if isinstance(schema.default, str) else []
         quoted = re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', schema.description)
         short = [mark[len(mark) // 2 :]] if texts == [mark] and (self.limit(field, "max_length") or 99) <= 20 else []
-        return list(dict.fromkeys([*texts, *default, *quoted[:2], *short]))
+        if shape == "email":  # some servers refuse the best-known reserved domain
+            texts += [
+                f"{mark}@{domain}" for domain in ("example.org", "mail.example", "skeptic.test") if not schema.pattern
+            ]
+        return [
+            each for each in dict.fromkeys([*texts, *default, *quoted[:2], *short]) if not hazards.reaches(field, each)
+        ]
 
     def takes_any_text(self, field: Field) -> bool:
         return field.is_text and self.options(field, 0, "text")[0].startswith("text")
@@ -157,6 +172,19 @@ class Values:
             if not any(compare.same(value, each) for each in avoided):
                 return value
         return ABSENT
+
+
+def _like(example: str, mark: str) -> str:
+    """Other letters and digits in the same places. A prefix such as `cus_` stays."""
+    rng, prefix = random.Random(mark), re.match(r"([a-z]+_)?", example)
+    kept = prefix.end() if prefix else 0
+    is_hex = re.fullmatch(r"#?[0-9a-f]{6,}", example) is not None
+    pools = ("0123456789abcdef",) if is_hex else ("123456789", string.ascii_lowercase, string.ascii_uppercase)
+    drawn = (
+        next((rng.choice(pool) for pool in pools if each in pool + "0" * pool[0].isdigit()), each)
+        for each in example[kept:]
+    )
+    return example[:kept] + "".join(drawn)
 
 
 def text_shape(field: Field) -> str | None:

@@ -71,8 +71,7 @@ class Dangling(Experiment):
         probe.note(unused=unused, key=made.row.key if made.row else None)
         if made.row:
             await rows.finder.read_back(probe, made.row, "read")
-            if (data := await rows.finder.read(probe, referent, "referent")) is not None and marks_in(unused):
-                rows.custody.adopt(name, referent.scope, data)
+            await rows.finder.read(probe, referent, "referent")  # if it was made on demand, the clean-up finds it
             await rows.discard(made.row)
 
     def judge(self, history: History) -> Verdict:

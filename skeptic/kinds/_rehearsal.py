@@ -60,9 +60,9 @@ class Rehearsal(Experiment):
         scope, mark = await rows.home(resource, "bench"), rows.custody.new_mark()
         call = await rows.create_call(probe, resource, scope, await rows.body(resource, "bench", mark, changed), mark)
         call = replace(call, query=call.query | flag)
+        await rows.prepare(probe, resource, scope, call)
         answer = await probe.call("write", call)
-        if intent := rows.custody.intent_of(call):
-            intent.scope = scope | intent.scope
+        if intent := rows.custody.answered(call, answer, scope):
             await rows.finder.search(probe, [intent], "look", since=answer.ended)
 
     def judge(self, history: History) -> Verdict:

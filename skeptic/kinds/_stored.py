@@ -22,6 +22,8 @@ from skeptic.targets.custody import Row
 
 Variant = tuple[str, str, Promise | str]  # name, claim, promise
 
+_ATTEMPTS = 5
+
 
 def writes(docs: Docs) -> Iterator[tuple[Resource, str]]:
     """Each create and update, withheld or not: the gate says why one cannot be tested."""
@@ -57,7 +59,14 @@ class Write:
 
     async def create(self, values: dict[str, Json]) -> Write:
         plain = await self.rows.plain(self.resource)
-        made = await self.rows.create(self.caller, self.resource, values=values, label="write")
+        for attempt in range(_ATTEMPTS):
+            made = await self.rows.create(self.caller, self.resource, values=values, label="write", attempts=1)
+            if not (made.exchange.noise and made.intent) or attempt == _ATTEMPTS - 1:
+                break
+            # With the same marks, the next attempt's row could be taken for this one's.
+            self.caller.seen = [(name, each) for name, each in self.caller.seen if each is not made.exchange]
+            marks = self.rows.custody.sole_marks(made.intent)
+            values = {path: v if v is ABSENT else self.rows.custody.remarked(v, marks) for path, v in values.items()}
         self.answer, self.notes = made.exchange, {"before": self._of(plain, values), "sent": values}
         if made.row:
             self.notes["key"] = made.row.key

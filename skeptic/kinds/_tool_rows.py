@@ -58,7 +58,7 @@ class SameName(Experiment):
         probe.note(key=row.key, field=field.path, texts=texts)
         await rows.finder.read_back(probe, row, "before")
         values = {check.name: row.key[0], field.path: texts[1]}
-        if (await rows.create(probe, resource, values=values, label="second", attempts=1)).exchange.ok:
+        if (await rows.create(probe, resource, values=values, label="second", attempts=1, is_repeat=True)).exchange.ok:
             await rows.finder.read_back(probe, row, "after", lambda _: texts[1] in str(probe.seen[-1][1].body))
 
     def judge(self, history: History) -> Verdict:

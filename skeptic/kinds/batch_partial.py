@@ -15,7 +15,8 @@ from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, 
 from skeptic.experiments.finder import key_of
 from skeptic.experiments.session import Inconclusive
 from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import Scope, marks_in
+from skeptic.targets.holdings import Intent, Row
+from skeptic.targets.replies import marks_in
 
 _UNSTATED = 25
 _LARGEST = 100
@@ -71,29 +72,30 @@ class Batch(Experiment):
             scope,
             bodies.assemble(probe.docs, check.operation, {check.name: entries}, 0, marks[0], wrapped=False),
         )
+        await rows.prepare(probe, resource, scope, call)
         reply = await probe.call("batch", call)
-        intent = rows.custody.intent_of(call)
+        intent = rows.custody.answered(call, reply, scope)
         probe.note(marks=marks)
         if intent is None or reply.noise or (reply.rejected and not check.variant):
             return
-        intent.scope = scope
         if len(await rows.finder.search(probe, [intent], "first")) < size:
             await probe.sleep_until(reply.ended + probe.session.patience(resource.lists[0]))
             found = await rows.finder.search(probe, [intent], "last")
             if len(found) < size and not History(probe.docs, check, probe.seen, {}).walk("last 1").complete:
-                self._adopt_reported(probe, reply, scope, marks)
+                self._claim_reported(probe, reply, intent)
                 return
         rows.custody.account(intent)
 
     @staticmethod
-    def _adopt_reported(probe: Probe, reply: Exchange, scope: Scope, marks: list[str]) -> None:
+    def _claim_reported(probe: Probe, reply: Exchange, intent: Intent) -> None:
         """The listing may never reach them. A reported id may name no row, so each is read before it is deleted."""
         resource = probe.resource
         lists = [reply.body] if isinstance(reply.body, list) else [item for _, item in dotted.leaves(reply.body)]
         for data in (data for each in lists if isinstance(each, list) and resource.read for data in each):
             key = key_of(resource, data)
-            if key and set(marks_in(data)) & set(marks):
-                probe.rows.custody.adopt(resource.name, scope | {resource.name: key}, data).doubted = True
+            is_new = key and not probe.rows.custody.holds(resource.name, intent.scope | {resource.name: key})
+            if key and is_new and isinstance(row := probe.rows.custody.claim(intent, key, reply), Row):
+                row.doubted = row.tried = True
 
     @staticmethod
     def _entry(probe: Probe, body: Json) -> Json:

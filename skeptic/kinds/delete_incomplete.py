@@ -18,7 +18,7 @@ from skeptic.kinds._listings import lists_at_home, with_role
 from skeptic.kinds._words import ticked
 from skeptic.kinds.read_lags import lagged
 from skeptic.ledger.exchange import Exchange
-from skeptic.targets.custody import marks_in
+from skeptic.targets.replies import created, is_random, marks_in
 
 _MARKERS = re.compile(r"(is)?(deleted|removed|trashed|archived)(at|on)?")
 _STILL = re.compile(
@@ -110,6 +110,10 @@ class AfterDelete(Experiment):
         marker = {
             name: value for name, value in row.items() if value is True and _MARKERS.fullmatch(naming.joined(name))
         }
+        if not (history.notes["marks"] or marker or is_random(history.notes["key"])):
+            before = created(_served(history, history["before"]))
+            if before is None or before != created(row):
+                raise Inconclusive("the row has no mark, and its id may have been given to another")
         if deletion.status == 202 or self._is_told(history, deletion.call.operation, row):
             return holds("it is still served, as the docs describe")
         when = f" when {ticked(history.check.variant)} is sent" if history.check.variant else ""

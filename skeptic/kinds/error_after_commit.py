@@ -115,14 +115,13 @@ class FailedWrite(Experiment):
             is_new = place == len(made)
             if is_new and not may_add:
                 break
-            if is_new:
-                await (self._create if is_create else self._update)(probe)
+            own = await (self._create if is_create else self._update)(probe) if is_new else None
             trial = made[place]
             session.trials_used[operation] = place + 1
             if trial.seq < probe.since or not (trial.ok or _has_failed(trial)):
-                if is_new and not trial.noise:
+                if trial is own and not trial.noise:
                     break
-            elif _has_failed(trial) and (is_create or is_new) and await self._took_effect(probe, trial):
+            elif _has_failed(trial) and (is_create or trial is own) and await self._took_effect(probe, trial):
                 probe.cite("failure", trial)
                 break
             elif trial.ok:
@@ -131,13 +130,14 @@ class FailedWrite(Experiment):
         probe.note(needed=needed)
 
     @staticmethod
-    async def _create(probe: Probe) -> None:
+    async def _create(probe: Probe) -> Exchange:
         made = await probe.rows.create(Caller(probe.session), probe.resource, attempts=1)
         if probe.rows.custody.room < TRIALS:
             await probe.rows.discard(made.row)
+        return made.exchange
 
     @staticmethod
-    async def _update(probe: Probe) -> None:
+    async def _update(probe: Probe) -> Exchange:
         rows, resource, operation = probe.rows, probe.resource, probe.check.operation
         text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
         if not text:
@@ -147,6 +147,7 @@ class FailedWrite(Experiment):
         answer = await caller.call("write", await rows.update_call(caller, operation, row, changed))
         row.data = row.data | identity.row_in(answer.body, resource) if answer.ok else row.data
         probe.note(key=row.key, changed=changed)
+        return answer
 
     @staticmethod
     async def _took_effect(probe: Probe, failure: Exchange) -> bool:
@@ -160,11 +161,14 @@ class FailedWrite(Experiment):
             is_there = shows(await rows.finder.read_back(looker, row, "look", shows) or {})
         else:
             marks = set(marks_in([failure.call.body, failure.call.path]))
-            intents = [each for each in rows.custody.intents.values() if each.marks and set(each.marks) <= marks]
-            is_there = bool(intents) and bool(await rows.finder.search(looker, intents, "look", since=failure.ended))
-            for intent in intents if is_there else ():
-                probe.note(marks=intent.marks)
-                rows.custody.account(intent)
+            # A mark that a retry carried too could be on the retry's row.
+            custody = rows.custody
+            intents = [each for each in custody.intents.values() if custody.sole_marks(each) & marks][:1]
+            found = await rows.finder.search(looker, intents, "look", since=failure.ended) if intents else []
+            own = custody.sole_marks(intents[0]) & set(marks_in(looker.seen[-1][1].body)) if found else set()
+            if is_there := bool(own):
+                probe.note(marks=sorted(own))
+                custody.account(intents[0])
         if is_there:
             probe.cite("look", looker.seen[-1][1])
         return is_there
@@ -217,6 +221,7 @@ class FailedDelete(Experiment):
             rows.custody.removing(row)
             answer = await probe.call("delete", rows.call(probe.check.operation, row.scope))
             if answer.ok:
+                row.deleted = True
                 rows.custody.removed(row)
             elif _has_failed(answer):
                 row.doubted = True

@@ -60,9 +60,9 @@ class Repeat(Experiment):
         elif check.setup["location"] == "body":
             call = replace(call, body=dotted.put(call.body, check.name, key))
         first = (await rows.send_create(probe, resource, scope, call, mark, "first")).needed
-        second = await rows.send_create(probe, resource, scope, replace(call), mark, "second")
+        second = await rows.send_create(probe, resource, scope, replace(call), mark, "second", is_repeat=True)
         answered(second.exchange)
-        probe.note(key=first.key, second=second.row.key if second.row else None)
+        probe.note(key=first.key, second=second.key if second.row or second.again else None)
         if second.row and second.row is not first:
             await rows.finder.read_back(probe, second.row, "second row")
             await rows.finder.read_back(probe, first, "first row")

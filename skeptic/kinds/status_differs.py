@@ -20,6 +20,7 @@ from skeptic.kinds import _refusals
 from skeptic.kinds._queries import plain_call
 from skeptic.kinds._words import ticked
 from skeptic.kinds.rows_hidden import speaks_of, state_word
+from skeptic.targets.replies import is_random, row_seen
 
 _MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
 _OF_IDS = re.compile(r"(?i)\b(ids?|identifiers?|exists?|missing|found|gone|deleted|access|permissions?|belong\w*)\b")
@@ -88,19 +89,21 @@ class MissingRow(Experiment):
             if (await probe.call("missing", replace(call, path={**call.path, name: unused}))).status != 404:
                 await probe.call("control", call)
             return
-        # A write is aimed only at an id that was ours, and that a read has just found empty.
+        # A write is aimed only at an id that no row will be given, and that a read has just found empty.
         resource = probe.resource
         row = (await rows.create(probe, resource)).needed
         text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
         values = {each.path: await rows.fresh(operation, each) for each in text}
         call = await rows.update_call(probe, operation, row, values)
         await rows.delete(probe, row, "control")
+        key = row.key if is_random(row.key) else (*row.key[:-1], unused_like(row.key[-1], probe.session.random))
+        scope = row.scope | {resource.name: key}
         if resource.read:
-            rows.custody.saw_vacant(vacancy := await probe.call("vacancy", rows.call(resource.read, row.scope)))
-            if vacancy.success or vacancy.noise:
+            vacancy = await probe.call("vacancy", rows.call(resource.read, scope))
+            if vacancy.noise or row_seen(probe.docs, vacancy, key):
                 raise Inconclusive("a deleted row is still served, so none is known to be missing")
-        if (await probe.call("missing", call)).ok and operation != resource.delete:
-            rows.custody.adopt(resource.name, row.scope, {}).doubted = True
+        probe.note(was_ours=key == row.key)
+        await probe.call("missing", replace(call, path=probe.session.path(operation, scope)))
 
     def judge(self, history: History) -> Verdict:
         answer = history["missing"]
@@ -111,6 +114,7 @@ class MissingRow(Experiment):
         if _refusals.is_disguised(history, answer):
             return _refusals.failure_inside(history, answer)
         is_same_call = history["control"].call.operation == answer.call.operation and answer.method == "DELETE"
+        is_same_call &= history.notes.get("was_ours", True)
         if (answer.rejected and not is_same_call) or status in (401, 405, 409, 412, 501):
             raise Inconclusive(f"the call was refused with {status} for another reason", "malformed_id")
         listing = history.docs.model.listings.get(history.check.operation)

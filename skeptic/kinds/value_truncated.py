@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from skeptic.contract import dotted
+from skeptic.contract import dotted, hazards
 from skeptic.contract.dotted import Json
 from skeptic.contract.forms import Field
 from skeptic.experiments.checks import History, Kind, Probe, Verdict
@@ -45,7 +45,13 @@ class LongValue(RoundTrip):
             return probe.values.items(field, length or 0, 0, mark)
         if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(field):
             raise Inconclusive("it does not take free text")
-        return text_of(mark, length or _UNSTATED)
+        return text_of(
+            mark,
+            length
+            or min(
+                hazards.limit_elsewhere(probe.docs, probe.check.operation, field, "maxLength") or _UNSTATED, _UNSTATED
+            ),
+        )
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """Bisect for the longest text that is accepted: over the usual limits, then between two of them."""

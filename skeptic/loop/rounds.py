@@ -79,6 +79,8 @@ class Reader:
                 began = time.monotonic()
                 await self._run(live)
             self._took[probe.id] = time.monotonic() - began
+            if damage := self.rows.custody.spoiled([exchange for _, exchange in live.seen]):
+                raise Inconclusive(f"a call failed after a write of Skeptic's had damaged {damage.resource}")
             cited = tuple((label, exchange.seq) for label, exchange in live.seen)
             taken = as_stored(
                 replace(taken, seen=cited, notes=self.rows.session.gate.mask.value(live.notes), judged=True)

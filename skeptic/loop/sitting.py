@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import signal
-import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from skeptic.beliefs.life import Belief
@@ -94,8 +92,7 @@ class Sitting:
         self.progress.began(self.gate)
         self.stopped = "it was interrupted"
         try:
-            with _terminated_gently():
-                yield
+            yield
             self.stopped = None
         except BudgetSpent as spent:
             self.stopped = None if options.quick else str(spent)  # a quick check is meant to end so
@@ -108,8 +105,9 @@ class Sitting:
     async def _end(self, *, completes_pass: bool) -> None:
         try:
             await self.session.stop_shared()
-            if self.options.allow_writes and (self.custody.live or self.custody.intents):
-                self.progress.stage("clean-up")
+            if self.options.allow_writes and self.custody.has_work:
+                with contextlib.suppress(OSError):  # after a hang-up there is no terminal to write to
+                    self.progress.stage("clean-up")
                 await clean_up(self.rows)
             if completes_pass:
                 await self._keep()
@@ -130,16 +128,3 @@ class Sitting:
         for probe in self.journal.agenda:
             with contextlib.suppress(Inconclusive, BudgetSpent):
                 await experiments()[probe.check.experiment].keep(self.rows, probe.check)
-
-
-@contextlib.contextmanager
-def _terminated_gently() -> Iterator[None]:
-    """A scheduler's SIGTERM is taken like Ctrl-C, so that the clean-up runs."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

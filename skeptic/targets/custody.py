@@ -1,4 +1,4 @@
-"""The gate's policy: Skeptic changes and deletes only what it created, and writes down each object first."""
+"""The gate's policy: Skeptic changes and deletes only what it is proved to have created, and harms nothing else."""
 
 from __future__ import annotations
 
@@ -7,104 +7,43 @@ import re
 import secrets
 import string
 import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 
-from skeptic.contract import dotted, naming, paths, prose
+from skeptic.contract import dotted, identity, naming, paths, prose
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
+from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.resource import Resource
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.ledger.privacy import MARK
 from skeptic.ledger.store import Ledger
 from skeptic.targets.gate import Withheld
-
-Key = tuple[Json, ...]
-# The key of a row and of each of its ancestors, by resource.
-Scope = dict[str, Key]
+from skeptic.targets.holdings import Damage, Intent
+from skeptic.targets.holdings import Row as Row
+from skeptic.targets.made_up import MadeUp, Unseen, beyond_a_limit, members
+from skeptic.targets.ownership import Ownership
+from skeptic.targets.replies import Key, as_text
+from skeptic.targets.replies import Scope as Scope
+from skeptic.targets.replies import marks_in as marks_in
 
 _BEFORE_PROOF = 3
 _REFUSES = re.compile(r"(?i)\b(cannot be deleted|can't be deleted|refus\w+|409|must|only (if|when|once|an?)|first)\b")
 
 
-@dataclass(eq=False)
-class Row:
-    resource: str
-    scope: Scope
-    data: dict[str, Json] = field(default_factory=dict)  # as last seen
-    record: int | None = None  # where the ledger says that it is ours
-    gone: bool = False
-    doubted: bool = False  # an earlier run tried to delete it, so its id may have passed to another row
-
-    @property
-    def key(self) -> Key:
-        return self.scope[self.resource]
-
-    @property
-    def own(self) -> bool:
-        return self.record is not None
-
-
-@dataclass(eq=False)
-class Intent:
-    """A create that was about to be sent, and whose outcome is not yet accounted for."""
-
-    record: int
-    resource: str
-    scope: Scope
-    body: Json
-    marks: list[str]
-    at: float
-    refused: bool = False  # answered as invalid, so very likely nothing was made
-
-
-def marks_in(value: Json) -> list[str]:
-    return list(dict.fromkeys(MARK.findall(json.dumps(value, default=str).lower())))
-
-
-def _text(key: Key) -> tuple[str, ...]:
-    return tuple(map(str, key))
-
-
-class Custody:
+class Custody(Ownership):
     def __init__(self, docs: Docs, ledger: Ledger, *, allow_writes: bool, disposable: bool, max_objects: int) -> None:
-        self.docs, self.ledger = docs, ledger
+        super().__init__(docs, ledger)
         self.allow_writes, self.disposable, self.max_objects = allow_writes, disposable, max_objects
         self.run_mark = "skp" + "".join(secrets.choice(string.ascii_lowercase) for _ in range(6))
-        self.rows: list[Row] = []
-        self.intents: dict[int, Intent] = {}
+        self.made_up = MadeUp(docs, self, self.sightings, self.is_catalogue)
         self.deletable: dict[str, bool] = {}  # by resource, once a deletion has been watched
         self.clinging: set[str] = set()  # resources whose rows were seen not to leave with their parent
+        self.is_undoing = False  # the clean-up has begun, so a damaged resource may be written again
+        self.exempt: set[int] = set()  # calls, by identity, that undo damage
+        self.repeats: set[int] = set()  # creates, by identity, that are meant to meet an earlier row of ours
         self._marks = 0
-        self._live: Counter[str] = Counter()
-        self._by_key: dict[tuple[str, tuple[str, ...]], list[Row]] = defaultdict(list)
-        self._vacant: set[tuple[str, tuple[str, ...]]] = set()
         self._sending: dict[int, tuple[Call, Intent]] = {}
-        self._recall()
         if allow_writes:
             ledger.append("mark", {"mark": self.run_mark})
-
-    def _recall(self) -> None:
-        """Take over what earlier runs left."""
-        rows: dict[int, Row] = {}
-        for record in self.ledger.records("intent", "accounted", "object", "removing", "removed"):
-            data = record.data
-            scope = {name: tuple(key) for name, key in data.get("scope", {}).items()}
-            if record.type == "intent":
-                self.intents[record.seq] = Intent(
-                    record.seq, data["resource"], scope, data["body"], data["marks"], record.at
-                )
-            elif record.type == "accounted":
-                self.intents.pop(data["intent"], None)
-            elif record.type == "object":
-                rows[record.seq] = Row(data["resource"], scope, record=record.seq)
-            elif record.type == "removing":
-                rows[data["object"]].doubted = True
-            else:
-                rows[data["object"]].gone = True
-        for row in rows.values():
-            if not row.gone:
-                self._keep(row)
+            self.run_marks[self.run_mark] = ledger.records("mark")[-1]
 
     def new_mark(self) -> str:
         """Twelve letters that no one else's row has. They do not sort in the order that they are given out."""
@@ -113,15 +52,17 @@ class Custody:
         return self.run_mark + "".join(string.ascii_lowercase[number // 26**place % 26] for place in (2, 1, 0))
 
     @property
-    def live(self) -> list[Row]:
-        return [row for row in self.rows if not row.gone]
-
-    def under(self, parent: Row) -> list[Row]:
-        return [row for row in self.live if row is not parent and parent.scope.items() <= row.scope.items()]
-
-    @property
     def room(self) -> int:
         return self.max_objects - self._live.total()
+
+    @property
+    def owed(self) -> int:
+        """About how many calls the clean-up would need: to read each proof, to delete, and to search afterwards."""
+        calls = 2 * sum(not each.refused for each in self.intents.values()) + 2 * len(self.reached) * bool(self.made)
+        for name, count in self._live.items():
+            is_listed = any(each.complete for each in self.sightings.censuses[name])
+            calls += count + (count // 10 + 2 if is_listed else count) if count else 0
+        return calls
 
     def cannot_create(self, resource: Resource) -> str | None:
         if not resource.create:
@@ -130,6 +71,8 @@ class Custody:
             return f"{resource.create} is withheld ({reason}); name it under `allow` in skeptic.toml"
         if not self.allow_writes:
             return "this run is read-only; --allow-writes would test it"
+        if damage := self.damage_to(resource.name):
+            return f"writing to {resource.name} has stopped: {damage.what}"
         if not (self.disposable or self._removable(resource)):
             return f"no working delete is known for {resource.name}; --disposable would test it on a throwaway copy"
         return None
@@ -177,25 +120,20 @@ class Custody:
         homes = {paths.shape(operations[key].path) for key in self.docs.model.resources[name].operations}
         return all(self.docs.is_read(key) for key, each in operations.items() if paths.shape(each.path) in homes)
 
-    def scope_of(self, call: Call) -> Scope:
-        scope: dict[str, dict[int, Json]] = defaultdict(dict)
-        for parameter, (name, index) in self.docs.model.bindings.get(call.operation, {}).items():
-            scope[name][index] = call.path.get(parameter)
-        return {name: tuple(parts[index] for index in sorted(parts)) for name, parts in scope.items()}
+    def damage_to(self, name: str) -> Damage | None:
+        """Damage ends the writing for this sitting, and for later ones until it is seen to be undone."""
+        standing = (each for each in self.damages if not each.mended or each.record > self.began)
+        return next((each for each in standing if each.resource == name), None)
 
-    def row_at(self, name: str, scope: Scope) -> Row | None:
-        """Our row with this key under these ancestors, deleted or not."""
-        for row in reversed(self._by_key.get((name, _text(scope[name])), [])):
-            if all(_text(row.scope.get(other, key)) == _text(key) for other, key in scope.items()):
-                return row
+    def spoiled(self, exchanges: list[Exchange]) -> Damage | None:
+        """The damage of our own doing that may explain a failure among these."""
+        for damage in self.damages:
+            for each in exchanges:
+                resource = self.docs.resource_of(each.call.operation)
+                is_during = damage.since < each.seq < (damage.mended or each.seq + 1)
+                if is_during and not each.ok and resource and resource.name == damage.resource:
+                    return damage
         return None
-
-    def saw_vacant(self, exchange: Exchange) -> None:
-        """A read found nothing at an id, so writing there touches no one's row."""
-        resource = self.docs.resource_of(exchange.call.operation)
-        is_malformed = (exchange.rejected or exchange.failure_inside) and bool(marks_in(exchange.call.path))
-        if resource and (exchange.status in (403, 404, 410) or is_malformed):
-            self._vacant.add((resource.name, _text(self.scope_of(exchange.call).get(resource.name, ()))))
 
     def check(self, call: Call) -> None:
         """Raise Withheld unless the call may be sent. A create is written down before it leaves."""
@@ -211,16 +149,60 @@ class Custody:
         resource, scope = self.docs.resource_of(key), self.scope_of(call)
         if resource is None:
             return  # the user named it
-        row = self.row_at(resource.name, scope) if resource.name in scope else None
-        if row and not row.gone:
+        row = self.holds(resource.name, scope)
+        if id(call) in self.exempt and (row or self._restores(call, resource, scope)):
             return
-        if key == resource.create or key in resource.batches or (key.startswith("PUT") and row is None):
+        if (damage := self.damage_to(resource.name)) and not self.is_undoing and key != resource.delete:
+            raise Withheld(f"writing to {resource.name} has stopped: {damage.what}")
+        if row:
+            self._check_change(call, resource, row)
+        elif key == resource.create or key in resource.batches or key.startswith("PUT"):
             self._check_create(call, resource, scope)
-        elif not (row and self._is_vacant(resource, scope, or_unreadable=True)):
+        elif not self._names_nothing(resource, scope):
             raise Withheld(f"{key} would touch a row that Skeptic did not create")
 
-    def _is_vacant(self, resource: Resource, scope: Scope, *, or_unreadable: bool) -> bool:
-        return (resource.name, _text(scope[resource.name])) in self._vacant or (or_unreadable and not resource.read)
+    def _restores(self, call: Call, resource: Resource, scope: Scope) -> bool:
+        """It gives a row that one of our creates wrote over nothing but the values that it had."""
+        before = next((data for _, place, data in self.overwritten if scope.items() <= place.items()), None)
+        sent = [(identity.row_field(path, resource), value) for path, value in dotted.leaves(call.body)]
+        is_update = call.operation in resource.updates and resource.name in scope
+        return is_update and before is not None and all(dotted.get(before, name) == value for name, value in sent)
+
+    def _names_nothing(self, resource: Resource, scope: Scope) -> bool:
+        """A counted id can go to someone's row at any moment, so only a far or random one stays free."""
+        if resource.name not in scope or not all(self._may_use(name, scope) for name in scope if name != resource.name):
+            return False
+        if not (resource.read or resource.lists):
+            return self.row_at(resource.name, scope) is not None  # a second delete is all that can show the first
+        is_free = self.is_vacant(resource.name, scope) or not resource.read
+        return is_free and self.is_unguessable(scope[resource.name])
+
+    def _check_change(self, call: Call, resource: Resource, row: Row) -> None:
+        if row.doubted and not self.needs_no_proof(row):
+            raise Withheld("the row could not be shown to be Skeptic's still")
+        if self.may_be_misaddressed(resource, row):
+            raise Withheld(
+                f"`{'/'.join(resource.key)}` was not seen to be what the path of {resource.name} takes; "
+                f"set `key` under [resources.{resource.name}] in skeptic.toml"
+            )
+        if call.operation != resource.delete:
+            self._check_values(call.operation, resource, row.scope, call.body, row.data)
+
+    def _check_values(self, operation: str, resource: Resource, scope: Scope, body: Json, held: Json = None) -> None:
+        """What a row holds already may be sent back to it."""
+        values = {
+            field: value
+            for field, value in members(self.docs, operation, body)
+            if value != dotted.get(held, identity.row_field(field.path, resource))
+        }
+        for field, value in values.items():
+            if reason := self.made_up.objection(operation, field, value):
+                raise Withheld(
+                    f"{reason}; a value under [resources.{resource.name}.body] in skeptic.toml would be used"
+                )
+        is_contained = self.disposable or any(self.holds(name, scope) for name in scope if name != resource.name)
+        if not is_contained and (reason := beyond_a_limit(self.docs, operation, values)):
+            raise Withheld(f"{reason}; --disposable would test it on a throwaway copy")
 
     def _check_create(self, call: Call, resource: Resource, scope: Scope) -> None:
         if id(call) in self._sending:
@@ -234,17 +216,72 @@ class Custody:
             raise Withheld(f"no deletion of {resource.name} has been seen to work")
         for name, key in scope.items():
             if name == resource.name:
-                if not self._is_vacant(resource, scope, or_unreadable=bool(marks_in(key))):
+                if not (self.is_vacant(name, scope) or (marks_in(key) and not resource.read)):
                     raise Withheld(f"{call.operation} would write at an id that was not first seen to be free")
             elif not self._may_use(name, scope):
                 raise Withheld(f"{call.operation} would write under a row that Skeptic did not create; see --param")
-        body = None if call.body is dotted.ABSENT else call.body
+        body = None if call.body is ABSENT else call.body
         self._check_ids(resource, body)
-        marks = [mark for mark in marks_in([scope.get(resource.name), body]) if not self._is_reference(mark, resource)]
-        data = {"resource": resource.name, "scope": scope, "body": body, "marks": marks}
-        intent = Intent(self.ledger.append("intent", data), resource.name, scope, body, marks, time.time())
-        self.intents[intent.record] = intent
-        self._sending[id(call)] = (call, intent)
+        for entry in self._entries(call, resource):
+            self._check_values(resource.create or "", resource, scope, entry)
+            if clash := self.clash(resource, scope, entry, is_repeat=id(call) in self.repeats):
+                raise Withheld(
+                    f"the value for `{clash[0]}` may be the key of a row that is there, which a create could replace; "
+                    f"give a free one under [resources.{resource.name}.body] in skeptic.toml"
+                )
+        marks, census = self.marks_of(resource, scope, body), self.sightings.latest(resource, scope)
+        if not (marks or resource.name in scope or self.disposable or self._can_prove_unmarked(resource, scope)):
+            raise Withheld(
+                "the row would carry no mark, and no whole listing could show it to be new; "
+                "--disposable would test it on a throwaway copy"
+            )
+        known: dict[str, Json] = {"vacant": resource.name in scope, "census": census and census.record}
+        record = self.ledger.append(
+            "intent", {"resource": resource.name, "scope": scope, "body": body, "marks": marks, **known}
+        )
+        self._expect(Intent(record, resource.name, scope, body, marks, time.time(), **known))
+        self._sending[id(call)] = (call, self.intents[record])
+
+    @staticmethod
+    def _entries(call: Call, resource: Resource) -> list[Json]:
+        """The body of each row that the call would make."""
+        if call.operation not in resource.batches:
+            return [call.body]
+        entries, wrapper = dotted.get(call.body, resource.batches[call.operation]), resource.wrapper
+        return [each if not wrapper or wrapper in each else {wrapper: each} for each in entries or ()]
+
+    def _can_prove_unmarked(self, resource: Resource, scope: Scope) -> bool:
+        census = self.sightings.latest(resource, scope)
+        return census is not None and census.complete and set(census.parents) <= self.addressed_by(resource)
+
+    def marks_of(self, resource: Resource, scope: Scope, body: Json) -> list[str]:
+        """Those of a create, without the ones by which it points at other rows."""
+        marks = marks_in([scope.get(resource.name), body])
+        return [mark for mark in marks if resource.name in self.carried.get(mark, [resource.name])]
+
+    def clash(self, resource: Resource, scope: Scope, body: Json, *, is_repeat: bool = False) -> list[str]:
+        census = self.sightings.latest(resource, scope)
+        is_in_ours = any(self.holds(name, scope) for name in self.addressed_by(resource))
+        is_counted = census is not None and census.complete
+        unseen: Unseen = "elsewhere" if is_in_ours or is_counted else "here"
+        if self.disposable or (census and is_counted and not any(self.holds(name, scope) for name in census.parents)):
+            unseen = None
+        return self.made_up.clash(resource, body, unseen, is_repeat=is_repeat)
+
+    def twinned(self, first: Intent, second: Intent) -> None:
+        """Two creates with the same plain values gave two rows, or the second was refused: neither replaced a row."""
+        resource = self.docs.model.resources[first.resource]
+        ours, again = (self.made_up.plain_values(resource, each.body) for each in (first, second))
+        if first.rows and (second.refused or (second.rows and second.rows != first.rows)):
+            self.sightings.cleared(resource, [name for name in ours if ours[name] == again.get(name)])
+
+    def remarked(self, value: Json, marks: Iterable[str]) -> Json:
+        """The value with a new mark in place of each of these."""
+        text = json.dumps(value)
+        for mark in marks:
+            new = self.new_mark()
+            text = text.replace(mark, new).replace(mark.upper(), new.upper())
+        return json.loads(text)
 
     def _check_ids(self, resource: Resource, body: Json) -> None:
         """Many creates overwrite the row whose id they are given, so an id in the body must be a random one."""
@@ -253,46 +290,23 @@ class Custody:
             if name == "id" and chosen and not (marks_in(chosen) or len(str(chosen)) >= 9):
                 raise Withheld(f"a create of {resource.name} names an id that is not a random one")
         named = [dotted.get(body, f"{resource.wrapper}.{name}".lstrip(".")) for name in resource.key]
-        if self.docs.tools and dotted.ABSENT not in named and not marks_in(named) and len(str(named[0])) < 32:
+        if self.docs.tools and ABSENT not in named and not marks_in(named) and len(str(named[0])) < 32:
             raise Withheld(f"a create of {resource.name} could not be given a name that is surely unused")
 
-    def _is_reference(self, mark: str, resource: Resource) -> bool:
-        return any((name, (mark,)) in self._by_key for name in resource.references.values())
-
     def _may_use(self, name: str, scope: Scope) -> bool:
-        granted = self.granted_key(name)
-        is_granted = granted is not None and _text(granted) == _text(scope[name])
-        return is_granted or self.row_at(name, scope) is not None or self.is_catalogue(name)
+        granted, row = self.granted_key(name), self.holds(name, scope)
+        is_granted = granted is not None and as_text(granted) == as_text(scope[name])
+        return (
+            is_granted or (row is not None and (not row.doubted or self.needs_no_proof(row))) or self.is_catalogue(name)
+        )
 
-    def intent_of(self, call: Call) -> Intent | None:
-        sending = self._sending.pop(id(call), None)
-        return sending[1] if sending else None
-
-    def account(self, intent: Intent) -> None:
-        """Everything that this create made is now on record."""
-        if self.intents.pop(intent.record, None):
-            self.ledger.append("accounted", {"intent": intent.record})
-
-    def adopt(self, name: str, scope: Scope, data: dict[str, Json]) -> Row:
-        """Take a row as ours: one that a create returned, or that carries the mark of a recorded create."""
-        row = self.row_at(name, scope)
-        if row and not row.gone:
-            return row
-        row = Row(name, scope, data, self.ledger.append("object", {"resource": name, "scope": scope}))
-        self._keep(row)
-        return row
-
-    def _keep(self, row: Row) -> None:
-        self.rows.append(row)
-        self._by_key[row.resource, _text(row.key)].append(row)
-        self._vacant.discard((row.resource, _text(row.key)))
-        self._live[row.resource] += 1
-
-    def removing(self, row: Row) -> None:
-        self.ledger.append("removing", {"object": row.record})
-
-    def removed(self, row: Row) -> None:
-        if not row.gone:
-            row.gone = True
-            self._live[row.resource] -= 1
-            self.ledger.append("removed", {"object": row.record})
+    def answered(self, call: Call, exchange: Exchange, scope: Scope) -> Intent | None:
+        """The record of a create that has just been sent. `scope` has ancestors that its path does not name."""
+        _, intent = self._sending.pop(id(call), (call, None))
+        if intent:
+            intent.scope = scope | intent.scope
+            intent.refused = (400 <= (exchange.status or 0) < 500 and not exchange.noise) or exchange.failure_inside
+            intent.status = exchange.status if exchange.ok else None
+            if intent.refused and not (intent.marks or intent.vacant):
+                self.account(intent)
+        return intent
