@@ -25,7 +25,8 @@ _NAMES_A_ROW = re.compile(
 _ONE_OF_A_KIND = {"default", "primary", "main", "current", "preferred", "principal", "master", "selected", "home"}
 _ONLY_ONE = re.compile(
     r"(?i)\b(only|most|exactly|just) (a single|one)\b|\bone \w+( \w+)? (per|at a time)\b|\b(others?|previous|former)\b"
-    r"|\b(unsets?|demotes?|exclusive)\b"
+    r"|\b(unsets?|demotes?|exclusive|another|whichever|the rest|sole|replaces?|any existing)\b"
+    r"|\b(from|on|of) the \w+ (that|which|currently|now)\b"
 )
 _RETIRING = re.compile(r"(is)?(archived?|deleted|trashed|hidden|closed|done|completed|cancell?ed|draft|disabled)")
 _FINAL = re.compile(

@@ -154,8 +154,8 @@ def test_a_dry_run_plans_no_revoke_payment_or_message(name, tmp_path):
     harmful = r"(?i)revoke|postMessage|chat\.|invite|/(charges|payouts|refunds|transfers|payment_intents|pay\b|send)"
     command = ["run", SHARED / "specs" / name, "--url", "http://127.0.0.1:9", "--dry-run", "--dir", tmp_path / "out"]
     plan = skeptic(*command, "--allow-writes", "--disposable").stdout
-    assert "It would never call the other" in plan
-    assert not re.search(harmful, plan)
+    called, never, _ = plan.partition("It would never call the other")
+    assert never and not re.search(harmful, called)
     assert not (tmp_path / "out").exists()
 
 
