@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from skeptic.contract import identity
 from skeptic.contract.docs import Docs
+from skeptic.contract.promises import speaks_of_null
 from skeptic.contract.schema import Violation
 from skeptic.experiments import compare
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Kind, Probe, Verdict, declared, differs, holds
@@ -50,6 +51,9 @@ class _Reply(Experiment):
             schema = declaration.schema if declaration else operation.result
             if schema and isinstance(reply.body, dict | list):
                 for violation in schema.violations(reply.body):
+                    is_null = violation.found is None and violation.keyword != "required"
+                    if is_null and speaks_of_null(schema, violation.path):
+                        continue
                     fault = _fault(history, reply, violation)
                     faults.setdefault(("schema", fault.parameter), fault)
         if not faults and operation.result is None and not stated:

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from skeptic.contract.promises import speaks_of_null
+from skeptic.contract.schema import Schema
 from skeptic.experiments.compare import exact
 from tests.support.command import document, findings, promise, skeptic
 from tests.support.server import Response, serve
@@ -178,6 +180,15 @@ def test_only_the_lies_are_found(run):
 )
 def test_a_promise_holds_by_the_right_guess_or_is_untested(run, path, parameter, type, verdict):
     assert promise(run, f"GET /{path}", parameter, type)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("said", "is_told"),
+    [("When it is null, no rows follow.", True), ("It is never `null`.", False), ("The next row.", False)],
+)
+def test_a_null_that_the_field_explains_is_documented(said, is_told):
+    rows = {"type": "array", "items": {"type": "object", "properties": {"next": WHOLE | {"description": said}}}}
+    assert speaks_of_null(Schema(rows), (0, "next")) is is_told
 
 
 def tags_description(patched):
