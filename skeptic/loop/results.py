@@ -22,6 +22,7 @@ from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.next_steps import notes
 from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.standing import Standing
+from skeptic.publish.rehearsal import rehearse
 from skeptic.targets import repeats
 
 _STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
@@ -40,9 +41,11 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     calls, seconds = _effort(journal)
     probes = {id: _record(probe) for id, probe in journal.probes.items()}
     target = last_docs(ledger).data["target"]
-    return Report(
+    report = Report(
         target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
     )
+    rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
+    return report
 
 
 def apply(journal: Journal, docs: Docs) -> None:

@@ -15,7 +15,6 @@ from skeptic.publish.findings import findings_document
 from skeptic.publish.guards import write_guards
 from skeptic.publish.manual import FURTHER_PAGES, manual
 from skeptic.publish.page import page, view
-from skeptic.publish.rehearsal import rehearse
 from skeptic.publish.scope import included
 from skeptic.publish.tools import tool_definitions
 
@@ -23,7 +22,6 @@ from skeptic.publish.tools import tool_definitions
 def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = (), extras: bool = False) -> None:
     """`include` narrows what an agent reads: TOOLS.md and tools.json. `extras` adds the files for owners and CI."""
     directory = ledger.directory
-    rehearse(report, ledger)
     wanted = {"*", *(operation.key for operation in included(report.contract.operations, include))}
     cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
     cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}

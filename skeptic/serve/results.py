@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from skeptic.contract.dotted import ABSENT, Json
+from skeptic.guards import digits
 from skeptic.targets import mcp_results
 from skeptic.targets.target import Target
 
@@ -34,7 +35,7 @@ def with_body(original: Result, body: Json, *, is_structured: bool) -> Result:
 
 
 def shown(body: Json) -> str:
-    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    text = body if isinstance(body, str) else digits.dumps(body, ensure_ascii=False)
     return text.encode("utf-8", "backslashreplace").decode()  # half a surrogate pair cannot be sent
 
 

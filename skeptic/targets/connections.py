@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import urllib.request
 import zlib
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import httpx
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.errors import InputError
 from skeptic.contract.network import is_loopback, tls
+from skeptic.guards import digits
 from skeptic.targets.target import CANNOT_CONNECT, UNUSABLE
 
 __all__ = ["MAX_BYTES", "Connections", "Reply", "Trouble", "is_loopback", "tls"]
@@ -134,7 +134,7 @@ def _parse(content: bytes, response: httpx.Response) -> Json:
         raise Trouble(f"{UNUSABLE}: the body has more than {MAX_CONTAINERS:,} lists and objects")
     too_deep = f"{UNUSABLE}: the body is nested more than {MAX_DEPTH} levels deep"
     try:
-        value = json.loads(content)
+        value = digits.loads(content)
     except RecursionError:
         raise Trouble(too_deep) from None
     except ValueError:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.model import Operation, Parameter
+from skeptic.guards import digits
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -103,7 +103,7 @@ def encode_body(operation: Operation, body: Json) -> tuple[str, bytes] | None:
 
 
 def _json(value: Json) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    return digits.dumps(value)
 
 
 def _has_dots(text: str) -> bool:

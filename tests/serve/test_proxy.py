@@ -13,6 +13,7 @@ from skeptic.serve.offer import Offer
 from skeptic.serve.proxy import serve_http
 from tests.guards.findings import finding
 from tests.guards.shop import Shop, shop
+from tests.serve.test_tools import session
 from tests.support.server import Response, serve
 
 
@@ -130,3 +131,16 @@ def test_a_silent_target_and_a_busy_port_are_explained():
         assert client.get("/items").json()["error"]["code"] == "unreachable"
         with pytest.raises(InputError, match="another port"):
             asyncio.run(serve_http(Offer(report), server.url, server.server_port, headers={}))
+
+
+def test_a_served_tool_keeps_the_digits_of_what_it_merges_and_shows():
+    row = b'{"id": 1, "tags": [0.1000000000000000055511]}'
+
+    async def work(client):
+        return await client.call_tool("updateItem", {"id": 1, "price": 2})
+
+    with serve(lambda _: Response(200, row, {"Content-Type": "application/json"})) as server:
+        report = Shop(url=server.url).report(finding("update_clobbers", "PATCH /items/{id}", "tags", field="tags"))
+        result = session(report, work, allow_writes=True, merge=True)
+    assert server.requests[-1].body == b'{"price":2,"tags":[0.1000000000000000055511]}'
+    assert "0.1000000000000000055511" in result.content[0].text
