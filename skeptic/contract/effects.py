@@ -111,7 +111,7 @@ class _Signs:
     def __init__(self, operation: Operation) -> None:
         self.operation = operation
         self.tool = operation.method == "TOOL"
-        self.safe_method = operation.method in ("GET", "HEAD", "OPTIONS", "TRACE")
+        self.safe_method = operation.method in ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
         path = re.sub(
             r"\.(json|xml|csv|txt|html?|pdf|ya?ml|zip|png|jpe?g|svg|ico|gpg|pub|rss|ics|php|aspx?)$",
             "",

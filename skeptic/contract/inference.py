@@ -68,7 +68,7 @@ class _Inference:
         self.model = Model()
         self.at: dict[Shape, list[Operation]] = defaultdict(list)
         for operation in operations.values():
-            if operation.method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            if operation.method in ("GET", "QUERY", "POST", "PUT", "PATCH", "DELETE"):
                 self.at[paths.shape(operation.path)].append(operation)
         self.is_read = is_read
         self.items: dict[Shape, Resource] = {}
@@ -110,7 +110,7 @@ class _Inference:
                 resource.read = resource.read or (operation.key if operation.method == "GET" else None)
             elif operation.method == "DELETE":
                 resource.delete = operation.key
-            elif operation.body and operation.method != "GET":
+            elif operation.body and operation.method not in ("GET", "QUERY"):
                 resource.updates.append(operation.key)
         resource.updates.sort(key=lambda key: not key.startswith("PATCH"))
 
@@ -235,7 +235,7 @@ class _Inference:
         about_one = [self.operations[key] for key in (resource.read, resource.create, *resource.updates) if key]
         resource.envelope, row = self._unwrapped(next((op.result for op in about_one if op.result), None), resource)
         self._guess_key(resource, list(row.fields(depth=2)) if row and row.properties else ["id"])
-        writes = [op for op in about_one if op.body and op.method != "GET"]
+        writes = [op for op in about_one if op.body and op.method not in ("GET", "QUERY")]
         if writes and writes[0].body:
             members = writes[0].body.schema
             wrapper = self._unwrapped(members, resource)[0]

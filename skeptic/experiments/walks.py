@@ -13,6 +13,7 @@ from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.listing import Listing
 from skeptic.experiments.session import Caller, Inconclusive, answered
 from skeptic.ledger.exchange import Call, Exchange
+from skeptic.targets.wire import header_text
 
 Inputs = Mapping[str, Json]
 
@@ -56,11 +57,13 @@ def read_call(docs: Docs, operation: str, path: dict[str, Json], inputs: Inputs)
 
 def required_headers(docs: Docs, operation: str) -> dict[str, str]:
     """Those whose value the user or the description gives, such as an API version."""
-    headers = {}
-    for each in docs.operations[operation].located("header"):
-        given = [docs.settings.params.get(each.name), each.schema.default, *(each.schema.enum or [])]
-        if each.required and (value := next(filter(None, given), None)):
-            headers[each.name] = str(value)
+    headers, described = {}, docs.operations[operation]
+    for each in described.located("header"):
+        choices = (each.schema.items or each.schema).enum or []
+        given = [docs.settings.params.get(each.name), each.schema.default, *(each.schema.enum or []), *choices]
+        usable = [value for value in given if value not in (None, ABSENT, "", [])]
+        if each.required and usable:
+            headers[each.name] = header_text(described, each.name, usable[0])
     return headers
 
 

@@ -11,7 +11,7 @@ from skeptic.ledger.exchange import Call, Exchange
 
 
 def reads(docs: Docs) -> list[str]:
-    usable = (key for key, each in docs.operations.items() if each.method in ("GET", "POST", "TOOL"))
+    usable = (key for key, each in docs.operations.items() if each.method in ("GET", "QUERY", "POST", "TOOL"))
     return [key for key in usable if docs.is_read(key)]
 
 
