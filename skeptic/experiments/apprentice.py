@@ -10,8 +10,9 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies
+from skeptic.experiments.claiming import Made
 from skeptic.experiments.finder import has_key, row_seen
-from skeptic.experiments.rows import Made, Rows
+from skeptic.experiments.rows import Rows
 from skeptic.experiments.session import Caller, Inconclusive, answered
 from skeptic.experiments.values import Values
 from skeptic.ledger.exchange import Exchange

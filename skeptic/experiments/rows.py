@@ -9,8 +9,7 @@ import re
 import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from urllib.parse import unquote, urlsplit
+from dataclasses import replace
 
 from skeptic.contract import dotted, identity, naming
 from skeptic.contract.dotted import ABSENT, Json
@@ -19,16 +18,16 @@ from skeptic.contract.resource import Resource
 from skeptic.experiments import bodies, compare, walks
 from skeptic.experiments.aftercare import Aftercare
 from skeptic.experiments.bodies import Recipe
+from skeptic.experiments.claiming import Made, identify
 from skeptic.experiments.finder import Finder
 from skeptic.experiments.lookout import Lookout
-from skeptic.experiments.prose_ids import key_in_words
-from skeptic.experiments.session import Caller, Inconclusive, Janitor, Session, answered, succeeded
+from skeptic.experiments.session import Caller, Inconclusive, Janitor, Session, answered
 from skeptic.experiments.values import Values
 from skeptic.experiments.vouching import read_proof, vouch
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.gate import Withheld
-from skeptic.targets.holdings import Intent, Row
-from skeptic.targets.replies import Key, Scope, key_of, marks_in, row_seen_in
+from skeptic.targets.holdings import Row
+from skeptic.targets.replies import Scope, row_seen_in
 
 # Where nested rows go. Listings are read on the shelf, so that what happens on the bench cannot spoil them.
 # Any other name gives parents of their own.
@@ -40,24 +39,6 @@ _TURNS = 10  # after which ordinary values come round again
 
 class NoSafeValue(Inconclusive):
     """Whatever could be made up for a field might name something real."""
-
-
-@dataclass
-class Made:
-    exchange: Exchange
-    row: Row | None
-    mark: str
-    again: Row | None = None  # an earlier row of ours that it answered with
-    intent: Intent | None = None
-    key: Key | None = None  # of the row that it answered with, whoever's that is
-
-    @property
-    def needed(self) -> Row:
-        succeeded(self.exchange, "creating a row")
-        if self.row is None:
-            unproved = "the create answered with a row that is not proved to be new and Skeptic's"
-            raise Inconclusive(unproved if self.key else "the reply to the create did not say which row it made")
-        return self.row
 
 
 class Rows:
@@ -304,7 +285,8 @@ class Rows:
                 custody.repeats.discard(id(call))
             made = Made(exchange, None, mark, intent=custody.answered(call, exchange, scope))
             if made.intent and exchange.ok:
-                await self._identify(caller, resource, made.intent, made, is_repeat=is_repeat)
+                await identify(self.finder, caller, resource, made.intent, made, is_repeat=is_repeat)
+                await self.restore()
             elif again := custody.holds(resource.name, scope | custody.scope_of(call)):
                 made.again = again
             outcome.row = made.row
@@ -319,48 +301,6 @@ class Rows:
         is_marked = self.custody.marks_of(resource, self.custody.scope_of(call), call.body)
         if not is_marked or resource.name in self.custody.made_up.overwriting:
             await self.lookout.count(resource, scope)
-
-    async def _identify(
-        self, caller: Caller, resource: Resource, intent: Intent, made: Made, *, is_repeat: bool
-    ) -> None:
-        """Find the row that a create answered with, and ask custody whose it is."""
-        custody, exchange, scope = self.custody, made.exchange, intent.scope
-        sent, data = dotted.get(exchange.call.body, resource.wrapper), row_seen_in(exchange.body, resource)
-        key = scope.get(resource.name) or self._key(resource, exchange, sent, data)
-        if not key and self.docs.tools:
-            key = await key_in_words(self.finder, caller, resource, scope, exchange, intent.marks)
-        if key:
-            made.key, place = key, scope | {resource.name: key}
-            # A reply that is only an id does not show the mark, and a read may.
-            is_bare = intent.marks and not set(intent.marks) & set(marks_in([exchange.body, key]))
-            shown = await self._showing(caller.aside(), resource, place, intent, exchange) if is_bare else exchange
-            ruling = custody.claim(intent, key, shown)
-            if isinstance(ruling, Row) and (ruling.record or 0) > intent.record:
-                made.row = ruling
-            elif ruling not in ("unmarked", "maybe old"):
-                made.again = ruling if isinstance(ruling, Row) else None
-                is_by_mark = is_repeat and not custody.sole_marks(intent)
-                custody.made_up.overwriting |= set() if is_by_mark else {resource.name}
-                custody.account(intent)
-        else:
-            made.row = next(iter(await self.finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)
-        if made.row:
-            made.row.data = made.row.data or data
-            custody.account(intent)
-        await self.restore()
-
-    async def _showing(
-        self, caller: Caller, resource: Resource, scope: Scope, intent: Intent, reply: Exchange
-    ) -> Exchange:
-        """A read of the row, if one shows the row; otherwise the create's own reply."""
-        row = Row(resource.name, scope)
-        with contextlib.suppress(Inconclusive):
-            caller.cite("create", reply)
-            if await self.finder.read_back(caller, row, "proof") is not None:
-                return caller.seen[-1][1]
-            if self.docs.tools and set(intent.marks) & set(marks_in(caller.seen[-1][1].body)):
-                return caller.seen[-1][1]
-        return reply
 
     async def restore(self) -> None:
         """Give a row that a create of ours wrote over the values that it had, and write no more to its resource."""
@@ -396,14 +336,6 @@ class Rows:
             return await caller.call("undo", call)
         finally:
             self.custody.exempt.discard(id(call))
-
-    @staticmethod
-    def _key(resource: Resource, exchange: Exchange, sent: Json, data: Json) -> tuple[Json, ...] | None:
-        key = key_of(resource, data) or key_of(resource, exchange.body) or key_of(resource, sent)
-        location = urlsplit(exchange.headers.get("location", "")).path.rstrip("/").split("/")
-        if not key and exchange.status == 201 and len(location) > len(resource.key):
-            return tuple(map(unquote, location[-len(resource.key) :]))
-        return key
 
     @contextlib.asynccontextmanager
     async def borrowed(self, resource: Resource, *, spoils: bool = False) -> AsyncIterator[Row]:

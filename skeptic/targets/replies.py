@@ -105,7 +105,7 @@ def own_marks(row: Json) -> set[str]:
 def created(row: Json) -> float | None:
     """When a row says that it was made, in seconds since the epoch. A time with no zone is taken as UTC."""
     for path, value in sorted(dotted.leaves(row, depth=2), key=lambda leaf: leaf[0].count(".")):
-        is_own = "." not in path or "id" not in dotted.get(row, path.rpartition(".")[0])
+        is_own = "." not in path or dotted.get(row, path.rpartition(".")[0] + ".id") is dotted.ABSENT
         if not (is_own and _CREATED.fullmatch(naming.joined(dotted.last(path)))):
             continue
         if type(value) in (int, float) and value > 0:
