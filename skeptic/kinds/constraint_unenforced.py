@@ -15,7 +15,7 @@ from skeptic.contract.mentions import mentions
 from skeptic.contract.model import Promise
 from skeptic.experiments import bodies, compare
 from skeptic.experiments.checks import Check, Experiment, History, Kind, Probe, Verdict, declared, holds
-from skeptic.experiments.rows import Made
+from skeptic.experiments.claiming import Made
 from skeptic.experiments.session import Inconclusive
 from skeptic.experiments.values import Values
 from skeptic.kinds import _refusals
