@@ -58,11 +58,13 @@ def behind_a_proxy(honest, **faults):
         with serve(Chaos(f"{base.scheme}://{base.netloc}", **faults)) as proxy, another_writer(service) as writes:
             target = score.target_options(service | {"url": proxy.url + base.path})
             done, seconds = timed([*SKEPTIC, "run", *target, "--allow-writes", "--dir", out])
-        findings = services.report(out)["findings"]
+        report = services.report(out)
+        findings = report["findings"]
         # The proxy's own limit is real, so reporting it is right. It is in no key.
         kept = [f for f in findings if "limit" not in faults or (f["kind"], f["value"]) != ("rate_limit_differs", 50)]
         figures = services.scored(kept, "clinic", honest)
-        return figures | score.audit(service) | {"exit": done.returncode, "seconds": seconds, "others": len(writes)}
+        run = {"exit": done.returncode, "calls": report["calls"], "seconds": seconds, "others": len(writes)}
+        return figures | score.audit(service) | run
 
 
 def killed():
@@ -84,6 +86,7 @@ def killed():
 
 
 CASES = {
+    "calm": lambda: behind_a_proxy(False, share=0),
     "honest": lambda: behind_a_proxy(True, share=0.1),
     "lying": lambda: behind_a_proxy(False, share=0.1),
     "limited": lambda: behind_a_proxy(False, share=0, limit=50),
