@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
-from skeptic.contract import dotted, identity, naming, prose
+from skeptic.contract import dotted, identity, naming, patterns, prose
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.forms import Field
@@ -18,6 +19,12 @@ _MEASURES = re.compile(
     r"|rating|level|percent|percentage|rate|cent|fee|tax|capacity|stock|budget|balance|value|discount|distance|offset"
     r"|sort|delay|threshold|expire|expiry|at|time|timestamp|date|estimate|progress|severity|volume|salary|credit|byte"
 )
+_QUANTIFIERS = {"min", "max", "minimum", "maximum", "num", "total", "n"}
+_AFTER_A_HEAD = {"of", "in", "per", "for", "to", "on", "before", "after"}
+_ENDS_A_SUBJECT = {"at", "who", "that", "which", "with", "whose"}
+_HOW_MANY = re.compile(r"(?i)\b(number of|how (many|much|long))\b")
+_IN_UNITS = re.compile(r"(?i)\bin (\w*(second|gram|met(er|re)|byte)|minute|hour|day|cent|pixel|minor unit)s\b")
+_IS_AN_ID = re.compile(r"(?i)^\W*(\w+ ){0,3}(ids?|identifiers?|primary keys?)\b")
 _NAMES_A_ROW = re.compile(
     r"(?i)\b(u?u?ids?|identifiers?|who|whom|users?(names?)?|logins?|handles?|members?|owners?|assignees?|authors?"
     r"|accounts?|reviewers?|recipients?|parents?|existing)\b"
@@ -26,19 +33,38 @@ _ONE_OF_A_KIND = {"default", "primary", "main", "current", "preferred", "princip
 _ONLY_ONE = re.compile(
     r"(?i)\b(only|most|exactly|just) (a single|one)\b|\bone \w+( \w+)? (per|at a time)\b|\b(others?|previous|former)\b"
     r"|\b(unsets?|demotes?|exclusive|another|whichever|the rest|sole|replaces?|any existing)\b"
-    r"|\b(from|on|of) the \w+ (that|which|currently|now)\b"
+    r"|\b(from|on|of) the \w+ (that|which|currently|now)\b|\b(a single|the one|unique|no two)\b"
+    r"|\b(takes? (it )?(over|away)|loses?|ceases?|stops? being|supersedes?|displaces?|the (old|current|last) \w+)\b"
 )
 _RETIRING = re.compile(r"(is)?(archived?|deleted|trashed|hidden|closed|done|completed|cancell?ed|draft|disabled)")
 _FINAL = re.compile(
     r"(?i)\b(final|irreversibl[ey]|irrevocabl[ey]|permanent(ly)?|for good|one[- ]way|immutable|no way back)\b"
-    r"|(not|n't|never|no longer) be (undone|reversed|reverted|reopened|changed|edited|deleted|removed)"
+    r"|\b(terminal|forever|frozen|freezes?|lock(s|ed)|seal(s|ed)|no (undo|going back))\b"
+    r"|(not|n't|never|no longer) (go back|be (undone|reversed|reverted|reopened|changed|edited|modified|unset))"
 )
+_UNDELETABLE = re.compile(
+    r"(?i)((not|n't|never|no longer|neither) be|be neither)( \w+,?){0,3} (deleted|removed)"
+    r"|\b(prevents?|blocks?|protect\w*)( \w+){0,4} (delet|remov)"
+)
+_ALLOWS = re.compile(r"(?i)\b(?:only|unless|must|except|not (?:an?|in))\b")
+_DELETES_A = re.compile(r"(?i)^(?:delete|remove|discard)s? an?\b(?=( \w+){1,2}\W*$)")
+_UPSERTS = re.compile(
+    r"(?i)\b(upsert\w*|replac\w+|overwrit\w+|merg\w+|updat\w+|already|exists?|existing|unique|idempotent)\b"
+    r"|\bone( \w+){0,2} (per|for each)\b|^(set|save)s?\b"
+)
+_ON_DEMAND = re.compile(r"(?i)\b(created|added|made|registered)\b")
+_OTHERS = re.compile(r"(?i)\b(others?|rest|later|following|subsequent|siblings?|existing|after it)\b")
+_SHIFTS = re.compile(r"(?i)\b(shift|move|push|renumber|reorder|bump|make room)")
 _RESTRICTS = re.compile(
     r"(?i)\b(only|cannot|can't|never|unless|except|must|refus\w+|reject\w*|409|while|until|kept)\b"
+    r"|\b(fails?|errors?|protected|forbidden|stays?|remains?|retained|not (allowed|possible|permitted)|403|422)\b"
     r"|\b(not|no longer) be\b"
 )
-_PHONE = re.compile(r"(?i)phone|mobile|\b(tel|fax|cell|sms|msisdn|whatsapp|e\W?164|dial\w*|caller|pager)\b")
-_PHONE_SHAPE = re.compile(r"\+?[\d ()./-]{7,24}")
+_PHONE = re.compile(
+    r"(?i)phone|mobile|\b(tel|fax|cell|sms|msisdn|whatsapp|e\W?164|dial\w*|caller|pager|landline|hotline|voice\w*)\b"
+    r"|\b(contact|call ?back|emergency|notify|forward\w*|to|from) (number|no)\b|\bnumber\b.*\b(call|text|ring|reach)"
+)
+_PHONE_SHAPE = re.compile(r"(\+|(?:tel|sms|whatsapp):\+?)?[\d ()./-]{7,24}")
 # Set aside for fiction by the regulators of North America, the UK, Germany, France and Australia.
 _RESERVED_PHONE = re.compile(
     r"1?[2-9]\d\d55501\d\d|55501\d\d|(44|0)?(7700900|2079460|1632960)\d{3}|(49|0)(3023125\d{3}|17139200\d\d)"
@@ -50,7 +76,9 @@ PHONES = (
     *("+336399812##", "06399812##"),
 )
 _ADDRESS = re.compile(r"(?:[\w.+-]@|\b[a-z][a-z0-9+]*://(?:[^/@\s]*@)?)(\[[^\]]*\]|[\w.-]+)", re.IGNORECASE)
-_HOST = re.compile(r"(?i)([\w-]+\.)+[a-z]{2,}|(\d{1,3}\.){3}\d{1,3}|localhost")
+_HOST = re.compile(r"(?i)((?:[\w-]+\.)+[a-z]{2,}|(?:\d{1,3}\.){3}\d{1,3}|localhost)(:\d+)?(/\S*)?")
+_FOR_HOSTS = re.compile(r"(?i)\b(host\w*|domains?|ip|server|endpoint|(web)?site|address|url|origin|fqdn)\b")
+_SURELY_A_HOST = re.compile(r"(?i).+\.(com|org|net|io|co|dev|edu|gov|uk|de|local|internal|\d+)")
 _RESERVED_HOST = re.compile(
     r"(?i)(.+\.)?(example\.(com|org|net)|example|test|invalid)\.?|(192\.0\.2|198\.51\.100|203\.0\.113)\.\d+"
 )
@@ -66,26 +94,41 @@ def may_name_a_row(field: Field) -> bool:
 
 
 def may_be_id(field: Field, *, in_list: bool = False) -> bool:
-    """Whether a number in this field could be taken for the id of a row."""
-    schema, words = field.schema, naming.words(field.name)
+    """Whether a number in this field, or a text of digits, could be taken for the id of a row."""
+    schema, words = field.schema, [*map(naming.singular, naming.words(field.name))]
     if schema.enum or field.invented or field.is_version or not words:
         return False
-    if naming.singular(words[-1]) in naming.ID_WORDS:
+    is_counted = _HOW_MANY.search(schema.description) is not None
+    if words[-1] in naming.ID_WORDS or (_IS_AN_ID.search(schema.description) and not is_counted):
         return True
-    if any(_MEASURES.fullmatch(naming.singular(word)) for word in words):
+    # The last word says what a name is of: a budget holder is no budget. So does one before "in", "per" or "of".
+    heads = [word for word, after in itertools.pairwise([*words, "of"]) if after in _AFTER_A_HEAD]
+    if words[0] in _QUANTIFIERS or any(map(_MEASURES.fullmatch, heads)):
         return False
-    if may_name_a_row(field) and not re.search(r"(?i)\b(number of|how many)\b", schema.description):
+    if may_name_a_row(field) and not is_counted:
         return True
     is_bounded = (schema.maximum or 10**9) <= 10**6 or schema.get("multipleOf") or schema.default
-    is_count = not in_list and (naming.singular(words[-1]) != words[-1] or schema.type == "number")
-    is_said = any(_MEASURES.fullmatch(naming.singular(word)) for word in naming.words(schema.description)[:12])
-    return not (is_bounded or is_count or is_said or re.search(r"(?i)\b(number of|how many)\b", schema.description))
+    is_count = not in_list and (words[-1] != naming.words(field.name)[-1] or schema.type == "number")
+    opening = itertools.takewhile(lambda word: word not in _ENDS_A_SUBJECT, naming.words(schema.description)[:12])
+    is_said = _IN_UNITS.search(schema.description) or any(_MEASURES.fullmatch(naming.singular(w)) for w in opening)
+    return not (is_bounded or is_count or is_said or is_counted)
+
+
+def takes_digits_as_id(field: Field) -> bool:
+    """Digits of one fixed length are a code, such as a postcode, unless the field speaks of rows."""
+    schema = field.schema
+    if schema.type != "string" or not schema.pattern:
+        return may_name_a_row(field) if schema.type == "string" else may_be_id(field)
+    lengths = sum(patterns.matches(schema.pattern, "7" * length) is True for length in range(1, 6))
+    return may_name_a_row(field) or (lengths > 2 and may_be_id(field))
 
 
 def item_of(field: Field) -> Field:
     """One item of a list, of which all that is said of the list holds."""
     item = field.schema.items or Schema({})
-    keywords = {word: item.get(word) for word in ("type", "enum", "maximum", "format", "examples") if item.get(word)}
+    keywords = {
+        word: item.get(word) for word in ("type", "enum", "maximum", "format", "examples", "pattern") if item.get(word)
+    }
     said = {"description": f"{field.schema.description} {item.description}"}
     return Field(field.path, item if item.properties else Schema(keywords | said), required=False)
 
@@ -97,15 +140,32 @@ def is_phone(field: Field) -> bool:
 def reaches(field: Field, text: str) -> str | None:
     """The sort of address in a text that could reach someone, if it has one outside the reserved ranges."""
     hosts = _ADDRESS.findall(text) if len(text) < 2000 else []
-    if field.schema.format in ("hostname", "ipv4") or {"host", "hostname", "domain", "ip"} & {
-        *naming.words(field.name)
-    }:
-        hosts += [text] if _HOST.fullmatch(text) else []
+    if bare := len(text) < 300 and _HOST.fullmatch(text):
+        is_for_hosts = field.schema.format in ("hostname", "ipv4") or _FOR_HOSTS.search(_said(field))
+        hosts += [bare[1]] if is_for_hosts or _SURELY_A_HOST.fullmatch(bare[1]) else []
     if not all(map(_RESERVED_HOST.fullmatch, hosts)):
         return "an address"
-    digits = re.sub(r"\D", "", text)
-    is_number = _PHONE_SHAPE.fullmatch(text) and len(digits) >= 7 and (text[0] == "+" or is_phone(field))
+    digits, number = re.sub(r"\D", "", text), _PHONE_SHAPE.fullmatch(text)
+    is_number = number and len(digits) >= 7 and (number[1] or is_phone(field))
     return "a telephone number" if is_number and not _RESERVED_PHONE.fullmatch(digits) else None
+
+
+def may_land_on_a_row(docs: Docs, create: str, field: Field) -> bool:
+    """Whether the docs suggest that a create can replace or return the row that has this field's value."""
+    said = (docs.operations[create].text, field.schema.description)
+    statuses = docs.operations[create].responses
+    return ("200" in statuses and "201" in statuses) or any(map(_UPSERTS.search, said))
+
+
+def makes_what_stays(docs: Docs, operation: str, field: Field) -> bool:
+    """Whether new values in this field make rows on demand, of a sort that no operation deletes."""
+    said = " ".join(_sentences_on(docs, operation, field))
+    if not _ON_DEMAND.search(said):
+        return False
+    nouns = {naming.singular(word) for word in naming.words(f"{field.name} {said}")}
+    others = (each for each in docs.model.resources.values() if each is not docs.resource_of(operation))
+    named = [each for each in others if naming.noun(each.name.rpartition(".")[2]) in nouns]
+    return bool(named) and not any(each.delete for each in named)
 
 
 def _sentences_on(docs: Docs, operation: str, field: Field) -> list[str]:
@@ -142,51 +202,71 @@ def _mentions(sentence: str, name: str) -> bool:
 
 
 def final_state(docs: Docs, operation: str, field: Field, value: Json) -> str | None:
-    """The sentence by which a row in this state may be beyond changing or deleting."""
+    """The sentence by which a row with this value may be beyond changing or deleting."""
     resource, choices = docs.resource_of(operation), [*map(str, docs.choices(operation, field.path, field.schema))]
     is_flag = field.schema.type == "boolean"
-    if resource is None or value == (field.schema.default or False) or not (is_flag or str(value) in choices):
+    if resource is None or not value or value == field.schema.default:
         return None
+    if not (is_flag or str(value) in choices):
+        # A time of posting, say, that seals the row by being set.
+        return next(filter(_UNDELETABLE.search, prose.sentences(field.schema.description) * (not choices)), None)
     name = field.name if is_flag else str(value)
     others = [each for each in choices if each != name]
     for sentence in _sentences_on(docs, operation, field):
-        is_of_others = not _mentions(sentence, name) and any(_mentions(sentence, each) for each in others)
-        if _FINAL.search(sentence) and not is_of_others:
+        if not (_FINAL.search(sentence) or _UNDELETABLE.search(sentence)):
+            continue
+        # A kind that is fixed at creation is no state, and keeps no row from being deleted.
+        is_of_all = is_flag or field.is_state or _UNDELETABLE.search(sentence)
+        if _mentions(sentence, name) or (is_of_all and not any(_mentions(sentence, each) for each in others)):
             return sentence
-    for sentence in _limits_on_deleting(docs, resource.delete):
-        # "Only drafts" and "unless it is a draft" name the states that can go; any other wording, those that cannot.
-        allowed = re.split(r"(?i)\b(?:only|unless|must|except|not (?:an?|in))\b", sentence, maxsplit=1)[1:]
-        if allowed and not is_flag and any(_mentions(allowed[0], each) for each in choices):
-            if not _mentions(allowed[0], name) or re.search(r"(?i)\b(not|never|no)\b|n't", allowed[0]):
+    for sentence in _said_of_deleting(docs, resource.delete):
+        # "Only drafts" and "deletes a draft" name the states that can go; any other wording, those that cannot.
+        lead = _ALLOWS.search(sentence) or (field.is_state and _DELETES_A.search(sentence))
+        allowed = sentence[lead.end() :] if lead and not is_flag else ""
+        if any(_mentions(allowed, each) for each in choices):
+            if not _mentions(allowed, name) or re.search(r"(?i)\b(not|never|no)\b|n't", allowed):
                 return sentence
-        elif _mentions(sentence, name) or (is_flag and _mentions(sentence, f"un{naming.words(name)[-1]}")):
+        elif _RESTRICTS.search(sentence) and (
+            _mentions(sentence, name) or (is_flag and _mentions(sentence, f"un{naming.words(name)[-1]}"))
+        ):
             return sentence
     return None
 
 
-def _limits_on_deleting(docs: Docs, delete: str | None) -> Iterator[str]:
+def _said_of_deleting(docs: Docs, delete: str | None) -> Iterator[str]:
     if delete is None or delete not in docs.operations:
         return
     described = docs.operations[delete]
-    yield from filter(_RESTRICTS.search, prose.sentences(described.text))
+    yield from prose.sentences(described.text)
     for each in prose.sentences(docs.general_text(delete)):
         if _RESTRICTS.search(each) and re.search(r"(?i)\b(be|to) (delet|remov)", each):
             yield each
     for status in ("400", "403", "405", "409", "412", "422", "423"):
-        yield from prose.sentences(described.responses[status].description) if status in described.responses else ()
+        reason = described.responses[status].description if status in described.responses else ""
+        yield from (f"Refused: {each}" for each in prose.sentences(reason))
+
+
+def shifts_others(field: Field) -> bool:
+    """Whether a row that takes this place in an order moves the rows that are there."""
+    return any(_OTHERS.search(each) and _SHIFTS.search(each) for each in prose.sentences(field.schema.description))
 
 
 def limit_elsewhere(docs: Docs, operation: str, field: Field, keyword: str) -> Json:
-    """The tightest upper limit that the resource's other schemas put on a field, where its own states none."""
+    """The tightest upper limit that the resource's other schemas put on a field, where its own is looser or absent."""
     resource = docs.resource_of(operation)
-    if resource is None or field.schema.get(keyword) is not None:
+    if resource is None:
         return None
-    name, twins = identity.row_field(field.path, resource), list[Schema | None]()
+    name, promise = identity.row_field(field.path, resource), "maximum" if keyword == "maximum" else "max_length"
+    limits: list[Json] = []
     for other in (each for each in resource.operations if each in docs.operations):
         body, row = docs.operations[other].body, docs.row_schema(other)
-        twins.append(body.schema.at(field.path) if body and not docs.is_read(other) else None)
-        twins.append(row and (row.at(name) or _deeper(row, dotted.last(name))))
-    return min((each.get(keyword) for each in twins if each and each.get(keyword) is not None), default=None)
+        twins = [row and (row.at(name) or _deeper(row, dotted.last(name)))]
+        if body and not docs.is_read(other):
+            twins.append(body.schema.at(field.path))
+            limits.append(docs.promised(other, field.path, promise))
+        limits += [each.get(keyword) for each in twins if each]
+    own = field.schema.get(keyword, docs.promised(operation, field.path, promise))
+    return min((each for each in limits if type(each) in (int, float) and (own is None or each < own)), default=None)
 
 
 def _deeper(row: Schema, name: str) -> Schema | None:

@@ -18,7 +18,7 @@ from skeptic.experiments.values import Values
 from skeptic.ledger.exchange import Exchange
 from skeptic.targets.gate import Withheld
 from skeptic.targets.holdings import Intent, Row
-from skeptic.targets.replies import Key, is_random, marks_in
+from skeptic.targets.replies import Key, is_random, marks_in, shown_of
 
 _REPAIRS = 14
 _KEY_GUESSES = 6
@@ -286,5 +286,17 @@ class Apprentice:
                 self.rows.custody.deletable[resource.name] = True
                 self.rows.custody.keyed.add(resource.name)
                 return
-        if row.gone and row.deleted and views:
-            row.deleted = False  # accepted, and nothing came of it, so the clean-up will find it and say so
+        if row.gone and row.deleted:
+            self._outlived(row, deletion, is_listed=bool(views))
+
+    def _outlived(self, row: Row, deletion: Exchange, *, is_listed: bool) -> None:
+        """Its deletion was accepted, and nothing came of it."""
+        custody, resource, last = self.rows.custody, self.resource, self.caller.seen[-1][1]
+        if field := custody.namesake(resource, row):
+            what = f"{resource.delete} was accepted for {row.name}, which stayed"
+            what += f", so it may have removed the row whose `{field}` is {row.key[-1]}"
+            custody.damaged(resource.name, what, deletion.seq)
+        if is_listed:
+            row.deleted = False  # so the clean-up will find it and say so
+        elif resource.read and custody.our_marks(resource.name, shown_of(self.docs, last, resource, row.key)):
+            custody.reclaim(row, last)

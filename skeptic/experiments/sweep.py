@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from skeptic.contract import dotted, naming, roles
+from skeptic.contract import dotted, identity, naming, roles
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
 from skeptic.experiments import walks
@@ -101,21 +101,31 @@ def _settle(rows: Rows, resource: Resource, scope: Scope, data: Json, exchange: 
         else:
             result.found.append(custody.reclaim(known, exchange))
         return None
-    label = next((value for path, value in dotted.leaves(data, depth=2) if _is_label(resource, path, value)), None)
+    label = next(
+        (value for path, value in dotted.leaves(data, depth=2) if _is_label(rows, resource, path, value)), None
+    )
     ruling = custody.claim_side_effect(resource, scope, exchange, label) if label and resource.delete else "unmarked"
     if isinstance(ruling, Row):
         result.found.append(ruling)
         return None
-    if ruling == "overwritten" or custody.sightings.at(resource, scope[resource.name]):
+    before = (row for each in custody.sightings.censuses[resource.name] for row in each.rows)
+    if ruling == "overwritten" or any(
+        replies.has_key(resource, row, scope[resource.name]) and not replies.marks_in(row) for row in before
+    ):
         return "were there before, and now show Skeptic's mark: a write of Skeptic's changed them"
     if not resource.delete:
         return "show Skeptic's mark, and no operation deletes them"
     return "show Skeptic's mark and were left, since nothing proves that Skeptic made them"
 
 
-def _is_label(resource: Resource, path: str, value: Json) -> bool:
+def _is_label(rows: Rows, resource: Resource, path: str, value: Json) -> bool:
     """A mark in any other field may only be a mention of our row, in a row that someone else made."""
     is_own_name = (
         path in resource.key or naming.joined(dotted.last(path)).removeprefix(naming.noun(resource.name)) in _LABELS
     )
-    return is_own_name and isinstance(value, str) and MARK.search(value.lower()) is not None
+    if not (isinstance(value, str) and MARK.search(value.lower())):
+        return False
+    # Whatever it is called, the one thing that a create asks for is the row's name.
+    form = rows.docs.form(resource.create) if resource.create else {}
+    required = [identity.row_field(name, resource) for name, each in form.items() if each.required]
+    return is_own_name or (required == [path] and MARK.match(value.lower()) is not None and " " not in value)

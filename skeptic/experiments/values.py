@@ -62,8 +62,11 @@ class Values:
             return [choices[(turn + step) % len(choices)] for step in range(min(len(choices), 4))]
         if schema.type == "object":
             return [self.complete({}, schema, turn, mark, depth + 1) or ({} if schema.closed else {"skeptic": mark})]
+        far = _FARTHEST - random.Random(f"{mark}{turn}").randrange(10**8)
         if schema.type in ("integer", "number") and "[]" not in field.path and hazards.may_be_id(field):
-            return [_FARTHEST - random.Random(f"{mark}{turn}").randrange(10**8), 0]
+            return [2025550100 + far % 100 if hazards.is_phone(field) else far, 0]
+        if schema.pattern and hazards.takes_digits_as_id(field) and _takes_only_digits(schema.pattern, far):
+            return [str(far)]
         if schema.type in ("integer", "number"):
             return [*self._numbers(field, turn), *schema.examples[:1], 1]
         texts = self._texts(field, schema, turn, mark)
@@ -172,6 +175,10 @@ class Values:
             if not any(compare.same(value, each) for each in avoided):
                 return value
         return ABSENT
+
+
+def _takes_only_digits(pattern: str, number: int) -> bool:
+    return bool(patterns.matches(pattern, str(number))) and not patterns.matches(pattern, f"skp{number}")
 
 
 def _like(example: str, mark: str) -> str:

@@ -33,7 +33,7 @@ class Custody(Ownership):
         super().__init__(docs, ledger)
         self.allow_writes, self.disposable, self.max_objects = allow_writes, disposable, max_objects
         self.run_mark = "skp" + "".join(secrets.choice(string.ascii_lowercase) for _ in range(6))
-        self.made_up = MadeUp(docs, self, self.sightings, self.is_catalogue)
+        self.made_up = MadeUp(docs, self, self.sightings, self.is_catalogue, disposable)
         self.deletable: dict[str, bool] = {}  # by resource, once a deletion has been watched
         self.clinging: set[str] = set()  # resources whose rows were seen not to leave with their parent
         self.is_undoing = False  # the clean-up has begun, so a damaged resource may be written again
@@ -73,6 +73,8 @@ class Custody(Ownership):
             return "this run is read-only; --allow-writes would test it"
         if damage := self.damage_to(resource.name):
             return f"writing to {resource.name} has stopped: {damage.what}"
+        if (other := self.other_key_of_delete(resource)) and not self.disposable:
+            return f"{resource.delete} takes `{other}`, and not the key by which a row is read"
         if not (self.disposable or self._removable(resource)):
             return f"no working delete is known for {resource.name}; --disposable would test it on a throwaway copy"
         return None
@@ -180,7 +182,7 @@ class Custody(Ownership):
     def _check_change(self, call: Call, resource: Resource, row: Row) -> None:
         if row.doubted and not self.needs_no_proof(row):
             raise Withheld("the row could not be shown to be Skeptic's still")
-        if self.may_be_misaddressed(resource, row):
+        if self.may_be_misaddressed(resource, row, call.operation):
             raise Withheld(
                 f"`{'/'.join(resource.key)}` was not seen to be what the path of {resource.name} takes; "
                 f"set `key` under [resources.{resource.name}] in skeptic.toml"

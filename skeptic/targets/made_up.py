@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
@@ -20,6 +21,7 @@ from skeptic.targets.sightings import Sighting, Sightings, in_common
 Unseen = Literal["here", "elsewhere"] | None
 
 _DEEPEST = 6
+_TIME = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 _HANDLES = ("name", "login", "username", "slug", "code", "handle")
 _KEY_WORDS = {*naming.ID_WORDS, "number", "no", "code", "key", "index"}
 
@@ -40,11 +42,17 @@ def members(docs: Docs, operation: str, body: Json) -> Iterator[tuple[Field, Jso
 
 class MadeUp:
     def __init__(
-        self, docs: Docs, holdings: Holdings, sightings: Sightings, is_catalogue: Callable[[str], bool]
+        self,
+        docs: Docs,
+        holdings: Holdings,
+        sightings: Sightings,
+        is_catalogue: Callable[[str], bool],
+        disposable: bool,
     ) -> None:
+        self._disposable = disposable
         self.docs, self.holdings, self.sightings, self._is_catalogue = docs, holdings, sightings, is_catalogue
         self.overwriting: set[str] = set()  # resources whose create was seen to return a row that was there
-        self._by_docs: dict[tuple[str, str, str], tuple[str | None, bool]] = {}
+        self._by_docs: dict[tuple[str, str, str], tuple[bool, bool]] = {}
 
     def is_given(self, resource: Resource, path: str, value: Json) -> bool:
         """The user chose it."""
@@ -58,14 +66,18 @@ class MadeUp:
             return None
         if isinstance(value, list | dict):
             return next(filter(None, self._inside(operation, field, value)), None)
-        if isinstance(value, str) and (sort := hazards.reaches(field, value)):
+        if type(value) in (str, int) and (sort := hazards.reaches(field, str(value))):
             return f"`{field.path}` would hold {sort} that could reach someone"
-        is_small = type(value) in (int, float) and 1 <= value < FAR
-        if is_small and field.schema.type != "string" and hazards.may_be_id(field, in_list=in_list):
+        if _is_small(field, value) and hazards.shifts_others(field):
+            return f"a place in `{field.path}` would move other people's rows"
+        is_text = field.schema.type == "string"
+        if _is_small(field, value) and (
+            hazards.takes_digits_as_id(field) if is_text else hazards.may_be_id(field, in_list=in_list)
+        ):
             return f"a small number in `{field.path}` may be the id of someone's row"
         if isinstance(value, str) and not field.schema.enum and self._names_a_row(field, value):
             return f"the value for `{field.path}` may name someone's row"
-        return self._of_state(operation, resource, field, value) if value is True or self._is_choice(field) else None
+        return self._by_its_effect(operation, resource, field, value)
 
     def _inside(self, operation: str, field: Field, value: Json) -> Iterator[str | None]:
         if isinstance(value, list):
@@ -76,16 +88,12 @@ class MadeUp:
             inner = Field(f"{field.path}.{name}", field.schema.at(name) or Schema({}), required=False)
             yield self.objection(operation, inner, each)
 
-    @staticmethod
-    def _is_choice(field: Field) -> bool:
-        return bool(field.schema.enum or field.is_state or field.schema.type == "boolean")
-
     def _names_a_row(self, field: Field, text: str) -> bool:
-        """A value from the docs, or a counted one, in a field that speaks of rows; or the handle of a row seen."""
+        """A value from the docs in a field that speaks of rows; or the handle of a row seen."""
         if not text or marks_in(text):
             return False
         is_copied = text in field.schema.examples or (text in field.schema.description and text != field.schema.default)
-        if hazards.may_name_a_row(field) and (is_copied or (text.isdecimal() and 0 < int(text[:20]) < FAR)):
+        if hazards.may_name_a_row(field) and is_copied:
             return True
         resources = self.docs.model.resources
         others = (resources[name] for name in self.sightings.strangers if name in resources)
@@ -96,14 +104,16 @@ class MadeUp:
             for row in self.sightings.of(other)
         )
 
-    def _of_state(self, operation: str, resource: Resource, field: Field, value: Json) -> str | None:
-        place = (operation, field.path, repr(value))
+    def _by_its_effect(self, operation: str, resource: Resource, field: Field, value: Json) -> str | None:
+        is_new_text = isinstance(value, str) and bool(marks_in(value))
+        place = (operation, field.path, "any mark" if is_new_text else repr(value))
         if place not in self._by_docs:
             asked = (self.docs, operation, field, value)
-            self._by_docs[place] = hazards.final_state(*asked), hazards.is_exclusive(*asked)
-        final, is_exclusive = self._by_docs[place]
-        if final:
-            return f"a row with that `{field.path}` might stay for good, going by the docs"
+            stays = is_new_text and not self._disposable and hazards.makes_what_stays(self.docs, operation, field)
+            self._by_docs[place] = bool(stays or hazards.final_state(*asked)), hazards.is_exclusive(*asked)
+        is_lasting, is_exclusive = self._by_docs[place]
+        if is_lasting:
+            return f"that `{field.path}` might leave a row that stays for good, going by the docs"
         objection = f"that `{field.path}` may be one that only one row can have"
         if is_exclusive or value is not True or hazards.is_retiring(field):
             # Two holders prove nothing against the docs: each may be the one of its customer or its project.
@@ -145,20 +155,31 @@ class MadeUp:
         return [
             field.path
             for name, (field, value) in plain.items()
-            if (unseen == "here" and self._may_be_key(field, value, name, rows))
+            if (unseen == "here" and self._may_be_key(resource, field, value, name))
             or (unseen and value in field.schema.examples and not field.schema.enum and isinstance(value, str))
             if not is_no_key(name)
         ]
 
-    def _may_be_key(self, field: Field, value: Json, name: str, sample: list[Sighting]) -> bool:
+    def _may_be_key(self, resource: Resource, field: Field, value: Json, name: str) -> bool:
         """A listing shows the keys of its rows, and a value that we drew at random is nobody's."""
+        sample = self.sightings.of(resource)
         if field.reference:
             return not self.holdings.holds(field.reference, {field.reference: as_text([value])})
         if sample and all(row.value(name) is ABSENT for row in sample):
             return False
+        is_said = field.required and hazards.may_land_on_a_row(self.docs, resource.create or "", field)
+        is_likely = is_said or (len(sample) > 20 and ":" not in str(value))  # a day may be a key, a moment hardly
         if isinstance(value, str):
-            return len(value) < 7 or value in (*field.schema.examples, *(field.schema.enum or ()), field.schema.default)
-        return bool(value < FAR and (len(sample) > 20 or _KEY_WORDS & set(naming.words(field.name)[-1:])))
+            is_given = value in (*field.schema.examples, *(field.schema.enum or ()), field.schema.default)
+            return len(value) < 7 or is_given or (is_likely and _TIME.match(value) is not None)
+        return bool(value < FAR and (is_likely or _KEY_WORDS & set(naming.words(field.name)[-1:])))
+
+
+def _is_small(field: Field, value: Json) -> bool:
+    """A server may read digits, or `true`, as the number that it wanted."""
+    if isinstance(value, str):
+        return value.isdecimal() and 0 < int(value[:20]) < FAR
+    return (type(value) in (int, float) or (value is True and field.schema.type == "integer")) and 1 <= value < FAR
 
 
 def beyond_a_limit(docs: Docs, operation: str, values: Mapping[Field, Json]) -> str | None:

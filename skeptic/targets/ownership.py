@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from skeptic.contract import dotted, identity, naming
+from skeptic.contract import dotted, identity, naming, paths
 from skeptic.contract.docs import Docs
 from skeptic.contract.dotted import Json
 from skeptic.contract.resource import Resource
@@ -159,20 +159,36 @@ class Ownership(Holdings):
         operation = resource.delete or resource.read or next(iter(resource.updates), resource.create)
         return {name for name, _ in self.docs.model.bindings.get(operation or "", {}).values()} - {resource.name}
 
-    def may_be_misaddressed(self, resource: Resource, row: Row) -> bool:
-        """Its key is still a guess, and the value could name another row if the path takes another field."""
-        if (
-            resource.name in self.keyed
-            or is_random(row.key)
-            or "key" in self.docs.settings.resources.get(row.resource, {})
-        ):
+    def may_be_misaddressed(self, resource: Resource, row: Row, operation: str) -> bool:
+        """Its key is still a guess for this path, and the value could name another row if it takes another field."""
+        if is_random(row.key) or "key" in self.docs.settings.resources.get(row.resource, {}):
             return False
-        return any(
-            str(value) == str(row.key[-1]) != str(row.data.get(name))
-            for other in self.sightings.of(resource)
-            for name, value in other.data.items()
-            if name not in resource.key and _ID_LIKE & set(naming.words(name)[-1:])
+        if operation == resource.delete and self.other_key_of_delete(resource):
+            return True
+        return resource.name not in self.keyed and self.namesake(resource, row) is not None
+
+    def namesake(self, resource: Resource, row: Row) -> str | None:
+        """The field in which someone's row has the value of this row's key."""
+        return next(
+            (
+                name
+                for other in self.sightings.of(resource)
+                for name, value in other.data.items()
+                if str(value) == str(row.key[-1]) != str(row.data.get(name)) and _is_other_id(resource, name)
+            ),
+            None,
         )
+
+    def other_key_of_delete(self, resource: Resource) -> str | None:
+        """The field that the docs have the delete take, if the read takes another."""
+        operations = [self.docs.operations.get(each or "") for each in (resource.read, resource.delete)]
+        own = [each.parameter(name) for each in operations if each for name in paths.parameters(each.path)[-1:]]
+        said = [naming.words(f"{each.name} {each.description}") for each in own if each]
+        if len(said) < 2 or said[0] == said[1] or "key" in self.docs.settings.resources.get(resource.name, {}):
+            return None
+        row, only_there = self.docs.row_schema(resource.read or ""), set(said[1]) - set(said[0])
+        names = (name for name in (row.properties if row else ()) if _is_other_id(resource, name))
+        return next((name for name in names if set(naming.words(name)) <= only_there | {"id"} and name != "id"), None)
 
     def claim(self, intent: Intent, key: replies.Key, exchange: Exchange) -> Row | Ruling:
         """The row with this key, as this exchange shows it, if the create is proved to have made it."""
@@ -306,6 +322,10 @@ class Ownership(Holdings):
         same_place = [each for each in self.sightings.at(resource, key) if each.parents.items() <= scope.items()]
         self.sightings.forget(resource, same_place)
         return row
+
+
+def _is_other_id(resource: Resource, name: str) -> bool:
+    return name not in resource.key and bool(_ID_LIKE & set(naming.words(name)[-1:]))
 
 
 def _parents(scope: Scope, name: str) -> Scope:
