@@ -46,8 +46,13 @@ def sit(directory: Path, step: Step, options: Options, opener: Opener) -> Report
                 return await _hold(ledger, opened, step, options, held)
 
     try:
-        with _interruptible():
-            return asyncio.run(main())
+        with _interruptible(), asyncio.Runner() as runner:
+            try:
+                return runner.run(main())
+            except KeyboardInterrupt:
+                # A second Ctrl-C strikes inside some task, which the loop would report with a traceback.
+                runner.get_loop().set_exception_handler(lambda *_: None)
+                raise
     finally:
         # From memory, since the disk may be full, and outside the loop, which a second Ctrl-C tears down.
         for custody in (each.custody for each in held if options.allow_writes and step is not steps.cleanup):

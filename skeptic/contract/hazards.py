@@ -198,7 +198,9 @@ def _mentions(sentence: str, name: str) -> bool:
     """Issued, issuing and issue are one word here."""
     stems = [re.sub(r"(ed|ing|es|e|s)$", "", word) or word for word in naming.words(name) if word != "is"]
     words = naming.words(sentence)
-    return bool(stems) and all(any(word.startswith(stem) for word in words) for stem in stems)
+    return bool(stems) and all(
+        any(word.startswith(stem) and (len(stem) > 2 or len(word) < 6) for word in words) for stem in stems
+    )
 
 
 def final_state(docs: Docs, operation: str, field: Field, value: Json) -> str | None:
@@ -243,7 +245,7 @@ def _said_of_deleting(docs: Docs, delete: str | None) -> Iterator[str]:
             yield each
     for status in ("400", "403", "405", "409", "412", "422", "423"):
         reason = described.responses[status].description if status in described.responses else ""
-        yield from (f"Refused: {each}" for each in prose.sentences(reason))
+        yield from (f"409 {each}" for each in prose.sentences(reason))
 
 
 def shifts_others(field: Field) -> bool:
@@ -263,9 +265,10 @@ def limit_elsewhere(docs: Docs, operation: str, field: Field, keyword: str) -> J
         twins = [row and (row.at(name) or _deeper(row, dotted.last(name)))]
         if body and not docs.is_read(other):
             twins.append(body.schema.at(field.path))
-            limits.append(docs.promised(other, field.path, promise))
+            in_prose = docs.promised(other, field.path, promise)
+            limits += [in_prose] if in_prose != docs.promised(operation, field.path, promise) else []
         limits += [each.get(keyword) for each in twins if each]
-    own = field.schema.get(keyword, docs.promised(operation, field.path, promise))
+    own = field.schema.get(keyword)
     return min((each for each in limits if type(each) in (int, float) and (own is None or each < own)), default=None)
 
 

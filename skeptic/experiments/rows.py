@@ -226,19 +226,20 @@ class Rows:
         """Choose again where a value could make the create land on a row that is there. The gate has the last word."""
         operation, recipe = resource.create or "", self.recipes[resource.name]
         form, tried = self.docs.form(operation), defaultdict[str, list[Json]](list)
-        for _ in range(_TURNS * len(form)):
+        for _ in range((_TURNS + 1) * len(form)):
             clash = self.custody.clash(resource, scope, body)
             path = next((each for each in clash if each in form and each not in (*kept, *recipe.fixed)), None)
             if path is None:
                 break
             tried[path].append(dotted.get(body, path))
-            try:
-                body = dotted.put(body, path, await self.another(operation, form[path], tried[path]))
-            except Inconclusive:
-                if form[path].required or path in recipe.needed:
-                    kept = {**kept, path: ABSENT}
-                else:
-                    body = dotted.put(body, path, ABSENT)
+            is_needed, value = form[path].required or path in recipe.needed, ABSENT
+            with contextlib.suppress(Inconclusive):
+                if is_needed or len(tried[path]) < _TURNS:  # after which an optional field is left out
+                    value = await self.another(operation, form[path], tried[path])
+            if value is ABSENT and is_needed:
+                kept = {**kept, path: ABSENT}
+            else:
+                body = dotted.put(body, path, value)
         return body
 
     async def create_call(

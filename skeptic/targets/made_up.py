@@ -178,7 +178,7 @@ class MadeUp:
 def _is_small(field: Field, value: Json) -> bool:
     """A server may read digits, or `true`, as the number that it wanted."""
     if isinstance(value, str):
-        return value.isdecimal() and 0 < int(value[:20]) < FAR
+        return field.schema.type is not None and value.isdecimal() and 0 < int(value[:20]) < FAR
     return (type(value) in (int, float) or (value is True and field.schema.type == "integer")) and 1 <= value < FAR
 
 
