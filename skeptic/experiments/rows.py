@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import replace
 
-from skeptic.contract import dotted, hazards, identity, naming
+from skeptic.contract import dotted, identity, naming
 from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.forms import Field
 from skeptic.contract.resource import Resource
@@ -180,11 +180,7 @@ class Rows:
         form, recipe = self.docs.form(operation), self.recipes[resource.name]
         carrier = [each.path for each in bodies.carriers(self.docs, operation, recipe) if each.path not in values][:1]
         required = [path for path, each in form.items() if each.required]
-        # A flag that is on unless it is sent would be taken from the row that has it.
-        taken = (each for each in form.values() if each.schema.default is True)
-        filled = {
-            each.path: False for each in taken if hazards.is_exclusive(self.docs, operation, each, True)
-        } | recipe.fixed
+        filled = dict.fromkeys(self.custody.made_up.taken_by_default(resource), False) | recipe.fixed
         for path in dict.fromkeys([*required, *recipe.needed, *carrier, *also]):
             if path not in values:
                 with contextlib.suppress(*() if form[path].required or path in recipe.needed else (NoSafeValue,)):

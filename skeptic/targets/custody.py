@@ -226,6 +226,9 @@ class Custody(Ownership):
         self._check_ids(resource, body)
         for entry in self._entries(call, resource):
             self._check_values(resource.create or "", resource, scope, entry)
+            for path in self.made_up.taken_by_default(resource):
+                if dotted.get(entry, path) in (ABSENT, None):
+                    raise Withheld(f"a row made without `{path}` would take that flag from another")
             if clash := self.clash(resource, scope, entry, is_repeat=id(call) in self.repeats):
                 raise Withheld(
                     f"the value for `{clash[0]}` may be the key of a row that is there, which a create could replace; "

@@ -124,6 +124,12 @@ class MadeUp:
         places = Counter(repr(sorted(row.parents.items())) for row in holders)
         return objection if max(places.values(), default=0) == 1 else None
 
+    def taken_by_default(self, resource: Resource) -> list[str]:
+        """The flags that a new row takes from another unless the create turns them off."""
+        operation = resource.create or ""
+        flags = (each for each in self.docs.form(operation).values() if each.schema.default is True)
+        return [each.path for each in flags if hazards.is_exclusive(self.docs, operation, each, True)]
+
     def _ours(self, resource: Resource) -> list[Sighting]:
         rows = (row for row in self.holdings.rows if row.resource == resource.name and not row.gone)
         return [Sighting({k: v for k, v in row.scope.items() if k != resource.name}, row.data) for row in rows]

@@ -99,6 +99,7 @@ def office(tmp_path_factory):
         "contact_number": text(pattern="^0[0-9]{10}$"),
         "email": text(format="email", examples=["pat@mailbox.org"]),
         "is_default": {"type": "boolean", "default": False},
+        "pinned": {"type": "boolean", "default": True, "description": "Only one site is pinned."},
         "status": text("Signing is final.", enum=["open", "signed"], default="open"),
     }
     short = "list create delete"
@@ -151,6 +152,7 @@ def test_no_made_up_value_names_a_row_or_a_person_takes_a_flag_or_is_final(offic
     assert {each[:8] for each in phones} == {"07700900"}
     assert {each.partition("@")[2].lower() for each in sites.values("email") if "@" in str(each)} == {"example.com"}
     assert True not in sites.values("is_default")
+    assert {row["pinned"] for row in sites.created} == {False}
     assert "signed" not in sites.values("status")
     assert sites.is_as_found
 
@@ -168,7 +170,7 @@ def test_damage_is_undone_told_and_not_repeated(office):
 
 def test_an_update_gets_no_value_beyond_the_limit_that_only_the_create_states(office):
     labels = office["labels"]
-    assert labels.made
+    assert labels.created
     assert max(len(str(each)) for each in labels.values("name")) < 300
 
 
@@ -176,7 +178,7 @@ def test_a_retry_has_a_new_mark_so_a_clean_failure_is_credited_with_no_row(offic
     notes = office["notes"]
     mark = re.search("skp[a-z]{9}", notes.failed)[0]
     assert sum(mark in str(each) for each in notes.values("name")) == 1
-    assert notes.made < 150
+    assert len(notes.created) < 150
 
 
 def test_nothing_is_blamed_on_the_api(office):

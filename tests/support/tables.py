@@ -24,11 +24,8 @@ class Table:
         self.name, self.fields, self.verbs, self.said = name, fields, verbs.split(), said or {}
         self.required = list(fields)[:1] if required is None else required
         self.rows = {number: {"id": number, **row} for number, row in enumerate(rows, 1)}
-        self.at_start, self.last, self.sent = copy.deepcopy(self.rows), len(self.rows), []
-
-    @property
-    def made(self):
-        return self.last - len(self.at_start)
+        self.at_start, self.last = copy.deepcopy(self.rows), len(self.rows)
+        self.sent, self.created = [], []  # the bodies of all writes, and each row as it was made
 
     @property
     def is_as_found(self):
@@ -49,6 +46,7 @@ class Table:
         self.last += 1
         defaults = {name: schema["default"] for name, schema in self.fields.items() if "default" in schema}
         self.rows[self.last] = {"id": self.last, **defaults, **body}
+        self.created.append(dict(self.rows[self.last]))
         return Response(201, self.rows[self.last])
 
     def read(self, row):
