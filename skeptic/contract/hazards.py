@@ -39,7 +39,7 @@ _ONLY_ONE = re.compile(
 _RETIRING = re.compile(r"(is)?(archived?|deleted|trashed|hidden|closed|done|completed|cancell?ed|draft|disabled)")
 _FINAL = re.compile(
     r"(?i)\b(final|irreversibl[ey]|irrevocabl[ey]|permanent(ly)?|for good|one[- ]way|immutable|no way back)\b"
-    r"|\b(terminal|forever|frozen|freezes?|lock(s|ed)|seal(s|ed)|no (undo|going back))\b"
+    r"|\b(terminal|(?<=[a-z] )forever|frozen|freezes?|lock(s|ed)|seal(s|ed)|no (undo|going back))\b"
     r"|(not|n't|never|no longer) (go back|be (undone|reversed|reverted|reopened|changed|edited|modified|unset))"
 )
 _UNDELETABLE = re.compile(
@@ -52,7 +52,11 @@ _UPSERTS = re.compile(
     r"(?i)\b(upsert\w*|replac\w+|overwrit\w+|merg\w+|updat\w+|already|exists?|existing|unique|idempotent)\b"
     r"|\bone( \w+){0,2} (per|for each)\b|^(set|save)s?\b"
 )
-_ON_DEMAND = re.compile(r"(?i)\b(created|added|made|registered)\b")
+_ON_DEMAND = re.compile(
+    r"(?i)\b(unknown|missing|new ones?|not (yet )?exist\w*)\b[^.]*\b(is|are|be|gets?) (created|added|made)\b"
+    r"|\b(created|added|made)\b[^.]*\b(on demand|on the fly|on first use|automatically|as needed"
+    r"|(if|when)( \w+){0,3} (new|missing|unknown|needed|exists?))\b"
+)
 _OTHERS = re.compile(r"(?i)\b(others?|rest|later|following|subsequent|siblings?|existing|after it)\b")
 _SHIFTS = re.compile(r"(?i)\b(shift|move|push|renumber|reorder|bump|make room)")
 _RESTRICTS = re.compile(
@@ -228,8 +232,10 @@ def final_state(docs: Docs, operation: str, field: Field, value: Json) -> str | 
         if any(_mentions(allowed, each) for each in choices):
             if not _mentions(allowed, name) or re.search(r"(?i)\b(not|never|no)\b|n't", allowed):
                 return sentence
-        elif _RESTRICTS.search(sentence) and (
-            _mentions(sentence, name) or (is_flag and _mentions(sentence, f"un{naming.words(name)[-1]}"))
+        elif (
+            name != naming.noun(resource.name)
+            and _RESTRICTS.search(sentence)
+            and (_mentions(sentence, name) or (is_flag and _mentions(sentence, f"un{naming.words(name)[-1]}")))
         ):
             return sentence
     return None
