@@ -47,6 +47,7 @@ _FACTS = words(
     "details detail history status state list summary info information log logs stats statistics count counts report "
     "overview metrics settings preview options types requests progress result results feed check policy rules usage"
 )
+_VALUES = words("dates times timestamps durations amounts prices numbers names ids paths strings decimals")
 _LINKS = _JOINS | _RELATIVES | _CONDITIONS
 
 
@@ -317,6 +318,8 @@ class _Part:
         is_reported = len(subject) > 2 and is_in(subject[0], ASKS) and subject[1] in _OBJECTS
         if is_reported or any(is_participle(word) and is_in(word, CHANGES) for word in subject[:1]):
             return False  # "Deleted rows are purged" goes on from another deed
+        if subject[-1] in _VALUES and subject[0] not in _OBJECTS and verb in ("written", "stored"):
+            return False  # "Amounts are stored in cents" says how values are put
         if not (OF_THE_DOCS | {"order"} - self.nouns).isdisjoint(subject[:3]):
             return verb in ("updated", "incremented", "decremented", "advanced", "saved") or "current time" in text
         is_particular = subject[0] in _OBJECTS | {"they"} and not _is_finite(subject[-1])

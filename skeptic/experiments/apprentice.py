@@ -51,7 +51,7 @@ class Apprentice:
         resource = self.resource
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
-            await self._watch_deletion(await self._identified(first := await self._first_row()))
+            await self._watch_deletion(await self._identified(first := await self._first_row()), {first.mark})
         else:
             self.place = f"trial of {resource.name}"
             await self._watch_departure(await self._identified(first := await self._first_row()))
@@ -265,7 +265,7 @@ class Apprentice:
                     custody.removed(each)
                 return
 
-    async def _watch_deletion(self, row: Row) -> None:
+    async def _watch_deletion(self, row: Row, marks: set[str]) -> None:
         """It worked if a read is refused, the row leaves its listing, or a second delete is refused."""
         resource, finder = self.resource, self.rows.finder
         if not resource.delete or self.docs.withheld(resource.delete):
@@ -279,7 +279,7 @@ class Apprentice:
                 listed = await finder.listed(self.caller, view, row, "listed")
                 is_gone = bool(listed.pages) and not any(has_key(resource, data, row.key) for data in listed.rows)
                 if self.docs.tools and not listed.pages and listed.exchanges[0].ok:  # it answers in words
-                    is_gone = self.rows.custody.run_mark not in str(listed.exchanges[0].body)
+                    is_gone = not marks & set(marks_in(listed.exchanges[0].body))
             if not (resource.read or views):
                 is_gone = not (await self.caller.call("again", self.rows.call(resource.delete, row.scope))).ok
             if is_gone and row.gone:

@@ -14,7 +14,7 @@ from skeptic.experiments.prose_ids import key_in_words
 from skeptic.experiments.session import Caller, Inconclusive, succeeded
 from skeptic.ledger.exchange import Exchange
 from skeptic.targets.holdings import Intent, Row
-from skeptic.targets.replies import Key, Scope, key_of, marks_in, row_seen_in
+from skeptic.targets.replies import Key, Scope, key_of, marks_in, row_seen_in, shown_of
 
 
 @dataclass
@@ -48,7 +48,7 @@ async def identify(
         made.key, place = key, scope | {resource.name: key}
         # A reply that is only an id does not show the mark, and a read may.
         is_bare = intent.marks and not set(intent.marks) & set(marks_in([exchange.body, key]))
-        shown = await _showing(finder, caller.aside(), resource, place, intent, exchange) if is_bare else exchange
+        shown = await _showing(finder, caller.aside(), resource, place, exchange) if is_bare else exchange
         ruling = custody.claim(intent, key, shown)
         if isinstance(ruling, Row) and (ruling.record or 0) > intent.record:
             made.row = ruling
@@ -64,17 +64,14 @@ async def identify(
         custody.account(intent)
 
 
-async def _showing(
-    finder: Finder, caller: Caller, resource: Resource, scope: Scope, intent: Intent, reply: Exchange
-) -> Exchange:
+async def _showing(finder: Finder, caller: Caller, resource: Resource, scope: Scope, reply: Exchange) -> Exchange:
     """A read of the row, if one shows the row; otherwise the create's own reply."""
     row = Row(resource.name, scope)
     with contextlib.suppress(Inconclusive):
-        caller.cite("create", reply)
-        if await finder.read_back(caller, row, "proof") is not None:
-            return caller.seen[-1][1]
-        if finder.docs.tools and set(intent.marks) & set(marks_in(caller.seen[-1][1].body)):
-            return caller.seen[-1][1]
+        async for _ in caller.looks(reply.ended, finder.session.patience(resource.read or reply.call.operation)):
+            await finder.read(caller, row, "proof")
+            if shown_of(finder.docs, caller.seen[-1][1], resource, row.key):
+                return caller.seen[-1][1]
     return reply
 
 

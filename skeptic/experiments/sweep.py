@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -59,7 +60,11 @@ async def _search(rows: Rows, operation: str, parents: Scope, result: Sweep) -> 
     problem = "did not answer"
     with contextlib.suppress(Inconclusive, Withheld):
         async with janitor.turn():
-            listed = await rows.lookout.walk(janitor, view, "sweep", _PAGES)
+            # A server may fail for a moment while it digests our deletions.
+            async for _ in janitor.looks(time.time(), 1, sparse=True):
+                listed = await rows.lookout.walk(janitor, view, "sweep", _PAGES)
+                if not (listed.refusal and listed.refusal.status == 500):
+                    break
             exchanges, refusal = listed.served, listed.refusal
             is_cut_short = len(listed.exchanges) > 1 and not listed.complete and not (refusal or listed.stuck)
             is_refused = refusal is not None and not refusal.ok and (not listed.pages or refusal.status in (422, 500))

@@ -24,7 +24,8 @@ def _is_slip(name: str, known: str) -> bool:
     if len(ours) != len(theirs) or len(odd) != 1:
         return False
     [(sent, word)] = odd
-    if max(len(sent), len(word)) <= _OPERATOR or sent[0] != word[0] or sent.isdigit():
+    may_be_operator = max(len(sent), len(word)) <= _OPERATOR and sorted(sent) != sorted(word)
+    if may_be_operator or sent[0] != word[0] or sent.isdigit():
         return False
     return _distance(sent, word) <= (2 if len(word) > 4 and sent[:4] == word[:4] else 1)
 

@@ -140,6 +140,7 @@ class MadeUp:
             identity.row_field(field.path, resource): (field, value)
             for field, value in members(self.docs, resource.create or "", body)
             if type(value) in (str, int, float) and value != "" and not (field.is_state or field.invented)
+            if field.path in self.docs.form(resource.create or "")
             if not is_random([value]) and not self.is_given(resource, field.path, value)
         }
 

@@ -93,7 +93,7 @@ def test_a_call_about_one_row_is_sent_as_a_batch_of_one():
 def test_custody_lets_tools_touch_only_rows_with_our_mark(tmp_path):
     with Ledger.open(tmp_path, create=True) as ledger:
         custody = Custody(docs_of(*BATCHED), ledger, allow_writes=True, disposable=False, max_objects=9)
-        custody.check(Call("add_tags", body={"tags": {"name": custody.new_mark(), "hue": "red"}}))
+        custody.check(Call("add_tags", body={"tags": {"name": custody.new_mark(), "hue": custody.new_mark()}}))
         with pytest.raises(Withheld, match="surely unused"):
             custody.check(Call("add_tags", body={"tags": {"name": "urgent", "hue": custody.new_mark()}}))
         with pytest.raises(Withheld, match="did not create"):

@@ -114,9 +114,9 @@ def test_a_belief_that_survived_once_is_narrowed_when_the_target_changes(world):
 
 def test_a_small_budget_gets_there_in_the_end(world):
     plant(world, WRONG["a cut that differs by parent"])
-    said = [world.falsify("--max-calls", 40).out]
+    said = [world.falsify("--max-calls", 55).out]
     while "untested:" in said[-1] and len(said) < 6:
-        said.append(world.falsify("--max-calls", 40).out)
+        said.append(world.falsify("--max-calls", 55).out)
     assert len(said) > 1 and "B1 narrows" in said[-1]
 
 
