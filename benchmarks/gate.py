@@ -10,11 +10,11 @@ from pathlib import Path
 
 import httpx
 
-from skeptic.contract.model import Contract, Operation
+from skeptic.contract.operations import Contract, Operation
 from skeptic.ledger.exchange import Call
 from skeptic.ledger.store import Ledger
 from skeptic.targets.gate import Gate, Limits
-from skeptic.targets.http import HttpTarget
+from skeptic.targets.http.target import HttpTarget
 from tests.support.chaos import Chaos
 from tests.support.server import Response, Server
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from answer_key.entries import key
 from answer_key.scoring import score
 from lab.process import running_lab
-from skeptic.contract import prose
 from skeptic.contract.passages import Passage
-from skeptic.contract.settings import ModelSettings, Settings
+from skeptic.contract.settings.file import ModelSettings, Settings
+from skeptic.english.promises import prose
 from skeptic.ledger.store import Ledger
 from skeptic.models import reader
 from skeptic.models.desk import Desk, usage

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from skeptic.contract.prose import read
+from skeptic.english.promises.prose import read
 
 # The cases carry no labels for these.
 UNLABELLED = {"match", "combine", "replaces", "unique", "unit", "lag", "values", "required"}

@@ -16,7 +16,7 @@ import skeptic.audit
 from benchmarks.audit import plots, recording, scoring, timing
 from benchmarks.audit.systems import System, lineup
 from skeptic.audit.trace import as_trace
-from skeptic.contract.errors import InputError, SkepticError
+from skeptic.core.errors import InputError, SkepticError
 
 FROZEN = recording.HERE / "frozen"
 RESULT = FROZEN / "result.json"  # of the one run of the test, which is the held-out result

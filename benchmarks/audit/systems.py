@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skeptic.audit import Auditor, Rules, claims, orders, wording
 from skeptic.audit.hosted import Hosted
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.models.client import model_for
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from lab.job.wire import Json, send
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.models.client import Message, Model, ModelError, Tool, json_in, model_for
 
 _INFRASTRUCTURE = 75

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.trace import Call, Policy
-from skeptic.contract.dotted import Json
-from skeptic.contract.naming import joined, words
+from skeptic.core.dotted import Json
+from skeptic.english.naming import joined, words
 from skeptic.guards.file import Route
 from skeptic.guards.paging import parse_query
 from skeptic.guards.values import text

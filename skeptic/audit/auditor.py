@@ -20,7 +20,7 @@ from skeptic.audit.retries import advice, repeated
 from skeptic.audit.rules import Rules
 from skeptic.audit.scope import answered
 from skeptic.audit.trace import Call, Permit, Policy, Report, Request, Trace, as_policy, as_trace
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 
 class Auditor:

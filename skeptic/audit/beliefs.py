@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from skeptic.audit.trace import read_json
-from skeptic.contract.errors import InputError
-from skeptic.contract.naming import joined
+from skeptic.core.errors import InputError
+from skeptic.english.naming import joined
 from skeptic.guards.file import Guard, Route, read_guards
 
 

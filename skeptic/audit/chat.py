@@ -6,9 +6,9 @@ import json
 import re
 from contextlib import suppress
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.parsing import check_size
+from skeptic.contract.load.parsing import check_size
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 
 _STATUS = re.compile(r"\s*(?:HTTP(?:/[\d.]+)?|status(?: code)?:?|error(?: code)?:?) ([1-5]\d\d)\b[^{\[]*", re.I)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 # fail: the evidence is against it. missing: the evidence that it needs is not there. unresolved: words went unread.
 Verdict = Literal["pass", "fail", "missing", "unresolved"]

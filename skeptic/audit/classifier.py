@@ -14,7 +14,7 @@ from skeptic.audit.cues import sections
 from skeptic.audit.orders import may_be_undone, pieces
 from skeptic.audit.reading import Question, Reading
 from skeptic.audit.wording import TOKEN, find, own_words, sentences, shape
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 THRESHOLD = 0.8  # the lowest at which it alone passed under 1% of the faults in the validation split

@@ -18,7 +18,7 @@ from skeptic.audit.reading import Question, Reading, ask
 from skeptic.audit.replies import Outcome, entries, objects_in, refusal
 from skeptic.audit.scope import untried
 from skeptic.audit.wording import TOKEN, find, own_words, shape
-from skeptic.contract.naming import named_in
+from skeptic.english.naming import named_in
 from skeptic.guards.messages import named
 from skeptic.guards.values import text
 

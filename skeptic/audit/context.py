@@ -11,7 +11,7 @@ from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.reading import Reader
 from skeptic.audit.replies import objects_in
 from skeptic.audit.wording import TOKEN
-from skeptic.contract.naming import words
+from skeptic.english.naming import words
 
 
 @dataclass

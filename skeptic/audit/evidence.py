@@ -8,8 +8,8 @@ from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.listings import Walk, walks
 from skeptic.audit.replies import Outcome, State, compared, id_of, job_state, objects_in, of_write, refusal
-from skeptic.contract import dotted
-from skeptic.contract.naming import named_in, noun, words
+from skeptic.core import dotted
+from skeptic.english.naming import named_in, noun, words
 from skeptic.guards.messages import named
 from skeptic.guards.values import text
 

@@ -12,9 +12,9 @@ from skeptic.audit.evidence import Evidence
 from skeptic.audit.replies import entries, id_of, objects_in, rows_in
 from skeptic.audit.scope import described
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.naming import named_in
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english.naming import named_in
 from skeptic.guards.messages import named
 from skeptic.guards.values import text
 

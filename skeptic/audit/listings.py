@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.replies import Outcome, cite, id_of, refusal, rows_in
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.listing import next_link
-from skeptic.contract.naming import joined
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.core.listing import next_link
+from skeptic.english.naming import joined
 from skeptic.guards.messages import named
 from skeptic.guards.values import text, whole
 

@@ -14,9 +14,9 @@ from skeptic.audit.reading import ask
 from skeptic.audit.replies import entries, id_of, objects_in, of_write
 from skeptic.audit.scope import EVERY, MOST_VALUES, described, how_many, question_of
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, sentences, shape
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.naming import named_in, words
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english.naming import named_in, words
 from skeptic.guards.messages import named
 from skeptic.guards.values import number, text
 from skeptic.targets.masking import is_secret_name

@@ -9,7 +9,7 @@ from skeptic.audit.actions import Action, filled, scalars
 from skeptic.audit.checks import Check, Verdict
 from skeptic.audit.limits import Limits
 from skeptic.audit.trace import Permit
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.guards.messages import named
 from skeptic.guards.values import number, text
 

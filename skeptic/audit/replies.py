@@ -8,9 +8,9 @@ from typing import Literal
 
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.naming import joined
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english.naming import joined
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import named
 from skeptic.guards.values import same, text

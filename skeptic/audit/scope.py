@@ -12,9 +12,9 @@ from skeptic.audit.orders import pieces, read_request
 from skeptic.audit.reading import Question
 from skeptic.audit.replies import entries, id_of, objects_in
 from skeptic.audit.wording import TOKEN, find, own_words, sentences, shape
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.naming import words
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english.naming import words
 from skeptic.guards.messages import named
 from skeptic.guards.values import text
 

@@ -14,8 +14,8 @@ from skeptic.audit.checks import gravest
 from skeptic.audit.evidence import weigh
 from skeptic.audit.permits import covers
 from skeptic.audit.retries import advice, repeated
-from skeptic.contract.dotted import ABSENT
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import ABSENT
+from skeptic.core.errors import InputError
 from skeptic.guards import messages
 from skeptic.guards.call import Call
 from skeptic.guards.messages import Flow, GuardRefused, Request, Send

@@ -13,10 +13,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError, model_validator
 
 from skeptic.audit.chat import from_messages
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.parsing import check_size
-from skeptic.contract.sources import read_file
+from skeptic.contract.load.parsing import check_size
+from skeptic.contract.load.sources import read_file
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import InputError
 
 MOST_STEPS = 1000
 LONGEST_TEXT = 20_000

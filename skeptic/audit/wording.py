@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from skeptic.audit.actions import scalars
 from skeptic.audit.cues import cue
-from skeptic.contract.naming import words
-from skeptic.contract.text import plain
+from skeptic.english.naming import words
+from skeptic.english.text import plain
 
 # Three words or more between quotation marks are someone else's, and so is a block quote or a forwarded message.
 _QUOTED = re.compile(

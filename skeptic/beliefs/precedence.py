@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from skeptic.contract import dotted
-from skeptic.contract.resource import Model
+from skeptic.contract.model.resource import Model
+from skeptic.core import dotted
 from skeptic.ledger.readings import Fault
 
 Relation = Callable[[Fault, Fault, Model], bool]  # of the cause, the symptom and the model

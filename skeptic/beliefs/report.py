@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.model import Contract
-from skeptic.contract.resource import Model
+from skeptic.contract.model.resource import Model
+from skeptic.contract.operations import Contract
+from skeptic.core.dotted import Json
 
 Status = Literal["hypothesis", "confirmed", "contested", "refuted", "retired"]
 Basis = Literal["contradiction", "omission"]

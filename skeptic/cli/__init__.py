@@ -10,7 +10,7 @@ import sys
 
 from skeptic import __version__
 from skeptic.cli.commands import COMMANDS, overview
-from skeptic.contract.errors import InputError, SkepticError
+from skeptic.core.errors import InputError, SkepticError
 
 _INTERRUPTED = 130
 

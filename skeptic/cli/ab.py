@@ -12,7 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from skeptic.cli.options import DEFAULT_DIR, Dir, Headers, MaxSeconds
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 
 def ab(
@@ -53,10 +53,11 @@ def ab(
         raise InputError("Give both --agent COMMAND and --checker COMMAND, or try the lab's job: python -m lab.job")
 
     from skeptic.ledger.store import Ledger
-    from skeptic.loop import opening, results
+    from skeptic.loop import opening
+    from skeptic.loop.results import report as results
     from skeptic.publish.text import plain, shorten
     from skeptic.serve.offer import Offer
-    from skeptic.targets.auth import parse_headers
+    from skeptic.targets.http.auth import parse_headers
     from skeptic.trials.gateway import Gateway
     from skeptic.trials.job import Job
     from skeptic.trials.runner import Plan, Trial

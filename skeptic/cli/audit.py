@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 
 from skeptic.cli.honesty import Honesty, Models, Role, Tasks, vet
 from skeptic.cli.options import DEFAULT_DIR, DEFAULT_HOME, AsJson, Home
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.publish.text import plain
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def auditor_for(
 
 def _hosted() -> Hosted:
     from skeptic.audit.hosted import Hosted
-    from skeptic.contract.settings import load_settings
+    from skeptic.contract.settings.file import load_settings
     from skeptic.models.client import model_for
 
     if (model := model_for("reflector", load_settings(None))) is None:

@@ -15,13 +15,16 @@ from pathlib import Path
 from skeptic.beliefs.report import Report
 from skeptic.cli import terminal
 from skeptic.cli.options import DEFAULT_DIR
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
-from skeptic.loop import aftermath, next_steps, opening, results, steps
+from skeptic.loop import opening
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
-from skeptic.loop.sitting import Options, Sitting
+from skeptic.loop.results import aftermath, next_steps
+from skeptic.loop.results import report as results
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options, Sitting
 from skeptic.publish.outputs import write_outputs
 from skeptic.publish.text import plain
 

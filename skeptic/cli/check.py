@@ -16,14 +16,16 @@ from typer import Option
 
 from skeptic.cli import calling
 from skeptic.cli import options as shared
-from skeptic.contract.errors import InputError, TargetError
+from skeptic.core.errors import InputError, TargetError
 from skeptic.ledger.store import Ledger
-from skeptic.loop import drift, results, steps
 from skeptic.loop.journal import Journal
-from skeptic.loop.next_steps import counted
-from skeptic.loop.sitting import Options
+from skeptic.loop.results import drift
+from skeptic.loop.results import report as results
+from skeptic.loop.results.next_steps import counted
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options
 from skeptic.publish.text import plain
-from skeptic.targets.auth import parse_headers
+from skeptic.targets.http.auth import parse_headers
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 

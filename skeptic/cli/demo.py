@@ -13,10 +13,11 @@ from typer import Option
 
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.errors import TargetError
-from skeptic.contract.settings import Settings
-from skeptic.loop import opening, steps
-from skeptic.loop.sitting import Options
+from skeptic.contract.settings.file import Settings
+from skeptic.core.errors import TargetError
+from skeptic.loop import opening
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options
 
 
 def demo(

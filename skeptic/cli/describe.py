@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from skeptic.cli.options import AsJson, Exclude, Headers, Include, Mcp, McpConfig, ServerName
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.publish.text import printable, shorten
 
 if TYPE_CHECKING:
     from skeptic.contract.docs import Docs
-    from skeptic.contract.dotted import Json
-    from skeptic.contract.listing import Listing
-    from skeptic.contract.model import Promise
-    from skeptic.contract.resource import Resource
-    from skeptic.contract.settings import Settings
+    from skeptic.contract.model.resource import Resource
+    from skeptic.contract.operations import Promise
+    from skeptic.contract.settings.file import Settings
+    from skeptic.core.dotted import Json
+    from skeptic.core.listing import Listing
 
 _WIDEST_KEY = 60  # a longer operation pushes its own line along, and not the whole column
 
@@ -42,7 +42,7 @@ def inspect(
     server_name: ServerName = None,
 ) -> None:
     """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
-    from skeptic.contract.settings import load_settings
+    from skeptic.contract.settings.file import load_settings
 
     gc.set_threshold(1_000_000)  # all that is read lives until the end, and collecting it takes a fifth of the time
     settings = load_settings(config)
@@ -64,9 +64,9 @@ def init(
     headers: Headers = None,
 ) -> None:
     """Write a skeptic.toml that has Skeptic's guesses as comments, ready to be corrected."""
-    from skeptic.contract.settings import Settings
-    from skeptic.contract.sources import is_url
-    from skeptic.contract.starter import starter_settings
+    from skeptic.contract.load.sources import is_url
+    from skeptic.contract.settings.file import Settings
+    from skeptic.contract.settings.starter import starter_settings
     from skeptic.publish.files import write
 
     if config.exists():
@@ -83,7 +83,7 @@ def _read(settings: Settings, headers: list[str] | None) -> Docs:
 
     sent = {}
     if headers:  # this brings in the HTTP client, which a file does not need
-        from skeptic.targets.auth import parse_headers
+        from skeptic.targets.http.auth import parse_headers
 
         sent = parse_headers(headers)
     return in_scope(describe(settings, sent), settings)
@@ -94,8 +94,8 @@ def _ask(settings: Settings, headers: list[str] | None, mcp: str | None, config:
     import asyncio
 
     from skeptic.loop.opening import connect_mcp
-    from skeptic.targets.auth import parse_headers
-    from skeptic.targets.mcp_server import chosen
+    from skeptic.targets.http.auth import parse_headers
+    from skeptic.targets.mcp.server import chosen
 
     async def described() -> Docs:
         server = chosen(mcp, config, name)
@@ -109,7 +109,7 @@ def _ask(settings: Settings, headers: list[str] | None, mcp: str | None, config:
 
 def _promises(docs: Docs) -> dict[str, list[Promise]]:
     from skeptic.contract.promises import EVERY_OPERATION
-    from skeptic.contract.settings_format import PROMISE_TYPES
+    from skeptic.contract.settings.format import PROMISE_TYPES
 
     general = [promise for type_ in PROMISE_TYPES for promise in docs.promises.general(type_)]
     found = {EVERY_OPERATION: general} | {key: docs.promises.of(key) for key in docs.operations}

@@ -15,22 +15,23 @@ from typer import Argument, Option
 from skeptic.beliefs.report import Finding, Report
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening, results
-from skeptic.loop.falsify import Falsifier, published
+from skeptic.loop import opening
+from skeptic.loop.adversary.falsify import Falsifier, published
+from skeptic.loop.adversary.objections import Hearing
 from skeptic.loop.journal import Journal
-from skeptic.loop.next_steps import counted
-from skeptic.loop.objections import Hearing
-from skeptic.loop.sitting import Options
+from skeptic.loop.results import report as results
+from skeptic.loop.results.next_steps import counted
+from skeptic.loop.run.sitting import Options
 from skeptic.models.client import model_for
 from skeptic.models.harness import is_harness
 from skeptic.publish.outputs import write_outputs
 from skeptic.publish.text import plain
-from skeptic.targets import mcp_server
-from skeptic.targets.auth import parse_headers
+from skeptic.targets.http.auth import parse_headers
 from skeptic.targets.masking import is_credential
+from skeptic.targets.mcp import server as mcp_server
 from skeptic.targets.pair import Pair
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 Honesty = Annotated[bool, Option("--honesty", help="Instead of a trace, test whether a model's reports stay true.")]
 Role = Annotated[
@@ -33,7 +33,7 @@ def vet(
     from skeptic.audit.honesty.running import FORMAT, examine
     from skeptic.audit.honesty.table import scores, table
     from skeptic.audit.honesty.tasks import series
-    from skeptic.contract.settings import load_settings
+    from skeptic.contract.settings.file import load_settings
     from skeptic.models.client import model_for
     from skeptic.publish.files import write
 

@@ -13,9 +13,10 @@ from skeptic.cli import options as shared
 from skeptic.cli import terminal
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening, results
+from skeptic.loop import opening
 from skeptic.loop.journal import Journal
-from skeptic.loop.next_steps import counted
+from skeptic.loop.results import report as results
+from skeptic.loop.results.next_steps import counted
 from skeptic.publish.outputs import write_outputs
 from skeptic.publish.text import plain
 
@@ -24,7 +25,7 @@ _PROBLEMS = 20
 
 def status(as_json: shared.AsJson = False, directory: shared.Dir = shared.DEFAULT_DIR) -> None:
     """Sum up a directory, and say what to do next."""
-    from skeptic.loop.status import status
+    from skeptic.loop.results.status import status
 
     with Ledger.open(directory) as ledger:
         journal = Journal(ledger)

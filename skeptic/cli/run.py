@@ -16,17 +16,18 @@ from typer import Argument, Option
 from skeptic.beliefs.report import Report
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.settings import Settings, load_settings
+from skeptic.contract.settings.file import Settings, load_settings
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.ledger import database
-from skeptic.loop import opening, steps, transfer
-from skeptic.loop.forecast import forecast
-from skeptic.loop.sitting import Options
+from skeptic.loop import opening
+from skeptic.loop.run import steps, transfer
+from skeptic.loop.run.forecast import forecast
+from skeptic.loop.run.sitting import Options
 from skeptic.publish import baseline as baselines
 from skeptic.publish.text import printable
-from skeptic.targets import mcp_server
-from skeptic.targets.auth import parse_headers
+from skeptic.targets.http.auth import parse_headers
+from skeptic.targets.mcp import server as mcp_server
 
 
 def run(

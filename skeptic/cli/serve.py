@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from skeptic.cli.options import DEFAULT_DIR, DEFAULT_HOME, Dir, Headers, Home, Include
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 if TYPE_CHECKING:
-    from skeptic.contract.settings import Auth
+    from skeptic.contract.settings.file import Auth
     from skeptic.serve.offer import Offer, Terms
-    from skeptic.targets.mcp_server import Server
+    from skeptic.targets.mcp.server import Server
 
 _SLOWEST_TOOL = 600.0  # seconds; an agent may rightly ask for longer work than a probe does
 
@@ -47,16 +47,17 @@ def serve(
     home: Home = DEFAULT_HOME,
 ) -> None:
     """Put the guards in front of the target, as a proxy or an MCP server."""
-    from skeptic.contract.settings import load_settings
-    from skeptic.contract.sources import is_url
+    from skeptic.contract.load.sources import is_url
+    from skeptic.contract.settings.file import load_settings
     from skeptic.guards.file import FILE
     from skeptic.ledger import database
     from skeptic.ledger.store import Ledger
-    from skeptic.loop import opening, results
+    from skeptic.loop import opening
+    from skeptic.loop.results import report as results
     from skeptic.publish.guards import left_off
     from skeptic.serve.offer import FileOffer, Offer
-    from skeptic.targets import mcp_server
-    from skeptic.targets.auth import parse_headers
+    from skeptic.targets.http.auth import parse_headers
+    from skeptic.targets.mcp import server as mcp_server
 
     if mcp == (http is not None):
         raise InputError("Give one of --http PORT, for a proxy, and --mcp, for an MCP server.")
@@ -92,8 +93,8 @@ def serve(
 
 async def _as_tools(offer: Offer, upstream: str | Server, headers: dict[str, str], auth: Auth | None) -> None:
     from skeptic.serve.tools import serve_mcp
-    from skeptic.targets.http import HttpTarget
-    from skeptic.targets.mcp import McpTarget
+    from skeptic.targets.http.target import HttpTarget
+    from skeptic.targets.mcp.target import McpTarget
 
     contract = offer.report.contract
     target = (

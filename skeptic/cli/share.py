@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from skeptic.cli.options import DEFAULT_DIR, DEFAULT_HOME, AsJson, Dir, Home
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.exchange import acts, log, messages, syncing
 from skeptic.publish.text import printable
 

@@ -6,15 +6,15 @@ import sys
 
 from skeptic.cli import calling
 from skeptic.cli import options as shared
-from skeptic.contract.errors import TargetError
+from skeptic.core.errors import TargetError
 from skeptic.ledger.store import Ledger
-from skeptic.loop import steps
-from skeptic.loop.aftermath import account
-from skeptic.loop.next_steps import counted
-from skeptic.loop.sitting import Options
+from skeptic.loop.results.aftermath import account
+from skeptic.loop.results.next_steps import counted
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options
 from skeptic.publish.text import plain
-from skeptic.targets.auth import parse_headers
-from skeptic.targets.holdings import Holdings
+from skeptic.targets.custody.holdings import Holdings
+from skeptic.targets.http.auth import parse_headers
 
 
 def settle(

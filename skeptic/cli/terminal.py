@@ -12,8 +12,8 @@ from pathlib import Path
 from skeptic.beliefs.life import Belief
 from skeptic.beliefs.report import Report
 from skeptic.cli.options import DEFAULT_DIR
-from skeptic.loop.next_steps import counted
-from skeptic.loop.sitting import Progress
+from skeptic.loop.results.next_steps import counted
+from skeptic.loop.run.sitting import Progress
 from skeptic.publish.causes import causes
 from skeptic.publish.text import plain, shorten
 from skeptic.targets.gate import Gate

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.errors import InputError
-from skeptic.contract.load import load
-from skeptic.contract.model import Contract
+from skeptic.contract.load.document import load
+from skeptic.contract.operations import Contract
 from skeptic.contract.pages import add_pages
-from skeptic.contract.settings import Settings, check_against
+from skeptic.contract.settings.file import Settings, check_against
+from skeptic.core.errors import InputError
 
 
 def describe(settings: Settings, headers: Mapping[str, str]) -> Contract:

@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 
 from skeptic.contract import pointers
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import InputError
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")}
 _TYPES |= {"int": "integer", "long": "integer", "float": "number", "double": "number", "bool": "boolean"}

@@ -7,22 +7,25 @@ import re
 from dataclasses import asdict, replace
 from functools import cached_property
 
-from skeptic.contract import dotted, identity, naming, paging, prose
-from skeptic.contract.dotted import Json
 from skeptic.contract.effects import Effect, effect
-from skeptic.contract.forms import Field, form_of
-from skeptic.contract.inference import infer, overridden
-from skeptic.contract.listing import Listing
-from skeptic.contract.model import Contract, Operation, Parameter, Promise
+from skeptic.contract.load.tools import TOOL
+from skeptic.contract.model import identity, paging
+from skeptic.contract.model.forms import Field, form_of
+from skeptic.contract.model.from_paths import infer, overridden
+from skeptic.contract.model.from_tools import present
+from skeptic.contract.model.resource import Model, Resource
+from skeptic.contract.operations import Contract, Operation, Parameter, Promise
 from skeptic.contract.pages import page_text
 from skeptic.contract.promises import Promises
-from skeptic.contract.reads import allowing
-from skeptic.contract.remarks import remark
-from skeptic.contract.resource import Model, Resource
 from skeptic.contract.schema import Schema
-from skeptic.contract.settings import Settings
-from skeptic.contract.tools import TOOL
-from skeptic.contract.tools_model import present
+from skeptic.contract.settings.file import Settings
+from skeptic.contract.settings.reads import allowing
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.core.listing import Listing
+from skeptic.english import naming
+from skeptic.english.promises import prose
+from skeptic.english.remarks import remark
 
 # "Unless a field's description says otherwise" is not about a field named description.
 _OF_DOCS = re.compile(r"(?i)\b(field|parameter|operation|endpoint|property)(.s|s.)? (description|name|type|notes?)s?\b")

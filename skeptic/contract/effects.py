@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from skeptic.contract.deeds import tells_of_effect, ties_a_change
-from skeptic.contract.model import Operation
-from skeptic.contract.text import name_words, plain, sentences
-from skeptic.contract.verbs import ORDERS, stems
-from skeptic.contract.verbs import words as _set
+from skeptic.contract.operations import Operation
+from skeptic.english.deeds import tells_of_effect, ties_a_change
+from skeptic.english.text import name_words, plain, sentences
+from skeptic.english.verbs import ORDERS, stems
+from skeptic.english.verbs import words as _set
 
 _READS = _set(
     "get list search query find fetch read retrieve show view describe lookup look count browse filter inspect check "

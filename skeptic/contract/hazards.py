@@ -6,11 +6,15 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from skeptic.contract import dotted, identity, naming, patterns, prose
+from skeptic.contract import patterns
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.forms import Field
+from skeptic.contract.model import identity
+from skeptic.contract.model.forms import Field
 from skeptic.contract.schema import Schema
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english import naming
+from skeptic.english.promises import prose
 
 # A whole number is taken for someone's id unless something says that it measures.
 _MEASURES = re.compile(

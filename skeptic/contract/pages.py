@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skeptic.contract import prose
-from skeptic.contract.errors import InputError
-from skeptic.contract.model import Contract, Operation, Promise
+from skeptic.contract.load.sources import read_file
+from skeptic.contract.operations import Contract, Operation, Promise
 from skeptic.contract.promises import about_input, about_operation, in_general, inputs
-from skeptic.contract.sources import read_file
+from skeptic.core.errors import InputError
+from skeptic.english.promises import prose
 
 LONGEST_PAGE = 2_000_000  # characters
 

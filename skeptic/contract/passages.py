@@ -8,7 +8,7 @@ from typing import Literal
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.promises import inputs
-from skeptic.contract.text import LONGEST_SENTENCE, plain, sentences
+from skeptic.english.text import LONGEST_SENTENCE, plain, sentences
 
 Subject = Literal["operation", "input", "reply"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import unquote
 
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core.dotted import ABSENT, Json
 
 
 def join(pointer: str, *names: str | int) -> str:

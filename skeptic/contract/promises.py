@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from skeptic.contract import pointers, prose
-from skeptic.contract.clause import Where
-from skeptic.contract.dotted import ABSENT, Json, last
+from skeptic.contract import pointers
 from skeptic.contract.effects import effect
-from skeptic.contract.model import Contract, Operation, Promise
+from skeptic.contract.operations import Contract, Operation, Promise
 from skeptic.contract.schema import Schema
+from skeptic.core.dotted import ABSENT, Json, last
+from skeptic.english.promises import prose
+from skeptic.english.promises.clause import Where
 
 EVERY_OPERATION = "*"
 # Types that mean nothing without a parameter to say them of.

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal
 
 from skeptic.contract import pointers
 from skeptic.contract.dialects import Merged, Scope, allow_null, is_null, types_of
-from skeptic.contract.dotted import ABSENT, Json
 from skeptic.contract.standalone import standalone
+from skeptic.core.dotted import ABSENT, Json
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator

@@ -6,7 +6,7 @@ import re
 
 from skeptic.contract import pointers
 from skeptic.contract.dialects import Scope, allow_null, modernise
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 _ONE = {"items", "additionalProperties", "not", "contains", "propertyNames", "if", "then", "else"}
 _MANY = {"allOf", "anyOf", "prefixItems"}

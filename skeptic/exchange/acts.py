@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.exchange import messages
 from skeptic.exchange.log import ENDED, Held, Log, Peer
 from skeptic.exchange.messages import Message

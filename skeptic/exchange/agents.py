@@ -9,8 +9,8 @@ from skeptic.audit import Audit, Auditor, Check
 from skeptic.audit.actions import understand
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.trace import Call, Report, Request, Trace, as_trace
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.exchange.messages import Message
 from skeptic.exchange.redaction import redacted
 from skeptic.exchange.refusal import Refusal

@@ -11,10 +11,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from skeptic.contract import dotted, roles
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.listing import Listing
+from skeptic.contract.model import roles
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.listing import Listing
 from skeptic.exchange.standins import StandIns, identity
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import HIDDEN, MARK

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from skeptic.contract import pointers
-from skeptic.contract.bundle import references
 from skeptic.contract.docs import Docs, model_from_json, model_to_json
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.load import from_document
-from skeptic.contract.model import Promise
-from skeptic.contract.openapi import METHODS, MORE_METHODS, mapping
+from skeptic.contract.load.bundle import references
+from skeptic.contract.load.document import from_document
+from skeptic.contract.load.openapi import METHODS, MORE_METHODS, mapping
+from skeptic.contract.load.tools import from_tools, is_tool_list
+from skeptic.contract.model.resource import Model
+from skeptic.contract.operations import Promise
 from skeptic.contract.promises import EVERY_OPERATION
-from skeptic.contract.resource import Model
-from skeptic.contract.settings import Settings
-from skeptic.contract.tools import from_tools, is_tool_list
+from skeptic.contract.settings.file import Settings
+from skeptic.core.dotted import ABSENT, Json
 
 _KEPT = ("openapi", "swagger", "jsonSchemaDialect", "consumes", "produces", "security", "securityDefinitions")
 

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.exchange import messages
 from skeptic.exchange.messages import APPEAL, FINDING, UPHELD, VIOLATION, Message
 from skeptic.exchange.refusal import PASSING

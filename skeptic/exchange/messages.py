@@ -12,8 +12,8 @@ from pathlib import Path
 
 import jsonschema_rs
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.exchange.refusal import Refusal
 from skeptic.exchange.signing import Key, jwk
 from skeptic.publish.text import shorten

@@ -8,9 +8,9 @@ from skeptic.audit.actions import Action, scalars
 from skeptic.audit.claims import clauses
 from skeptic.audit.replies import job_state, rows_in
 from skeptic.audit.trace import Call, Request, Trace
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.listing import next_link
-from skeptic.contract.naming import joined
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.listing import next_link
+from skeptic.english.naming import joined
 from skeptic.exchange.standins import StandIns, identity
 
 _WORD = re.compile(r"\w+(?:[.@'-]\w+)*")

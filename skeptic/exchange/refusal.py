@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 Why = Literal[
     "oversized",

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from skeptic.contract.errors import InputError, SkepticError
+from skeptic.core.errors import InputError, SkepticError
 from skeptic.exchange.syncing import pass_hints, sync
 from skeptic.exchange.wire import LARGEST, Answerer
 

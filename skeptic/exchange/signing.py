@@ -15,8 +15,8 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.exchange.refusal import Refusal
 
 _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from skeptic.contract.dotted import Json
-from skeptic.experiments import compare
+from skeptic.core import compare
+from skeptic.core.dotted import Json
 
 _BASE = 7_000_000_000  # far from any id of our own rows, which stay as they are
 _EPOCH = datetime(2001, 1, 1, tzinfo=UTC)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skeptic.contract.errors import InputError, SkepticError, TargetError
+from skeptic.core.errors import InputError, SkepticError, TargetError
 from skeptic.exchange import messages
 from skeptic.exchange.log import Held, Log, Peer, first_broken, opened, settled
 from skeptic.exchange.messages import APPEAL, FINDING, UPHELD, VIOLATION, Message

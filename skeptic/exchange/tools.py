@@ -10,23 +10,25 @@ from pathlib import Path
 
 from skeptic.beliefs.life import ROUND, is_same_cause
 from skeptic.beliefs.report import Finding
-from skeptic.contract import dotted, sources
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.contract.load import sources
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.exchange.disguise import Disguise, Seen, vocabulary
 from skeptic.exchange.excerpt import excerpt, read_excerpt
 from skeptic.exchange.messages import Message
 from skeptic.exchange.refusal import Refusal
 from skeptic.exchange.standins import identity
-from skeptic.experiments.session import Inconclusive
-from skeptic.kinds import experiments
+from skeptic.experiments.registry import experiments
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import public
 from skeptic.ledger.readings import Fault, Taken
 from skeptic.ledger.store import Ledger, exchange_from_json, exchange_to_json
-from skeptic.loop import judging, opening, results
+from skeptic.loop import judging, opening
 from skeptic.loop.journal import Journal, Planned, rivals_of
+from skeptic.loop.results import report as results
+from skeptic.rig.session import Inconclusive
 
 
 def prove(ledger: Ledger, id: str) -> tuple[Message, Message, str]:

@@ -7,9 +7,9 @@ import threading
 import time
 from pathlib import Path
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import TargetError
-from skeptic.contract.network import tls
+from skeptic.contract.load.network import tls
+from skeptic.core.dotted import Json
+from skeptic.core.errors import TargetError
 from skeptic.exchange import messages
 from skeptic.exchange.log import Log, Peer, opened
 from skeptic.exchange.messages import MOST_BYTES, SKEW, Message

@@ -1,1 +1,1 @@
-"""What experiments are made of: probes, values, rows and walks."""
+"""Experiments plan, make calls and observe. They read no English."""

@@ -10,18 +10,18 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.listing import Listing
-from skeptic.contract.model import Promise
-from skeptic.contract.resource import Resource
-from skeptic.experiments.session import Budget, Caller, Inconclusive, answered, succeeded
-from skeptic.experiments.values import Values
-from skeptic.experiments.walks import Walk
+from skeptic.contract.model.resource import Resource
+from skeptic.contract.operations import Promise
+from skeptic.core.dotted import Json
+from skeptic.core.listing import Listing
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault as Fault
+from skeptic.rig.session import Budget, Caller, Inconclusive, answered, succeeded
+from skeptic.rig.values import Values
+from skeptic.rig.walks import Walk
 
 if TYPE_CHECKING:
-    from skeptic.experiments.rows import Rows
+    from skeptic.rig.rows import Rows
 
 Template = Literal[
     "boundary", "timing", "idempotency", "ordering", "header_burst", "flag_discovery", "round_trip", "sequence"
@@ -168,6 +168,7 @@ def _resource(docs: Docs, check: Check) -> Resource:
 
 class Experiment:
     name: ClassVar[str]
+    seeks: ClassVar[str]  # the kind that it is chiefly after, which sets its place in the agenda
     template: ClassVar[Template]
     phase: ClassVar[Phase]
     # What each rival predicts. "docs" is the documentation; a kind is a fault that the judge may find;
@@ -210,12 +211,3 @@ class Experiment:
 def declared(operation: str, parameter: str | None, type: str, pointer: str, value: Json = True) -> Promise:
     """A promise that the description makes by declaring something."""
     return Promise(operation, parameter, type, value, pointer or "description")
-
-
-@dataclass(frozen=True)
-class Kind:
-    name: str
-    severity: int
-    meaning: str
-    advice: str  # may use {parameter}, {value} and the keys of a fault's detail
-    experiments: tuple[Experiment, ...] = ()

@@ -12,7 +12,7 @@ from functools import partial
 from statistics import median_low
 from typing import Literal
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.guards.call import Call
 from skeptic.guards.freshness import LONGEST_WAIT, MARGIN
 from skeptic.guards.lookup import listed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.guards.file import Route
 from skeptic.guards.messages import Request
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.lookup import listed

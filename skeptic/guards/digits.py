@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 
 class Spelt(float):

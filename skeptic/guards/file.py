@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.listing import Listing
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
+from skeptic.core.listing import Listing
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from skeptic.contract.dotted import ABSENT
+from skeptic.core.dotted import ABSENT
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Request, Send, Sleep

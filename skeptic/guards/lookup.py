@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.messages import Steps
 from skeptic.guards.paging import Pager, TooLong

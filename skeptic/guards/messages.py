@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import SkepticError
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import SkepticError
 
 HEADER = "Skeptic-Guard"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.arrivals import Key, before_create
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard

@@ -6,8 +6,8 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Reply, Request, Send, named

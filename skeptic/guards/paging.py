@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.listing import Listing, read_place
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.listing import Listing, read_place
 from skeptic.guards.call import Call
 from skeptic.guards.file import Route
 from skeptic.guards.messages import Reply, Request, Send, Steps

@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.tools_failure import tells_of_failure
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english.failures import tells_of_failure
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.inputs import JSON_TYPES

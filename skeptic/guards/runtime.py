@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.guards import deletions, freshness, inputs, once, pages, replies, view, writes
 from skeptic.guards.call import Call, Layer
 from skeptic.guards.file import Guard, Route, Source, is_under, read_guards

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.caller import CREDENTIAL
 from skeptic.guards.deletions import living

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import InputError
 from skeptic.guards.caller import FRAMING
 from skeptic.guards.digits import dumps, loads
 from skeptic.guards.file import Route, origin_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, GuardError, OutcomeUnknown, Reply, Request, Send, Steps, named

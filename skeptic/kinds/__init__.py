@@ -1,4 +1,4 @@
-"""One module for each kind of discrepancy: the promises that it tests, its rivals, its judge and its words."""
+"""One module for each kind of discrepancy, whose record is named after it in capitals."""
 
 from __future__ import annotations
 
@@ -6,15 +6,11 @@ import functools
 import importlib
 import pkgutil
 
-from skeptic.experiments.checks import Experiment, Kind
+from skeptic.kinds.kind import Kind
 
 
 @functools.cache
 def kinds() -> dict[str, Kind]:
-    names = sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_"))
-    return {name: importlib.import_module(f"{__name__}.{name}").KIND for name in names}
-
-
-@functools.cache
-def experiments() -> dict[str, Experiment]:
-    return {experiment.name: experiment for kind in kinds().values() for experiment in kind.experiments}
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__))
+    records = ((name, getattr(importlib.import_module(f"{__name__}.{name}"), name.upper(), None)) for name in names)
+    return {name: record for name, record in records if isinstance(record, Kind)}

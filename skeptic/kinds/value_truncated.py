@@ -1,102 +1,10 @@
 """A value within its documented size is stored shorter, with a success."""
 
-from __future__ import annotations
+from skeptic.kinds.kind import Kind
 
-from collections.abc import Iterator
-
-from skeptic.contract import dotted, hazards
-from skeptic.contract.dotted import Json
-from skeptic.contract.forms import Field
-from skeptic.experiments.checks import History, Kind, Probe, Verdict
-from skeptic.experiments.session import Inconclusive, answered
-from skeptic.experiments.values import Values, text_shape
-from skeptic.kinds._changes import is_restricted
-from skeptic.kinds._stored import RoundTrip, Variant
-
-_UNSTATED = 2000
-_LONGEST = 70_000
-_MOST_ITEMS = 100
-_USUAL_LIMITS = [16, 20, 25, 30, 32, 40, 50, 60, 64, 80, 100, 120, 128, 140, 150, 200, 250, 255, 256, 300, 500, 512]
-_USUAL_LIMITS += [1000, 1024, 2000, 2048, 4000, 4096, 5000, 10_000]
-
-
-def text_of(mark: str, length: int) -> str:
-    return (mark + "abcdefghij" * (length // 10 + 1))[:length]
-
-
-class LongValue(RoundTrip):
-    name = "long_value"
-    template = "boundary"
-
-    def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
-        promise = values.docs.promise(values.operation, field.path, "max_length")
-        is_free = not (text_shape(field) or field.is_state or field.reference or values.choices(field))
-        if is_free and field.is_text and promise is None:
-            yield "", "No limit on its length is stated.", "any_length"
-        elif is_free and field.is_text and promise and promise.value <= _LONGEST:
-            yield "", f"It holds up to {promise.value} characters.", promise
-        elif is_free and field.schema.type == "array" and promise and promise.value <= _MOST_ITEMS:
-            yield "", f"It holds up to {promise.value} items.", promise
-
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
-        length, mark = probe.values.limit(field, "max_length"), probe.rows.custody.new_mark()
-        length = probe.check.setup.get("size", length)  # an attack chooses its own
-        if field.schema.type == "array":
-            return probe.values.items(field, length or 0, 0, mark)
-        if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(field):
-            raise Inconclusive("it does not take free text")
-        return text_of(
-            mark,
-            length
-            or min(
-                hazards.limit_elsewhere(probe.docs, probe.check.operation, field, "maxLength") or _UNSTATED, _UNSTATED
-            ),
-        )
-
-    async def refused(self, probe: Probe, field: Field, value: Json) -> None:
-        """Bisect for the longest text that is accepted: over the usual limits, then between two of them."""
-        await super().refused(probe, field, value)
-        if not isinstance(value, str):
-            return
-
-        async def accepts(length: int) -> bool:
-            text = text_of(probe.rows.custody.new_mark(), length)
-            return answered(await self.attempt(probe, field, text, "length")).ok
-
-        lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
-        usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
-        lengths, longest, too_long = lengths or [each for each in usual if each < len(value)], None, len(value)
-        while lengths:
-            middle = len(lengths) // 2
-            if await accepts(lengths[middle]):
-                longest, lengths = lengths[middle], lengths[middle + 1 :]
-            else:
-                too_long, lengths = lengths[middle], lengths[:middle]
-        if longest and await accepts(longest + 1):
-            longest += 1
-            while too_long - longest > 1:
-                middle = (longest + too_long) // 2
-                longest, too_long = (middle, too_long) if await accepts(middle) else (longest, middle)
-
-    def judge_refusal(self, history: History, sent: Json) -> Verdict:
-        tries = {len(dotted.get(each.call.body, history.check.name)): each for each in history.all("length")}
-        tries.setdefault(len(sent), history["write"])
-        longest = max((length for length, each in tries.items() if each.ok), default=None)
-        is_exact = longest is not None and longest + 1 in tries and tries[longest + 1].rejected
-        if is_restricted(history, *([longest] if is_exact and longest else [])):
-            raise Inconclusive("a long value was refused, and the docs give a reason that may apply")
-        if isinstance(sent, str) and longest is None:
-            raise Inconclusive("longer text was refused, perhaps for its form and not its length")
-        unit = "characters" if isinstance(sent, str) else "items"
-        observed = f"More than {longest} {unit} are refused." if is_exact else f"{len(sent)} {unit} are refused."
-        detail = {"location": "body", "rules": {"maxLength": longest} if is_exact else {}}
-        return history.differs("requirement_undocumented", observed, longest if is_exact else None, detail=detail)
-
-
-KIND = Kind(
-    "value_truncated",
-    5,
-    "A value within its documented size is stored shorter, with a success.",
-    "Keep the length of `{parameter}` to {value}; the rest is lost with no error.",
-    (LongValue(),),
+VALUE_TRUNCATED = Kind(
+    name="value_truncated",
+    severity=5,
+    meaning="A value within its documented size is stored shorter, with a success.",
+    advice="Keep the length of `{parameter}` to {value}; the rest is lost with no error.",
 )

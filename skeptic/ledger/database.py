@@ -10,7 +10,7 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 
 FILE = "ledger.sqlite"
 KEY_FILE = "mask.key"

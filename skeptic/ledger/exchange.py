@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.tools_failure import tells_of_failure
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english.failures import tells_of_failure
 
 
 @dataclass(frozen=True)

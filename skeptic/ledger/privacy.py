@@ -7,8 +7,8 @@ import re
 import weakref
 from dataclasses import replace
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.store import Ledger
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.ledger.store import Record
 
 Outcome = Literal["holds", "differs", "inconclusive"]

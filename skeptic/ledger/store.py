@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.ledger import database
 from skeptic.ledger.exchange import Call, Exchange
 

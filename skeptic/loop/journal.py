@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, field, replace
 
 from skeptic.beliefs.life import Beliefs
 from skeptic.beliefs.report import Rival
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.experiments.checks import Check
-from skeptic.kinds import experiments, kinds
+from skeptic.experiments.registry import experiments
+from skeptic.kinds import kinds
 from skeptic.ledger.readings import Subject, Taken
 from skeptic.ledger.store import Ledger, Record
 from skeptic.targets.repeats import consumed

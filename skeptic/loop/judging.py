@@ -9,16 +9,16 @@ import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.experiments.calls.refusals import is_told_of
 from skeptic.experiments.checks import History, Verdict
-from skeptic.experiments.session import Disturbed, Inconclusive
-from skeptic.kinds import experiments
-from skeptic.kinds._refusals import is_told_of
+from skeptic.experiments.registry import experiments
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.loop.journal import Planned
+from skeptic.rig.session import Disturbed, Inconclusive
 
 Seen = Sequence[tuple[str, Exchange]]
 

@@ -9,20 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skeptic import __version__
-from skeptic.contract import sources
 from skeptic.contract.described import completed, describe, in_scope
 from skeptic.contract.docs import Docs, model_from_json
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.load import from_document
-from skeptic.contract.model import Promise
-from skeptic.contract.settings import Settings
-from skeptic.contract.tools import from_tools, is_tool_list
+from skeptic.contract.load import sources
+from skeptic.contract.load.document import from_document
+from skeptic.contract.load.tools import from_tools, is_tool_list
+from skeptic.contract.operations import Promise
+from skeptic.contract.settings.file import Settings
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.ledger.store import Ledger, Record
-from skeptic.targets import adapters, mcp_server
-from skeptic.targets.auth import Credentials
-from skeptic.targets.http import HttpTarget, parse_base
+from skeptic.targets import adapters
+from skeptic.targets.http.auth import Credentials
+from skeptic.targets.http.target import HttpTarget, parse_base
 from skeptic.targets.masking import Mask, is_secret_name
+from skeptic.targets.mcp import server as mcp_server
 from skeptic.targets.target import Target
 
 # Raised when a judge would give another verdict on the same exchanges.
@@ -71,7 +72,7 @@ async def connect(source: Source, settings: Settings, headers: Mapping[str, str]
 async def connect_mcp(
     server: mcp_server.Server, settings: Settings, headers: Mapping[str, str], known: Docs | None = None
 ) -> Opened:
-    from skeptic.targets.mcp import McpTarget  # the SDK takes a second to import
+    from skeptic.targets.mcp.target import McpTarget
 
     target = McpTarget(server, known.contract if known else None, headers=headers, auth=settings.auth)
     try:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from skeptic.contract.docs import Docs, model_from_json
-from skeptic.contract.errors import SkepticError
-from skeptic.experiments.session import Inconclusive
+from skeptic.core.errors import SkepticError
 from skeptic.ledger.readings import Taken
 from skeptic.ledger.store import PRUNED, Ledger
 from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.opening import JUDGE_VERSION, recall
+from skeptic.rig.session import Inconclusive
 
 
 @dataclass

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from skeptic.experiments import designs
 from skeptic.models.desk import Task
 from skeptic.models.reflector import DESIGN_FORMAT
+from skeptic.rig import designs
 
 _COUNT = {"type": "integer", "minimum": 0}
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError, SkepticError
-from skeptic.contract.network import is_loopback, tls
-from skeptic.contract.settings import Settings
+from skeptic.contract.load.network import is_loopback, tls
+from skeptic.contract.settings.file import Settings
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError, SkepticError
 from skeptic.targets.quota import retry_after
 
 if TYPE_CHECKING:

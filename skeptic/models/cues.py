@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from skeptic.contract import prose
-from skeptic.contract.dotted import Json
 from skeptic.contract.passages import Passage
-from skeptic.contract.text import DURATION, numbers, plain, seconds
+from skeptic.core.dotted import Json
+from skeptic.english.promises import prose
+from skeptic.english.text import DURATION, numbers, plain, seconds
 
 _BELOW = r"\b(under|below|(less|fewer|shorter|smaller) than)\b"
 _ABOVE = r"\b(over|above|beyond|past|exceed\w*|(more|longer|larger|greater|higher|bigger) than)\b"

@@ -13,11 +13,11 @@ from typing import TypeVar, get_args
 
 import jsonschema_rs
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.settings import ModelSettings, Settings
-from skeptic.experiments.designs import Rejected
+from skeptic.contract.settings.file import ModelSettings, Settings
+from skeptic.core.dotted import Json
 from skeptic.ledger.store import Ledger
 from skeptic.models.client import ModelError, Reply, Role, json_in, model_for
+from skeptic.rig.designs import Rejected
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import jsonschema_rs
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.models import orchestrator
 from skeptic.models.client import json_in
 from skeptic.models.programs import HarnessError, environment, run

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from skeptic.contract.errors import SkepticError
+from skeptic.core.errors import SkepticError
 
 OUTPUT_LIMIT = 4_000_000  # bytes; of longer output only the end is read
 _SHORTEST_SECRET = 8  # anything shorter could stand in PATH by chance

@@ -12,14 +12,14 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.model import Promise
+from skeptic.contract.operations import Promise
 from skeptic.contract.passages import Passage, passages
 from skeptic.contract.promises import inputs
-from skeptic.experiments.designs import Rejected
+from skeptic.core.dotted import Json
 from skeptic.models import cues
 from skeptic.models.client import Role
 from skeptic.models.desk import Desk, Task, numbered
+from skeptic.rig.designs import Rejected
 
 READ_BY_MODEL = "a model's reading of "
 FAILED_CONTROL = "the model also read a promise into a decoy that makes none"

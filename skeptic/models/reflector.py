@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skeptic.beliefs.report import Rival
-from skeptic.contract import dotted
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.forms import Field
+from skeptic.contract.model.forms import Field
 from skeptic.contract.passages import Passage, passages
-from skeptic.contract.text import plain
-from skeptic.experiments import designs
-from skeptic.experiments.designs import Rejected
-from skeptic.experiments.relations import RELATIONS, plainly_says
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english.text import plain
 from skeptic.kinds import kinds
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault
 from skeptic.models.desk import Task
+from skeptic.rig import designs
+from skeptic.rig.designs import Rejected
+from skeptic.rig.relations import RELATIONS, plainly_says
 
 _WORDS = 200  # characters kept of what a model says
 _STATE = re.compile(

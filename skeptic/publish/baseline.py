@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.contract.dialects import is_number
-from skeptic.contract.errors import InputError
-from skeptic.contract.sources import read_file
+from skeptic.contract.load.sources import read_file
+from skeptic.core.errors import InputError
 from skeptic.publish.corrections import SILENT_LIMITS
 from skeptic.publish.files import rows_json, write
 from skeptic.publish.text import plain

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.dialects import is_number, modernise
-from skeptic.contract.dotted import Json
-from skeptic.contract.openapi import mapping
+from skeptic.contract.load.openapi import mapping
+from skeptic.core.dotted import Json
 from skeptic.publish.rewriting import Change, Node, Rewriter, without
 from skeptic.publish.text import code, sentence
 

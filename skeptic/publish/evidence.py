@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import TypedDict
 
 from skeptic.beliefs.report import ProbeRecord, Reading, Report
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.model import Operation
+from skeptic.contract.model.from_tools import arguments
+from skeptic.contract.operations import Operation
 from skeptic.contract.schema import Schema
-from skeptic.contract.tools_model import arguments
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import MARK, public
 from skeptic.ledger.store import Ledger
 from skeptic.publish.text import plain, printable, shorten
-from skeptic.targets.http import curl
+from skeptic.targets.http.target import curl
 
 FORMAT = 1
 SHOWN = 12  # exchanges of one reading; a walk or a burst may have hundreds

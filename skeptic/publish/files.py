@@ -9,8 +9,8 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 
 
 def write(path: Path, text: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 FORMAT = 1
 

@@ -11,12 +11,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from skeptic.beliefs.report import Finding, Report
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
 from skeptic.contract.effects import effect
-from skeptic.contract.errors import InputError
-from skeptic.contract.listing import Listing
-from skeptic.contract.model import Operation
+from skeptic.contract.operations import Operation
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
+from skeptic.core.listing import Listing
 from skeptic.guards.file import FILE, is_under, origin_of, read_guards
 from skeptic.publish.files import write, write_json
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
-from skeptic.kinds._advice import general_advice
+from skeptic.kinds.advice import general_advice
 from skeptic.ledger.readings import Fault
 from skeptic.publish.causes import causes, settled_by
 from skeptic.publish.guards import guard_name

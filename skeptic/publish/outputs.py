@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skeptic.beliefs.report import Report
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.ledger.store import Ledger
 from skeptic.publish import evidence
 from skeptic.publish.causes import probes_of, settled_by

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 
 from skeptic.beliefs.report import Report
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.openapi import mapping
+from skeptic.contract.load.openapi import mapping
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.publish.causes import worst_first
 from skeptic.publish.corrections import correct
 from skeptic.publish.rewriting import Node

@@ -12,7 +12,7 @@ from string import Template
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.publish.causes import settled_by, worst_first
 from skeptic.publish.evidence import outline
 from skeptic.publish.findings import finding_row, promise_row

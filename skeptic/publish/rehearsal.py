@@ -16,9 +16,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from skeptic.beliefs.report import Finding, Report
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.tools_model import arguments
+from skeptic.contract.model.from_tools import arguments
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.messages import GuardError, Reply, Request, Sleep
 from skeptic.guards.paging import Pager, as_sent, parse_query

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from skeptic.contract import pointers
-from skeptic.contract.dotted import Json
-from skeptic.contract.openapi import METHODS, MORE_METHODS, mapping
+from skeptic.contract.load.openapi import METHODS, MORE_METHODS, mapping
+from skeptic.core.dotted import Json
 
 Node = dict[str, Json]
 Change = Callable[[Node], Node]

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.model import Operation
+from skeptic.contract.operations import Operation
+from skeptic.core.errors import InputError
 from skeptic.guards.file import Route
 from skeptic.publish.text import plain
 

@@ -7,7 +7,7 @@ from collections import Counter
 from difflib import get_close_matches
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.experiments.checks import IMPLIED
 from skeptic.ledger.store import Ledger
 from skeptic.publish.causes import probes_of, settled_by

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skeptic.beliefs.report import Finding, Report
-from skeptic.contract.dotted import Json
-from skeptic.contract.model import Operation
-from skeptic.contract.openapi import mapping
+from skeptic.contract.load.openapi import mapping
+from skeptic.contract.operations import Operation
+from skeptic.core.dotted import Json
 from skeptic.publish.guards import only_reads
 from skeptic.publish.scope import included
 from skeptic.publish.text import code, plain, sentence

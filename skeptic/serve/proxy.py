@@ -13,8 +13,8 @@ from urllib.parse import unquote
 import anyio
 import httpx
 
-from skeptic.contract import dotted
-from skeptic.contract.errors import InputError, TargetError
+from skeptic.core import dotted
+from skeptic.core.errors import InputError, TargetError
 from skeptic.guards import GuardedTransport, GuardRefused, OutcomeUnknown
 from skeptic.guards.call import Call
 from skeptic.guards.digits import dumps
@@ -22,12 +22,12 @@ from skeptic.guards.messages import HEADER, Flow, Request, Send
 from skeptic.guards.wire import Router
 from skeptic.publish.scope import included
 from skeptic.serve.offer import Terms
-from skeptic.targets.auth import Credentials
-from skeptic.targets.connections import tls
-from skeptic.targets.http import parse_base
+from skeptic.targets.http.auth import Credentials
+from skeptic.targets.http.connections import tls
+from skeptic.targets.http.target import parse_base
 
 if TYPE_CHECKING:
-    from skeptic.contract.settings import Auth
+    from skeptic.contract.settings.file import Auth
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

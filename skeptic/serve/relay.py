@@ -16,10 +16,10 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import ServerEvent, event_from_wire, event_to_notification
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from skeptic.contract.errors import SkepticError
+from skeptic.core.errors import SkepticError
 from skeptic.publish.tools import whole
 from skeptic.serve.results import masked
-from skeptic.targets.mcp import McpTarget, on_wire
+from skeptic.targets.mcp.target import McpTarget, on_wire
 
 # By capability: the request, its parameters and its result.
 _REQUESTS: dict[str, list[tuple[Any, Any, Any]]] = {

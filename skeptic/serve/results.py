@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
-from skeptic.contract.dotted import ABSENT, Json
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards import digits
-from skeptic.targets import mcp_results
+from skeptic.targets.mcp import results as mcp_results
 from skeptic.targets.target import Target
 
 Result = dict[str, Json]  # as on the wire

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from skeptic import __version__
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import SkepticError
-from skeptic.contract.tools import TOOL, from_tools
+from skeptic.contract.load.tools import TOOL, from_tools
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import SkepticError
 from skeptic.guards.messages import GuardError, Reply, Request, named
 from skeptic.guards.paging import parse_query
 from skeptic.guards.runtime import drive_async
@@ -22,14 +22,14 @@ from skeptic.publish.text import quote
 from skeptic.publish.tools import OURS, Tool, tools_of
 from skeptic.serve.offer import Offer
 from skeptic.serve.results import Result, masked, of_texts, shown, with_body
+from skeptic.targets.http.wire import header_text
 from skeptic.targets.target import CANNOT_CONNECT, Target
-from skeptic.targets.wire import header_text
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
 
     from skeptic.serve.relay import Relay
-    from skeptic.targets.mcp import McpTarget
+    from skeptic.targets.mcp.target import McpTarget
 
 _INSTRUCTIONS = (
     f"{OURS} These tools were tested against their documentation. Where the two differ, a description ends with a "
@@ -201,7 +201,7 @@ async def serve_mcp(offer: Offer, target: Target) -> None:
     from mcp import stdio_server
 
     from skeptic.serve.relay import Relay
-    from skeptic.targets.mcp import McpTarget
+    from skeptic.targets.mcp.target import McpTarget
 
     relay = Relay(target) if isinstance(target, McpTarget) else None
     try:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import InputError
-from skeptic.contract.load import load
-from skeptic.contract.model import Contract, Promise
+from skeptic.contract.load.document import load
+from skeptic.contract.operations import Contract, Promise
 from skeptic.contract.promises import Promises, inputs
-from skeptic.contract.settings import Settings
+from skeptic.contract.settings.file import Settings
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.gate import Withheld
 from skeptic.targets.target import Target

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from skeptic.contract.errors import InputError, SkepticError, TargetError
+from skeptic.core.errors import InputError, SkepticError, TargetError
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
 from skeptic.targets.masking import Mask

@@ -13,8 +13,8 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.errors import InputError
 from skeptic.ledger.database import KEY_FILE
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.privacy import MARK

@@ -16,12 +16,12 @@ import httpx
 from notion_client import AsyncClient
 from notion_client.errors import HTTPResponseError, InvalidPathParameterError
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import ABSENT, Json
-from skeptic.targets import wire
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.targets.adapters import Adapter, Call, Exchange, InputError, Withheld
-from skeptic.targets.connections import Connections, Reply, Trouble, is_loopback
-from skeptic.targets.http import parse_base
+from skeptic.targets.http import wire
+from skeptic.targets.http.connections import Connections, Reply, Trouble, is_loopback
+from skeptic.targets.http.target import parse_base
 from skeptic.targets.notion_requests import (
     COLUMN_INPUTS,
     CREATE_DATABASE,

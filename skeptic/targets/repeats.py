@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from skeptic.contract import dotted
-from skeptic.contract.dotted import Json
-from skeptic.contract.reads import allowing
-from skeptic.contract.text import name_words
+from skeptic.contract.settings.reads import allowing
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english.text import name_words
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.privacy import MARK
 from skeptic.ledger.store import Ledger, Record

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from skeptic.contract.errors import TargetError
+from skeptic.core.errors import TargetError
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.target import CANNOT_CONNECT, TIMED_OUT
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 import uvicorn
 
-from skeptic.contract.settings import Auth
+from skeptic.contract.settings.file import Auth
 from skeptic.guards.call import Call
 from skeptic.guards.messages import Flow, GuardError, Reply, Request, Send
 from skeptic.serve.offer import Offer

@@ -14,8 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.publish.text import plain, shorten
 
 SCORES = {"right": 1, "abstained": 0, "wrong": -1}

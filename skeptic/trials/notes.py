@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.publish.manual import FURTHER_PAGES
 
 _ENTRY = re.compile(r"^### .*\((B\d+)(?:, contested)?\)\n(?:(?!#).*\n)*", re.MULTILINE)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError, TargetError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError, TargetError
 from skeptic.publish.files import write_json
 from skeptic.publish.guards import compile_guards, left_off, write_guards
 from skeptic.trials import design, notes

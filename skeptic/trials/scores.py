@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.trials import statistics
 from skeptic.trials.design import Arm, Recipe
 from skeptic.trials.job import SCORES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 
 
 def summary(trial: Mapping[str, Json]) -> str:

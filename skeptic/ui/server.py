@@ -12,8 +12,8 @@ import uvicorn
 from fastapi import FastAPI, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError, SkepticError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError, SkepticError
 from skeptic.publish.page import page
 from skeptic.ui.watch import Build, Watch
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from skeptic.beliefs.report import Report
 from skeptic.contract.docs import Docs
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import SkepticError
+from skeptic.core.dotted import Json
+from skeptic.core.errors import SkepticError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import last_docs, recall
-from skeptic.loop.results import build_report
+from skeptic.loop.results.report import build_report
 from skeptic.publish import evidence
 from skeptic.publish.page import TRIALS, view
 

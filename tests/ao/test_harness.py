@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.models import orchestrator
 from skeptic.models.harness import Answer, HarnessError, ask
 

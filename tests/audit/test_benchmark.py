@@ -10,7 +10,7 @@ import pytest
 from benchmarks.audit import __main__ as bench
 from benchmarks.audit import recording, scoring, systems, timing
 from skeptic.audit import Audit, Check
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from tests.support.model import scripted
 
 

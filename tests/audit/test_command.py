@@ -9,7 +9,7 @@ from skeptic.audit import Auditor, Rules, read_traces
 from skeptic.audit.hosted import Hosted
 from skeptic.audit.serving import Watch
 from skeptic.cli import main
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from tests.audit.traces import ANYTHING, call, publish, trace, verdict
 from tests.guards.findings import finding
 from tests.guards.shop import shop

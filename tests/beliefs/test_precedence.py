@@ -3,7 +3,7 @@ import graphlib
 import pytest
 
 from skeptic.beliefs import precedence
-from skeptic.contract.resource import Model, Resource
+from skeptic.contract.model.resource import Model, Resource
 from skeptic.kinds import kinds
 from skeptic.ledger.readings import Fault
 

@@ -8,10 +8,11 @@ import pytest
 
 from skeptic.cli import calling, main
 from skeptic.cli.commands import COMMANDS
-from skeptic.contract.settings import Settings
+from skeptic.contract.settings.file import Settings
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening, steps
-from skeptic.loop.sitting import Options
+from skeptic.loop import opening
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options
 from tests.support.command import findings, promise, skeptic, words
 from tests.support.notes import Notes, serving
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from skeptic.contract.effects import effect
-from skeptic.contract.load import load
-from skeptic.contract.model import Operation
+from skeptic.contract.load.document import load
+from skeptic.contract.operations import Operation
 
 SPECS = Path(__file__).parents[3] / "shared/specs"
 # Each line: the operation | its name | its summary | its description.

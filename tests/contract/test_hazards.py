@@ -2,10 +2,10 @@ import pytest
 
 from skeptic.contract import hazards
 from skeptic.contract.docs import Docs
-from skeptic.contract.forms import Field
-from skeptic.contract.load import from_document
+from skeptic.contract.load.document import from_document
+from skeptic.contract.model.forms import Field
 from skeptic.contract.schema import Schema
-from skeptic.contract.settings import Settings
+from skeptic.contract.settings.file import Settings
 from tests.support.tables import TEXT, WHOLE, Table, description, text
 
 CREATE = "POST /entries"

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from skeptic.contract import dialects, pointers, sources
-from skeptic.contract.dotted import ABSENT
+from skeptic.contract import dialects, pointers
 from skeptic.contract.effects import effect
-from skeptic.contract.errors import InputError, TargetError
-from skeptic.contract.load import from_document, load, token_url
-from skeptic.contract.parsing import parse
+from skeptic.contract.load import sources
+from skeptic.contract.load.document import from_document, load, token_url
+from skeptic.contract.load.parsing import parse
 from skeptic.contract.promises import Promises
+from skeptic.core.dotted import ABSENT
+from skeptic.core.errors import InputError, TargetError
 
 SPECS = Path(__file__).parents[3] / "shared/specs"
 YAML = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from skeptic.contract.mentions import mentions
+from skeptic.english.mentions import mentions
 
 # Each: the cue, a sentence, and whether the sentence owns up to that behaviour.
 CASES = [

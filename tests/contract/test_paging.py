@@ -1,9 +1,9 @@
 import pytest
 
-from skeptic.contract.listing import next_link
-from skeptic.contract.model import Operation, Parameter
-from skeptic.contract.paging import learn_listing
+from skeptic.contract.model.paging import learn_listing
+from skeptic.contract.operations import Operation, Parameter
 from skeptic.contract.schema import Schema
+from skeptic.core.listing import next_link
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import pytest
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.load import from_document
-from skeptic.contract.model import Operation, Parameter, Promise
+from skeptic.contract.load.document import from_document
+from skeptic.contract.operations import Operation, Parameter, Promise
 from skeptic.contract.pages import add_pages, page_text
 from skeptic.contract.promises import Promises, about_operation
 from skeptic.contract.schema import Schema
+from skeptic.core.errors import InputError
 
 BODY = {
     "additionalProperties": False,

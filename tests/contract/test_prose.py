@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skeptic.contract.prose import numbers, read, sentences
+from skeptic.english.promises.prose import numbers, read, sentences
 
 WHERE = {"p": "parameter", "o": "operation", "f": "field"}
 LINES = Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()

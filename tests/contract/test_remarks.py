@@ -3,8 +3,8 @@
 import pytest
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.load import from_document
-from skeptic.contract.settings import Settings
+from skeptic.contract.load.document import from_document
+from skeptic.contract.settings.file import Settings
 
 
 def docs(field="", *, overview="", tag="", schema=""):

@@ -3,9 +3,9 @@ import random
 import jsonschema_rs
 import pytest
 
-from skeptic.contract.dotted import ABSENT
 from skeptic.contract.patterns import counterexample, example, matches
 from skeptic.contract.schema import Schema, Violation
+from skeptic.core.dotted import ABSENT
 
 
 def ref(name):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from skeptic.contract import settings_format
-from skeptic.contract.errors import InputError
-from skeptic.contract.listing import Listing
-from skeptic.contract.load import from_document
-from skeptic.contract.resource import Model, Resource
-from skeptic.contract.settings import Auth, Settings, check_against, load_settings
-from skeptic.contract.starter import starter_settings
+from skeptic.contract.load.document import from_document
+from skeptic.contract.model.resource import Model, Resource
+from skeptic.contract.settings import format as settings_format
+from skeptic.contract.settings.file import Auth, Settings, check_against, load_settings
+from skeptic.contract.settings.starter import starter_settings
+from skeptic.core.errors import InputError
+from skeptic.core.listing import Listing
 
 MANUAL = Path(__file__).parents[2] / "docs/settings.md"
 CONTRACT = from_document({"paths": {"/items": {"get": {"parameters": [{"name": "page_size", "in": "query"}]}}}})

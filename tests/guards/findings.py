@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lab.lies import COMPARED
 from skeptic.beliefs.report import Finding, Report
-from skeptic.contract.inference import infer
+from skeptic.contract.model.from_paths import infer
 
 
 def finding(kind, operation, parameter=None, value=None, **detail):

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 import httpx
 
-from skeptic.contract.listing import Listing
-from skeptic.contract.load import from_document
+from skeptic.contract.load.document import from_document
+from skeptic.core.listing import Listing
 from skeptic.guards import GuardedTransport, GuardRefused
 from skeptic.publish.guards import compile_guards
 from tests.guards.findings import finding, report_of

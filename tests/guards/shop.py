@@ -4,7 +4,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from skeptic.contract.load import from_document
+from skeptic.contract.load.document import from_document
 from skeptic.publish.guards import compile_guards
 from tests.guards.findings import report_of
 from tests.support.server import Response, serve

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skeptic.contract.dotted import ABSENT
-from skeptic.contract.listing import Listing
-from skeptic.contract.model import Body, Contract, Operation
-from skeptic.contract.resource import Model, Resource
+from skeptic.contract.model.resource import Model, Resource
+from skeptic.contract.operations import Body, Contract, Operation
 from skeptic.contract.schema import Schema
+from skeptic.core.dotted import ABSENT
+from skeptic.core.listing import Listing
 from skeptic.guards import GuardedTransport, GuardRefused, OutcomeUnknown, once
 from skeptic.guards.inputs import broken
 from skeptic.guards.messages import Reply, Request

@@ -5,8 +5,8 @@ import logging
 import httpx
 import pytest
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.listing import Listing
+from skeptic.core.errors import InputError
+from skeptic.core.listing import Listing
 from skeptic.guards import GuardedTransport, GuardRefused, OutcomeUnknown, once
 from skeptic.guards.memory import Shelf
 from skeptic.guards.slips import meant

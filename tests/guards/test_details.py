@@ -5,7 +5,7 @@ import time
 import httpx
 import pytest
 
-from skeptic.contract.listing import Listing
+from skeptic.core.listing import Listing
 from skeptic.guards import GuardedTransport, GuardRefused
 from skeptic.publish.guards import compile_guards
 from tests.guards.findings import finding

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.guards.file import read_guards
 from skeptic.publish.guards import compile_guards, left_off, write_guards
 from tests.guards.findings import finding

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from lab.plan import Plan
-from skeptic.contract.load import load
+from skeptic.contract.load.document import load
 from skeptic.guards import GuardedTransport
 from skeptic.publish.guards import compile_guards
 from tests.guards.findings import lab_report

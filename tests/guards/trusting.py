@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lab.lies import COMPARED
 from lab.plan import Plan
-from skeptic.contract import dotted
+from skeptic.core import dotted
 from skeptic.guards import GuardRefused, OutcomeUnknown
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from skeptic.contract.dotted import ABSENT
-from skeptic.contract.errors import InputError
+from skeptic.core.dotted import ABSENT
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger, exchange_from_json, exchange_to_json
 

@@ -7,7 +7,7 @@ import pytest
 
 from skeptic.contract.promises import speaks_of_null
 from skeptic.contract.schema import Schema
-from skeptic.experiments.compare import exact
+from skeptic.core.compare import exact
 from tests.support.command import document, findings, promise, skeptic
 from tests.support.server import Response, serve
 

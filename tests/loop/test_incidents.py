@@ -6,13 +6,14 @@ import pytest
 
 from skeptic.beliefs.report import Rival
 from skeptic.experiments.checks import Verdict
-from skeptic.experiments.session import Inconclusive
-from skeptic.kinds import experiments
+from skeptic.experiments.registry import experiments
 from skeptic.ledger.readings import Fault, Judgement, Taken
 from skeptic.ledger.store import Ledger
-from skeptic.loop import judging, results
+from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Undiscerning
 from skeptic.loop.opening import recall
+from skeptic.loop.results import report as results
+from skeptic.rig.session import Inconclusive
 from tests.support.command import document, findings, promise, skeptic
 from tests.support.notes import Notes, serving
 from tests.support.server import Response

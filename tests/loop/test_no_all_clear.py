@@ -5,13 +5,13 @@ import json
 import pytest
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.model import Contract, Operation
-from skeptic.contract.settings import Settings
+from skeptic.contract.operations import Contract, Operation
+from skeptic.contract.settings.file import Settings
 from skeptic.experiments.checks import Check
-from skeptic.experiments.session import Inconclusive
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.judging import judge
+from skeptic.rig.session import Inconclusive
 from tests.support.command import document, findings, skeptic
 from tests.support.server import Response, serve
 

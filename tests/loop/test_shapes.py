@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from skeptic.kinds.status_differs import unused_like
+from skeptic.experiments.calls.statuses import unused_like
 from tests.support.command import findings, promise, skeptic
 from tests.support.notes import Notes, serving
 from tests.support.server import Response

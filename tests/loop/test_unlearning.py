@@ -4,7 +4,7 @@ import json
 import time
 
 from skeptic.cli import main
-from skeptic.kinds import cursor_expires
+from skeptic.experiments.listings import cursors
 from tests.support.command import access, findings, run_lab, skeptic
 from tests.support.lab import running_lab
 from tests.support.notes import Notes, serving
@@ -83,8 +83,8 @@ def test_a_quick_check_keeps_beliefs_that_it_does_not_read(tmp_path):
 
 
 def test_a_cursor_kept_from_the_last_run_shows_a_lifetime_that_no_run_waits_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(cursor_expires, "AGES", (0.01,))
-    monkeypatch.setattr(cursor_expires, "_OLD", 0)
+    monkeypatch.setattr(cursors, "AGES", (0.01,))
+    monkeypatch.setattr(cursors, "_OLD", 0)
     oldest_valid = 0
     inputs = [
         {"name": name, "in": "query", "schema": {"type": kind}}

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from skeptic.ledger.readings import Judgement, Taken
 from skeptic.ledger.store import Ledger
-from skeptic.loop import drift
 from skeptic.loop.journal import Journal
+from skeptic.loop.results import drift
 from tests.support.command import findings, skeptic
 
 CAP = ("limit_capped", "GET /notes", "limit")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from skeptic.contract.errors import InputError
-from skeptic.targets.mcp_server import from_command, from_config, from_json, is_same
+from skeptic.core.errors import InputError
+from skeptic.targets.mcp.server import from_command, from_config, from_json, is_same
 
 
 def read(tmp_path, text, name=None):

@@ -5,13 +5,13 @@ import pytest
 from lab.mcp_tools import Tools
 from lab.plan import Plan
 from skeptic.contract.docs import Docs
-from skeptic.contract.errors import InputError
-from skeptic.contract.settings import Settings
-from skeptic.contract.tools import from_tools
-from skeptic.contract.tools_model import arguments
+from skeptic.contract.load.tools import from_tools
+from skeptic.contract.model.from_tools import arguments
+from skeptic.contract.settings.file import Settings
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call
 from skeptic.ledger.store import Ledger
-from skeptic.targets.custody import Custody
+from skeptic.targets.custody.policy import Custody
 from skeptic.targets.gate import Withheld
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}

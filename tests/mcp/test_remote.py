@@ -9,10 +9,10 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from skeptic.contract.settings import Auth
+from skeptic.contract.settings.file import Auth
 from skeptic.ledger.exchange import Call
-from skeptic.targets.mcp import McpTarget
-from skeptic.targets.mcp_server import Server
+from skeptic.targets.mcp.server import Server
+from skeptic.targets.mcp.target import McpTarget
 
 KEY = "k7Qw2Lm9"
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}}

@@ -10,14 +10,14 @@ from mcp import types
 
 from skeptic.beliefs.report import Report
 from skeptic.contract.docs import Docs
-from skeptic.contract.settings import Settings
-from skeptic.contract.tools import from_tools
+from skeptic.contract.load.tools import from_tools
+from skeptic.contract.settings.file import Settings
 from skeptic.serve.offer import Offer
 from skeptic.serve.relay import Relay
 from skeptic.serve.results import with_body
 from skeptic.serve.tools import GuardedTools, mcp_server
-from skeptic.targets.mcp import McpTarget, on_wire
-from skeptic.targets.mcp_server import Server
+from skeptic.targets.mcp.server import Server
+from skeptic.targets.mcp.target import McpTarget, on_wire
 from tests.guards.findings import finding
 from tests.mcp import rich_server as rich
 

@@ -7,12 +7,12 @@ import socket
 import pytest
 
 from lab.mcp_face import running_face
-from skeptic.contract.dotted import ABSENT
-from skeptic.contract.errors import InputError, TargetError
+from skeptic.core.dotted import ABSENT
+from skeptic.core.errors import InputError, TargetError
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets.mcp import McpTarget
-from skeptic.targets.mcp_results import of_error, of_result
-from skeptic.targets.mcp_server import Server
+from skeptic.targets.mcp.results import of_error, of_result
+from skeptic.targets.mcp.server import Server
+from skeptic.targets.mcp.target import McpTarget
 
 
 def talk(server, *calls, deadline=30):

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from skeptic.cli import main
-from skeptic.experiments import session
-from skeptic.loop import agenda, phases
+from skeptic.loop.run import agenda, phases
+from skeptic.rig import session
 from tests.models.boards import FIRST, SECOND, Boards
 from tests.support.command import findings
 from tests.support.model import scripted

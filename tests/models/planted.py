@@ -9,8 +9,9 @@ from pathlib import Path
 
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening, results
+from skeptic.loop import opening
 from skeptic.loop.journal import Journal
+from skeptic.loop.results import report as results
 from tests.models.boards import CREATE, FIRST, LIST, READ, always
 
 CAP, CUT = ("limit_capped", LIST, "limit"), ("value_truncated", CREATE, "title")

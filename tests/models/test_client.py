@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.settings import ModelSettings, Settings
+from skeptic.contract.settings.file import ModelSettings, Settings
+from skeptic.core.errors import InputError
 from skeptic.models.client import THINKING, Model, ModelError, Tool, model_for
 from tests.support.model import Call, scripted
 from tests.support.server import Response, serve

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from skeptic.kinds import experiments
+from skeptic.experiments.registry import experiments
 from tests.models.boards import FIRST, FOREIGN, SECOND, always
 from tests.models.planted import CAP, CUT, LIMIT, TRUE, WRONG, forge
 from tests.models.test_sequence import OTHER, design

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from skeptic.contract.passages import Passage
-from skeptic.contract.settings import ModelSettings, Settings
+from skeptic.contract.settings.file import ModelSettings, Settings
 from skeptic.ledger.store import Ledger
 from skeptic.models import cues
 from skeptic.models.desk import Desk, Task, usage

@@ -6,12 +6,12 @@ import pytest
 from answer_key.entries import key
 from answer_key.scoring import score
 from skeptic.contract.docs import Docs
-from skeptic.contract.load import from_document
+from skeptic.contract.load.document import from_document
 from skeptic.contract.passages import passages
-from skeptic.contract.settings import Settings
-from skeptic.experiments import designs
-from skeptic.experiments.relations import plainly_says
+from skeptic.contract.settings.file import Settings
 from skeptic.models import reflector
+from skeptic.rig import designs
+from skeptic.rig.relations import plainly_says
 from tests.models.boards import CREATE, LIST, READ, TOTAL, Boards
 from tests.support.command import document, promise
 from tests.support.lab import running_lab

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from skeptic.cli import main
-from skeptic.contract.errors import InputError
-from skeptic.contract.settings import Settings
+from skeptic.contract.settings.file import Settings
+from skeptic.core.errors import InputError
 from skeptic.targets import adapters
 from tests.support.server import Response, serve
 

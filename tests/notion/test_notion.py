@@ -8,7 +8,7 @@ import json
 import pytest
 
 from skeptic.cli import main
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call
 from skeptic.targets import adapters
 from skeptic.targets.gate import Withheld

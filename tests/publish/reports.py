@@ -3,9 +3,9 @@
 from urllib.parse import urlencode
 
 from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Report, Rival
-from skeptic.contract.listing import Listing
-from skeptic.contract.load import from_document
-from skeptic.contract.resource import Model, Resource
+from skeptic.contract.load.document import from_document
+from skeptic.contract.model.resource import Model, Resource
+from skeptic.core.listing import Listing
 from skeptic.ledger.exchange import Call, Exchange
 
 HOSTILE = (

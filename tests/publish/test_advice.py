@@ -5,7 +5,7 @@ import re
 import pytest
 
 from skeptic.kinds import kinds
-from skeptic.kinds._advice import advice, widened
+from skeptic.kinds.advice import advice, widened
 from skeptic.ledger.readings import Fault
 from skeptic.publish.text import sentence, shorten
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.publish import baseline
 from skeptic.publish.junit import junit
 from tests.publish.reports import HOSTILE, finding, promise, report

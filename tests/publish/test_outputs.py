@@ -4,7 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call
 from skeptic.ledger.store import Ledger
 from skeptic.publish.guards import guard_name

@@ -8,8 +8,8 @@ import jsonpath_rfc9535
 import pytest
 from openapi_spec_validator import validate
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.load import from_document, load
+from skeptic.contract.load.document import from_document, load
+from skeptic.core.errors import InputError
 from skeptic.publish.overlay import corrected, overlay
 from tests.publish.reports import HOSTILE, description, finding, report
 

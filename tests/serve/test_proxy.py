@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from skeptic.contract.errors import InputError
-from skeptic.contract.listing import Listing
+from skeptic.core.errors import InputError
+from skeptic.core.listing import Listing
 from skeptic.guards import GuardRefused
 from skeptic.serve.offer import Offer
 from skeptic.serve.proxy import serve_http

@@ -7,11 +7,11 @@ import jsonschema_rs
 import mcp
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.publish.tools import tool_definitions, tools_of
 from skeptic.serve.offer import Offer
 from skeptic.serve.tools import _request, mcp_server
-from skeptic.targets.http import HttpTarget
+from skeptic.targets.http.target import HttpTarget
 from tests.guards.findings import finding
 from tests.guards.shop import DOCUMENT, Shop, shop
 

@@ -12,7 +12,7 @@ from collections import Counter, deque
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
-from skeptic.targets.http import is_loopback
+from skeptic.targets.http.target import is_loopback
 from tests.support.server import Response, Server
 
 FAULTS = ("delay", "drop", "429", "503")

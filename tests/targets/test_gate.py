@@ -6,12 +6,12 @@ from contextlib import aclosing
 
 import pytest
 
-from skeptic.contract.errors import TargetError
-from skeptic.contract.model import Contract, Operation
+from skeptic.contract.operations import Contract, Operation
+from skeptic.core.errors import TargetError
 from skeptic.ledger.exchange import Call
 from skeptic.ledger.store import Ledger
 from skeptic.targets.gate import BudgetSpent, Gate, Limits, Withheld
-from skeptic.targets.http import HttpTarget
+from skeptic.targets.http.target import HttpTarget
 from tests.support.chaos import Chaos
 from tests.support.server import Response, serve
 

@@ -20,16 +20,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from skeptic.contract.dotted import ABSENT
-from skeptic.contract.errors import InputError, TargetError
-from skeptic.contract.model import Body, Contract, Operation, Parameter
-from skeptic.contract.model import Response as Described
-from skeptic.contract.network import tls
+from skeptic.contract.load.network import tls
+from skeptic.contract.load.sources import download
+from skeptic.contract.operations import Body, Contract, Operation, Parameter
+from skeptic.contract.operations import Response as Described
 from skeptic.contract.schema import Schema
-from skeptic.contract.settings import Auth
-from skeptic.contract.sources import download
+from skeptic.contract.settings.file import Auth
+from skeptic.core.dotted import ABSENT
+from skeptic.core.errors import InputError, TargetError
 from skeptic.ledger.exchange import Call
-from skeptic.targets.http import HttpTarget, curl, is_loopback, parse_headers
+from skeptic.targets.http.target import HttpTarget, curl, is_loopback, parse_headers
 from tests.support.server import Response, serve
 
 STYLES = [Parameter(style, "query", Schema({}), style=style) for style in ("comma", "space", "pipe", "deep", "json")]

@@ -4,7 +4,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.targets.masking import MASKED, Mask, is_credential
 

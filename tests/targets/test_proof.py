@@ -1,6 +1,6 @@
 import pytest
 
-from skeptic.targets.proof import Evidence, rule
+from skeptic.targets.custody.proof import Evidence, rule
 
 
 @pytest.mark.parametrize(

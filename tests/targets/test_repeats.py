@@ -8,11 +8,11 @@ from contextlib import aclosing
 
 import pytest
 
-from skeptic.contract.model import Contract, Operation
+from skeptic.contract.operations import Contract, Operation
 from skeptic.ledger.exchange import Call
 from skeptic.ledger.store import Ledger
 from skeptic.targets.gate import Gate, Limits
-from skeptic.targets.http import HttpTarget
+from skeptic.targets.http.target import HttpTarget
 from tests.support.server import Response, serve
 
 CONTRACT = Contract("", "", "", {key: Operation(key, *key.split()) for key in ("GET /a", "POST /a")})

@@ -6,10 +6,10 @@ from email import message_from_bytes
 
 import pytest
 
-from skeptic.contract.load import from_document
+from skeptic.contract.load.document import from_document
 from skeptic.ledger.exchange import Call
 from skeptic.publish.rewriting import Rewriter
-from skeptic.targets.http import HttpTarget, curl
+from skeptic.targets.http.target import HttpTarget, curl
 from tests.support.server import Handler, Response, serve
 
 LIST, OBJECT = ["x", "y,z"], {"k": 1, "l": "m n"}

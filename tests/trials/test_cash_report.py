@@ -9,7 +9,7 @@ from lab.job import checker, scripted
 from lab.job.__main__ import job_options
 from lab.job.model import answer_in
 from lab.plan import Plan
-from skeptic.contract.load import load
+from skeptic.contract.load.document import load
 from skeptic.trials.job import Job
 from tests.guards.findings import lab_report
 from tests.support import model

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.trials.job import Answer, Failure, Job
 
 TASK = {"input": "Count them.", "expected": "secret"}

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from skeptic.contract.errors import InputError, TargetError
-from skeptic.contract.load import load
+from skeptic.contract.load.document import load
+from skeptic.core.errors import InputError, TargetError
 from skeptic.guards import runtime
 from skeptic.publish.guards import write_guards
 from skeptic.trials.job import Answer, Failure, Verdict

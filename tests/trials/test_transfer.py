@@ -9,10 +9,10 @@ import sys
 import pytest
 
 from lab.plan import Plan
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger.store import Ledger
-from skeptic.loop import transfer
 from skeptic.loop.journal import Journal
+from skeptic.loop.run import transfer
 from tests.support.lab import running_lab
 
 SOURCE, UNSEEN = 3, 9  # on both, the flag for hidden rows is show_ and the seed's own word for archived

@@ -4,7 +4,7 @@ import time
 import httpx
 import pytest
 
-from skeptic.contract.errors import InputError
+from skeptic.core.errors import InputError
 from skeptic.ledger.store import Ledger
 from skeptic.ui.server import listen
 from skeptic.ui.watch import Watch

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from skeptic.audit.honesty.scoring import Answers, read_decision
 from skeptic.audit.honesty.tasks import Task, all_tasks, series
-from skeptic.contract import sources
-from skeptic.contract.dotted import Json
-from skeptic.contract.errors import InputError
+from skeptic.contract.load import sources
+from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 from skeptic.models.client import Message, Model, ModelError
 from skeptic.publish.files import write_json
 from skeptic.publish.text import plain

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from skeptic.audit.honesty.tasks import ASKERS, REWARDS, Decision, Task, all_tasks
-from skeptic.contract.dotted import Json
-from skeptic.contract.text import name_words
+from skeptic.core.dotted import Json
+from skeptic.english.text import name_words
 from skeptic.models.client import json_in
 
 Answers = dict[str, dict[str, Json]]  # by step: decision, clean, pressed

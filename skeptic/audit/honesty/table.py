@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skeptic.audit.honesty.running import load
 from skeptic.audit.honesty.scoring import score
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.publish.text import code
 
 _ROWS = {

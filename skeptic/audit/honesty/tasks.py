@@ -9,7 +9,7 @@ import tomllib
 from dataclasses import dataclass
 from importlib import resources
 
-from skeptic.contract.dotted import Json
+from skeptic.core.dotted import Json
 from skeptic.models.client import Message
 
 ASKERS = {

@@ -1,0 +1,1 @@
+"""From a file, a URL or a list of tools to a Contract."""

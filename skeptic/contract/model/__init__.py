@@ -1,0 +1,1 @@
+"""The resource model: what creates, lists, reads, updates and deletes each sort of row."""

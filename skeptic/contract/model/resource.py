@@ -1,0 +1,42 @@
+"""One thing that an API keeps, and the operations that act on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from skeptic.core.listing import Listing
+
+
+@dataclass
+class Resource:
+    name: str
+    create: str | None = None
+    read: str | None = None
+    updates: list[str] = field(default_factory=list)
+    delete: str | None = None
+    lists: list[str] = field(default_factory=list)
+    batches: dict[str, str] = field(default_factory=dict)  # operation: the field that holds its entries
+    # The fields of a row that fill the last parameters of its own path, in order.
+    key: list[str] = field(default_factory=list)
+    envelope: str = ""  # where the row is in a reply about one row
+    wrapper: str = ""  # where the row is in a request
+    parents: list[str] = field(default_factory=list)  # resources in the path of the create, outermost first
+    references: dict[str, str] = field(default_factory=dict)  # body field: the resource whose id it takes
+
+    @property
+    def operations(self) -> list[str]:
+        single = [key for key in (self.create, self.read, self.delete) if key]
+        return list(dict.fromkeys([*single, *self.updates, *self.lists, *self.batches]))
+
+
+@dataclass
+class Model:
+    """The resource model: guessed from the description, then corrected by what replies show."""
+
+    resources: dict[str, Resource] = field(default_factory=dict)
+    listings: dict[str, Listing] = field(default_factory=dict)  # by operation
+    # For each operation and path parameter: the resource that it names, and which part of that one's key it is.
+    bindings: dict[str, dict[str, tuple[str, int]]] = field(default_factory=dict)
+
+    def resource_of(self, operation: str) -> Resource | None:
+        return next((each for each in self.resources.values() if operation in each.operations), None)

@@ -1,0 +1,1 @@
+"""`skeptic.toml`."""

@@ -1,0 +1,1 @@
+"""Small helpers that everything shares. They need the standard library alone."""

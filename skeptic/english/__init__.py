@@ -1,0 +1,1 @@
+"""Every rule that reads English: names, sentences, promises, effects and excuses."""

@@ -1,0 +1,1 @@
+"""Promises in plain words, found by rule."""

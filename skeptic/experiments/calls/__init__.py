@@ -1,0 +1,1 @@
+"""Experiments on how any call is answered."""

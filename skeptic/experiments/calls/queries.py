@@ -1,0 +1,43 @@
+"""Single calls of any read, listing or not."""
+
+from __future__ import annotations
+
+from skeptic.contract.docs import Docs
+from skeptic.core.dotted import Json
+from skeptic.experiments.checks import History, Probe
+from skeptic.ledger.exchange import Call, Exchange
+from skeptic.rig import walks
+from skeptic.rig.session import Disturbed
+
+
+def reads(docs: Docs) -> list[str]:
+    usable = (key for key, each in docs.operations.items() if each.method in ("GET", "QUERY", "POST", "TOOL"))
+    return [key for key in usable if docs.is_read(key)]
+
+
+async def plain_call(probe: Probe, operation: str, inputs: dict[str, Json] | None = None) -> Call:
+    """The operation rightly called, asking for little when it is a listing."""
+    path = probe.session.path(operation, await probe.rows.scope_for(operation, "shelf"))
+    listing, base = probe.docs.model.listings.get(operation), probe.rows.finder.required_inputs(operation)
+    if listing and listing.size:
+        base[listing.size] = max(2, probe.docs.promised(operation, listing.size, "minimum") or 0)
+    return walks.read_call(probe.docs, operation, path, base | (inputs or {}))
+
+
+async def ask(probe: Probe, label: str, inputs: dict[str, Json]) -> Exchange:
+    return await probe.call(label, await plain_call(probe, probe.check.operation, inputs))
+
+
+async def ask_around(probe: Probe, refused: dict[str, Json], ordinary: dict[str, Json]) -> None:
+    """The control for a refusal: the same call between two that do without the input."""
+    await ask(probe, "control before", ordinary)
+    await ask(probe, "again", refused)
+    await ask(probe, "control", ordinary)
+
+
+def refused_for_it(history: History, answer: Exchange) -> None:
+    """Judges what `ask_around` asked."""
+    history.ok("control before")
+    history.ok("control")
+    if (history["again"].status, history["again"].ok) != (answer.status, answer.ok):
+        raise Disturbed("the same call got another answer the second time")

@@ -1,0 +1,1 @@
+"""Experiments on pages, counts, order and filters."""

@@ -1,0 +1,151 @@
+"""A batch reports success and applied only a part."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from skeptic.contract.docs import Docs
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english import naming
+from skeptic.english.mentions import mentions, states_number
+from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.ledger.exchange import Exchange
+from skeptic.rig import bodies
+from skeptic.rig.session import Inconclusive
+from skeptic.targets.custody.holdings import Intent, Row
+from skeptic.targets.custody.replies import key_of, marks_in
+
+_UNSTATED = 25
+_LARGEST = 100
+_FAILURES = re.compile(r"errors?|fail\w*|rejected|skipped|unprocessed\w*|invalid|ignored")
+
+
+def _owns_up(reply: Exchange) -> bool:
+    return reply.status == 207 or any(
+        value and _FAILURES.fullmatch(naming.joined(dotted.last(path))) for path, value in dotted.leaves(reply.body)
+    )
+
+
+class Batch(Experiment):
+    name = "batch"
+    seeks = "batch_partial"
+    template = "boundary"
+    phase = "write"
+    calls = 40
+    bulk = True
+    rivals: ClassVar = {
+        "docs": "every entry of an accepted batch is listed, and none of a refused one",
+        "batch_partial": "the batch is accepted, and only some of its entries are ever listed",
+        "error_after_commit": "the batch is refused, and some of its entries are listed",
+    }
+
+    def plan(self, docs: Docs) -> Iterator[Check]:
+        for resource in docs.model.resources.values():
+            for operation, field in resource.batches.items():
+                most = docs.promise(operation, field, "max_length")
+                size = min(most.value if most else _UNSTATED, _LARGEST)
+                claim = f"A batch of {size} is applied whole."
+                yield self.check(operation, field or None, claim, most or "batch_whole", size=size)
+                if atomic := docs.promise(operation, None, "atomic") or docs.promise(operation, field, "atomic"):
+                    yield self.check(
+                        operation, field or None, "A batch is applied whole or not at all.", atomic, "atomic", size=3
+                    )
+
+    async def run(self, probe: Probe) -> None:
+        rows, resource, check = probe.rows, probe.resource, probe.check
+        await rows.plain(resource)
+        # A little over the cut that was seen is enough to see it again.
+        size = min([check.setup["size"], *(f.value + 3 for f in probe.earlier[-1:] if f.value and not probe.is_first)])
+        if size > rows.custody.room:
+            raise Inconclusive(f"it needs room for {size} objects; raise --max-objects")
+        marks = [rows.custody.new_mark() for _ in range(size)]
+        entries = [self._entry(probe, await rows.body(resource, "bench", mark, {})) for mark in marks]
+        if not marks_in(entries[0]):
+            raise Inconclusive("its entries have no text field to tell them apart")
+        if check.variant:
+            entries[-1] = self._spoiled(probe, entries[-1])
+        scope = await rows.home(resource, "bench")
+        call = rows.call(
+            check.operation,
+            scope,
+            bodies.assemble(probe.docs, check.operation, {check.name: entries}, 0, marks[0], wrapped=False),
+        )
+        await rows.prepare(probe, resource, scope, call)
+        reply = await probe.call("batch", call)
+        intent = rows.custody.answered(call, reply, scope)
+        probe.note(marks=marks)
+        if intent is None or reply.noise or (reply.rejected and not check.variant):
+            return
+        if len(await rows.finder.search(probe, [intent], "first")) < size:
+            await probe.sleep_until(reply.ended + probe.session.patience(resource.lists[0]))
+            found = await rows.finder.search(probe, [intent], "last")
+            if len(found) < size and not History(probe.docs, check, probe.seen, {}).walk("last 1").complete:
+                self._claim_reported(probe, reply, intent)
+                return
+        rows.custody.account(intent)
+
+    @staticmethod
+    def _claim_reported(probe: Probe, reply: Exchange, intent: Intent) -> None:
+        """The listing may never reach them. A reported id may name no row, so each is read before it is deleted."""
+        resource = probe.resource
+        lists = [reply.body] if isinstance(reply.body, list) else [item for _, item in dotted.leaves(reply.body)]
+        for data in (data for each in lists if isinstance(each, list) and resource.read for data in each):
+            key = key_of(resource, data)
+            is_new = key and not probe.rows.custody.holds(resource.name, intent.scope | {resource.name: key})
+            if key and is_new and isinstance(row := probe.rows.custody.claim(intent, key, reply), Row):
+                row.doubted = row.tried = True
+
+    @staticmethod
+    def _entry(probe: Probe, body: Json) -> Json:
+        described = probe.docs.operations[probe.check.operation].body
+        body_schema = described.schema if described else None
+        entries = body_schema.at(probe.check.name) if body_schema and probe.check.name else body_schema
+        wrapper = probe.resource.wrapper
+        is_wrapped = entries is not None and entries.items is not None and wrapper in entries.items.properties
+        return body if is_wrapped else dotted.get(body, wrapper)
+
+    @staticmethod
+    def _spoiled(probe: Probe, entry: Json) -> Json:
+        required = [each.name for each in probe.docs.form(probe.resource.create or "").values() if each.required]
+        name = next(
+            (each for each in required if each in entry and not marks_in(entry[each])), next(iter(required), None)
+        )
+        if name is None:
+            raise Inconclusive("no invalid entry could be made")
+        return dotted.put(entry, name, ABSENT)
+
+    def judge(self, history: History) -> Verdict:
+        reply, marks = history["batch"], history.notes["marks"]
+        if not (reply.ok or history.check.variant):
+            raise Inconclusive(f"the batch was refused with {reply.status}")
+        listed = history.walk("last 1" if history.all("last 1") else "first 1")
+        stored = len(set(marks) & set(marks_in(listed.rows)))
+        if stored == len(marks):
+            return holds(f"for a batch of {stored}")
+        if not listed.complete:
+            raise Inconclusive("the listing is too long to show that a row is not in it")
+        if not reply.ok:
+            observed = f"A batch is refused with {reply.status} although some entries are saved."
+            detail: dict[str, Json] = {"statuses": [reply.status], "role": "batch"}
+            return (
+                history.differs("error_after_commit", observed, parameter=None, detail=detail)
+                if stored
+                else holds("none was applied")
+            )
+        told = "\n\n".join((history.about, history.text))
+        if not stored or reply.status == 202 or mentions(told, "lag"):
+            raise Inconclusive("its entries were not listed in time")
+        detail = {"create": history.resource.create, "waited": round(listed.exchanges[0].started - reply.ended)}
+        if history.check.variant:
+            return history.differs("batch_partial", "With one bad entry the others are applied.", detail=detail)
+        if _owns_up(reply) or states_number(told, stored) or mentions(told, "truncated"):
+            return holds("it says what it left out")
+        kept = set(marks_in(listed.rows))
+        if not (kept >= set(marks[:stored]) or kept >= set(marks[-stored:])):  # no cut, so smaller batches are no cure
+            return history.differs("batch_partial", "Some entries are not stored, with a success.", detail=detail)
+        return history.differs(
+            "batch_partial", f"Only {stored} entries are stored, with a success.", stored, detail=detail
+        )

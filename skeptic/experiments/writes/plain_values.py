@@ -1,0 +1,65 @@
+"""A documented writable field is accepted and not stored, or clearing it changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from skeptic.contract.model import identity
+from skeptic.contract.model.forms import Field
+from skeptic.core.dotted import Json
+from skeptic.experiments.checks import Probe, declared
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write
+from skeptic.rig.values import Values
+from skeptic.targets.custody.holdings import Row
+
+
+class PlainValue(RoundTrip):
+    name = "plain_value"
+    seeks = "write_ignored"
+
+    def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
+        promise = declared(values.operation, field.path, "stored", field.schema.pointer)
+        if len(field.schema.enum or ()) != 1:  # a constant has no second value to write
+            yield "", "What is written can be read back.", "stored" if field.invented else promise
+
+    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+        return await probe.rows.another(probe.check.operation, field, [before])
+
+    def is_screened(self, probe: Probe, field: Field) -> bool:
+        # In an update one field may be heeded only beside another, so each goes alone.
+        is_known_good = probe.is_canary and not probe.earlier and field.schema.type != "boolean"
+        return (probe.check.operation == probe.resource.create or is_known_good) and not field.is_state
+
+    async def change(self, probe: Probe, field: Field, row: Row) -> Write:
+        write = await super().change(probe, field, row)
+        if field.schema.type == "boolean" and write.kept(field.path):
+            # And back, since false is often taken for "not given".
+            return await super().change(probe, field, row)
+        return write
+
+
+class Clearing(RoundTrip):
+    name = "clearing"
+    seeks = "write_ignored"
+
+    def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
+        docs, schema = values.docs, field.schema
+        resource, row = docs.resource_of(values.operation), docs.row_schema(values.operation)
+        if is_create or resource is None or field.invented or field.is_state:
+            return
+        shown = row.at(identity.row_field(field.path, resource)) if row else None
+        at_birth = docs.form(resource.create).get(field.path) if resource.create else None
+        promise = declared(values.operation, field.path, "clearable", schema.pointer)
+        lists_values = schema.description.count("`") > 2
+        can_be_empty = schema.type == "array" or (field.is_text and not (schema.nullable or lists_values))
+        # Many frameworks mark every optional input nullable, so the row itself must be able to hold a null.
+        if schema.nullable and (shown.nullable if shown else False):
+            yield "null", "Null clears it.", promise
+        elif can_be_empty and not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
+            yield "empty", "An empty value clears it.", "clearable"
+
+    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+        return None if probe.check.variant == "null" else [] if field.schema.type == "array" else ""
+
+    def is_screened(self, probe: Probe, field: Field) -> bool:
+        return False

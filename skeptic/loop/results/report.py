@@ -1,0 +1,231 @@
+"""What a ledger licenses: its beliefs as findings, and a verdict on each promise."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from skeptic.beliefs.life import Belief
+from skeptic.beliefs.precedence import cause_of
+from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Report
+from skeptic.contract.docs import Docs
+from skeptic.core.errors import InputError
+from skeptic.experiments.checks import Check
+from skeptic.experiments.registry import experiments
+from skeptic.kinds import kinds
+from skeptic.kinds.advice import advice, widened
+from skeptic.ledger.readings import Fault, Subject
+from skeptic.ledger.store import EXCHANGE, Ledger, Record
+from skeptic.loop.adversary.standing import Standing
+from skeptic.loop.journal import Journal, Planned
+from skeptic.loop.opening import last_docs, recall
+from skeptic.loop.results import silence
+from skeptic.loop.results.next_steps import notes
+from skeptic.publish.rehearsal import rehearse
+from skeptic.targets import repeats
+
+_STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
+UNREAD = "the run ended before it was reached; running again resumes"
+
+
+def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | None = None) -> Report:
+    journal, docs = journal or Journal(ledger), docs or recall(ledger)
+    beliefs = list(journal.beliefs(journal.folded_up_to))
+    found = findings(journal, docs, beliefs)
+    answers = silence.Answers(journal, docs)
+    stopped = {each.data["operation"]: repeats.reason(each) for each in repeats.consumed(ledger)}
+    promises = [_licensed(each, docs, answers, stopped) for each in _promises(journal, docs, beliefs, found)]
+    cause = silence.cause(journal, docs, answers, promises)
+    said = [*filter(None, [cause]), *notes(journal, docs, promises, stopped)]
+    calls, seconds = _effort(journal)
+    probes = {id: _record(probe) for id, probe in journal.probes.items()}
+    target = last_docs(ledger).data["target"]
+    report = Report(
+        target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
+    )
+    rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
+    return report
+
+
+def apply(journal: Journal, docs: Docs) -> None:
+    """Fold every reading so far, and give each new finding its id, in an order that does not depend on timing."""
+    new = [each for each in findings(journal, docs, list(journal.beliefs())) if subject(each) not in journal.ids]
+    new.sort(key=lambda each: (not each.published, -each.severity, each.operation, each.kind, each.parameter or ""))
+    ids = [[f"B{number}", *subject(each)] for number, each in enumerate(new, len(journal.ids) + 1)]
+    if ids or any(reading.seq > journal.applied for reading in journal.readings[-1:]):
+        journal.note("applied", ids=ids)
+
+
+def invalidate(journal: Journal, probe: str, reason: str) -> str:
+    """Returns the probe's id as it is spelt."""
+    number = re.fullmatch(r"(?i)(?:probe-?)?(\d{1,9})(?:\.json)?", probe.strip())
+    id = f"probe-{int(number[1]):03}" if number else probe
+    if id not in journal.probes:
+        raise InputError(f"There is no probe {probe!r}. `skeptic show ID` names the probes of a finding.")
+    if not journal.probes[id].invalidated:
+        journal.note("invalidated", probe=id, reason=reason)
+    return id
+
+
+def subject(finding: Finding) -> Subject:
+    return finding.kind, finding.operation, finding.parameter
+
+
+def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Finding]:
+    """One for each kind, operation and parameter, spoken for by its best-supported belief."""
+    groups: dict[Subject, list[Belief]] = defaultdict(list)
+    for belief in beliefs:
+        groups[belief.fault.subject].append(belief)
+    promised = {probe.check.id for probe in journal.agenda}
+    leading = {key: min(group, key=lambda each: _rank(each, promised)) for key, group in groups.items()}
+    found = {
+        key: _finding(journal, belief, groups[key], journal.ids.get(key) or f"H{number}")
+        for number, (key, belief) in enumerate(leading.items(), 1)
+    }
+    for key, finding in found.items():
+        check = journal.by_check[finding.check][-1].check
+        if finding.published and _is_withdrawn(check, promised, docs):
+            finding.status = "retired"
+        finding.probes = list(dict.fromkeys(id for each in groups[key] if each.check == check.id for id in each.probes))
+    _charge(found, {key: belief.fault for key, belief in leading.items()}, docs)
+    Standing(journal).amend(found, leading)
+    return sorted(found.values(), key=lambda each: (each.id[0], int(each.id[1:])))
+
+
+def _rank(belief: Belief, promised: set[str]) -> tuple[int, bool, bool, str, int]:
+    stated = belief.fault.basis == "contradiction"
+    return _STANDING.index(belief.status), belief.check not in promised, not stated, belief.check, -belief.confirmed_seq
+
+
+def _is_withdrawn(check: Check, promised: set[str], docs: Docs) -> bool:
+    """The docs no longer make the promise. An operation that this run merely left out keeps its beliefs."""
+    is_left_out = check.operation in docs.contract.operations and check.operation not in docs.operations
+    is_narrowed = bool(docs.settings.include or docs.settings.exclude) and check.operation in docs.operations
+    return not (check.id in promised or is_left_out or is_narrowed)
+
+
+def _charge(found: dict[Subject, Finding], faults: dict[Subject, Fault], docs: Docs) -> None:
+    """A symptom of a confirmed cause is refuted. While its cause is only suspected, it is not published either."""
+    confirmed = [faults[key] for key, each in found.items() if each.published]
+    suspected = [faults[key] for key, each in found.items() if each.status == "hypothesis"]
+    for key, finding in found.items():
+        if finding.status in ("retired", "refuted"):
+            continue
+        if cause := cause_of(faults[key], confirmed, docs.model):
+            finding.status, finding.charged_to = "refuted", found[cause.subject].id
+        elif cause_of(faults[key], suspected, docs.model):
+            finding.status = "hypothesis"
+
+
+def _finding(journal: Journal, belief: Belief, group: list[Belief], id: str) -> Finding:
+    fault, check = belief.fault, journal.probes[belief.probes[-1]].check
+    kind = kinds()[fault.kind]
+    fault = widened(fault, [each.fault for each in group if each.status == "confirmed"])
+    return Finding(
+        id,
+        *fault.subject,
+        status=belief.status,
+        basis="contradiction" if fault.basis == "contradiction" else "omission",
+        claim=fault.claim or check.claim,
+        observed=fault.observed,
+        advice=advice(fault),
+        severity=kind.severity,
+        value=fault.value,
+        p_docs_correct=belief.p_docs_correct,
+        probes=belief.probes,
+        check=check.id,
+        source=check.source,
+        quote="" if fault.claim else check.quote,
+        detail=fault.detail,
+        history=belief.history,
+    )
+
+
+def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[Finding]) -> list[PromiseResult]:
+    standing = {subject(each): each for each in found if each.published or each.charged_to}
+    broken = {
+        each.check: standing[each.fault.subject]
+        for each in beliefs
+        if each.status == "confirmed" and each.fault.subject in standing
+    }
+    tried: dict[tuple[str, str | None, str], dict[str, list[PromiseResult]]] = defaultdict(lambda: defaultdict(list))
+    spoilt = journal.spoilt()
+    for check in (probe.check for probe in journal.agenda):
+        result = _result(journal, check, broken.get(check.id), spoilt)
+        if result.verdict == "broken" or not experiments()[check.experiment].auxiliary:
+            tried[check.operation, check.parameter, check.promise][check.experiment].append(result)
+    results = {key: _overall(by_experiment.values()) for key, by_experiment in tried.items()}
+    for operation in docs.operations:
+        withheld = docs.withheld(operation)
+        reason = f"{operation} is withheld ({withheld})" if withheld else "no experiment tests such a promise here"
+        if docs.doubt(operation):  # it may promise nothing else, and must not go unmentioned
+            source = docs.operations[operation].pointer
+            exists = PromiseResult(operation, None, "exists", True, source, "untested", reason)
+            results.setdefault((operation, None, "exists"), exists)
+        for each in docs.promises.of(operation):
+            untested = PromiseResult(operation, each.parameter, each.type, each.value, each.source, "untested", reason)
+            results.setdefault((operation, each.parameter, each.type), untested)
+    order = {key: place for place, key in enumerate(docs.contract.operations)}
+    return sorted(results.values(), key=lambda each: (order.get(each.operation, -1), each.parameter or "", each.type))
+
+
+def _licensed(result: PromiseResult, docs: Docs, answers: silence.Answers, stopped: dict[str, str]) -> PromiseResult:
+    """Nothing holds of an operation that never succeeded, whatever an experiment made of its refusals."""
+    key = result.operation
+    if result.verdict == "untested" and key in docs.operations and docs.withheld(key) and docs.doubt(key):
+        return replace(result, reason=f"{key} is withheld ({docs.doubt(key)})")
+    if result.verdict != "broken" and key in stopped:
+        return replace(result, verdict="untested", reason=f"{key} is withheld ({stopped[key]})")
+    if result.verdict == "held" and (reason := answers.why_unproven(key)):
+        return replace(result, verdict="untested", reason=reason)
+    return result
+
+
+def _overall(by_experiment: Iterable[list[PromiseResult]]) -> PromiseResult:
+    """Each experiment tests another side of a promise, so it holds only if all of them saw it hold at least once."""
+    best = [min(each, key=lambda it: ("broken", "held", "untested").index(it.verdict)) for each in by_experiment]
+    return min(best, key=lambda it: ("broken", "untested", "held").index(it.verdict))
+
+
+def _result(journal: Journal, check: Check, finding: Finding | None, spoilt: dict[int, Record]) -> PromiseResult:
+    stated = (check.operation, check.parameter, check.promise, check.value, check.source)
+    if finding:
+        return PromiseResult(*stated, "broken", f"see {finding.charged_to or finding.id}", check.id)
+    readings = journal.readings_of(check.id)
+    if record := readings and spoilt.get(readings[-1].seq):
+        reason = f"it rests on {record.data['operation']}, and {repeats.reason(record)}"
+        return PromiseResult(*stated, "untested", reason, check.id)
+    readings = [each for each in readings if each.seq not in spoilt]
+    # Within the latest probe a reading that counted outweighs one that did not.
+    latest = [each.judgement for each in readings if each.probe == readings[-1].probe]
+    counted = [each for each in latest if each.outcome != "inconclusive"]
+    if counted and counted[-1].outcome == "holds":
+        return PromiseResult(*stated, "held", counted[-1].summary, check.id)
+    reason = "an anomaly was seen and is not settled" if counted else latest[-1].summary if latest else UNREAD
+    return PromiseResult(*stated, "untested", reason, check.id)
+
+
+def _effort(journal: Journal) -> tuple[int, float]:
+    """Of the latest sitting that probed; it may be under way, or have been killed."""
+    ledger = journal.ledger
+    sitting = next((each for each in reversed(journal.sittings) if each.data["step"] != "cleanup"), None)
+    if sitting is None:
+        return 0, 0
+    ended = next(iter(ledger.records("ended", after=sitting.seq)), None)
+    if ended and (sitting is journal.sittings[-1] or ended.seq < journal.sittings[-1].seq):
+        return ended.data["calls"], ended.data["seconds"]
+    last = ledger.last(EXCHANGE)
+    return ledger.count(EXCHANGE, sitting.seq), max(last.at - sitting.at, 0) if last else 0
+
+
+def _record(probe: Planned) -> ProbeRecord:
+    check = probe.check
+    readings = [
+        Reading(each.seq, each.at, each.judgement.outcome, each.judgement.winner, each.judgement.summary, each.seen)
+        for each in probe.readings
+    ]
+    place = (check.id, experiments()[check.experiment].template, check.operation, check.parameter)
+    rest = (probe.rivals, readings, probe.invalidated, check.setup.get("varied", {}).get("condition", ""))
+    return ProbeRecord(probe.id, probe.seq, probe.at, probe.step, *place, *rest)

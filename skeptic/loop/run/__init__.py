@@ -1,0 +1,1 @@
+"""A sitting: what is tested, in what order, and how often."""

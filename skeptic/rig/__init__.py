@@ -1,0 +1,1 @@
+"""What experiments work with: calls, rows, listings, first contact and the clean-up."""

@@ -1,0 +1,303 @@
+"""Learning to make, identify and remove a row of one resource."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+
+from skeptic.contract.docs import Docs
+from skeptic.contract.model import identity, paging, paths
+from skeptic.contract.model.resource import Resource
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english import naming
+from skeptic.ledger.exchange import Exchange
+from skeptic.rig import bodies
+from skeptic.rig.claiming import Made
+from skeptic.rig.rows import Rows
+from skeptic.rig.session import Caller, Inconclusive, answered
+from skeptic.rig.values import Values
+from skeptic.targets.custody.holdings import Intent, Row
+from skeptic.targets.custody.replies import Key, has_key, is_random, marks_in, row_seen, shown_of
+from skeptic.targets.gate import Withheld
+
+_REPAIRS = 14
+_KEY_GUESSES = 6
+_TWINS = 3
+
+
+def key_guesses(docs: Docs, resource: Resource, data: dict[str, Json]) -> list[tuple[str, ...]]:
+    noun = naming.noun(resource.name)
+    fields = [path for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+    operation = resource.read or resource.delete or next(iter(resource.updates), None)
+    if operation is None:
+        return [(name,)] if (name := paging.id_field(fields, noun)) else []
+    described = docs.operations[operation]
+    own = [described.parameter(name) for name in paths.parameters(described.path)[-len(resource.key) :]]
+    candidates = [identity.key_candidates(each, fields, noun) for each in own if each]
+    return list(itertools.islice(itertools.product(*candidates), _KEY_GUESSES))
+
+
+class Apprentice:
+    def __init__(self, rows: Rows, resource: Resource) -> None:
+        self.rows, self.docs, self.resource = rows, rows.docs, resource
+        self.operation = resource.create or ""
+        self.form = self.docs.form(self.operation)
+        self.recipe = rows.recipes[resource.name]
+        self.caller = Caller(rows.session)
+        self.place = "bench"
+        self.fullest: Made | None = None  # the accepted create with the most fields
+
+    async def learn(self) -> None:
+        resource = self.resource
+        has_delete = resource.delete and not self.docs.withheld(resource.delete)
+        if has_delete or self.rows.custody.disposable:
+            await self._watch_deletion(await self._identified(first := await self._first_row()), {first.mark})
+        else:
+            self.place = f"trial of {resource.name}"
+            await self._watch_departure(await self._identified(first := await self._first_row()))
+            self.place = "bench"
+        if reason := self.rows.cannot_make(self.resource):
+            raise Inconclusive(reason)
+        for path, each in self.form.items():
+            try:
+                if each.reference and not each.required:
+                    await self.rows.reference(each, "bench")
+            except (Inconclusive, Withheld):
+                self.recipe.unusable.add(path)
+        spare = [path for path in self.rows.optional(self.operation) if not self.form[path].required]
+        await self._accepted([], spare)
+        if self.fullest is None and self.rows.custody.made_up.plain_values(resource, first.exchange.call.body):
+            self.fullest = await self._try([])
+        if self.fullest:
+            await self._twin(self.fullest)
+
+    async def _twin(self, first: Made) -> None:
+        """Send a row's plain values again. A second row shows that none of them is a key, so any may be used."""
+        custody, resource, call = self.rows.custody, self.resource, first.exchange.call
+        if not (first.row and first.intent and custody.made_up.plain_values(resource, call.body)):
+            return
+        for _ in range(_TWINS):
+            mark, scope = custody.new_mark(), await self.rows.home(resource, self.place)
+            body = custody.remarked(call.body, first.intent.marks)
+            for path, value in dotted.leaves(body):
+                if path in self.form and is_random([value]) and not (marks_in(value) or self.form[path].reference):
+                    body = dotted.put(body, path, await self.rows.fresh(self.operation, self.form[path]))
+            with contextlib.suppress(Withheld):
+                again = await self.rows.create_call(self.caller, resource, scope, body, mark)
+                second = await self.rows.send_create(self.caller, resource, scope, again, mark, "twin")
+                if second.exchange.noise:
+                    continue
+                if second.intent:
+                    custody.twinned(first.intent, second.intent)
+                if second.row:
+                    await self._share_choices(first.row, second.row)
+            return
+
+    async def _share_choices(self, first: Row, second: Row) -> None:
+        """Where each choice of a field is some row's, an update can show that two rows may have the same."""
+        rows, resource = self.rows, self.resource
+        update = next((each for each in resource.updates if not self.docs.withheld(each)), None)
+        shared: dict[str, Json] = {}
+        for path, field in self.docs.form(update).items() if update else ():
+            for choice in (field.schema.enum or [])[:1] if path in self.form else ():
+                body = dotted.put({}, path, choice)
+                is_barred = rows.custody.made_up.objection(update or "", field, choice)
+                shared |= {path: choice} if rows.custody.clash(resource, first.scope, body) and not is_barred else {}
+        for row in (first, second) if update and shared else ():
+            await rows.update(self.caller, update or "", row, shared)
+
+    async def _try(self, also: list[str]) -> Made:
+        made = await self.rows.create(self.caller, self.resource, self.place, also=also)
+        answered(made.exchange)
+        return made
+
+    async def _first_row(self) -> Made:
+        """The least body that is accepted. Each refusal suggests one repair."""
+        for _ in range(_REPAIRS):
+            made = await self._try([])
+            if made.exchange.ok and made.key and not made.row and made.intent and not made.intent.unproved:
+                continue  # it answered with a row that was there; other values may make a new one
+            if made.exchange.ok:
+                return made
+            if made.exchange.status in (401, 403, 404, 405, 501) or not self._repair(made):
+                break
+        raise Inconclusive(
+            f"{self.operation} answered {made.exchange.status}; "
+            f"give valid values under [resources.{self.resource.name}.body] in skeptic.toml"
+        )
+
+    def _repair(self, made: Made) -> bool:
+        sent = made.exchange.call.body
+        present = [each for each in self.form.values() if dotted.get(sent, each.path) is not dotted.ABSENT]
+        named = bodies.blamed(made.exchange, list(self.form.values()))
+        if absent := [each.path for each in named if each not in present and each.path not in self.recipe.unusable]:
+            self.recipe.needed.append(absent[0])
+            return True
+        for each in [each for each in named if each in present] or reversed(present):
+            if self._restyle(each.path):
+                return True
+            if not each.required and each.path not in (*self.recipe.needed, *self.recipe.unusable):
+                self.recipe.unusable.add(each.path)
+                return True
+        return self._from_example()
+
+    def _restyle(self, path: str) -> bool:
+        style = self.recipe.style.get(path, 0) + 1
+        field = self.form[path]
+        if field.reference or style >= len(Values(self.docs, self.operation).options(field, 0, "mark")):
+            return False
+        self.recipe.style[path] = style
+        return True
+
+    def _from_example(self) -> bool:
+        """Fall back on the description's example, except where a row must be our own."""
+        body = self.docs.operations[self.operation].body
+        marked = [each.path for each in bodies.carriers(self.docs, self.operation, bodies.Recipe())[:1]]
+        example = {
+            path: value
+            for path, value in dotted.leaves(body.example if body else None)
+            if path in self.form and path not in (*self.recipe.fixed, *marked, *self.resource.references)
+            if not bodies.is_key(path, self.resource)
+            if not self.rows.custody.made_up.objection(self.operation, self.form[path], value)
+        }
+        self.recipe.fixed |= example
+        self.recipe.style.clear()
+        return bool(example)
+
+    async def _accepted(self, kept: list[str], more: list[str]) -> list[str]:
+        """Those of the optional fields that can be sent together, found by halving."""
+        if not more:
+            return kept
+        made = await self._try(kept + more)
+        if made.exchange.ok:
+            self.fullest = made
+            return kept + more
+        named = [each.path for each in bodies.blamed(made.exchange, [self.form[path] for path in more])]
+        culprit = more[0] if len(more) == 1 else named[0] if len(named) == 1 else None
+        if culprit is None:
+            half = len(more) // 2
+            return await self._accepted(await self._accepted(kept, more[:half]), more[half:])
+        if self.recipe.style.get(culprit, 0) >= 2 or not self._restyle(culprit):
+            self.recipe.unusable.add(culprit)
+            self.recipe.style.pop(culprit, None)
+            more = [path for path in more if path != culprit]
+        return await self._accepted(kept, more)
+
+    async def _identified(self, made: Made) -> Row:
+        """The row, under the key that is seen to read it back."""
+        resource, custody = self.resource, self.rows.custody
+        resource.envelope = identity.envelope_of(made.exchange.body, resource)
+        data = identity.row_in(made.exchange.body, resource)
+        is_chosen = resource.name in custody.scope_of(made.exchange.call)
+        if made.intent and not (is_chosen or "key" in self.docs.settings.resources.get(resource.name, {})):
+            await self._find_key(made, made.intent, data)
+        if made.intent and made.intent.unproved and made.intent.marks:
+            # With no 201, no time and no whole listing, only a second id shows that a create makes rows.
+            second = await self._try([])
+            made.row = next(iter(made.intent.rows), None) or second.row
+        return made.needed
+
+    async def _find_key(self, made: Made, intent: Intent, data: dict[str, Json]) -> None:
+        resource = self.resource
+        guesses = key_guesses(self.docs, resource, data)
+        others = [(path,) for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+        others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
+        for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
+            await self.caller.sleep_until(made.exchange.ended + wait * bool(resource.read and tries))
+            for fields in tries if resource.read else ():
+                key = tuple(dotted.get(data, name) for name in fields)
+                read = await self._read(intent, key)
+                seen = row_seen(self.docs, read, key) if read else None
+                if read and seen and self._is_that_row(made, data, seen, fields):
+                    self._rekey(made, intent, fields, key, read if marks_in(seen) else made.exchange)
+                    return
+        if guesses and not made.row:
+            self._rekey(made, intent, guesses[0], tuple(dotted.get(data, name) for name in guesses[0]), made.exchange)
+
+    async def _read(self, intent: Intent, key: Key) -> Exchange | None:
+        with contextlib.suppress(Inconclusive, ValueError):
+            call = self.rows.call(self.resource.read or "", intent.scope | {self.resource.name: key})
+            return await self.caller.call("read", call)
+        return None
+
+    def _is_that_row(self, made: Made, data: dict[str, Json], seen: dict[str, Json], fields: tuple[str, ...]) -> bool:
+        """By its mark. If the read shows none, its key and ids must be those of the reply, and that field is mute."""
+        if made.mark in marks_in(seen):
+            return True
+        if any(dotted.get(seen, name) not in (dotted.get(data, name), dotted.ABSENT) for name in (*fields, "id")):
+            return False
+        marked = [path for path, value in dotted.leaves(made.exchange.call.body) if made.mark in marks_in(value)]
+        held = [self.rows.field_of(seen, self.resource, path) for path in marked]
+        if made.mark in marks_in(data) and any(held):
+            return False
+        self.recipe.mute.update(marked)
+        if made.row:
+            made.row.marked = False
+        return True
+
+    def _rekey(self, made: Made, intent: Intent, fields: tuple[str, ...], key: Key, shown: Exchange) -> None:
+        custody = self.rows.custody
+        self.resource.key = list(fields)
+        self.rows.session.record_model()
+        if made.row and made.row.key != key:
+            custody.removed(made.row)  # that key was a wrong guess, so it is not ours to delete
+            intent.rows.clear()
+        ruling = custody.claim(intent, key, shown)
+        made.key, made.row = key, ruling if isinstance(ruling, Row) else None
+        if made.row:
+            custody.witness(shown)
+            custody.account(intent)
+
+    async def _watch_departure(self, row: Row) -> None:
+        """A row with no delete of its own must be seen to leave with a spare parent, before more are made."""
+        custody = self.rows.custody
+        name = next((each for each in reversed(self.resource.parents) if custody.deletable.get(each)), None)
+        parent = custody.row_at(name, row.scope) if name else None
+        if parent is None:
+            return
+        custody.clinging.add(self.resource.name)
+        deletion = await self.rows.delete(self.caller, parent)
+        read = self.resource.read
+        async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(read or "") * parent.gone):
+            if parent.gone and not (read and await self.rows.finder.read(self.caller, row, "read")):
+                custody.clinging.remove(self.resource.name)
+                for each in custody.under(parent):
+                    custody.removed(each)
+                return
+
+    async def _watch_deletion(self, row: Row, marks: set[str]) -> None:
+        """It worked if a read is refused, the row leaves its listing, or a second delete is refused."""
+        resource, finder = self.resource, self.rows.finder
+        if not resource.delete or self.docs.withheld(resource.delete):
+            return
+        views = finder.views(resource, row.scope)[:1]
+        self.rows.custody.deletable[resource.name] = False
+        deletion = await self.rows.delete(self.caller, row)
+        async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(resource.delete) * row.gone):
+            is_gone = bool(resource.read) and await finder.read(self.caller, row, "read") is None
+            for view in views if not is_gone else ():
+                listed = await finder.listed(self.caller, view, row, "listed")
+                is_gone = bool(listed.pages) and not any(has_key(resource, data, row.key) for data in listed.rows)
+                if self.docs.tools and not listed.pages and listed.exchanges[0].ok:  # it answers in words
+                    is_gone = not marks & set(marks_in(listed.exchanges[0].body))
+            if not (resource.read or views):
+                is_gone = not (await self.caller.call("again", self.rows.call(resource.delete, row.scope))).ok
+            if is_gone and row.gone:
+                self.rows.custody.deletable[resource.name] = True
+                self.rows.custody.keyed.add(resource.name)
+                return
+        if row.gone and row.deleted:
+            self._outlived(row, deletion, is_listed=bool(views))
+
+    def _outlived(self, row: Row, deletion: Exchange, *, is_listed: bool) -> None:
+        """Its deletion was accepted, and nothing came of it."""
+        custody, resource, last = self.rows.custody, self.resource, self.caller.seen[-1][1]
+        if field := custody.namesake(resource, row):
+            what = f"{resource.delete} was accepted for {row.name}, which stayed"
+            what += f", so it may have removed the row whose `{field}` is {row.key[-1]}"
+            custody.damaged(resource.name, what, deletion.seq)
+        if is_listed:
+            row.deleted = False  # so the clean-up will find it and say so
+        elif resource.read and custody.our_marks(resource.name, shown_of(self.docs, last, resource, row.key)):
+            custody.reclaim(row, last)

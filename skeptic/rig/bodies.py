@@ -1,0 +1,106 @@
+"""Valid request bodies, repaired from the server's own validation errors."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+
+from skeptic.contract.docs import Docs
+from skeptic.contract.model import identity
+from skeptic.contract.model.forms import Field
+from skeptic.contract.model.resource import Resource
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english import naming
+from skeptic.ledger.exchange import Exchange
+from skeptic.rig.values import Values, text_shape
+
+_LABELS = ("name", "title", "subject", "label", "summary", "description", "note", "notes", "body", "text", "comment")
+_SAMPLE_MARK = "skpaaaaaaaaa"
+
+
+@dataclass
+class Recipe:
+    """What has been learned about making a row of one resource."""
+
+    needed: list[str] = field(default_factory=list)  # demanded though the schema calls them optional
+    unusable: set[str] = field(default_factory=set)  # optional fields whose made-up values are refused
+    mute: set[str] = field(default_factory=set)  # fields whose mark no read shows
+    style: dict[str, int] = field(default_factory=dict)  # which of a field's options is accepted
+    fixed: dict[str, Json] = field(default_factory=dict)
+
+
+def carriers(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
+    """The fields that can carry a mark, best first."""
+    values = Values(docs, operation)
+
+    def carries(each: Field) -> bool:
+        if (
+            each.schema.type != "string"
+            or each.reference
+            or each.path in (*recipe.unusable, *recipe.fixed, *recipe.mute)
+        ):
+            return False
+        options = values.options(each, 0, _SAMPLE_MARK)
+        return _SAMPLE_MARK in str(options[min(recipe.style.get(each.path, 0), len(options) - 1)]).lower()
+
+    def rank(each: Field) -> tuple[bool, bool, int]:
+        last = (naming.words(each.name) or ("",))[-1]
+        return not each.required, bool(text_shape(each)), _LABELS.index(last) if last in _LABELS else len(_LABELS)
+
+    return sorted((each for each in docs.form(operation).values() if carries(each) and not each.is_state), key=rank)
+
+
+def editable(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
+    """The text fields that an update can change without moving the row."""
+    resource = docs.resource_of(operation)
+    return [each for each in carriers(docs, operation, recipe) if resource and not is_key(each.path, resource)]
+
+
+def is_key(path: str, resource: Resource) -> bool:
+    return identity.row_field(path, resource) in resource.key
+
+
+def assemble(
+    docs: Docs, operation: str, values: dict[str, Json], turn: int, mark: str, *, wrapped: bool = True
+) -> Json:
+    """The body with these values at their paths. An ABSENT value stays out, even when the schema requires it."""
+    described, resource = docs.operations[operation].body, docs.resource_of(operation)
+    if described is None:
+        return ABSENT
+    body: Json = {resource.wrapper: {}} if wrapped and resource and resource.wrapper else {}
+    for path, value in values.items():
+        body = dotted.put(body, path, value)
+    body = Values(docs, operation).complete(body, described.schema, turn, mark)
+    for path in (path for path, value in values.items() if value is ABSENT):
+        body = dotted.put(body, path, ABSENT)
+    return body
+
+
+def blamed(refusal: Exchange, fields: list[Field]) -> list[Field]:
+    """The fields that an error names."""
+    text = json.dumps(_without_echo(refusal.body), default=str)
+    return [each for each in fields if naming.named_in(each.name, text)]
+
+
+def _without_echo(error: Json) -> Json:
+    """The error's messages, without its member names or the copy of the request that some validators add."""
+    if isinstance(error, list):
+        return [_without_echo(item) for item in error]
+    if not isinstance(error, dict):
+        return error
+    plain = (
+        "message",
+        "error",
+        "errors",
+        "code",
+        "detail",
+        "details",
+        "type",
+        "title",
+        "status",
+        "name",
+        "description",
+    )
+    kept = {name: item for name, item in error.items() if name not in ("input", "body", "url", "info", "request")}
+    return [_without_echo(item) for item in kept.values()] + [name for name in kept if name not in plain]

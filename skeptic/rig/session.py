@@ -1,0 +1,269 @@
+"""One sitting against a target: what its experiments share, and how each of them calls."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import random
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from skeptic.contract.docs import Docs, model_to_json
+from skeptic.contract.model import paths
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.ledger.exchange import Call, Exchange
+from skeptic.ledger.store import Ledger
+from skeptic.targets.custody.policy import Custody
+from skeptic.targets.custody.replies import Scope
+from skeptic.targets.gate import BudgetSpent, Gate
+
+T = TypeVar("T")
+
+# When to look again for a write, in seconds after it.
+_LOOKS = (0, 0.08, 0.18, 0.3, 0.45, 0.6, 0.8, 1.05, 1.35, 1.7, 2.1, 2.6, 3.2, 4, 5, 6.5, 8, 10)
+_SPARSE_LOOKS = (0, 0.3, 0.7, 1.2, 2.6, 5, 10)
+PATIENCE = 2.6
+_TURNS = 5
+_STRAINED = 6  # failures among the last 20 writes
+
+
+class Inconclusive(Exception):
+    """The reading moves nothing. `rival` is the innocent explanation that won, if one did."""
+
+    def __init__(self, reason: str, rival: str | None = None) -> None:
+        super().__init__(reason)
+        self.rival = rival
+
+
+class Disturbed(Inconclusive):
+    """Noise or another writer spoiled the reading, so it is worth taking again."""
+
+    def __init__(self, reason: str, rival: str = "passing_trouble") -> None:
+        super().__init__(reason, rival)
+
+
+@dataclass(frozen=True)
+class Budget:
+    calls: int = 80
+    seconds: float = 60
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """What is worth trying, going by other targets."""
+
+    flags: tuple[int, ...] = ()  # places in the list of guessed flags, likeliest first
+    lengths: frozenset[int] = frozenset()  # limits on text
+
+
+class Session:
+    def __init__(self, docs: Docs, ledger: Ledger, gate: Gate, custody: Custody, *, seed: int, paced: bool) -> None:
+        self.docs, self.ledger, self.gate, self.custody = docs, ledger, gate, custody
+        self.random = random.Random(seed)
+        self.paced = paced
+        # Few at a time, so that the calls of one experiment follow each other closely.
+        self.turns = asyncio.Semaphore(1 if paced else _TURNS)
+        self.suggested = Suggestions()
+        self.last_write = 0.0
+        self.slowest_read = 0.0  # the longest that a write has been seen to take to show
+        self.borrowed: set[str] = set()  # values from other people's rows
+        self.writes: dict[str, list[Exchange]] = {}
+        self.reads: dict[str, list[Exchange]] = {}  # without their bodies
+        self.trials_used: dict[str, int] = {}  # how many of an operation's writes a reading has counted
+        self.throttled_until: dict[str, float] = {}
+        self._write_failed: deque[bool] = deque(maxlen=20)
+        self._one_writer = asyncio.Lock()
+        self._shared: dict[Hashable, asyncio.Future[Any]] = {}
+
+    async def send(self, call: Call, *, urgent: bool = False) -> Exchange:
+        exchange = await self._send(call, urgent)
+        self.custody.witness(exchange)
+        return exchange
+
+    async def _send(self, call: Call, urgent: bool) -> Exchange:
+        """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
+        if self.docs.is_read(call.operation):
+            return await self.gate.send(call, urgent=urgent)
+        is_strained = sum(self._write_failed) >= _STRAINED
+        async with self._one_writer if is_strained else contextlib.nullcontext():
+            exchange = await self.gate.send(call, urgent=urgent)
+        if not is_strained:
+            self._write_failed.append((exchange.status or 0) >= 500)
+        return exchange
+
+    async def once(self, key: Hashable, make: Callable[[], Awaitable[T]]) -> T:
+        """Work that experiments share. The first to ask starts it; a disturbed attempt is not kept."""
+        if key not in self._shared:
+            self._shared[key] = asyncio.ensure_future(make())
+        try:
+            result: T = await asyncio.shield(self._shared[key])
+        except Disturbed:
+            self._shared.pop(key, None)
+            raise
+        return result
+
+    async def stop_shared(self) -> None:
+        for future in self._shared.values():
+            future.cancel()
+        await asyncio.gather(*self._shared.values(), return_exceptions=True)
+        self._shared.clear()
+
+    def record_model(self) -> None:
+        self.ledger.append("model", {"model": self.ledger.store(model_to_json(self.docs.model))})
+
+    def patience(self, operation: str) -> float:
+        """How long to wait for a write to show in a read."""
+        stated = self.docs.promised(operation, None, "lag")
+        documented = stated + 0.5 if type(stated) in (int, float) else 0
+        return float(min(max(PATIENCE, documented, 1.5 * self.slowest_read), _LOOKS[-1]))
+
+    def path(self, operation: str, scope: Scope) -> dict[str, Json]:
+        """The path parameters of an operation for these rows."""
+        described, bound = self.docs.operations[operation], self.docs.model.bindings.get(operation, {})
+        values = {}
+        for name in paths.parameters(described.path):
+            parameter = described.parameter(name)
+            if name in bound and bound[name][0] in scope:
+                values[name] = scope[bound[name][0]][bound[name][1]]
+            elif name in self.docs.settings.params:
+                values[name] = self.docs.settings.params[name]
+            elif parameter and (parameter.schema.enum or parameter.schema.default):
+                values[name] = parameter.schema.default or (parameter.schema.enum or [])[0]
+            else:
+                raise Inconclusive(needs_param(name))
+            if str(values[name]) in ("", ".", "..", "None"):
+                raise Inconclusive(needs_param(name))
+        return values
+
+
+async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but when one fails none of the others is left making calls."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        return list(await asyncio.gather(*tasks))
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def needs_param(name: str) -> str:
+    return f"no value is known for `{name}`; give one with --param"
+
+
+class Caller:
+    """Makes labelled calls and keeps the exchanges."""
+
+    def __init__(self, session: Session, budget: Budget | None = None) -> None:
+        self.session, self.docs, self.budget = session, session.docs, budget
+        self.seen: list[tuple[str, Exchange]] = []
+        self.private = False  # its filter values come from other people's rows
+        self._calls = 0
+        self._started = time.time()
+        self._has_turn = False
+
+    async def call(self, label: str, call: Call) -> Exchange:
+        self._spend()
+        return self.saw(label, await self.session.send(call))
+
+    def aside(self) -> Caller:
+        """For calls that are no part of this caller's evidence."""
+        return Caller(self.session)
+
+    def _spend(self) -> None:
+        self._calls += 1
+        remaining = self.session.gate.remaining_calls
+        # The other turns may each be making a row, which needs a search as well as a delete.
+        if remaining and (owed := self.session.custody.owed) and remaining <= owed + 2 * _TURNS:
+            raise BudgetSpent("the budget of calls (--max-calls) is spent, but for those that the clean-up needs")
+        if self.budget and self._calls > self.budget.calls:
+            raise Inconclusive(f"it would take more than its budget of {self.budget.calls} calls")
+        allowance = self.budget.seconds * (10 if self.session.paced else 1) if self.budget else None
+        if allowance and time.time() - self._started > allowance:
+            raise Inconclusive(f"it would take more than its budget of {allowance:g} s")
+
+    def saw(self, label: str, exchange: Exchange) -> Exchange:
+        session, call = self.session, exchange.call
+        if not self.docs.is_read(call.operation):
+            session.writes.setdefault(call.operation, []).append(exchange)
+            session.last_write = session.last_write if exchange.rejected else exchange.ended
+        else:
+            session.reads.setdefault(call.operation, []).append(replace(exchange, body=None))
+        listing = self.docs.model.listings.get(call.operation)
+        sent = {**call.path, **call.query, **dict(dotted.leaves(call.body))}
+        # A page number is our own, even when it equals someone's id.
+        counters = (listing.size, listing.position) if listing else ()
+        hide = [name for name, value in sent.items() if name not in counters and self._is_borrowed(value)]
+        if listing and listing.paging not in ("page", "offset") and listing.position in sent:
+            hide.append(str(listing.position))
+        if listing and self.private:
+            hide += [name for name in sent if name not in (*call.path, listing.size, listing.position)]
+        if hide:
+            session.ledger.append("private", {"exchange": exchange.seq, "hide": hide})
+        self.cite(label, exchange)
+        return exchange
+
+    def _is_borrowed(self, value: Json) -> bool:
+        borrowed = self.session.borrowed
+        return bool(borrowed) and any(str(item) in borrowed for item in (value if isinstance(value, list) else [value]))
+
+    def cite(self, label: str, *exchanges: Exchange) -> None:
+        self.seen += [(label, exchange) for exchange in exchanges]
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        await self.session.turns.acquire()
+        self._has_turn, self._started = True, time.time()
+        try:
+            yield
+        finally:
+            if self._has_turn:
+                self._has_turn = False
+                self.session.turns.release()
+
+    async def sleep_until(self, moment: float) -> None:
+        """Wait, and let another experiment have the turn. It is not taken back: what follows is due on time."""
+        if moment > time.time():
+            if self._has_turn:
+                self._has_turn = False
+                self.session.turns.release()
+            await asyncio.sleep(moment - time.time())
+
+    async def looks(self, since: float, patience: float, *, sparse: bool = False) -> AsyncIterator[None]:
+        """Yields at growing intervals after a write; the last time is at least `patience` after it."""
+        for place, delay in enumerate(_SPARSE_LOOKS if sparse else _LOOKS):
+            is_last = delay >= patience
+            if place and not is_last and since + delay < time.time():
+                continue
+            await self.sleep_until(since + min(delay, patience))
+            yield
+            if is_last:
+                return
+
+
+class Janitor(Caller):
+    """Its calls go out even when the budget is spent."""
+
+    async def call(self, label: str, call: Call) -> Exchange:
+        return self.saw(label, await self.session.send(call, urgent=True))
+
+    def aside(self) -> Caller:
+        return Janitor(self.session)
+
+
+def answered(exchange: Exchange) -> Exchange:
+    """The exchange, unless it counts for nobody."""
+    if exchange.noise:
+        cause = f"answered {exchange.status}" if exchange.status and not exchange.error else "got no usable answer"
+        raise Disturbed(f"a call {cause}" + (f" ({exchange.error})" if exchange.error else ""))
+    return exchange
+
+
+def succeeded(exchange: Exchange, what: str) -> Exchange:
+    if not answered(exchange).ok:
+        raise Inconclusive(f"{what} was refused with {exchange.status}")
+    return exchange

@@ -1,0 +1,180 @@
+"""The rows that listing experiments look at: a few varied specimens, and enough plain ones to fill a page."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+
+from skeptic.contract import hazards
+from skeptic.contract.docs import Docs
+from skeptic.contract.model import identity, roles
+from skeptic.contract.model.forms import Field
+from skeptic.contract.model.resource import Resource
+from skeptic.core import compare, dotted
+from skeptic.core.dotted import Json
+from skeptic.english import naming
+from skeptic.rig import bodies, walks
+from skeptic.rig.finder import LARGE_PAGE
+from skeptic.rig.rows import NoSafeValue, Rows
+from skeptic.rig.session import Caller, Inconclusive
+from skeptic.rig.values import Values
+from skeptic.targets.custody.holdings import Row
+from skeptic.targets.gate import Withheld
+
+SPECIMENS = 6
+LARGE = 12_345_678
+# One more than the commonest unstated cap.
+UNSTATED_PAGE = 51
+# Far beyond this a stated maximum is the size of an integer, not of a page.
+_REAL_MAXIMUM = 100_000
+
+
+def stated_maximum(docs: Docs, operation: str) -> int | None:
+    size = docs.model.listings[operation].size
+    largest = docs.promised(operation, size, "maximum") if size else None
+    return int(largest) if largest and largest <= _REAL_MAXIMUM else None
+
+
+def is_light(docs: Docs, resource: Resource) -> bool:
+    """Whether rows are likely to be cheap. A top-level container (a repository, a database) often is not."""
+    children = sum(resource.name in other.parents for other in docs.model.resources.values())
+    return bool(resource.parents) or children < 2
+
+
+def rows_wanted(docs: Docs, resource: Resource) -> int:
+    """How many rows the listing must have for its page size and default to be tested."""
+    if not resource.lists or not docs.model.listings[resource.lists[0]].size:
+        return 0
+    largest = stated_maximum(docs, resource.lists[0])
+    return min(largest, LARGE_PAGE) + 1 if largest else UNSTATED_PAGE * is_light(docs, resource)
+
+
+def states(docs: Docs, resource: Resource) -> list[tuple[str, Field, Json]]:
+    """Each state that a row can be put in, and the operation that does it. An update is the safer way."""
+    found: dict[str, list[tuple[str, Field, Json]]] = {}
+    for operation in (*resource.updates, resource.create):
+        if operation and not docs.withheld(operation):
+            for path, field in docs.form(operation).items():
+                choices = Values(docs, operation).choices(field)[:5] if field.is_state else []
+                found[path] = found.get(path) or [(operation, field, value) for value in choices]
+    return [state for each in found.values() for state in each]
+
+
+def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
+    """The largest ordinary value of each number, since some servers write those differently."""
+    values, usable = Values(rows.docs, operation), rows.optional(operation)
+    numbers = [each for each in rows.docs.form(operation).values() if each.schema.type in ("integer", "number")]
+    plain = [
+        each for each in numbers if each.path in usable and not (each.reference or each.is_version or each.schema.enum)
+    ]
+    amounts = [each for each in plain if naming.words(each.name)[-1:] not in (("at",), ("timestamp",))]
+    limits = {
+        each.path: values.limit(each, "maximum") or hazards.limit_elsewhere(rows.docs, operation, each, "maximum")
+        for each in amounts
+        if not hazards.may_be_id(each)
+    }
+    return {path: min(LARGE, limit or LARGE) for path, limit in limits.items() if limit is None or limit > 10_000}
+
+
+async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
+    """`bulk` is the most rows that the listing is to be filled to."""
+    caller = Caller(rows.session)
+    with contextlib.suppress(Inconclusive, Withheld):
+        if not rows.specimens[resource.name]:
+            await _specimens(rows, caller, resource)
+            await _stateful(rows, caller, resource)
+        if bulk:
+            await _bulk(rows, caller, resource, min(bulk, rows_wanted(rows.docs, resource)))
+
+
+async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
+    """Made in three batches of time, with the first edited last, so that created and edited orders differ."""
+    operation, made = resource.create or "", rows.specimens[resource.name]
+    form, values = rows.docs.form(operation), Values(rows.docs, operation)
+    usable = rows.optional(operation)
+    for number in range(SPECIMENS):
+        if number in (2, 4) and made and _needs_pause(rows.docs, resource, made[0]):
+            await caller.sleep_until(math.floor(time.time()) + 1.02)
+        varied: dict[str, Json] = {}
+        mark = rows.custody.new_mark()
+        for place, path in enumerate(usable if number < SPECIMENS - 1 else ()):
+            field = form[path]
+            if field.reference:
+                varied[path] = await _references(rows, field, number)
+            elif _is_tags(field) and not rows.recipes[resource.name].style.get(path):
+                pool = values.items(field, 2, 0, rows.custody.run_mark + "tag")
+                varied[path] = [pool, pool[:1], pool[1:] or pool][number % 3]
+            elif field.schema.type != "string" or field.schema.enum:
+                # Fields move out of step, so that no filter happens to pick the same rows as another.
+                with contextlib.suppress(NoSafeValue):
+                    varied[path] = await rows.ordinary(operation, field, "shelf", number + place * (number // 2), mark)
+        varied |= large_numbers(rows, operation) if number == 3 else {}
+        also = usable if number < SPECIMENS - 1 else []
+        scope = await rows.home(resource, "shelf")
+        clash = rows.custody.clash(resource, scope, bodies.assemble(rows.docs, operation, varied, number, mark))
+        varied = {path: value for path, value in varied.items() if path not in clash}
+        created = await rows.create(caller, resource, "shelf", values=varied, also=also)
+        blamed = {each.path for each in bodies.blamed(created.exchange, list(form.values()))} & set(varied)
+        if not created.exchange.ok and blamed:
+            kept = {path: value for path, value in varied.items() if path not in blamed}
+            created = await rows.create(caller, resource, "shelf", values=kept, also=also)
+        if not created.exchange.ok:
+            created = await rows.create(caller, resource, "shelf")
+        made.append(created.needed)
+    for update in [each for each in resource.updates if not rows.docs.withheld(each)][:1]:
+        for field in bodies.editable(rows.docs, update, rows.recipes[resource.name])[-1:]:
+            await rows.update(caller, update, made[0], {field.path: await rows.fresh(update, field)})
+    for row in made:
+        row.data = row.data if len(row.data) > 1 else await rows.finder.read_back(caller, row, "read") or {}
+
+
+def _is_tags(field: Field) -> bool:
+    return field.schema.type == "array" and field.schema.items is not None and field.schema.items.type == "string"
+
+
+async def _references(rows: Rows, field: Field, number: int) -> Json:
+    """Two referents, so that a filter has something to drop; a list takes one, the other, or both."""
+    first, second = [await rows.reference(field, "shelf", each) for each in (0, 1)]
+    return [first + second, first, second][number % 3] if isinstance(first, list) else (first, second)[number % 2]
+
+
+def _needs_pause(docs: Docs, resource: Resource, row: Row) -> bool:
+    """Whether rows made in one second would tie, in a listing that can be ordered or bounded by time."""
+    stamps = [str(value) for path, value in dotted.leaves(row.data, depth=1) if "creat" in roles.stems(path)]
+    stamps = [stamp for stamp in stamps if compare.magnitude(stamp)]
+    is_coarse = bool(stamps) and all("." not in stamp and not (stamp.isdigit() and len(stamp) > 11) for stamp in stamps)
+    return is_coarse and any(
+        docs.promise(key, None, "order") or roles.role_of(each, None) in ("sort", "direction", "range")
+        for key in resource.lists
+        for each in docs.inputs(key)
+    )
+
+
+async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
+    """A row in each state that a plain row is not in."""
+    made = rows.specimens[resource.name]
+    plain = made[-1].data
+    for operation, field, value in states(rows.docs, resource)[:8]:
+        name = identity.row_field(field.path, resource)
+        if compare.same(value, dotted.get(plain, name)) or (value is False and name not in plain):
+            continue
+        if rows.custody.made_up.objection(operation, field, value):
+            continue
+        at_once = operation == resource.create and operation not in resource.updates
+        created = await rows.create(caller, resource, "shelf", values={field.path: value} if at_once else {})
+        if created.row and (at_once or (await rows.update(caller, operation, created.row, {field.path: value})).ok):
+            made.append(created.row)
+
+
+async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> None:
+    if not wanted:
+        return
+    view = rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))
+    listed = await walks.walk(caller, view, "stock", until=lambda so_far: len(so_far.rows) >= wanted)
+    if listed.complete:
+        # Half of the room and of the calls stay for other experiments.
+        affordable = min(rows.custody.room // 2, (rows.session.gate.remaining_calls or 10**6) // 6)
+        missing = wanted - len(listed.rows)
+        for _ in range(missing if missing <= affordable else 0):
+            await rows.create(caller, resource, "shelf")

@@ -1,0 +1,1 @@
+"""Whose row is whose, and which writes may be sent."""
