@@ -8,8 +8,10 @@ from typing import Literal
 from skeptic.contract.model.resource import Model
 from skeptic.contract.operations import Contract
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Observed, Way
+from skeptic.ledger.readings import Excuse
 
-Status = Literal["hypothesis", "confirmed", "contested", "refuted", "retired"]
+Status = Literal["hypothesis", "confirmed", "contested", "doubtful", "refuted", "retired"]
 Basis = Literal["contradiction", "omission"]
 
 
@@ -17,7 +19,8 @@ Basis = Literal["contradiction", "omission"]
 class Rival:
     name: str  # "docs", a kind, or an innocent explanation
     says: str
-    predicts: str
+    predicts: str  # in words
+    expects: list[Way] = field(default_factory=list)  # the same as data; a ledger of judges before version 3 has none
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Reading:
     winner: str | None  # the rival whose prediction came true
     summary: str
     exchanges: tuple[tuple[str, int], ...]  # the label and ledger place of each exchange judged
+    observed: Observed = field(default_factory=dict)
 
 
 @dataclass
@@ -69,6 +73,7 @@ class Finding:
     detail: dict[str, Json] = field(default_factory=dict)  # what its guard needs
     history: list[tuple[float, float]] = field(default_factory=list)  # time, p_docs_correct
     objections: list[str] = field(default_factory=list)
+    excuse: Excuse | None = None  # the sentence that makes it doubtful
     charged_to: str | None = None  # the finding that explains this one, which is then refuted
 
     @property

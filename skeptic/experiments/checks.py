@@ -1,13 +1,14 @@
-"""What an experiment is: the promises that it tests, its rivals, the calls that it makes, and its judge.
+"""What an experiment is: the promises that it tests, its rivals, the calls that it makes, and what it observes.
 
-`run` only makes calls and notes what it chose. `judge` sees nothing but those, so anyone can judge again offline.
+`run` only makes calls and notes what it chose. `observe` reduces those to named observations and names no winner. The
+verdict is the one rival whose committed predictions fit them, so anyone can derive it again offline.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
@@ -166,14 +167,20 @@ def _resource(docs: Docs, check: Check) -> Resource:
     return resource
 
 
-class Experiment:
+Seen = TypeVar("Seen")
+
+
+class Experiment(Generic[Seen]):
+    """`Seen` is a dataclass. Its fields that a rival names are the observations; any others are for the wording."""
+
     name: ClassVar[str]
     seeks: ClassVar[str]  # the kind that it is chiefly after, which sets its place in the agenda
     template: ClassVar[Template]
     phase: ClassVar[Phase]
-    # What each rival predicts. "docs" is the documentation; a kind is a fault that the judge may find;
+    # What each rival predicts. "docs" is the documentation; a kind is a fault that may be found;
     # any other name is an innocent explanation that the controls must exclude.
-    rivals: ClassVar[Mapping[str, str]]
+    rivals: ClassVar[Mapping[str, Any]]
+    transient: ClassVar[tuple[str, ...]] = ()  # innocent rivals that may pass, so the reading is taken again
     calls: ClassVar[int] = 4  # in a typical reading
     budget: ClassVar[Budget] = Budget()
     bulk: ClassVar[bool] = False  # needs many rows or many writes
@@ -188,6 +195,22 @@ class Experiment:
 
     def judge(self, history: History) -> Verdict:
         raise NotImplementedError
+
+    def observe(self, history: History) -> Seen:
+        """Raises Inconclusive only when the instrument itself failed, so that nothing could be observed."""
+        raise NotImplementedError
+
+    def extent(self, history: History, seen: Seen) -> str:
+        """When the docs win: the range over which the promise held."""
+        raise NotImplementedError
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterable[Fault]:
+        """When a kind wins: what was seen of it. Of several with one subject, the first unexcused one counts."""
+        raise NotImplementedError
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        """When an innocent rival wins: why the promise stays untested, and what would help."""
+        return str(self.rivals[rival].caption)
 
     async def keep(self, rows: Rows, check: Check) -> None:
         """Called once our rows are gone, to record what a later sitting should test again."""

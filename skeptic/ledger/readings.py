@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Observed
 from skeptic.ledger.store import Record
 
 Outcome = Literal["holds", "differs", "inconclusive"]
 Subject = tuple[str, str, str | None]  # kind, operation and parameter: what identifies a finding
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """A sentence of the docs that may describe a fault."""
+
+    quote: str  # the docs' own words: untrusted
+    place: Literal["field", "operation", "resource", "overview"]
+    source: str  # its pointer, or its page
+    rule: str  # why it counts
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,12 @@ class Fault:
     tolerance: float = 0  # for a measured value: how far apart, as a share, two readings of one cause may be
     detail: dict[str, Json] = field(default_factory=dict)
     claim: str | None = None  # when the promise broken is not the one that the check names
+    excuse: Excuse | None = None
+
+    @classmethod
+    def from_json(cls, data: dict[str, Json]) -> Fault:
+        fault = cls(**data)
+        return replace(fault, excuse=Excuse(**data["excuse"])) if data.get("excuse") else fault
 
     @property
     def subject(self) -> Subject:
@@ -37,6 +54,7 @@ class Judgement:
     summary: str
     winner: str | None = None  # the rival whose prediction came true
     faults: tuple[Fault, ...] = ()
+    observed: Observed = field(default_factory=dict)  # what the rivals' predictions were compared with
 
 
 @dataclass(frozen=True)
@@ -58,7 +76,9 @@ class Taken:
     @classmethod
     def from_record(cls, record: Record) -> Taken:
         data = record.data
-        faults = tuple(Fault(**each) for each in data.get("faults", ()))
-        judgement = Judgement(data["outcome"], data.get("summary", ""), data.get("winner"), faults)
+        faults = tuple(Fault.from_json(each) for each in data.get("faults", ()))
+        judgement = Judgement(
+            data["outcome"], data.get("summary", ""), data.get("winner"), faults, data.get("observed", {})
+        )
         seen = tuple((label, seq) for label, seq in data.get("seen", ()))
         return cls(data["probe"], judgement, seen, data.get("notes", {}), data["judged"], record.seq, record.at)

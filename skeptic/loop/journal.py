@@ -45,7 +45,11 @@ def rivals_of(check: Check) -> list[Rival]:
     def says(name: str) -> str:
         return check.claim if name == "docs" else kinds()[name].meaning if name in kinds() else name.replace("_", " ")
 
-    return [Rival(name, says(name), predicts) for name, predicts in experiments()[check.experiment].rivals.items()]
+    rivals = experiments()[check.experiment].rivals.items()
+    return [
+        Rival(name, says(name), *((each,) if isinstance(each, str) else (each.caption, list(each.ways))))
+        for name, each in rivals
+    ]
 
 
 class Journal:

@@ -13,10 +13,11 @@ from skeptic.contract.docs import Docs
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.experiments.calls.refusals import is_told_of
-from skeptic.experiments.checks import History, Verdict
+from skeptic.experiments.checks import Experiment, History, Verdict
 from skeptic.experiments.registry import experiments
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
+from skeptic.loop.deciding import decide
 from skeptic.loop.journal import Planned
 from skeptic.rig.session import Disturbed, Inconclusive
 
@@ -40,7 +41,9 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
         raise Inconclusive("a call got a web page in place of JSON, so it may never have reached the API")
     history = History(docs, probe.check, list(seen), notes)
     try:
-        verdict = experiments()[probe.check.experiment].judge(history)
+        experiment = experiments()[probe.check.experiment]
+        is_old = type(experiment).judge is not Experiment.judge
+        verdict, observed = (experiment.judge(history), {}) if is_old else decide(experiment, history, probe.rivals)
     except Inconclusive:
         raise
     except Exception as error:
@@ -54,8 +57,10 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
     if faults and not (faults := tuple(each for each in faults if not _may_be_told(each, docs))):
         raise Inconclusive("it differs, and the docs make a remark about it that may say so")
     if faults:
-        return Judgement("differs", verdict.summary, faults[0].kind, faults)
-    return Judgement("holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs")
+        return Judgement("differs", verdict.summary, faults[0].kind, faults, observed)
+    return Judgement(
+        "holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs", (), observed
+    )
 
 
 def is_web_page(docs: Docs, exchange: Exchange) -> bool:
@@ -98,7 +103,7 @@ def _against_the_docs(history: History, failure: Exchange) -> Verdict:
 
 
 def inconclusive(reason: Exception) -> Judgement:
-    return Judgement("inconclusive", str(reason), getattr(reason, "rival", None))
+    return Judgement("inconclusive", str(reason), getattr(reason, "rival", None), (), getattr(reason, "observed", {}))
 
 
 def crashed(error: Exception) -> Inconclusive:
@@ -160,4 +165,4 @@ def _may_be_told(fault: Fault, docs: Docs) -> bool:
 
 
 def _as_stored(fault: Fault) -> Fault:
-    return Fault(**json.loads(json.dumps(asdict(fault))))
+    return Fault.from_json(json.loads(json.dumps(asdict(fault))))

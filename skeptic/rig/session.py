@@ -15,6 +15,7 @@ from skeptic.contract.docs import Docs, model_to_json
 from skeptic.contract.model import paths
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Observed
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
 from skeptic.targets.custody.policy import Custody
@@ -37,6 +38,7 @@ class Inconclusive(Exception):
     def __init__(self, reason: str, rival: str | None = None) -> None:
         super().__init__(reason)
         self.rival = rival
+        self.observed: Observed = {}
 
 
 class Disturbed(Inconclusive):

@@ -175,7 +175,7 @@ def _judge(history: History, answer: Exchange, location: str) -> Verdict:
     return history.differs("constraint_unenforced", observed, detail={"location": location, "rules": rules})
 
 
-class BrokenField(Experiment):
+class BrokenField(Experiment[object]):
     name = "broken_field"
     seeks = "constraint_unenforced"
     template = "boundary"
@@ -233,7 +233,7 @@ class BrokenField(Experiment):
         return _judge(history, history["breach"], "body")
 
 
-class BrokenInput(Experiment):
+class BrokenInput(Experiment[object]):
     name = "broken_input"
     seeks = "constraint_unenforced"
     template = "boundary"
@@ -262,7 +262,7 @@ class BrokenInput(Experiment):
         return _judge(history, history["breach"], "query")
 
 
-class Duplicate(Experiment):
+class Duplicate(Experiment[object]):
     name = "duplicate"
     seeks = "constraint_unenforced"
     template = "idempotency"

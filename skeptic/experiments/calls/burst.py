@@ -41,7 +41,7 @@ def _served(burst: list[Exchange]) -> int | None:
     return sum(each.ok for each in burst) if is_throttled else None
 
 
-class Burst(Experiment):
+class Burst(Experiment[object]):
     name = "burst"
     seeks = "rate_limit_differs"
     template = "header_burst"

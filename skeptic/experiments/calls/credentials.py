@@ -17,7 +17,7 @@ _TURNS = 3
 _LARGEST, _LONGEST_WAIT = 300, 70
 
 
-class WhoseLimit(Experiment):
+class WhoseLimit(Experiment[object]):
     name = "whose_limit"
     seeks = "other"
     template = "header_burst"

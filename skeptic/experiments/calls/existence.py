@@ -78,7 +78,7 @@ def _always_fails(history: History) -> Verdict:
     )
 
 
-class _Exists(Experiment):
+class _Exists(Experiment[object]):
     template = "boundary"
     calls = 0
     rivals: ClassVar = {

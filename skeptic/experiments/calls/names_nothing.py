@@ -17,7 +17,7 @@ from skeptic.rig.arguments import leads_elsewhere
 from skeptic.rig.session import Inconclusive
 
 
-class NamesNothing(Experiment):
+class NamesNothing(Experiment[object]):
     """A tool declares no statuses, but the protocol itself says how a failure is marked."""
 
     name = "names_nothing"

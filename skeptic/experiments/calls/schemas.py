@@ -16,7 +16,7 @@ from skeptic.ledger.exchange import Exchange
 from skeptic.rig.session import Inconclusive, succeeded
 
 
-class _Reply(Experiment):
+class _Reply(Experiment[object]):
     template = "round_trip"
     calls = 3
     rivals: ClassVar = {

@@ -77,7 +77,7 @@ def _listed(names: Iterable[Json]) -> str:
     return " and ".join("`" + str(each)[:100].replace("`", "'") + "`" for each in names)
 
 
-class Sequence(Experiment):
+class Sequence(Experiment[object]):
     name = "sequence"
     seeks = "other"
     template = "sequence"

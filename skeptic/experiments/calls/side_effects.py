@@ -50,7 +50,7 @@ def _pair(reading: Probe | History, listed: Walk) -> list[Json]:
     return [next((row for row in listed.rows if has_key(_watched(reading), row, key)), None) for key in keys]
 
 
-class SideEffect(Experiment):
+class SideEffect(Experiment[object]):
     name = "side_effect"
     seeks = "annotation_false"
     template = "idempotency"
@@ -124,7 +124,7 @@ class SideEffect(Experiment):
         )
 
 
-class ReadOnlyTool(Experiment):
+class ReadOnlyTool(Experiment[object]):
     """A tool that is marked read-only, watched through a fresh row of the resource that it is likeliest to touch."""
 
     name = "read_only_tool"

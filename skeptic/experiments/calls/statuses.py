@@ -56,7 +56,7 @@ def _not_found(docs: Docs, operation: str, name: str) -> Promise:
     return declared(operation, name, "missing_is_404", docs.operations[operation].pointer, 404)
 
 
-class MissingRow(Experiment):
+class MissingRow(Experiment[object]):
     name = "missing_row"
     seeks = "status_differs"
     template = "boundary"
@@ -139,7 +139,7 @@ class MissingRow(Experiment):
         return history.differs("status_differs", f"A missing row gets {status}.", status, detail=detail)
 
 
-class ExistingRow(Experiment):
+class ExistingRow(Experiment[object]):
     name = "existing_row"
     seeks = "status_differs"
     template = "flag_discovery"
@@ -195,7 +195,7 @@ class ExistingRow(Experiment):
         return holds("in each state tried")
 
 
-class Upsert(Experiment):
+class Upsert(Experiment[object]):
     name = "upsert"
     seeks = "status_differs"
     template = "idempotency"

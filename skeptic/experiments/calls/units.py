@@ -20,7 +20,7 @@ _EPOCH = re.compile(r"(?i)epoch|unix|posix|1970")
 _RANGES = {"seconds": (1e9, 1e10), "milliseconds": (1e12, 1e13)}
 
 
-class EpochUnit(Experiment):
+class EpochUnit(Experiment[object]):
     name = "epoch_unit"
     seeks = "unit_differs"
     template = "round_trip"

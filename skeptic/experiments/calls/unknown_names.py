@@ -77,7 +77,7 @@ def _judge(history: History, location: str, known: list[str], observed: str) -> 
     return history.differs("unknown_parameter_accepted", observed, detail={"location": location, "known": known})
 
 
-class UnknownInput(Experiment):
+class UnknownInput(Experiment[object]):
     name = "unknown_input"
     seeks = "unknown_parameter_accepted"
     template = "flag_discovery"
@@ -127,7 +127,7 @@ class UnknownInput(Experiment):
         return _judge(history, "filter", self._fields(history.docs, check), "A misspelt filter field gets a success.")
 
 
-class UnknownArgument(Experiment):
+class UnknownArgument(Experiment[object]):
     """Of a reading tool that is no listing."""
 
     name = "unknown_argument"
@@ -154,14 +154,14 @@ class UnknownArgument(Experiment):
         return _judge(history, "body", [], "")
 
 
-def _of_tool(experiment: Experiment, docs: Docs, operation: str) -> Check:
+def _of_tool(experiment: Experiment[object], docs: Docs, operation: str) -> Check:
     body = docs.tools[operation].body
     if body and body.schema.closed:
         return experiment.check(operation, None, _CLAIM, declared(operation, None, "unknown_rejected", body.pointer))
     return experiment.check(operation, None, "Nothing is said of unknown names.", "strict")
 
 
-class UnknownField(Experiment):
+class UnknownField(Experiment[object]):
     """A schema allows extra members unless it says otherwise, so this needs a stated promise, or a tool."""
 
     name = "unknown_field"

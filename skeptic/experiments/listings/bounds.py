@@ -130,7 +130,7 @@ class _Scale:
         return {self.parameter.name: f"{moment:%Y-%m-%dT%H:%M:%S}.{nanos:09d}Z"}
 
 
-class BoundEffect(Experiment):
+class BoundEffect(Experiment[object]):
     name = "bound_effect"
     seeks = "bound_differs"
     template = "boundary"
@@ -212,7 +212,7 @@ def _inclusive(history: History) -> bool | None:
     return promise.type == "inclusive" if promise else None
 
 
-class BoundEdge(Experiment):
+class BoundEdge(Experiment[object]):
     name = "bound_edge"
     seeks = "bound_differs"
     template = "boundary"

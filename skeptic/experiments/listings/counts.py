@@ -49,7 +49,7 @@ def _is_of_whole(name: str, text: str, told: str) -> bool:
     return bool(is_total) and not re.search(r"(?i)this (page|response)", told)
 
 
-class _Report(Experiment):
+class _Report(Experiment[object]):
     template = "boundary"
     phase = "read"
     calls = 8
@@ -204,7 +204,7 @@ class HasMore(_Report):
         )
 
 
-class PageCount(Experiment):
+class PageCount(Experiment[object]):
     name = "page_count"
     seeks = "count_differs"
     template = "boundary"

@@ -36,7 +36,7 @@ def has_failed(used: Exchange, fresh: Walk) -> bool:
     return not page.rows or page.ids == fresh.ids
 
 
-class CursorAge(Experiment):
+class CursorAge(Experiment[object]):
     name = "cursor_age"
     seeks = "cursor_expires"
     template = "timing"

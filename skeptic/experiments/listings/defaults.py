@@ -42,7 +42,7 @@ def _claim(promise: Promise) -> str:
     return f"Its default is {ticked(json.dumps(promise.value))}."
 
 
-class DefaultSize(Experiment):
+class DefaultSize(Experiment[object]):
     name = "default_size"
     seeks = "default_differs"
     template = "boundary"
@@ -82,7 +82,7 @@ class DefaultSize(Experiment):
         return history.differs("default_differs", observed, count, detail=detail | {"actual": count})
 
 
-class DefaultInput(Experiment):
+class DefaultInput(Experiment[object]):
     name = "default_input"
     seeks = "default_differs"
     template = "flag_discovery"
@@ -165,7 +165,7 @@ class DefaultInput(Experiment):
         ]
 
 
-class DefaultField(Experiment):
+class DefaultField(Experiment[object]):
     name = "default_field"
     seeks = "default_differs"
     template = "round_trip"
@@ -205,7 +205,7 @@ class DefaultField(Experiment):
         )
 
 
-class DefaultArgument(Experiment):
+class DefaultArgument(Experiment[object]):
     """Compares whole replies, so it serves a tool that answers in text, or with no rows at all."""
 
     name = "default_argument"

@@ -47,7 +47,7 @@ def ignored(history: History, observed: str, **detail: Json) -> Verdict:
     return history.differs("parameter_ignored", observed, detail=detail)
 
 
-class _Effect(Experiment):
+class _Effect(Experiment[object]):
     template = "flag_discovery"
     phase = "read"
     roles: ClassVar[tuple[roles.Role, ...]]
@@ -183,7 +183,7 @@ def _fits(row: Json, field: str | None, value: Json) -> bool:
     return field is not None and resembles(row, field, value)
 
 
-class FalseOrZero(Experiment):
+class FalseOrZero(Experiment[object]):
     """Servers often test a parameter for truth, and so take false or 0 for no value."""
 
     name = "false_or_zero"
@@ -242,7 +242,7 @@ class FalseOrZero(Experiment):
         return ignored(history, observed, role="filter", field=field, match="exact", ignore_case=None)
 
 
-class PageSize(Experiment):
+class PageSize(Experiment[object]):
     name = "page_size"
     seeks = "parameter_ignored"
     template = "boundary"

@@ -44,7 +44,7 @@ def speaks_of(text: str, word: str) -> list[str]:
     return [sentence for sentence in prose.sentences(text) if re.search(rf"(?i)\b(un|in|non-?)?{stem}", sentence)]
 
 
-class HiddenState(Experiment):
+class HiddenState(Experiment[object]):
     name = "hidden_state"
     seeks = "rows_hidden"
     template = "flag_discovery"

@@ -66,7 +66,7 @@ def _detail(history: History) -> dict[str, Json]:
     }
 
 
-class TextMatch(Experiment):
+class TextMatch(Experiment[object]):
     name = "text_match"
     seeks = "match_differs"
     template = "flag_discovery"
@@ -153,7 +153,7 @@ def _holds_one(docs: Docs, operation: str, parameter: Parameter) -> bool:
     return field is not None and field.type in ("string", "integer") and not is_said
 
 
-class SeveralValues(Experiment):
+class SeveralValues(Experiment[object]):
     name = "several_values"
     seeks = "match_differs"
     template = "flag_discovery"

@@ -67,7 +67,7 @@ def _has_enough(so_far: walks.Walk, field: str, pages: int) -> bool:
     return len(so_far.pages) >= pages and len({repr(dotted.get(row, field)) for row in so_far.rows}) > 1
 
 
-class RequestedOrder(Experiment):
+class RequestedOrder(Experiment[object]):
     name = "requested_order"
     seeks = "order_differs"
     template = "ordering"
@@ -241,7 +241,7 @@ def _is_time(path: str, value: Json) -> bool:
     return bool(compare.instant(value) or (is_stamp and (compare.number(value) or 0) > 1e8))
 
 
-class StatedOrder(Experiment):
+class StatedOrder(Experiment[object]):
     name = "stated_order"
     seeks = "order_differs"
     template = "ordering"

@@ -3,30 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
-from skeptic.english.mentions import mentions, states_number
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, view_of
 from skeptic.rig import stock, walks
-from skeptic.rig.session import Inconclusive
 
 _UNSTATED = 200
 _LARGEST = 1000
 
 
-class PageCap(Experiment):
+@dataclass(frozen=True)
+class Seen:
+    page_is_full: bool
+    more_rows_exist: bool
+    exceeds_believed_cap: bool  # too few rows to test the promise may still be enough to end a belief
+    smaller_size_honoured: bool | None
+    count: int
+
+
+class PageCap(Experiment[Seen]):
     name = "page_cap"
     seeks = "limit_capped"
     template = "boundary"
     phase = "read"
     bulk = True
     rivals: ClassVar = {
-        "docs": "the page holds as many rows as were asked for",
-        "limit_capped": "the page is short, the next page has further rows, and a smaller size is honoured",
-        "few_rows": "the page is short and no further row can be listed",
-        "size_ignored": "a smaller size gives the same page",
+        "docs": predicts("the page holds as many rows as were asked for", page_is_full=True).otherwise(
+            page_is_full=False, more_rows_exist=False, exceeds_believed_cap=True
+        ),
+        "limit_capped": predicts(
+            "the page is short, the next page has further rows, and a smaller size is honoured",
+            page_is_full=False,
+            more_rows_exist=True,
+            smaller_size_honoured=True,
+        ),
+        "few_rows": predicts(
+            "the page is short and no further row can be listed",
+            page_is_full=False,
+            more_rows_exist=False,
+            exceeds_believed_cap=False,
+        ),
+        "size_ignored": predicts(
+            "pages are of uneven size", page_is_full=False, more_rows_exist=True, smaller_size_honoured=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -49,23 +72,23 @@ class PageCap(Experiment):
         if len(large.pages) == 2 and large.pages[1]:
             await walks.page(probe, view, "smaller", {probe.check.name: max(len(large.pages[0]) - 1, 1)})
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         large, size = history.walk("large"), history.check.setup["size"]
         count = len(large.pages[0])
-        if count >= size:
-            return holds(f"a page of {size} rows")
-        further = set(large.ids[count:]) - set(large.ids[:count])
-        if not further and count > (history.notes["believed"] or size):
-            return holds(f"a page of {count} rows")  # too few to test the promise, and enough to end the belief
-        # A short page proves nothing when it is all that there is, and one more row may have just been added.
-        if not further:
-            raise Inconclusive(f"it needs more than {size} rows; pages of up to {count} are served whole", "few_rows")
-        if len(history.walk("smaller").rows) != count - 1 or len(large.pages[1]) > count:
-            raise Inconclusive("pages are of uneven size", "size_ignored")
-        told = "\n\n".join((history.about, history.text, history.general))
-        default = history.docs.promised(history.check.operation, history.check.name, "default")
-        if mentions(told, "fewer") or (states_number(told, count) and count != default):
-            return holds(f"pages hold {count} rows, as the docs describe")
-        if history.check.promise != "maximum" and mentions(history.about, "clamped"):
-            return holds("pages are capped, as the docs describe")
-        return history.differs("limit_capped", f"At most {count} rows come back, with no error.", count)
+        has_more = bool(set(large.ids[count:]) - set(large.ids[:count]))
+        is_honoured = None
+        if has_more and count < size:
+            is_honoured = len(history.walk("smaller").rows) == count - 1 and len(large.pages[1]) <= count
+        return Seen(count >= size, has_more, count > (history.notes["believed"] or size), is_honoured, count)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"a page of {min(seen.count, history.check.setup['size'])} rows"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        yield history.fault(kind, f"At most {seen.count} rows come back, with no error.", seen.count)
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        if rival == "few_rows":
+            size = history.check.setup["size"]
+            return f"it needs more than {size} rows; pages of up to {seen.count} are served whole"
+        return super().reason(history, seen, rival)

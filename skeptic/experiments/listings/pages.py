@@ -81,7 +81,7 @@ def _sort_values(docs: Docs, operation: str, sort: Parameter) -> list[Json]:
     return legal or [name for name in (row.properties if row else ()) if naming.named_in(name, sort.description)][:1]
 
 
-class SmallPages(Experiment):
+class SmallPages(Experiment[object]):
     name = "small_pages"
     seeks = "pagination_unstable"
     template = "ordering"
@@ -199,7 +199,7 @@ class SmallPages(Experiment):
         return history.differs("pagination_unstable", _WORDS[flaw], detail={"fault": flaw, "largest": largest})
 
 
-class FilteredPages(Experiment):
+class FilteredPages(Experiment[object]):
     name = "filtered_pages"
     seeks = "pagination_unstable"
     template = "ordering"

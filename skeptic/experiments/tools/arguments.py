@@ -69,7 +69,7 @@ def _lines(reply: Exchange) -> list[str]:
     return max(texts, key=len, default="").splitlines()
 
 
-class LineWindow(Experiment):
+class LineWindow(Experiment[object]):
     name = "line_window"
     seeks = "bound_differs"
     template = "boundary"
@@ -147,7 +147,7 @@ def _pairable(docs: Docs, operation: str) -> dict[str, Json]:
     return dict(itertools.islice(values.items(), _MOST_PAIRED))
 
 
-class ArgumentPair(Experiment):
+class ArgumentPair(Experiment[object]):
     name = "argument_pair"
     seeks = "requirement_undocumented"
     template = "boundary"

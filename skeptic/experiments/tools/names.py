@@ -28,7 +28,7 @@ def _creators(docs: Docs) -> Iterator[tuple[Resource, str]]:
             yield resource, resource.create or ""
 
 
-class SameName(Experiment):
+class SameName(Experiment[object]):
     name = "same_name"
     seeks = "write_ignored"
     template = "idempotency"

@@ -39,7 +39,7 @@ def _served(reading: Probe | History, exchange: Exchange) -> dict[str, Json] | N
     return row if row and (not marks or set(marks) & set(reading.notes["marks"])) else None
 
 
-class AfterDelete(Experiment):
+class AfterDelete(Experiment[object]):
     name = "after_delete"
     seeks = "delete_incomplete"
     template = "timing"

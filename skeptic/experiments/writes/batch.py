@@ -29,7 +29,7 @@ def _owns_up(reply: Exchange) -> bool:
     )
 
 
-class Batch(Experiment):
+class Batch(Experiment[object]):
     name = "batch"
     seeks = "batch_partial"
     template = "boundary"

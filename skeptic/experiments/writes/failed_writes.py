@@ -75,7 +75,7 @@ def _may_fail(docs: Docs, operation: str) -> bool:
     return any(status[0] == "5" for status in docs.operations[operation].responses)
 
 
-class FailedWrite(Experiment):
+class FailedWrite(Experiment[object]):
     name = "failed_write"
     seeks = "error_after_commit"
     template = "idempotency"
@@ -193,7 +193,7 @@ class FailedWrite(Experiment):
         return committed(history, failure, role, trials=clean + 1)
 
 
-class FailedDelete(Experiment):
+class FailedDelete(Experiment[object]):
     """Each trial costs a row, so only where an outage is declared."""
 
     name = "failed_delete"
@@ -247,7 +247,7 @@ class FailedDelete(Experiment):
         raise Inconclusive("one deletion failed cleanly, and another might not", "few_writes")
 
 
-class RefusedEdit(Experiment):
+class RefusedEdit(Experiment[object]):
     name = "refused_edit"
     seeks = "error_after_commit"
     template = "idempotency"

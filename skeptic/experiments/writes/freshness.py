@@ -70,7 +70,7 @@ def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write
     )
 
 
-class Freshness(Experiment):
+class Freshness(Experiment[object]):
     name = "freshness"
     seeks = "read_lags"
     template = "timing"

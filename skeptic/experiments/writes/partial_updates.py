@@ -28,7 +28,7 @@ _MERGE_PATCH = re.compile(r"(?i)merge[ -]patch|RFC ?73[89]6")
 _DEEP = re.compile(_MERGE_PATCH.pattern + r"|\b(deep\w*|recursive\w*)[ -]merg|\bmerged? (deep|recursive|key by key)")
 
 
-class OneChange(Experiment):
+class OneChange(Experiment[object]):
     name = "one_change"
     seeks = "update_clobbers"
     template = "round_trip"
@@ -102,7 +102,7 @@ class OneChange(Experiment):
         return mentions("\n\n".join([*told, *general]), "reset") is not None
 
 
-class NestedChange(Experiment):
+class NestedChange(Experiment[object]):
     """Many a PATCH replaces an inner object whole, so this needs docs that promise a deep merge."""
 
     name = "nested_change"

@@ -37,7 +37,7 @@ def _stated_status(docs: Docs, operation: str, field: Field) -> int | None:
     return stated[0] if len(stated) == 1 and operation not in docs.tools else None
 
 
-class Dangling(Experiment):
+class Dangling(Experiment[object]):
     name = "dangling"
     seeks = "constraint_unenforced"
     template = "boundary"

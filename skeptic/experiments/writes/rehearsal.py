@@ -21,7 +21,7 @@ _SAVES_NOTHING = re.compile(
 )
 
 
-class Rehearsal(Experiment):
+class Rehearsal(Experiment[object]):
     name = "rehearsal"
     seeks = "parameter_ignored"
     template = "round_trip"

@@ -16,7 +16,7 @@ from skeptic.rig.rows import is_idempotency_key
 from skeptic.rig.session import Inconclusive, answered
 
 
-class Repeat(Experiment):
+class Repeat(Experiment[object]):
     name = "repeat"
     seeks = "not_idempotent"
     template = "idempotency"

@@ -35,7 +35,7 @@ def _promise(docs: Docs, operation: str) -> Promise | None:
     return stated
 
 
-class Replacement(Experiment):
+class Replacement(Experiment[object]):
     name = "replacement"
     seeks = "replace_merges"
     template = "round_trip"

@@ -98,7 +98,7 @@ class Write:
         return path in stored and path in self.notes["sent"] and compare.same(self.notes["sent"][path], stored[path])
 
 
-class RoundTrip(Experiment):
+class RoundTrip(Experiment[object]):
     template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2

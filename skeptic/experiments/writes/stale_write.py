@@ -37,7 +37,7 @@ def _version(reading: Probe | History, label: str) -> Json:
     return read.headers.get("etag") or row.get("etag", ABSENT)
 
 
-class StaleWrite(Experiment):
+class StaleWrite(Experiment[object]):
     name = "stale_write"
     seeks = "precondition_ignored"
     template = "idempotency"

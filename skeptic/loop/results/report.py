@@ -26,7 +26,7 @@ from skeptic.loop.results.next_steps import notes
 from skeptic.publish.rehearsal import rehearse
 from skeptic.targets import repeats
 
-_STANDING = ("confirmed", "contested", "hypothesis", "retired", "refuted")
+_STANDING = ("confirmed", "contested", "doubtful", "hypothesis", "retired", "refuted")
 UNREAD = "the run ended before it was reached; running again resumes"
 
 
@@ -223,7 +223,15 @@ def _effort(journal: Journal) -> tuple[int, float]:
 def _record(probe: Planned) -> ProbeRecord:
     check = probe.check
     readings = [
-        Reading(each.seq, each.at, each.judgement.outcome, each.judgement.winner, each.judgement.summary, each.seen)
+        Reading(
+            each.seq,
+            each.at,
+            each.judgement.outcome,
+            each.judgement.winner,
+            each.judgement.summary,
+            each.seen,
+            each.judgement.observed,
+        )
         for each in probe.readings
     ]
     place = (check.id, experiments()[check.experiment].template, check.operation, check.parameter)

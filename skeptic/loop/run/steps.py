@@ -55,7 +55,9 @@ async def settle(sitting: Sitting) -> None:
     async with sitting.held("settle"):
         if wanted:
             await first_contact(sitting, {probe.check.operation for probe in wanted})
-            probes = journal.predict("settle", [(each.check, each.rivals) for each in wanted], is_agenda=False)
+            probes = journal.predict(
+                "settle", [(each.check, rivals_of(each.check)) for each in wanted], is_agenda=False
+            )
             await Schedule(sitting, reader.round).work(probes)
             sitting.gate.require_access()
             await models.reflect(reader.reading)
