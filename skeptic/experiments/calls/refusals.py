@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from skeptic.experiments.checks import History, Verdict, holds
+from skeptic.experiments.checks import Fault, History, Verdict, differs, holds
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig.session import Inconclusive
 
@@ -12,15 +12,7 @@ RIVALS = {
     "status_differs": "it is refused with a status that the docs do not declare",
     "error_in_success": "the status is a success and the body holds an error",
 }
-_TOLD = re.compile(
-    r"(?i)\b(200|always (answer|return|respond|repl|succe|get)\w*|even)\b[^.]*\b(errors?|fail\w*|ok)\b"
-    r"|\b(errors?|fail\w*)\b[^.]*\b200\b"
-)
 _STOCK = re.compile(r"(?i)(an? )?((internal|unexpected|server|service) )*(error|unavailable|bad gateway)?\.?")
-_TOLD_OF_TOOLS = re.compile(
-    r"(?i)\b(returns?|replies|reports?|gives?|says|answers?)\b[^.]*(\berror|not found|no such)"
-    r"|\bfail\w*[^.]*\b(not|won't) stop"
-)
 
 
 def is_disguised(history: History, answer: Exchange) -> bool:
@@ -64,22 +56,32 @@ def refusal(history: History, answer: Exchange) -> Verdict:
     return holds(f"refused with {status}")
 
 
-def failure_inside(history: History, answer: Exchange) -> Verdict:
+def declares_errors_inside(history: History, answer: Exchange) -> bool:
+    """Whether the schema of a success has a member for failures."""
     operation = history.docs.operations[answer.call.operation]
     members = operation.result.properties if operation.result else {}
-    is_told = _TOLD.search(history.text + history.general)
-    if history.docs.tools:
-        is_told = is_told or _TOLD_OF_TOOLS.search(history.text + history.general)
-    is_stated = any(status[0] == "4" for status in operation.responses)
     # A flag that every reply carries says nothing of the status, where error statuses are declared.
-    if is_told or set(members) & {"error", "errors", *(() if is_stated else ("ok", "success"))}:
-        return holds("refused inside a success, as the docs describe")
-    return history.differs(
+    flags = () if _declares_failures(history, answer) else ("ok", "success")
+    return bool(set(members) & {"error", "errors", *flags})
+
+
+def _declares_failures(history: History, answer: Exchange) -> bool:
+    return any(status[0] == "4" for status in history.docs.operations[answer.call.operation].responses)
+
+
+def error_in_success(history: History, answer: Exchange) -> Fault:
+    return history.fault(
         "error_in_success",
         "A failure is not marked with `isError`; only the result's content tells of it."
         if history.docs.tools
         else f"A failure is answered {answer.status} with an error in the body.",
         parameter=None,
-        basis="contradiction" if is_stated else "omission",
+        basis="contradiction" if _declares_failures(history, answer) else "omission",
         claim="A failure is marked as an error." if history.docs.tools else "A failure has an error status.",
     )
+
+
+def failure_inside(history: History, answer: Exchange) -> Verdict:
+    if declares_errors_inside(history, answer):
+        return holds("refused inside a success, as the docs describe")
+    return differs(error_in_success(history, answer))
