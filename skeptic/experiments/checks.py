@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from skeptic.contract.docs import Docs
@@ -15,6 +16,7 @@ from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Promise
 from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
+from skeptic.kinds.kind import D, Kind
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault as Fault
 from skeptic.rig.session import Budget, Caller, Inconclusive, answered, succeeded
@@ -149,6 +151,35 @@ class History:
     @property
     def general(self) -> str:
         return self.docs.general_text(self.check.operation)
+
+    def saw(
+        self,
+        kind: Kind[D],
+        observed: str,
+        value: Json = None,
+        *,
+        detail: D | None = None,
+        operation: str | None = None,
+        parameter: str | EllipsisType | None = ...,
+        basis: Literal["contradiction", "omission"] | None = None,
+        claim: str | None = None,
+        tolerance: float = 0,
+    ) -> Fault:
+        """A fault of the check's own operation and parameter, unless others are named. None is no parameter.
+
+        Make the detail with its type, as in `UNIT_DIFFERS.detail(field=name, factor=100)`: mypy cannot match a literal.
+        """
+        return Fault(
+            kind.name,
+            operation or self.check.operation,
+            self.check.parameter if parameter is ... else parameter,
+            observed,
+            basis or ("omission" if self.check.source == IMPLIED else "contradiction"),
+            value,
+            tolerance,
+            dict(detail or {}),
+            claim,
+        )
 
     def fault(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Fault:
         """A fault of the check's own operation and parameter, unless others are named."""

@@ -1,10 +1,18 @@
 """A call documented as read-only or non-destructive changes or destroys state."""
 
-from skeptic.kinds.kind import Kind
+from typing import TypedDict
+
+from skeptic.kinds.kind import Kind, Noted
+
+
+class Detail(TypedDict, total=False):
+    fields: Noted[list[str]]  # those that the call changed
+
 
 ANNOTATION_FALSE = Kind(
     name="annotation_false",
     severity=4,
     meaning="A call documented as read-only or non-destructive changes or destroys state.",
+    detail=Detail,
     advice="Treat this call as a write: do not repeat it or make it speculatively.",
 )

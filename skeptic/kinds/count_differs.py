@@ -1,10 +1,20 @@
 """A reported total or has-more flag disagrees with the rows that can be listed."""
 
-from skeptic.kinds.kind import Kind
+from typing import Required, TypedDict
+
+from skeptic.kinds.kind import Kind, Noted
+
+
+class Detail(TypedDict, total=False):
+    place: Required[str]
+    role: Required[str]  # total, has_more or pages
+    own_cause: Noted[bool]  # missing or extra rows would not explain it
+
 
 COUNT_DIFFERS = Kind(
     name="count_differs",
     severity=3,
     meaning="A reported total or has-more flag disagrees with the rows that can be listed.",
+    detail=Detail,
     advice="Do not use `{parameter}`; page until no rows come, and count them.",
 )

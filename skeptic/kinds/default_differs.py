@@ -1,10 +1,21 @@
 """Leaving a parameter out does not act like its documented default."""
 
-from skeptic.kinds.kind import Kind
+from typing import Required, TypedDict
+
+from skeptic.core.dotted import Json
+from skeptic.kinds.kind import Kind, Noted
+
+
+class Detail(TypedDict, total=False):
+    default: Required[Json]
+    location: Required[str]
+    actual: Noted[Json]  # it may be a time or an id
+
 
 DEFAULT_DIFFERS = Kind(
     name="default_differs",
     severity=3,
     meaning="Leaving a parameter out does not act like its documented default.",
+    detail=Detail,
     advice="Always send `{parameter}` explicitly.",
 )

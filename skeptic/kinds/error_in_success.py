@@ -1,10 +1,11 @@
 """A failure arrives as a success with an error inside."""
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Kind, NoDetail
 
 ERROR_IN_SUCCESS = Kind(
     name="error_in_success",
     severity=4,
     meaning="A failure arrives as a success with an error inside.",
+    detail=NoDetail,
     advice="Look for an error in the body of every success.",
 )

@@ -1,10 +1,18 @@
 """Repeating a call documented as safe to repeat acts twice."""
 
+from typing import TypedDict
+
 from skeptic.kinds.kind import Kind
+
+
+class Detail(TypedDict):
+    location: str | None  # of the key
+
 
 NOT_IDEMPOTENT = Kind(
     name="not_idempotent",
     severity=5,
     meaning="Repeating a call documented as safe to repeat acts twice.",
+    detail=Detail,
     advice="Do not repeat the call; look for the row that the first one made.",
 )

@@ -1,10 +1,18 @@
 """A documented operation, rightly called, only ever answers 404, 405 or 501."""
 
+from typing import TypedDict
+
 from skeptic.kinds.kind import Kind
+
+
+class Detail(TypedDict):
+    status: int | None
+
 
 OPERATION_MISSING = Kind(
     name="operation_missing",
     severity=3,
     meaning="A documented operation, rightly called, only ever answers 404, 405 or 501.",
+    detail=Detail,
     advice="Do not call it.",
 )

@@ -1,10 +1,11 @@
 """Anything else, shown by a `sequence` experiment."""
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Kind, NoDetail
 
 OTHER = Kind(
     name="other",
     severity=3,
     meaning="Anything else, shown by a `sequence` experiment.",
+    detail=NoDetail,
     advice="Do not rely on this promise; check the result.",
 )

@@ -1,10 +1,19 @@
 """Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter."""
 
-from skeptic.kinds.kind import Kind
+from typing import Required, TypedDict
+
+from skeptic.kinds.kind import Kind, Noted
+
+
+class Detail(TypedDict, total=False):
+    fault: Required[str]  # repeats, skips, ends_early or loses_filter
+    largest: Noted[int | None]
+
 
 PAGINATION_UNSTABLE = Kind(
     name="pagination_unstable",
     severity=4,
     meaning="Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter.",
+    detail=Detail,
     advice="Ask for the largest page, send the filters again each time, and drop repeated ids.",
 )

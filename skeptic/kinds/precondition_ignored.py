@@ -1,10 +1,19 @@
 """A write with a stale If-Match or version succeeds."""
 
+from typing import TypedDict
+
 from skeptic.kinds.kind import Kind
+
+
+class Detail(TypedDict):
+    location: str
+    field: str | None  # of the row, which holds its version
+
 
 PRECONDITION_IGNORED = Kind(
     name="precondition_ignored",
     severity=5,
     meaning="A write with a stale If-Match or version succeeds.",
+    detail=Detail,
     advice="Read the row and compare its version just before writing; another writer can still slip in between.",
 )

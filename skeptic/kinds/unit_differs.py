@@ -1,10 +1,20 @@
 """A returned value has the documented type and another unit."""
 
+from typing import Required, TypedDict
+
 from skeptic.kinds.kind import Kind
+
+
+class Detail(TypedDict, total=False):
+    field: Required[str]
+    factor: Required[float]
+    epoch: bool  # it is a time, whose size shows its unit
+
 
 UNIT_DIFFERS = Kind(
     name="unit_differs",
     severity=4,
     meaning="A returned value has the documented type and another unit.",
+    detail=Detail,
     advice="Divide `{parameter}` by {value} to get the documented unit.",
 )

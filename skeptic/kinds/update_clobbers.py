@@ -1,10 +1,19 @@
 """A partial update resets fields that it did not name."""
 
+from typing import Required, TypedDict
+
 from skeptic.kinds.kind import Kind
+
+
+class Detail(TypedDict, total=False):
+    field: Required[str]
+    nested: bool  # it is lost only when its own object is sent
+
 
 UPDATE_CLOBBERS = Kind(
     name="update_clobbers",
     severity=5,
     meaning="A partial update resets fields that it did not name.",
+    detail=Detail,
     advice="Read the row first, and send its `{parameter}` again with every update.",
 )
