@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from skeptic.beliefs.report import Status
-from skeptic.ledger.readings import Fault, Taken
+from skeptic.ledger.readings import Excuse, Fault, Taken
 
 WINDOW = 6
 ROUND = 3
@@ -48,6 +48,16 @@ class Belief:
     @property
     def p_docs_correct(self) -> float:
         return posterior(self.for_docs)
+
+    @property
+    def excuse(self) -> Excuse | None:
+        """That of the latest sighting, so that a change in the docs relabels the belief."""
+        return (self.sightings[-1] if self.sightings else self.fault).excuse
+
+    @property
+    def label(self) -> Status:
+        """A doubtful belief is earned and lost like a confirmed one. Only what is said of it differs."""
+        return "doubtful" if self.status == "confirmed" and self.excuse else self.status
 
     @property
     def is_live(self) -> bool:

@@ -79,6 +79,17 @@ def page_text(contract: Contract, operation_key: str) -> str:
     )
 
 
+def page_parts(contract: Contract) -> Iterator[tuple[str, str, str, tuple[str, ...]]]:
+    """Each block of prose with its source, its heading and its operations, which are none for the whole API."""
+    for name, text in contract.pages.items():
+        heading = ""
+        for block, subject in _tied(contract, text):
+            if block.kind == "heading":
+                heading = block.text
+            elif block.kind != "code" and (subject.whole or subject.operations):
+                yield block.text, f"{name}:{block.line}", heading, subject.operations
+
+
 def _undisputed(promises: list[Promise]) -> list[Promise]:
     groups: dict[tuple[str, str | None, str], list[Promise]] = {}
     for promise in promises:

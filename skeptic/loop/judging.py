@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -12,23 +11,18 @@ from dataclasses import asdict
 from skeptic.contract.docs import Docs
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.experiments.calls.refusals import is_told_of
-from skeptic.experiments.checks import Experiment, History, Verdict
+from skeptic.experiments.checks import Experiment, History, Verdict, differs
 from skeptic.experiments.registry import experiments
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.loop.deciding import decide
+from skeptic.loop.excusing import excused
 from skeptic.loop.journal import Planned
 from skeptic.rig.session import Disturbed, Inconclusive
 
 Seen = Sequence[tuple[str, Exchange]]
 
 CRASHED = "Skeptic could not handle this case"
-# Faults in what becomes of one input, which a remark about that input could describe.
-_OF_ONE_INPUT = {
-    *("write_ignored", "value_coerced", "value_truncated", "update_clobbers", "replace_merges"),
-    *("precondition_ignored", "parameter_ignored", "not_idempotent"),
-}
 
 
 def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> Judgement:
@@ -53,11 +47,9 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
     for fault in verdict.faults:
         if reason := unlicensed(fault, docs, probe, seen):
             raise Inconclusive(reason)
-    faults = tuple(_as_stored(each) for each in verdict.faults if not _is_owned_up(each, docs))
-    if faults and not (faults := tuple(each for each in faults if not _may_be_told(each, docs))):
-        raise Inconclusive("it differs, and the docs make a remark about it that may say so")
-    if faults:
-        return Judgement("differs", verdict.summary, faults[0].kind, faults, observed)
+    if faults := tuple(map(_as_stored, excused(docs, probe.check, verdict.faults))):
+        summary = verdict.summary if len(faults) == len(verdict.faults) else differs(*faults).summary
+        return Judgement("differs", summary, faults[0].kind, faults, observed)
     return Judgement(
         "holds", "it differs as the description says" if verdict.faults else verdict.summary, "docs", (), observed
     )
@@ -96,7 +88,7 @@ def _against_the_docs(history: History, failure: Exchange) -> Verdict:
     status, operation = failure.status or 0, history.check.operation
     is_alone = any(each.ok and each.call.operation == operation for _, each in history.seen)
     is_right = history.check.promise == "existing_is_served" and failure.call.operation == operation
-    if is_right and is_alone and not is_told_of(history, failure):
+    if is_right and is_alone and "retry-after" not in failure.headers:
         detail = {"situation": "exists", "documented": 200, "actual": status}
         return history.differs("status_differs", f"A row that exists gets {status}.", status, detail=detail)
     raise (Disturbed if failure.noise else Inconclusive)(f"a call answered {status}, which shows nothing for the docs")
@@ -143,25 +135,6 @@ def _is_required_somewhere(name: str, schema: Json) -> bool:
     members = schema.properties.values() if schema else ()
     inner = [schema, *members, *(each.items for each in (schema, *members) if each)] if schema else []
     return any(name == dotted.last(path).lower() for each in inner if each for path in each.fields())
-
-
-def _is_owned_up(fault: Fault, docs: Docs) -> bool:
-    return any(
-        (each.get("kind"), each.get("parameter")) == (fault.kind, fault.parameter)
-        for key in (docs.operations if fault.operation == "*" else [fault.operation])
-        for each in docs.known(key)
-    )
-
-
-def _may_be_told(fault: Fault, docs: Docs) -> bool:
-    if fault.kind not in _OF_ONE_INPUT or not fault.parameter or fault.operation not in docs.operations:
-        return False
-    about = docs.about(fault.operation, fault.parameter)
-    if fault.kind == "precondition_ignored" and re.search(r"(?i)\b4(09|12)\b|refus|reject", about):
-        return False
-    if fault.kind == "not_idempotent" and docs.promise(fault.operation, fault.parameter, "idempotent"):
-        return False
-    return docs.remark_on(fault.operation, fault.parameter) is not None
 
 
 def _as_stored(fault: Fault) -> Fault:

@@ -86,17 +86,22 @@ def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Fi
     }
     for key, finding in found.items():
         check = journal.by_check[finding.check][-1].check
-        if finding.published and _is_withdrawn(check, promised, docs):
-            finding.status = "retired"
+        if _is_established(finding) and _is_withdrawn(check, promised, docs):
+            finding.status, finding.excuse = "retired", None
         finding.probes = list(dict.fromkeys(id for each in groups[key] if each.check == check.id for id in each.probes))
     _charge(found, {key: belief.fault for key, belief in leading.items()}, docs)
     Standing(journal).amend(found, leading)
     return sorted(found.values(), key=lambda each: (each.id[0], int(each.id[1:])))
 
 
+def _is_established(finding: Finding) -> bool:
+    """The behaviour is real, whether or not the docs are accused of it."""
+    return finding.published or finding.status == "doubtful"
+
+
 def _rank(belief: Belief, promised: set[str]) -> tuple[int, bool, bool, str, int]:
     stated = belief.fault.basis == "contradiction"
-    return _STANDING.index(belief.status), belief.check not in promised, not stated, belief.check, -belief.confirmed_seq
+    return _STANDING.index(belief.label), belief.check not in promised, not stated, belief.check, -belief.confirmed_seq
 
 
 def _is_withdrawn(check: Check, promised: set[str], docs: Docs) -> bool:
@@ -108,25 +113,25 @@ def _is_withdrawn(check: Check, promised: set[str], docs: Docs) -> bool:
 
 def _charge(found: dict[Subject, Finding], faults: dict[Subject, Fault], docs: Docs) -> None:
     """A symptom of a confirmed cause is refuted. While its cause is only suspected, it is not published either."""
-    confirmed = [faults[key] for key, each in found.items() if each.published]
+    confirmed = [faults[key] for key, each in found.items() if _is_established(each)]
     suspected = [faults[key] for key, each in found.items() if each.status == "hypothesis"]
     for key, finding in found.items():
         if finding.status in ("retired", "refuted"):
             continue
         if cause := cause_of(faults[key], confirmed, docs.model):
-            finding.status, finding.charged_to = "refuted", found[cause.subject].id
+            finding.status, finding.charged_to, finding.excuse = "refuted", found[cause.subject].id, None
         elif cause_of(faults[key], suspected, docs.model):
-            finding.status = "hypothesis"
+            finding.status, finding.excuse = "hypothesis", None
 
 
 def _finding(journal: Journal, belief: Belief, group: list[Belief], id: str) -> Finding:
     fault, check = belief.fault, journal.probes[belief.probes[-1]].check
     kind = kinds()[fault.kind]
-    fault = widened(fault, [each.fault for each in group if each.status == "confirmed"])
+    fault = widened(fault, [each.fault for each in group if each.status == "confirmed" and each.label == belief.label])
     return Finding(
         id,
         *fault.subject,
-        status=belief.status,
+        status=belief.label,
         basis="contradiction" if fault.basis == "contradiction" else "omission",
         claim=fault.claim or check.claim,
         observed=fault.observed,
@@ -140,23 +145,34 @@ def _finding(journal: Journal, belief: Belief, group: list[Belief], id: str) -> 
         quote="" if fault.claim else check.quote,
         detail=fault.detail,
         history=belief.history,
+        excuse=belief.excuse if belief.label == "doubtful" else None,
     )
 
 
 def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[Finding]) -> list[PromiseResult]:
-    standing = {subject(each): each for each in found if each.published or each.charged_to}
-    broken = {
-        each.check: standing[each.fault.subject]
-        for each in beliefs
-        if each.status == "confirmed" and each.fault.subject in standing
-    }
+    standing = {subject(each): each for each in found if _is_established(each) or each.charged_to}
+    doubtful = {each.id for each in found if each.status == "doubtful"}
+    broken: dict[str, Finding] = {}
+    doubted: dict[str, Finding] = {}
+    for belief in beliefs:
+        if belief.status == "confirmed" and (finding := standing.get(belief.fault.subject)):
+            is_doubted = belief.excuse or (finding.charged_to or finding.id) in doubtful
+            (doubted if is_doubted else broken)[belief.check] = finding
+    in_doubt: dict[tuple[str, str | None, str], PromiseResult] = {}
     tried: dict[tuple[str, str | None, str], dict[str, list[PromiseResult]]] = defaultdict(lambda: defaultdict(list))
     spoilt = journal.spoilt()
     for check in (probe.check for probe in journal.agenda):
         result = _result(journal, check, broken.get(check.id), spoilt)
+        if result.verdict != "broken" and (finding := doubted.get(check.id)):
+            reason = f"it differs, and a sentence of the docs may say so; see {finding.charged_to or finding.id}"
+            in_doubt[check.operation, check.parameter, check.promise] = replace(
+                result, verdict="untested", reason=reason
+            )
         if result.verdict == "broken" or not experiments()[check.experiment].auxiliary:
             tried[check.operation, check.parameter, check.promise][check.experiment].append(result)
     results = {key: _overall(by_experiment.values()) for key, by_experiment in tried.items()}
+    # What held for other values does not outweigh a fault that was seen.
+    results |= {key: each for key, each in in_doubt.items() if results.get(key, each).verdict != "broken"}
     for operation in docs.operations:
         withheld = docs.withheld(operation)
         reason = f"{operation} is withheld ({withheld})" if withheld else "no experiment tests such a promise here"
