@@ -6,26 +6,35 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards import caller
-from skeptic.guards.file import Guard, Route
+from skeptic.guards.file import Guard, GuardFile, Route
 from skeptic.guards.memory import Memory
 from skeptic.guards.messages import Action, Flow, GuardError, GuardRefused, Reply, Request, Send, Steps
 from skeptic.guards.values import digest, key_in, text
-
-if TYPE_CHECKING:
-    from skeptic.guards.runtime import Guards
 
 log = logging.getLogger("skeptic.guards")
 E = TypeVar("E", bound=GuardError)
 
 
+class Runtime(Protocol):
+    """What a call needs of the `Guards` that it runs in."""
+
+    file: GuardFile
+    memory: Memory
+    request_keys: set[str]
+    merge: bool
+    max_pages: int
+
+    def apply(self, request: Request, *, aside: bool, unhidden: bool, hurried: bool) -> Flow: ...
+
+
 @dataclass
 class Call:
-    guards: Guards
+    guards: Runtime
     route: Route
     request: Request  # as the caller made it
     aside: bool = False  # made by a guard, not by the caller

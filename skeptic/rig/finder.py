@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from skeptic.contract.model import roles
 from skeptic.contract.model.forms import Field, is_state
@@ -20,9 +19,6 @@ from skeptic.rig.values import text_shape
 from skeptic.rig.walks import View, Walk
 from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import Scope, has_key, key_of, marks_in, own_marks, row_seen
-
-if TYPE_CHECKING:
-    from skeptic.rig.rows import Rows
 
 LARGE_PAGE = 100
 
@@ -83,12 +79,14 @@ class Finder:
                 views.append(self.view(operation, scope))
         return views
 
-    async def existing(self, caller: Caller, resource: Resource, rows: Rows, number: int) -> Row:
+    async def existing(
+        self, caller: Caller, resource: Resource, scope_for: Callable[[str], Awaitable[Scope]], number: int
+    ) -> Row:
         """A row that a listing shows. It is never ours to change."""
         reason = None
         for operation in resource.lists:
             try:
-                scope = await rows.scope_for(operation, "shelf", but=resource.name)
+                scope = await scope_for(operation)
                 listed = await walks.page(caller, self.view(operation, scope), "existing")
             except Inconclusive as error:
                 reason = reason or error

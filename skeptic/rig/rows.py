@@ -10,6 +10,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
@@ -72,7 +73,8 @@ class Rows:
             if key := self.custody.granted_key(name):
                 return Row(name, scope | {name: key})
             if self.cannot_make(resource):
-                return await self.finder.existing(caller, resource, self, number)
+                on_shelf = partial(self.scope_for, place="shelf", but=name)
+                return await self.finder.existing(caller, resource, on_shelf, number)
             return (await self.create(caller, resource, place)).needed
 
         return await self.session.once(("anchor", name, place, number), provide)
