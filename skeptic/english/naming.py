@@ -5,9 +5,13 @@ from __future__ import annotations
 import functools
 import re
 
+import inflection
+
 _WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 ID_WORDS = ("id", "uuid", "uid", "guid", "sid", "ref")
-_IRREGULAR = {"people": "person", "children": "child", "indices": "index", "shelves": "shelf", "movies": "movie"}
+# The library takes every word for a plural, and so makes "quotum" of quota and "previou" of previous.
+_PLURAL = re.compile(r"(?<![sui])s$|^(?:people|children)$")
+_REGULAR = re.compile(r"(?<!el)ves$|bases$|^.ies$")  # in an API these are drives, bases and ties
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -19,14 +23,11 @@ def joined(name: str) -> str:
     return "".join(words(name))
 
 
+@functools.lru_cache(maxsize=20_000)
 def singular(word: str) -> str:
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-3] + "y"
-    if re.search(r"(ss|x|ch|sh|tus|ias)es$", word):
-        return word[:-2]
-    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+    if not _PLURAL.search(word):
+        return word
+    return word[:-1] if _REGULAR.search(word) else inflection.singularize(word)
 
 
 def noun(name: str) -> str:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import difflib
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import get_args
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, get_args
 
-from skeptic.contract.dialects import is_number
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, create_model
+
 from skeptic.contract.load.sources import is_url, origin_of
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
@@ -17,54 +16,59 @@ from skeptic.core.listing import Paging
 FORMAT = 1
 
 
-@dataclass(frozen=True)
-class _Value:
-    wanted: str
-    fits: Callable[[Json], bool]
-    choices: tuple[str, ...] = ()
+_STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-def _one_of(*choices: str) -> _Value:
-    return _Value("one of " + ", ".join(f'"{each}"' for each in choices), lambda value: value in choices, choices)
+def _value(wanted: str, holds: Any, **limits: Any) -> Any:
+    """A type, with the words for it that a message uses."""
+    return Annotated[holds, Field(description=wanted, **limits)]
 
 
-def _all_text(values: Iterable[Json]) -> bool:
-    return all(isinstance(each, str) for each in values)
+def _one_of(*choices: str) -> Any:
+    wanted = "one of " + ", ".join(f'"{each}"' for each in choices)
+    return _value(wanted, Literal[choices], examples=list(choices))
 
 
-_ANY = _Value("a value", lambda value: True)
-_TEXT = _Value("text in quotes", lambda value: isinstance(value, str))
-_TEXTS = _Value('a list of texts, such as ["a", "b"]', lambda value: isinstance(value, list) and _all_text(value))
-_TABLE = _Value("a table", lambda value: isinstance(value, dict))
-_TEXT_TABLE = _Value("a table of texts", lambda value: isinstance(value, dict) and _all_text(value.values()))
-_NUMBER = _Value("a number without quotes", is_number)
-_POSITIVE = _Value("a number above 0", lambda value: is_number(value) and value > 0)
-_COUNT = _Value("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
-_TRUE = _Value("true", lambda value: value is True)
-_LIST = _Value("a list", lambda value: isinstance(value, list))
-_URL = _Value(
-    "a URL that starts with http:// or https:// and holds no password",
-    lambda value: (
-        isinstance(value, str) and is_url(value) and bool(origin_of(value)) and "@" not in value.split("/")[2]
-    ),
+def _bare_url(value: str) -> str:
+    if not (is_url(value) and origin_of(value)) or "@" in value.split("/")[2]:
+        raise ValueError
+    return value
+
+
+class _Rate(BaseModel):
+    model_config = _STRICT
+    requests: float = Field(gt=0)
+    seconds: float = Field(gt=0)
+
+
+_ANY = _value("a value", Any)
+_TEXT = _value("text in quotes", str)
+_TEXTS = _value('a list of texts, such as ["a", "b"]', list[str])
+_TABLE = _value("a table", dict)
+_TEXT_TABLE = _value("a table of texts", dict[str, str])
+_NUMBER = _value("a number without quotes", float)
+_POSITIVE = _value("a number above 0", float, gt=0)
+_COUNT = _value("a whole number, 0 or more", int, ge=0)
+_TRUE = _value("true", bool, ge=True)
+_LIST = _value("a list", list)
+_URL = _value(
+    "a URL that starts with http:// or https:// and holds no password", Annotated[str, AfterValidator(_bare_url)]
 )
-_VARIABLE = _Value(
+_VARIABLE = _value(
     "the name of an environment variable, such as API_TOKEN, and not its value",
-    lambda value: isinstance(value, str) and bool(re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}|[a-z_]{1,40}", value)),
+    str,
+    pattern=r"^(?:[A-Z_][A-Z0-9_]{0,99}|[a-z_]{1,40})$",
 )
-_RATE = _Value(
-    "a table such as { requests = 100, seconds = 60 }",
-    lambda v: isinstance(v, dict) and v.keys() == {"requests", "seconds"} and all(map(_POSITIVE.fits, v.values())),
-)
+_RATE = _value("a table such as { requests = 100, seconds = 60 }", _Rate)
 
 _TOP = {
-    "format": _Value(f"{FORMAT}, without quotes; a later format needs a later Skeptic", lambda value: value == FORMAT),
+    "format": _value(f"{FORMAT}, without quotes; a later format needs a later Skeptic", Literal[FORMAT]),
     "spec": _TEXT,
     "url": _URL,
     **dict.fromkeys(("include", "exclude", "docs", "allow", "reads"), _TEXTS),
-    "bursts": _Value("true or false", lambda value: isinstance(value, bool)),
+    "bursts": _value("true or false", bool),
     "rate": _POSITIVE,
-    "promise": _Value("written as [[promise]], with two brackets", _LIST.fits),
+    "promise": _value("written as [[promise]], with two brackets", list),
     **dict.fromkeys(("params", "auth", "resources", "listings", "reflector", "executor", "adversary"), _TABLE),
 }
 _AUTH_NEEDS = {
@@ -102,7 +106,7 @@ PROMISE_TYPES = {
     **dict.fromkeys(("idempotent", "consistent", "atomic", "partial_update", "unknown_rejected", "replaces"), _TRUE),
     "default": _ANY,
     "expires": _POSITIVE,
-    "lag": _Value("a number of seconds, or true", lambda value: value is True or _POSITIVE.fits(value)),
+    "lag": _value("a number of seconds, or true", _POSITIVE | _TRUE),
     "rate_limit": _RATE,
     "order": _one_of("asc", "desc"),
     "match": _one_of("exact", "prefix", "substring"),
@@ -124,7 +128,8 @@ def check_table(table: Json, file: str) -> None:
         _check(table["auth"], _AUTH, f"{file}, [auth]", "type")
         _check(table["auth"], _AUTH, f"{file}, [auth]", *_AUTH_NEEDS[table["auth"]["type"]])
     for role in ("reflector", "executor", "adversary"):
-        _check(table.get(role, {}), _MODEL, f"{file}, [{role}]")
+        if role in table:
+            _check(table[role], _MODEL, f"{file}, [{role}]")
     for section, keys in (("resources", _RESOURCE), ("listings", _LISTING)):
         for name, entry in table.get(section, {}).items():
             _check(entry, keys, f"{file}, [{section}.{name!r}]")
@@ -135,18 +140,26 @@ def check_table(table: Json, file: str) -> None:
         _check(promise, _PROMISE | {"value": value}, place, *(() if value is _TRUE else ("value",)))
 
 
-def _check(table: Json, keys: dict[str, _Value], place: str, *needed: str) -> None:
+def _check(table: Json, keys: dict[str, Any], place: str, *needed: str) -> None:
     if not isinstance(table, dict):
         raise InputError(f"{place} must be a table of keys and values.")
-    for key, value in table.items():
-        if key not in keys:
-            if key in _TOP:
-                raise InputError(f"{place}: {key!r} belongs at the top of the file, before any [section].")
-            hint = nearest(key, keys) or f" The keys are {', '.join(keys)}."
-            raise InputError(f"{place}: unknown key {key!r}.{hint}")
-        if not keys[key].fits(value):
-            hint = nearest(value, keys[key].choices) if isinstance(value, str) else ""
-            raise InputError(f"{place}: {key!r} must be {keys[key].wanted}.{hint}")
-    for key in needed:
-        if key not in table:
-            raise InputError(f"{place}: {key!r} is missing. It must be {keys[key].wanted}.")
+    fields: dict[str, Any] = {key: (holds, ... if key in needed else None) for key, holds in keys.items()}
+    model = create_model("Table", __config__=_STRICT, **fields)
+    try:
+        model.model_validate(table)
+    except ValidationError as error:  # its own text repeats the values, so only the keys are taken from it
+        wrong = {each["loc"][0] for each in error.errors()}
+        key = next(key for key in (*table, *needed) if key in wrong)
+        raise InputError(f"{place}: {_mistake(table, key, model)}") from None
+
+
+def _mistake(table: Json, key: str, model: type[BaseModel]) -> str:
+    keys = model.model_fields
+    if key not in keys:
+        if key in _TOP:
+            return f"{key!r} belongs at the top of the file, before any [section]."
+        return f"unknown key {key!r}." + (nearest(key, keys) or f" The keys are {', '.join(keys)}.")
+    if key not in table:
+        return f"{key!r} is missing. It must be {keys[key].description}."
+    hint = nearest(table[key], keys[key].examples or ()) if isinstance(table[key], str) else ""
+    return f"{key!r} must be {keys[key].description}.{hint}"

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
+import httpx
+
 from skeptic.contract.operations import Operation, Parameter
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards import digits
@@ -202,9 +204,10 @@ def _multipart(operation: Operation, body: dict[str, Json]) -> tuple[str, bytes]
     for name, value, declared in _form(operation, body):
         objects = isinstance(value, list) and any(isinstance(item, dict) for item in value)
         is_json = declared and (declared.style == "json" or (declared.style == "repeat" and objects))
-        kind = "Content-Type: application/json\r\n" if is_json else ""
+        kind = "application/json" if is_json else None
         for key, text in _pairs(name, value, declared, str):
-            field = quote(key, safe="[] ", errors="replace")
-            parts.append(f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"\r\n{kind}\r\n{text}\r\n')
-    content = "".join([*parts, f"--{boundary}--\r\n"]).encode("utf-8", "surrogatepass")
-    return f"multipart/form-data; boundary={boundary}", content
+            field = key.encode(errors="replace").decode()
+            parts.append((field, (None, text.encode("utf-8", "surrogatepass"), kind)))
+    declared_as = f"multipart/form-data; boundary={boundary}"
+    content = httpx.Request("POST", "", headers={"content-type": declared_as}, files=parts).read()
+    return declared_as, content or f"--{boundary}--\r\n".encode()  # httpx writes nothing for a form with no field
