@@ -9,8 +9,9 @@ from itertools import pairwise
 from typing import Literal
 
 from skeptic.contract.operations import Operation
+from skeptic.english import naming
 from skeptic.english.deeds import tells_of_effect, ties_a_change
-from skeptic.english.text import name_words, plain, sentences
+from skeptic.english.text import plain, sentences
 from skeptic.english.verbs import ORDERS, stems
 from skeptic.english.verbs import words as _set
 
@@ -118,7 +119,7 @@ class _Signs:
             (operation.key if self.tool else operation.path).partition("?")[0],
         )
         self.segments = [segment for segment in re.split("[/:]", path) if segment]
-        self.fixed = [words for each in self.segments if (words := name_words(re.sub(r"\{[^}]*\}", "", each)))]
+        self.fixed = [words for each in self.segments if (words := list(naming.words(re.sub(r"\{[^}]*\}", "", each))))]
         self.on_item = bool(self.segments) and self.segments[-1].endswith("}")
         self.tail = self.fixed[-1] if self.fixed else []
         # In `chat.postMessage` or `delete_file`, the path is the name of a procedure.
@@ -126,7 +127,7 @@ class _Signs:
             not self.on_item and bool(re.search(r"[a-z]\.[a-z]", "".join(self.segments[-1:])))
         )
         self.action = (
-            name_words(self.segments[-1].rpartition(".")[2]) if self.procedure and self.segments else self.tail
+            list(naming.words(self.segments[-1].rpartition(".")[2])) if self.procedure and self.segments else self.tail
         )
 
     @cached_property
@@ -143,7 +144,7 @@ class _Signs:
     @cached_property
     def name_verbs(self) -> list[str]:
         """The first verb of the name and any that is joined to it, as in `getOrCreateUser`."""
-        words = self.action if self.procedure else name_words(self.operation.name)
+        words = self.action if self.procedure else list(naming.words(self.operation.name))
         own = {form for each in self.fixed for word in each for form in (word, word.removesuffix("s"))}
         own = own - _COMMANDS if not self.procedure or words[-1:] in (["list"], ["get"], ["info"]) else set()
         verbs = [word for word in words if _verb(word) == word]
@@ -200,7 +201,7 @@ class _Signs:
 
     def _where(self, verb: str) -> str:
         summary, first = self.operation.summary, "".join(sentences(self.operation.description[:3000])[:1])
-        is_in_summary = verb in map(_verb, name_words(summary))
+        is_in_summary = verb in map(_verb, naming.words(summary))
         return _quoted("its summary", summary) if is_in_summary else _quoted("its description", first)
 
     def told_effect(self) -> str | None:
@@ -226,7 +227,7 @@ class _Signs:
 
     def _named_effect(self, nouns: frozenset[str]) -> str | None:
         """A name or the end of a path that is an order, whatever the prose says: `popJob`, `/jobs/claim`."""
-        orders, name = ORDERS | {"claim", "reserve", "mark"}, name_words(self.operation.name)
+        orders, name = ORDERS | {"claim", "reserve", "mark"}, list(naming.words(self.operation.name))
         is_section = bool(name) and any(noun.startswith(name[0][:5]) for noun in nouns)  # `notify` of /notifications
         if name and name[0] in orders - {"generate"} and not is_section and _READS.isdisjoint(name):
             return _quoted("its name", self.operation.name)
@@ -302,7 +303,9 @@ class _Signs:
     def _names_one(self) -> bool:
         """Whether a DELETE is told its one object by a required id, as in `DELETE /item?id=7`."""
         required = (each for each in self.operation.located("query") if each.required)
-        return any(name_words(each.name)[-1:] == ["id"] for each in required) and not "".join(self.tail).endswith("s")
+        return any(naming.words(each.name)[-1:] == ("id",) for each in required) and not "".join(self.tail).endswith(
+            "s"
+        )
 
     def _says(self, wording: str, texts: list[str]) -> str | None:
         for text in texts:

@@ -15,11 +15,12 @@ _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
-def instant(value: Json) -> datetime | None:
-    if not isinstance(value, str) or not _DATE.fullmatch(value):
+def instant(value: Json, *, any_spelling: bool = False) -> datetime | None:
+    """`any_spelling` also takes the rarer forms of ISO 8601, such as an hour alone or a lower-case z."""
+    if not isinstance(value, str) or not (_DATE.match if any_spelling else _DATE.fullmatch)(value):
         return None
     try:
-        moment = datetime.fromisoformat(value)
+        moment = datetime.fromisoformat(value.upper() if any_spelling else value)
     except ValueError:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

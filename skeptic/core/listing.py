@@ -50,6 +50,14 @@ class Listing:
             return next_link(value)
         return value if isinstance(value, str | int) and not isinstance(value, bool) and value != "" else None
 
+    def position_after(self, start: int, pages: int, rows: list[Json]) -> Json:
+        """The page number, offset or id that leads on after these pages and their rows, or ABSENT."""
+        if self.paging == "page":
+            return start + pages
+        if self.paging == "offset":
+            return start + len(rows)
+        return dotted.get(rows[-1], self.id or "id") if self.paging == "last_id" and rows else dotted.ABSENT
+
 
 def next_link(header: str) -> str | None:
     """The target of the link in a Link header that has `next` among its relation types."""

@@ -115,8 +115,3 @@ def seconds(match: re.Match[str]) -> int | float:
 def durations(text: str) -> list[int | float]:
     """Every length of time in a text, in seconds."""
     return [seconds(match) for match in re.finditer(DURATION, plain(text).lower())]
-
-
-def name_words(name: str) -> list[str]:
-    """The words of an identifier in any style, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]

@@ -139,13 +139,11 @@ class Pager:
             return replace(request, query={**kept, **parse_query(urlsplit(str(lead)).query)})
         if not rows or listing.position is None or listing.paging == "none":
             return None
-        if listing.paging == "last_id":
-            last = dotted.get(rows[-1], listing.id or "id")
-            return None if last is ABSENT else self.put(request, listing.position, last)
-        position = whole(self.get(request, listing.position))
-        if listing.paging == "page":
-            return self.put(request, listing.position, (self.first if position is None else position) + 1)
-        return self.put(request, listing.position, (position or 0) + len(rows))
+        start = whole(self.get(request, listing.position))
+        if start is None:
+            start = self.first if listing.paging == "page" else 0
+        position = listing.position_after(start, 1, rows)
+        return None if position is ABSENT else self.put(request, listing.position, position)
 
     def says_more(self, reply: Reply) -> bool:
         more = read_place(self.listing.has_more, reply.body, reply.headers)

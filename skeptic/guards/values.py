@@ -6,10 +6,10 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 
-from skeptic.core import dotted
+from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.digits import Spelt, dumps
 
@@ -29,13 +29,7 @@ def whole(value: Json) -> int | None:
 
 
 def moment(value: Json) -> datetime | None:
-    if not isinstance(value, str) or not DATE.match(value):
-        return None
-    try:
-        parsed = datetime.fromisoformat(value.upper())
-    except ValueError:
-        return None
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    return compare.instant(value, any_spelling=True)
 
 
 def text(value: Json) -> str:

@@ -233,12 +233,11 @@ def next_call(docs: Docs, so_far: Walk, *, by_link: bool = False) -> Call | None
     position: Json = None
     if listing.paging == "cursor":
         position = onward
-    elif listing.paging == "page":
-        position = (1 if listing.first is None else listing.first) + len(so_far.exchanges)
-    elif listing.paging == "offset":
-        position = (listing.first or 0) + len(so_far.rows)
-    elif listing.paging == "last_id" and listing.id and so_far.rows:
-        position = dotted.get(so_far.rows[-1], listing.id) or None
+    elif listing.paging in ("page", "offset") or (listing.paging == "last_id" and listing.id):
+        start = int(listing.paging == "page") if listing.first is None else listing.first
+        position = listing.position_after(start, len(so_far.exchanges), so_far.rows)
+        if listing.paging == "last_id":
+            position = position or None
     if position is None or listing.position is None:
         return None
     return read_call(docs, listing.operation, first.call.path, {**asked(first), listing.position: position})

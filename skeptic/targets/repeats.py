@@ -12,7 +12,7 @@ from itertools import pairwise
 from skeptic.contract.settings.reads import allowing
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.english.text import name_words
+from skeptic.english import naming
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.privacy import MARK
 from skeptic.ledger.store import Ledger, Record
@@ -140,7 +140,7 @@ class Repeats:
 def _id(row: Json) -> Json:
     if not isinstance(row, dict):
         return None
-    names = [*(name for name in _IDS[:2] if name in row), *(name for name in row if name_words(name)[-1:] == ["id"])]
+    names = [*(name for name in _IDS[:2] if name in row), *(name for name in row if naming.words(name)[-1:] == ("id",))]
     names = [
         name for name in (*names, *_IDS[2:]) if type(row.get(name)) in (int, str) and not _BOOKKEEPING.search(name)
     ]
@@ -188,7 +188,7 @@ def _content(row: dict[str, Json]) -> list[Json]:
 
 
 def _is_clock(name: str) -> bool:
-    return bool(_BOOKKEEPING.search(name)) or name_words(name)[-1:] in (["at"], ["now"], ["date"], ["ts"])
+    return bool(_BOOKKEEPING.search(name)) or naming.words(name)[-1:] in (("at",), ("now",), ("date",), ("ts",))
 
 
 def _numbers(body: Json) -> Iterator[tuple[str, int]]:

@@ -9,7 +9,8 @@ from functools import cache, cached_property
 from typing import Literal
 
 from skeptic.core.dotted import Json
-from skeptic.english.text import name_words, time_unit
+from skeptic.english import naming
+from skeptic.english.text import time_unit
 
 Where = Literal["parameter", "operation", "field"]
 Claims = Iterator[tuple[str, Json]]
@@ -33,7 +34,7 @@ class Topic:
 
     @cached_property
     def words(self) -> list[str]:
-        return name_words(self.name.rpartition(".")[2])
+        return list(naming.words(self.name.rpartition(".")[2]))
 
     @cached_property
     def stems(self) -> set[str]:
