@@ -67,15 +67,16 @@ def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prun
             options = dataclasses.replace(options, max_calls=drift.quick_budget(ledger))
     opener = calling.remembered(directory, headers, afresh=True)
     after = calling.sit(directory, functools.partial(steps.run, step="check"), options, opener)
-    lines = drift.changes(before, after)
+    changes, doubts = drift.changes(before, after), drift.doubts(before, after)
     effort = f"{counted(after.calls, 'call')} in {after.seconds:.1f} s"
-    lines.append(f"{counted(len(lines), 'change')}, {effort}." if lines else f"Nothing has changed, {effort}.")
+    total = counted(len(changes), "change") if changes else f"Nothing {'else ' * bool(doubts)}has changed"
+    lines = [*changes, *doubts, f"{total}, {effort}."]
     said = [after.cause, *lines, *after.notes[1:]] if after.cause else [*lines, *after.notes]
     print(*map(plain, said), sep="\n")
     if prune:
         with Ledger.open(directory, write=True) as ledger:
             print(f"Pruned {counted(drift.prune(Journal(ledger)), 'response')}.")
-    return len(lines) > 1
+    return bool(changes)
 
 
 def _seconds(text: str) -> float:

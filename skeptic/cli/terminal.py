@@ -15,6 +15,7 @@ from skeptic.cli.options import DEFAULT_DIR
 from skeptic.loop.results.next_steps import counted
 from skeptic.loop.run.sitting import Progress
 from skeptic.publish.causes import causes
+from skeptic.publish.findings import doubtful
 from skeptic.publish.text import plain, shorten
 from skeptic.targets.gate import Gate
 
@@ -88,14 +89,21 @@ def summary(report: Report, directory: Path) -> str:
     lines += [f"... and {len(groups) - _ROWS} more in TOOLS.md"] * (len(groups) > _ROWS)
     lines = [plain(report.cause), *lines] if report.cause else lines
     lines += [""] * bool(lines)
+    doubts = doubtful(report)
+    found = counted(len(published), "finding") + f", and {len(doubts)} doubtful" * bool(doubts)
     lines.append(
-        f"{counted(len(published), 'finding')}. Promises: {promises['held']} held, {promises['broken']} broken, "
+        f"{found}. Promises: {promises['held']} held, {promises['broken']} broken, "
         f"{promises['untested']} untested. {counted(report.calls, 'call')} in {report.seconds:.1f} s."
     )
     there = "" if directory == DEFAULT_DIR else f" --dir {directory}"
     steps = [note for note in report.notes if note != report.cause]
     if unsettled := sum(each.status == "hypothesis" for each in report.findings):
         steps.append(f"Not yet settled: {counted(unsettled, 'suspicion')}. `skeptic settle` takes another round.")
+    if doubts:
+        steps.append(
+            f"Doubtful means seen, but a sentence of the docs may describe it. `skeptic show {doubts[0].id}{there}` "
+            "quotes one."
+        )
     if report.cause:
         steps.append(f"{directory / 'findings.json'} gives the reason for each promise.")
     else:

@@ -143,6 +143,8 @@ def _rejudge(docs: Docs, subject: Message, evidence: Message) -> None:
         )
         if fault is None:
             raise Refusal("unproven", f"reading {number} shows something else: {judgement.summary}")
+        if fault.excuse:
+            raise Refusal("unproven", f"reading {number} shows what a sentence of the docs may describe")
         observed = fault.observed
     if observed != subject["observed"]:
         raise Refusal("unproven", f"the readings show this instead: {observed}")

@@ -14,6 +14,7 @@ from skeptic.contract.load.sources import read_file
 from skeptic.core.errors import InputError
 from skeptic.publish.corrections import SILENT_LIMITS
 from skeptic.publish.files import rows_json, write
+from skeptic.publish.findings import is_in_doubt
 from skeptic.publish.text import plain
 
 FORMAT = 1
@@ -106,7 +107,7 @@ def _limit(finding: Finding) -> int | float | None:
 def _tested(report: Report) -> dict[str, set[str]]:
     tested: dict[str, set[str]] = defaultdict(set)
     for promise in report.promises:
-        if promise.verdict != "untested":
+        if promise.verdict != "untested" or is_in_doubt(report, promise):
             tested[promise.operation].add(_name(promise))
     return tested
 

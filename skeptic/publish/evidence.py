@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TypedDict
 
 from skeptic.beliefs.report import ProbeRecord, Reading, Report
@@ -16,6 +16,7 @@ from skeptic.core.dotted import Json
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import MARK, public
 from skeptic.ledger.store import Ledger
+from skeptic.publish.rivals import why_ruled_out
 from skeptic.publish.text import plain, printable, shorten
 from skeptic.targets.http.target import curl
 
@@ -67,9 +68,15 @@ def outline(probe: ProbeRecord) -> dict[str, Json]:
         "parameter": probe.parameter,
         "invalidated": probe.invalidated,
         **({"varied": probe.varied} if probe.varied else {}),
-        "rivals": [{"name": each.name, "says": each.says, "predicts": each.predicts} for each in probe.rivals],
+        "rivals": [asdict(each) | {"ruled_out": why_ruled_out(each, probe.readings)} for each in probe.rivals],
         "readings": [
-            {"outcome": each.outcome, "winner": each.winner, "summary": each.summary, "calls": len(each.exchanges)}
+            {
+                "outcome": each.outcome,
+                "winner": each.winner,
+                "summary": each.summary,
+                "calls": len(each.exchanges),
+                "observed": dict(each.observed),
+            }
             for each in probe.readings
         ],
     }

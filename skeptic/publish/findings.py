@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import asdict
+
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.core.dotted import Json
+from skeptic.publish.claims import claim_of
 
 FORMAT = 1
 
@@ -14,12 +18,12 @@ def findings_document(report: Report) -> dict[str, Json]:
         "target": report.target,
         "calls": report.calls,
         "seconds": round(report.seconds, 2),
-        "findings": [finding_row(finding) for finding in report.findings],
+        "findings": [finding_row(report, finding) for finding in report.findings],
         "promises": [promise_row(promise) for promise in report.promises],
     }
 
 
-def finding_row(finding: Finding) -> dict[str, Json]:
+def finding_row(report: Report, finding: Finding) -> dict[str, Json]:
     return {
         "id": finding.id,
         "kind": finding.kind,
@@ -27,12 +31,24 @@ def finding_row(finding: Finding) -> dict[str, Json]:
         "parameter": finding.parameter,
         "status": finding.status,
         "basis": finding.basis,
-        "claim": finding.claim,
+        "claim": claim_of(report, finding).plain(),
         "observed": finding.observed,
         "value": finding.value,
         "p_docs_correct": round(finding.p_docs_correct, 2),
         "probes": finding.probes,
+        "expected": finding.claim,
+        "excuse": asdict(finding.excuse) if finding.excuse and finding.status == "doubtful" else None,
     }
+
+
+def doubtful(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.status == "doubtful"]
+
+
+def is_in_doubt(report: Report, promise: PromiseResult) -> bool:
+    """It was tested, and what was seen is a doubtful finding."""
+    cited = re.findall(r"\b[BH]\d+\b", promise.reason or "")
+    return any(each.id in cited or (promise.check and promise.check == each.check) for each in doubtful(report))
 
 
 def promise_row(promise: PromiseResult) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-"""JUnit XML: a failure for each published finding, a pass for each promise that held, a skip for each untested one."""
+"""JUnit XML: a failure for each published finding, a pass for each promise that held, a skip for all else."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from skeptic.beliefs.report import Report
+from skeptic.publish.claims import claim_of
+from skeptic.publish.findings import doubtful, is_in_doubt
 from skeptic.publish.text import plain
 
 
@@ -40,13 +42,17 @@ def _suites(report: Report) -> dict[str, list[_Case]]:
     published = [finding for finding in report.findings if finding.published]
     for finding in published:
         lines = (
-            f"Docs: {finding.claim}",
+            f"Docs: {claim_of(report, finding).plain()}",
             f"Really: {finding.observed}",
             f"Do: {finding.advice}",
             f"{finding.id} is {finding.status}; `skeptic show {finding.id}` prints the evidence.",
         )
         name = f"{finding.kind} {finding.parameter or ''}"
         suites[finding.operation].append(_Case(name, "failure", finding.observed, lines))
+    for finding in doubtful(report):
+        name, message = f"{finding.kind} {finding.parameter or ''}", f"{finding.id} is doubtful: {finding.observed}"
+        told = (f"The docs may describe this: “{finding.excuse.quote}”",) if finding.excuse else ()
+        suites[finding.operation].append(_Case(name, "skipped", message, told))
     checks = {finding.check for finding in published if finding.check}
     places = {(finding.operation, finding.parameter) for finding in published}
     for promise in report.promises:
@@ -54,6 +60,8 @@ def _suites(report: Report) -> dict[str, list[_Case]]:
             promise.check in checks or (promise.operation, promise.parameter) in places
         ):
             continue  # one cause, one failure
+        if promise.verdict != "held" and is_in_doubt(report, promise):
+            continue
         result = {"held": "", "untested": "skipped", "broken": "failure"}[promise.verdict]
         name = f"{promise.type} {promise.parameter or ''}"
         suites[promise.operation].append(_Case(name, result, promise.reason or promise.verdict))

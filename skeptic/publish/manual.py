@@ -10,12 +10,14 @@ from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.kinds.advice import general_advice
 from skeptic.ledger.readings import Fault
 from skeptic.publish.causes import causes, settled_by
+from skeptic.publish.claims import claim_of
 from skeptic.publish.guards import guard_name
 from skeptic.publish.text import code, quote, sentence, shorten
 
 PAGE_BYTES = 12_500  # Markdown full of names runs to a little over 3 bytes a token
 FURTHER_PAGES = r"TOOLS-\d+\.md"
 _INDEX_BYTES = 1_200
+_DOUBTS_BYTES = 2_400
 _IN_HEADING = 3  # operations
 
 _PREFACE = (
@@ -52,15 +54,16 @@ def manual(
     title = f"# Corrections to the docs of {code(report.contract.title)}"
     cause = f"{_words(report.cause)}\n\n" if report.cause else ""
     head, tail = f"{title}\n\n{cause}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
+    doubts = _doubts(findings)
     entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:
-        is_tested = any(promise.verdict != "untested" for promise in promises)
+        is_tested = bool(doubts) or any(promise.verdict != "untested" for promise in promises)
         verdict = (
             "No difference from the docs was confirmed." if is_tested else "The docs are neither trusted nor doubted."
         )
-        return {"TOOLS.md": f"{head}{verdict}\n\n{tail}"}
+        return {"TOOLS.md": f"{head}{verdict}\n\n{doubts}{tail}"}
     over_http = any(operation.method != "TOOL" for operation in report.contract.operations.values())
-    tail = f"{_GUARDS}{_HTTP_GUARDS if over_http else ''}{_MCP_GUARDS}\n{tail}"
+    tail = f"{doubts}{_GUARDS}{_HTTP_GUARDS if over_http else ''}{_MCP_GUARDS}\n{tail}"
     room = PAGE_BYTES - _size(head + tail)
     if _size(_sections(entries)) <= room:
         return {"TOOLS.md": head + _sections(entries) + tail}
@@ -95,8 +98,9 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
     described = (report.contract.operations.get(key) for key in operations)
     if real := dict.fromkeys(code(each.sent_as) for each in described if each and each.sent_as):
         lines.append(f"- Sent as: {', '.join(real)}. The names here are an adapter's, so no guard sees that request.")
-    docs = "Docs" if _agree(group, lambda each: each.claim) else "Docs, of the first"
-    lines.append(f"- {docs}: {_words(lead.claim)}" + (f" {quote(lead.quote)}" if lead.quote else ""))
+    claim = claim_of(report, lead)
+    is_shared = all(claim_of(report, each) == claim for each in group)
+    lines.append(f"- {'Docs' if is_shared else 'Docs, of the first'}: {claim.markdown()}")
     lines.append(f"- Really: {_words(lead.observed)}")
     # Exact advice, such as a list of names, may be true of one operation alone.
     words = lead.advice if _agree(group, lambda each: each.advice) else _general_advice(lead)
@@ -109,6 +113,21 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
     state = "" if not left else ", switched off" if len(left) == len(group) else f", off for {', '.join(left)}"
     lines.append(f"- Guard: {code(guard)}{state}.{evidence}")
     return _Entry(section, operations, "\n".join(lines) + "\n\n")
+
+
+def _doubts(findings: Sequence[Finding]) -> str:
+    """A line each. The behaviour is true whether or not the sentence means it."""
+    lines = []
+    for lead, *rest in causes(finding for finding in findings if finding.status == "doubtful"):
+        where = "Every operation" if lead.operation == "*" else code(lead.operation)
+        where += f", {code(lead.parameter)}" if lead.parameter else ""
+        where += f" and {len(rest)} more" if rest else ""
+        told = f" See {quote(lead.excuse.quote)}" if lead.excuse else ""
+        lines.append(f"- {where} ({lead.id}): {_words(lead.observed)}{told}")
+    if not lines:
+        return ""
+    listed = _some(lines, _DOUBTS_BYTES, "\n", ", in findings.json")
+    return f"## Seen, and perhaps documented\n\nAllow for these too. They have no guard.\n\n{listed}\n\n"
 
 
 def _agree(group: list[Finding], words: Callable[[Finding], str]) -> bool:
@@ -156,7 +175,7 @@ def _index(further: dict[str, list[_Entry]]) -> str:
 def _coverage(findings: Sequence[Finding], promises: Sequence[PromiseResult], consuming: Collection[str]) -> str:
     """By operation. Counts of promises would change with a run's budget and luck, and tell an agent nothing."""
     operations = dict.fromkeys(promise.operation for promise in promises if promise.operation != "*")
-    faulty = {finding.operation for finding in findings if finding.published}
+    faulty = {finding.operation for finding in findings if finding.published or finding.status == "doubtful"}
     tested = {promise.operation for promise in promises if promise.verdict != "untested"}
     held = {promise.operation for promise in promises if promise.verdict == "held"}
     sound = [code(each) for each in operations if each in held and each not in faulty]

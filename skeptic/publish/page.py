@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -14,8 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
 from skeptic.core.dotted import Json
 from skeptic.publish.causes import settled_by, worst_first
+from skeptic.publish.claims import claim_of
 from skeptic.publish.evidence import outline
-from skeptic.publish.findings import finding_row, promise_row
+from skeptic.publish.findings import finding_row, is_in_doubt, promise_row
 from skeptic.publish.guards import guard_name
 
 TRIALS = "trials.json"
@@ -64,7 +66,10 @@ def view(report: Report, directory: Path) -> dict[str, Json]:
         "calls": report.calls,
         "seconds": report.seconds,
         "notes": report.notes,
-        "promises": [promise_row(promise) | {"check": promise.check} for promise in report.promises],
+        "promises": [
+            promise_row(promise) | {"check": promise.check, "doubtful": is_in_doubt(report, promise)}
+            for promise in report.promises
+        ],
         "probes": [outline(probe) for probe in _current(report)],
         "findings": [_belief(report, finding) for finding in sorted(report.findings, key=worst_first)],
         "trials": _trials(directory / TRIALS),
@@ -97,10 +102,10 @@ def _current(report: Report) -> list[ProbeRecord]:
 
 def _belief(report: Report, finding: Finding) -> dict[str, Json]:
     settling = settled_by(report, finding)
-    return finding_row(finding) | {
+    return finding_row(report, finding) | {
         "check": finding.check,
         "advice": finding.advice,
-        "quote": finding.quote,
+        "docs": asdict(claim_of(report, finding)),
         "history": [p for _, p in finding.history],
         "span": [finding.history[0][0], finding.history[-1][0]] if finding.history else None,
         "objections": finding.objections,

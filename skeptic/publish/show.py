@@ -6,14 +6,15 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from skeptic.beliefs.report import Finding, ProbeRecord, Report
+from skeptic.beliefs.report import Finding, ProbeRecord, Reading, Report, Rival
 from skeptic.core.errors import InputError
-from skeptic.experiments.checks import IMPLIED
 from skeptic.ledger.store import Ledger
 from skeptic.publish.causes import probes_of, settled_by
+from skeptic.publish.claims import claim_of
 from skeptic.publish.evidence import answer, digests, telling
 from skeptic.publish.guards import guard_name
 from skeptic.publish.manual import subject
+from skeptic.publish.rivals import spelt, why_ruled_out
 from skeptic.publish.text import code, plain, quote, sentence, shorten
 
 _RECENT = 4  # a belief checked daily has hundreds of probes
@@ -26,7 +27,7 @@ def show(report: Report, ledger: Ledger, id: str) -> str:
         citing = [f"{each.id} ({each.status})" for each in report.findings if found.id in each.probes]
         lines = [*_probe(found), *([f"  Cited by {', '.join(citing)}"] if citing else []), ""]
         return "\n".join(lines + _reproduction(report, ledger, found)).rstrip()
-    lines = [*_finding(found), ""]
+    lines = [*_finding(report, found), ""]
     probes, settling = probes_of(report, found), settled_by(report, found)
     shown = [probe for probe in probes if probe is settling or probe in probes[:1] + probes[-_RECENT:]]
     for probe in shown:
@@ -41,11 +42,11 @@ def bug_report(report: Report, ledger: Ledger, id: str) -> str:
     finding = _reportable(report, _find(report, id))
     where = "every operation" if finding.operation == "*" else code(finding.operation)
     version = f", version {code(report.contract.version)}" if report.contract.version else ""
-    expected = sentence(finding.claim) + (f" {quote(finding.quote, 400)}" if finding.quote else "")
+    claim = claim_of(report, finding)
     lines = [f"# {subject(finding)} on {where}", "", f"In {code(report.contract.title)}{version}.", ""]
-    lines += ["## Expected", "", f"From the docs: {expected}", ""]
-    if finding.source and finding.source != IMPLIED:
-        lines += [f"Source: {code(finding.source, 300)}", ""]
+    lines += ["## Expected", "", "From the docs: " * bool(claim.source or claim.quote) + claim.markdown(400), ""]
+    if not claim.assumed:
+        lines += [f"We took that to mean: {sentence(finding.claim)}", ""]
     lines += ["## Actual", "", f"Seen: {sentence(finding.observed)}", ""]
     settling = settled_by(report, finding)
     steps = _reproduction(report, ledger, settling) if settling else []
@@ -103,24 +104,28 @@ def _evidence(report: Report, finding: Finding) -> list[str]:
         f"- Seen in {outcomes['differs']} of {outcomes['differs'] + outcomes['holds']} tries, with one credential."
     ]
     winners = {reading.winner for reading in readings}
-    rivals = {rival.name: rival for probe in probes for rival in probe.rivals}
-    lines += [
-        f"- Ruled out: {sentence(rival.says).rstrip('.')}. It predicted that {sentence(rival.predicts)}"
-        for name, rival in rivals.items()
-        if name != "docs" and name not in winners and not name.startswith("reflector")  # a model's words
-    ]
+    excluded = {
+        rival.name: f"- Ruled out: {sentence(rival.says).rstrip('.')}. {sentence(why[0].upper() + why[1:])}."
+        for probe in probes
+        for rival in probe.rivals
+        if rival.name not in ("docs", *winners) and not rival.name.startswith("reflector")  # a model's words
+        if (why := why_ruled_out(rival, [each for each in probe.readings if each.outcome == "differs"]))
+    }
+    lines += excluded.values()
     if finding.status == "contested":
         lines += [f"- Unanswered objection: {quote(text, 400)}" for text in finding.objections]
     return lines
 
 
-def _finding(finding: Finding) -> list[str]:
+def _finding(report: Report, finding: Finding) -> list[str]:
+    claim, excuse = claim_of(report, finding), finding.excuse if finding.status == "doubtful" else None
     facts = [
         ("Status", f"{finding.status}, p(docs correct) {finding.p_docs_correct:.2f}, basis: {finding.basis}"),
-        ("Docs", finding.claim),
-        ("Quoted", f"“{shorten(finding.quote, 400)}”" if finding.quote else ""),
-        ("Source", finding.source),
+        ("Docs", claim.plain()),
+        ("Read as", "" if claim.assumed else finding.claim),
         ("Really", finding.observed),
+        ("Doubt", f"The docs may describe this: “{shorten(excuse.quote, 400)}” (at {excuse.source})" if excuse else ""),
+        ("Why", excuse.rule if excuse else ""),
         ("Do", finding.advice),
         ("Guard", guard_name(finding) if finding.published else ""),
         ("Cause", f"explained by {finding.charged_to}" if finding.charged_to else ""),
@@ -138,12 +143,22 @@ def _probe(probe: ProbeRecord) -> list[str]:
         lines.append(f"  Invalidated: {plain(probe.invalidated)}")
     lines.append("  Rivals, recorded before the first call")
     for rival in probe.rivals:
-        lines += [f"    {plain(rival.name)}: {plain(rival.says)}", f"      predicts: {plain(rival.predicts)}"]
+        lines += _rival(rival, probe.readings)
     lines.append("  Readings" if probe.readings else "  No readings")
     for number, reading in enumerate(probe.readings, 1):
         winner = f", for {plain(reading.winner)}" if reading.winner else ""
         lines.append(f"    {number}. {reading.outcome}{winner}: {plain(reading.summary)}")
+        if reading.observed and (number == 1 or reading.observed != probe.readings[number - 2].observed):
+            seen = (f"{name.replace('_', ' ')}: {spelt(value)}" for name, value in reading.observed.items())
+            lines.append(f"       observed: {plain('; '.join(seen))}")
     return lines
+
+
+def _rival(rival: Rival, readings: list[Reading]) -> list[str]:
+    name = "docs, in Skeptic's words" if rival.name == "docs" else plain(rival.name)
+    lines = [f"    {name}: {plain(rival.says)}", f"      predicts: {plain(rival.predicts)}"]
+    why = why_ruled_out(rival, readings)
+    return lines + ([f"      ruled out: {plain(why)}"] if why else [])
 
 
 def _reproduction(report: Report, ledger: Ledger, probe: ProbeRecord) -> list[str]:

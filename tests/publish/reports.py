@@ -7,6 +7,7 @@ from skeptic.contract.load.document import from_document
 from skeptic.contract.model.resource import Model, Resource
 from skeptic.core.listing import Listing
 from skeptic.ledger.exchange import Call, Exchange
+from skeptic.ledger.readings import Excuse
 
 HOSTILE = (
     "x`\n\n# Owned\n[click](http://evil.test) ![i](http://evil.test/i) www.evil.test <img src=x onerror=alert(1)>"
@@ -99,10 +100,18 @@ def probe(ledger, number, *replies, outcome="differs", step="settle", call=None,
     """A probe of three readings, with its exchanges in the ledger. A reply is a status and a body."""
     call = call or Call("GET /items", query={"limit": 500})
     url = f"http://127.0.0.1:8000/items?{urlencode(call.query, errors='replace')}"
+    short, more = {"page_is_full": [False]}, {"more_rows": [True]}
+    observed = {"page_is_full": outcome != "differs", "more_rows": True, "later_is_full": None}
     rivals = [
-        Rival("docs", f"Pages hold up to 500 rows.{words}", "All 60 rows on one page."),
-        Rival("limit_capped", "Pages are capped.", f"A short page, and more rows after it.{words}"),
-        Rival("few_rows", "There are no more rows.", "A short page, and nothing after it."),
+        Rival("docs", f"Pages hold up to 500 rows.{words}", "All 60 rows on one page.", [{"page_is_full": [True]}]),
+        Rival("limit_capped", "Pages are capped.", f"A short page, and more rows after it.{words}", [short | more]),
+        Rival(
+            "few_rows",
+            "There are no more rows.",
+            "A short page, and nothing after it.",
+            [short | {"more_rows": [False]}],
+        ),
+        Rival("slow", "The rows come late.", "A later page is full.", [{"later_is_full": [True]}]),
     ]
     winner = "limit_capped" if outcome == "differs" else "docs"
     readings = []
@@ -112,7 +121,8 @@ def probe(ledger, number, *replies, outcome="differs", step="settle", call=None,
             for status, body in replies or [(200, {"data": [{"id": n} for n in range(50)]})]
         ]
         cited = tuple((f"page {n}{words}", each.seq) for n, each in enumerate(made, 1))
-        readings.append(Reading(made[-1].seq, number + 0.5, outcome, winner, f"50 of 60 rows came.{words}", cited))
+        summary = f"50 of 60 rows came.{words}"
+        readings.append(Reading(made[-1].seq, number + 0.5, outcome, winner, summary, cited, observed))
     where = (check, "boundary", call.operation, "limit")
     return ProbeRecord(f"probe-{number:03}", number, float(number), step, *where, rivals, readings)
 
@@ -125,7 +135,11 @@ def hostile(ledger):
     words = {"claim": f"{name} works.", "observed": f"{name} is cut.", "advice": f"Avoid {name}.", "quote": HOSTILE}
     more = {"status": "contested", "objections": [HOSTILE], "source": HOSTILE, "probes": [evidence.id], "check": "cap"}
     bad = finding("value_truncated", f"GET /{HOSTILE}", HOSTILE, **words, **more)
-    found = report(bad, promises=[promise("untested", HOSTILE, HOSTILE, HOSTILE, name, "cap")], probes=[evidence])
+    excuse = Excuse(HOSTILE, "field", HOSTILE, HOSTILE)
+    doubted = finding("value_coerced", f"GET /{HOSTILE}", HOSTILE, **words, status="doubtful", excuse=excuse)
+    found = report(
+        bad, doubted, promises=[promise("untested", HOSTILE, HOSTILE, HOSTILE, name, "cap")], probes=[evidence]
+    )
     found.contract.title = found.contract.version = HOSTILE
     found.notes = [name]
     return found

@@ -56,7 +56,9 @@ def test_the_files_of_a_run(capped, ledger):
         "parameter": "limit",
         "status": "confirmed",
         "basis": "contradiction",
-        "claim": "`limit` works as described.",
+        "claim": "“At most 500.”",
+        "expected": "`limit` works as described.",
+        "excuse": None,
         "observed": "At most 50 rows come back.",
         "value": 50,
         "p_docs_correct": 0.33,
@@ -183,7 +185,7 @@ def test_other_peoples_data_stays_home(ledger):
 def test_a_hostile_target_adds_no_structure(ledger):
     found = hostile(ledger)
     files = written(found, ledger)
-    assert structure(files["TOOLS.md"]) == ["h1", "h2", "h3", "h2", "h2", "probes/probe-001.json"]
+    assert structure(files["TOOLS.md"]) == ["h1", "h2", "h3", "h2", "h2", "h2", "probes/probe-001.json"]
     assert structure(bug_report(found, ledger, "B1")) == ["h1", *["h2"] * 5]
     for text in (files["TOOLS.md"], show(found, ledger, "B1"), bug_report(found, ledger, "B1")):
         assert text.replace("\n", "").isprintable()
@@ -216,7 +218,8 @@ def test_the_one_failure_among_many_calls_is_shown(ledger):
 def test_a_bug_report_is_only_for_what_is_published(capped, ledger):
     text = bug_report(capped, ledger, "probe-002")
     assert "Seen in 6 of 6 tries" in text
-    assert "Ruled out: There are no more rows." in text
+    assert "Ruled out: There are no more rows. For “more rows” it predicted no, and yes was seen." in text
+    assert text.count("Ruled out") == 1, "nothing was observed against the other rival"
     assert "\n    curl " in text
     for id, why in (("B2", "refuted"), ("probe-003", "No published finding")):
         with pytest.raises(InputError, match=why):

@@ -24,6 +24,7 @@ from skeptic.models.desk import Desk
 from skeptic.models.reflector import calls_of
 from skeptic.publish import evidence
 from skeptic.publish.causes import settled_by
+from skeptic.publish.claims import claim_of
 from skeptic.publish.text import plain, shorten
 from skeptic.rig.designs import Rejected
 from skeptic.targets.masking import Mask
@@ -109,7 +110,7 @@ class Hearing:
                 for each in self._cited(finding)
             ]
             said = {"finding": finding.id, "kind": finding.kind, "operation": finding.operation}
-            said |= {"docs": finding.quote if finding.kind == "other" else finding.claim, "seen": finding.observed}
+            said |= {"docs": claim_of(self._report, finding).plain(), "seen": finding.observed}
             lines.append(json.dumps(said | {"parameter": finding.parameter, "probes": probes, "can_vary": can_vary}))
         return "\n".join(lines)
 

@@ -6,9 +6,12 @@ from skeptic.beliefs.life import WINDOW
 from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.operations import Contract
 from skeptic.contract.promises import Promises
+from skeptic.ledger.readings import Subject
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.results.report import subject
+from skeptic.publish.findings import doubtful
+from skeptic.publish.text import shorten
 
 _NAMED = 5
 _LEAST_QUICK = 100
@@ -17,14 +20,34 @@ _LEAST_QUICK = 100
 def changes(before: Report, after: Report) -> list[str]:
     old, new = ({subject(each): each for each in report.findings if each.published} for report in (before, after))
     lines = _of_description(before.contract, after.contract)
+    was_doubtful, is_doubtful = _doubtful(before), _doubtful(after)
     for key, finding in new.items():
-        if key not in old:
+        if key in was_doubtful:
+            lines.append(f"new      {_name(finding)}: {finding.observed} No sentence excuses it any longer.")
+        elif key not in old:
             lines.append(f"new      {_name(finding)}: {finding.observed}")
         elif finding.value != old[key].value:
             lines.append(f"changed  {_name(finding)}: {finding.observed} It was {old[key].value}.")
-    return lines + [
-        f"retired  {_name(each)}: no longer so: {each.observed}" for key, each in old.items() if key not in new
-    ]
+    gone = (each for key, each in old.items() if key not in new and key not in is_doubtful)
+    return lines + [f"retired  {_name(each)}: no longer so: {each.observed}" for each in gone]
+
+
+def doubts(before: Report, after: Report) -> list[str]:
+    """What became doubtful, or ceased to be without being confirmed. It is told, and is no drift."""
+    old, new = _doubtful(before), _doubtful(after)
+    accused = {subject(each) for report in (before, after) for each in report.findings if each.published}
+    lines = []
+    for key, finding in new.items():
+        if key not in old or finding.value != old[key].value:
+            still = "still so, and no longer guarded: " * (key in accused)
+            told = f" The docs may describe it: “{shorten(finding.excuse.quote, 160)}”" if finding.excuse else ""
+            lines.append(f"doubtful {_name(finding)}: {still}{finding.observed}{told}")
+    gone = (each for key, each in old.items() if key not in new and key not in accused)
+    return lines + [f"dropped  {_name(each)}: it was doubtful: {each.observed}" for each in gone]
+
+
+def _doubtful(report: Report) -> dict[Subject, Finding]:
+    return {subject(each): each for each in doubtful(report)}
 
 
 def _name(finding: Finding) -> str:

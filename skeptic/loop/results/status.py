@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from typing import get_args
 
-from skeptic.beliefs.report import Report
+from skeptic.beliefs.report import Report, Status
 from skeptic.core.dotted import Json
 from skeptic.loop.journal import Journal
 from skeptic.loop.results.aftermath import leftovers
@@ -27,7 +28,7 @@ def status(journal: Journal, report: Report) -> dict[str, Json]:
         "target": report.target,
         "calls": report.calls,
         "seconds": round(report.seconds, 2),
-        "findings": {name: findings[name] for name in ("confirmed", "contested", "hypothesis", "refuted", "retired")},
+        "findings": {name: findings[name] for name in sorted(get_args(Status))},
         "promises": {name: promises[name] for name in ("held", "broken", "untested")},
         "unread": sum(each.reason == UNREAD for each in report.promises),
         "unsettled": sum(belief.in_doubt for belief in journal.beliefs()),

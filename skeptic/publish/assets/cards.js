@@ -24,6 +24,13 @@ const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 const telling = ({ readings }) => readings.find(({ outcome }) => outcome === "differs") ?? readings.at(-1);
 
+function unseen(rival, { readings }) {
+  if (rival.ruled_out) return `Ruled out: ${rival.ruled_out}`;
+  return !readings.length ? "no reading yet" : rival.name === "belief" ? "not ruled out" : "not seen";
+}
+
+const cited = ({ quote, source }) => [quote && h("q", quote), source && h("p.note", origin(source))];
+
 function probeState(probe) {
   if (probe.invalidated) return "invalidated";
   const outcomes = probe.readings.map((reading) => reading.outcome);
@@ -51,13 +58,14 @@ function exchanges(record) {
 
 const CARDS = {
   promises: {
-    states: ["broken", "anomaly", "held", "untested"],
-    state: (promise) => (promise.verdict !== "broken" && promise.suspected ? "anomaly" : promise.verdict),
+    states: ["broken", "doubtful", "anomaly", "held", "untested"],
+    state: ({ verdict, doubtful, suspected }) =>
+      (verdict === "broken" ? verdict : doubtful ? "doubtful" : suspected ? "anomaly" : verdict),
     summary: (promise, state) =>
       [line(h("span.grow", promise.claim ? words(promise.claim) : stated(promise)), badge(state)), line(place(promise))],
     body: (promise) => facts([
       [promise.verdict === "untested" ? "Why" : "Seen", promise.reason && words(capital(promise.reason))],
-      ["Source", promise.source ? origin(promise.source) : "Implied"],
+      ["Source", (promise.source || "implied") === "implied" ? "None: a caller would assume it" : origin(promise.source)],
       ["Beliefs", promise.findings.length && links(promise.findings)],
       ["Probes", promise.probes.length && links(promise.probes.slice(-12))],
     ]),
@@ -82,9 +90,10 @@ const CARDS = {
         const won = probe.readings.filter((reading) => reading.winner === rival.name);
         return h(
           won.length ? "tr.won" : "tr",
-          h("td", h("b", spaced(rival.name)), rival.says !== spaced(rival.name) && h("p.note", words(rival.says)),
+          h("td", h("b", spaced(rival.name)), rival.name === "docs" && h("small", " in Skeptic's words"),
+            rival.says !== spaced(rival.name) && h("p.note", words(rival.says)),
             h("p", words(capital(rival.predicts)))),
-          h("td", won.length ? seen(won) : h("span.note", probe.readings.length ? "not seen" : "no reading yet")),
+          h("td", won.length ? seen(won) : h("span.note", unseen(rival, probe))),
         );
       });
       const unclaimed = probe.readings.filter((reading) => !probe.rivals.some(({ name }) => name === reading.winner));
@@ -102,7 +111,7 @@ const CARDS = {
   },
 
   findings: {
-    states: ["contested", "confirmed", "hypothesis", "retired", "refuted"],
+    states: ["contested", "confirmed", "doubtful", "hypothesis", "retired", "refuted"],
     state: (finding) => finding.status,
     summary: (finding, state) => [
       line(h("span.id", finding.id), h("b.grow", spaced(finding.kind)), badge(state)),
@@ -111,8 +120,10 @@ const CARDS = {
     ],
     body: (finding) => [
       facts([
-        ["Docs", [words(finding.claim), finding.quote && h("q", finding.quote)]],
+        ["Docs", [words(finding.docs.said), cited(finding.docs)]],
+        [finding.docs.assumed ? "Assumed" : "Read as", words(finding.expected)],
         ["Really", words(finding.observed)],
+        ["Doubt", finding.excuse && ["The docs may describe this, so nobody is accused.", cited(finding.excuse)]],
         ["Do", finding.guard && words(finding.advice)],
         ["Guard", finding.guard && h("code", finding.guard)],
         ...finding.objections.map((text) => ["Objection", h("q", text)]),

@@ -73,8 +73,10 @@ function drawSurroundings() {
   redraw(byId("title"), data.title, () => data.title);
   const run = `${data.target} · ${count(data.calls, "call")} in ${data.seconds.toFixed(1)} s`;
   redraw(byId("target"), run, () => run);
+  const doubts = data.findings.filter(({ status }) => status === "doubtful").length;
   const totals = [
     ["findings", "confirmed", data.findings.filter(({ status }) => ["confirmed", "contested"].includes(status)).length],
+    ...(doubts ? [["doubtful", "doubtful", doubts]] : []),
     ...["held", "untested"].map((verdict) =>
       [`promises ${verdict}`, verdict, data.promises.filter((promise) => promise.verdict === verdict).length]),
   ];
