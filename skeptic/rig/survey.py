@@ -52,7 +52,7 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"
         if rows.cannot_make(resource) and not (rows.custody.is_granted(resource.name) or rows.docs.tools):
-            with contextlib.suppress(Inconclusive):
+            with contextlib.suppress(Inconclusive, Withheld):
                 await _confirm_key(rows, resource)
     await learn_arguments(rows)
     await together(_survey_listing(rows, operation) for operation in listings)
@@ -79,7 +79,7 @@ async def _confirm_key(rows: Rows, resource: Resource) -> None:
 async def _survey_listing(rows: Rows, operation: str) -> None:
     """Find a page size that is accepted, and see where the rows and the way onward are."""
     caller = Caller(rows.session)
-    with contextlib.suppress(Inconclusive):
+    with contextlib.suppress(Inconclusive, Withheld):
         async with caller.turn():
             scope = await rows.scope_for(operation, "bench")
             for size in (rows.finder.view(operation, scope).size, 50, 20, None):
