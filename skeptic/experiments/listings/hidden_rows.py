@@ -3,36 +3,33 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, roles
-from skeptic.contract.operations import Parameter
+from skeptic.contract.stated import filters as stated
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Value, predicts
 from skeptic.core.ticks import ticked
 from skeptic.english import naming
-from skeptic.english.mentions import mentions
 from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import lists_at_home, sent_as, view_of, with_role
+from skeptic.kinds.rows_hidden import ROWS_HIDDEN
 from skeptic.rig import stock, walks
 from skeptic.rig.finder import guessed_flags
 from skeptic.rig.session import Budget, Inconclusive
 from skeptic.rig.walks import Walk
 from skeptic.targets.custody.replies import has_key
 
-_ALL_OF_THEM = re.compile(
-    r"(?i)includ|\btoo\b|as well|\balike\b|whether|regardless|whatever|still|\bstays?\b|remain|\bevery\b"
-    r"|(\bnot|n't|\bnever) (be )?(remove|hid|exclud|omit|drop|left out|leave|filter)"
-)
-_OF_LISTINGS = re.compile(
-    r"(?i)list|\bshow|appear|\bhid|search|return|visib|result|exclu|omit|\bout\b|\boff\b|\bsee|view|find|found|index"
-    r"|includ|director|catalog|feed|pass"
-)
-_NARROW = r"active|open|current|live|published|available|public|visible|enabled|upcoming|pending"
+_STAYS_MISSING: dict[str, Value] = {
+    "every_row_is_listed": False,
+    "one_state_is_missing": True,
+    "row_turns_up_later": False,
+}
 
 
 def state_word(field: str, value: Json) -> str:
@@ -40,11 +37,27 @@ def state_word(field: str, value: Json) -> str:
 
 
 def speaks_of(text: str, word: str) -> list[str]:
-    stem = re.escape(roles.stems(word)[0]) if roles.stems(word) else re.escape(word)
-    return [sentence for sentence in prose.sentences(text) if re.search(rf"(?i)\b(un|in|non-?)?{stem}", sentence)]
+    return [sentence for sentence in prose.sentences(text) if stated.names_state(sentence, word)]
 
 
-class HiddenState(Experiment[object]):
+@dataclass(frozen=True)
+class Missing:
+    field: str
+    state: Json
+    way: str | None  # the documented parameter that listed it
+    flag: dict[str, Json] | None  # the undocumented one
+
+
+@dataclass(frozen=True)
+class Listed:
+    every_row_is_listed: bool
+    one_state_is_missing: bool | None = None  # while other rows of ours are listed
+    row_turns_up_later: bool | None = None
+    parameter_is_declared_for_it: bool | None = None
+    missing: tuple[Missing, ...] = ()
+
+
+class HiddenState(Experiment[Listed]):
     name = "hidden_state"
     seeks = "rows_hidden"
     template = "flag_discovery"
@@ -52,16 +65,33 @@ class HiddenState(Experiment[object]):
     calls = 6
     budget = Budget(calls=140)
     rivals: ClassVar = {
-        "docs": "a row in each state is listed, or a documented parameter lists it",
-        "rows_hidden": "the rows of one state are missing from two full walks that show our other rows",
-        "lagging": "the missing row turns up on the second walk",
+        "docs": predicts(
+            "a row in each state is listed, or a documented parameter lists it", every_row_is_listed=True
+        ).otherwise(**_STAYS_MISSING, parameter_is_declared_for_it=True),
+        "rows_hidden": predicts(
+            "the rows of one state are missing from two full walks that show our other rows",
+            **_STAYS_MISSING,
+            parameter_is_declared_for_it=False,
+        ),
+        "lagging": predicts(
+            "the row turned up later", every_row_is_listed=False, one_state_is_missing=True, row_turns_up_later=True
+        ),
+        "out_of_reach": predicts(
+            "the listing does not reach all of our rows", every_row_is_listed=False, one_state_is_missing=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
             if resource.create:
+                fields = docs.form(resource.create).values()
+                words = [value for each in fields for value in each.schema.enum or [] if isinstance(value, str)]
                 for operation in lists_at_home(docs, resource)[:3]:
-                    yield self.check(operation, None, "It lists the rows that exist, in whatever state.", "lists_all")
+                    claim, filters = (
+                        "It lists the rows that exist, in whatever state.",
+                        stated.mere_filters(docs, operation, words),
+                    )
+                    yield self.check(operation, None, claim, "lists_all", mere_filters=filters)
 
     async def run(self, probe: Probe) -> None:
         resource, view = probe.resource, await view_of(probe)
@@ -80,12 +110,11 @@ class HiddenState(Experiment[object]):
         listed = await walks.walk(probe, view, "plain")
         for place, (key, field, value) in enumerate(self._hidden(probe, listed)):
             documented, guessed = self._ways(probe, field, value)
-            earlier = [fault.detail["flag"] for fault in probe.earlier if fault.detail.get("flag")]
-            for number, inputs in enumerate([*documented, *(earlier[:1] or guessed)]):
+            earlier = {repr(flag): flag for fault in probe.earlier if (flag := fault.detail.get("flag"))}
+            for number, inputs in enumerate([*documented, *(earlier.values() or guessed)]):
                 shows = functools.partial(_shows, probe, key=key)
                 if shows(await walks.walk(probe, view, f"try{place} {number}", inputs, until=shows)):
                     probe.rows.finder.flags.setdefault(view.operation, []).append(inputs)
-                    probe.note(**{f"shown{place}": inputs})
                     break
         if list(self._hidden(probe, listed)):
             await walks.walk(probe, view, "plain again")
@@ -117,67 +146,64 @@ class HiddenState(Experiment[object]):
         guesses = guessed_flags(word, probe.session.suggested.flags)
         return documented[:8], [flag for flag in guesses if not known & set(flag)]
 
-    def judge(self, history: History) -> Verdict:
-        listed, docs, operation = history.walk("plain"), history.docs, history.check.operation
+    def observe(self, history: History) -> Listed:
+        listed = history.walk("plain")
         shown = [_shows(history, listed, key) for key, _ in history.notes["states"]]
         if all(shown):
-            return holds("a row in each state is listed")
+            return Listed(True)
         hidden = list(self._hidden(history, listed))
         if not (any(shown) and hidden):
-            raise Inconclusive("the listing does not reach all of our rows")
-        for place, (key, field, value) in enumerate(hidden):
-            if _shows(history, history.walk("plain again"), key):
-                raise Inconclusive("the row turned up later", "lagging")
-            flag, word = history.notes.get(f"shown{place}"), state_word(field, value)
-            name = next(iter(flag)) if flag else None
-            way = docs.input(operation, name)
-            if (way and not self._only_narrows(history, way, word)) or self._is_told(history, field, word):
-                continue
-            rows = f"Rows whose {ticked(field)} is {ticked(value)}"
-            unless = f" unless the undocumented {ticked(f'{name}=true')} is sent" if name else ""
-            if way:
-                # Sending that filter always would hide the other rows instead.
-                flag, name, unless = None, None, f" unless {ticked(way.name)} asks for them"
-            observed = f"{rows} are left out{unless}."
-            return history.differs(
-                "rows_hidden", observed, parameter=name, detail={"flag": flag, "field": field, "state": value}
-            )
-        return holds("some states are left out, as the docs describe")
-
-    @staticmethod
-    def _only_narrows(history: History, way: Parameter, word: str) -> bool:
-        """Whether the docs promise every row, and give no hint that this filter does more than narrow them."""
-        docs, operation = history.docs, history.check.operation
-        about = way.description
-        hints = speaks_of(about, word) or re.search(r"(?i)default|unless|omit|without|leave|left|absent|\bnot\b", about)
-        has_more = {"all", "any"} & set(map(str, docs.choices(operation, way.name, way.schema)))
-        is_filter = roles.role_of(way, history.listing) == "filter" and way.schema.type != "boolean"
-        is_plain = is_filter and not (hints or has_more or docs.promise(operation, way.name, "default"))
-        return is_plain and re.search(r"(?i)\b(every|all)\b", history.text) is not None
-
-    @staticmethod
-    def _is_told(history: History, field: str, word: str) -> bool:
-        docs, operation, resource = history.docs, history.check.operation, history.resource
-        if any(
-            speaks_of(each.name.replace("_", " ") + ". " + each.description, word)
-            for each in with_role(docs, operation, "flag")
-        ):
-            return True
-        own = speaks_of(history.text, word)
-        if any(not _ALL_OF_THEM.search(each) for each in own) or mentions("\n\n".join(own), "left_out"):
-            return True
-        if not own and re.search(rf"(?i)\b({_NARROW})\b", docs.operations[operation].text):
-            return True
-        elsewhere = [
-            docs.about(key, f"{resource.wrapper}.{field}".lstrip("."))
-            for key in (resource.create, *resource.updates)
-            if key
+            return Listed(False, one_state_is_missing=False)
+        again = history.walk("plain again")
+        missing = [
+            Missing(field, value, *_shown_by(history, f"try{place}", key))
+            for place, (key, field, value) in enumerate(hidden)
         ]
-        inputs = [each.description for each in docs.inputs(operation)]
-        told = [*elsewhere, *speaks_of("\n\n".join([history.general, *inputs]), word)]
-        # "Any change is allowed except from closed" leaves nothing out of a listing.
-        told = [each for each in prose.sentences("\n\n".join(told)) if _OF_LISTINGS.search(each)]
-        return mentions("\n\n".join(told), "left_out") is not None
+        undeclared = tuple(each for each in missing if not _is_declared(history, each))
+        turns_up = any(_shows(history, again, key) for key, _, _ in hidden)
+        return Listed(False, True, turns_up, not undeclared, undeclared)
+
+    def extent(self, history: History, seen: Listed) -> str:
+        if seen.every_row_is_listed:
+            return "a row in each state is listed"
+        return "some states are left out, as the docs describe"
+
+    def faults(self, history: History, seen: Listed, kind: str) -> Iterator[Fault]:
+        for each in seen.missing:
+            name = next(iter(each.flag)) if each.flag else None
+            unless = f" unless the undocumented {ticked(f'{name}=true')} is sent" if name else ""
+            if each.way:
+                # It is no flag for a guard: sending that filter always would hide the other rows instead.
+                unless = f" unless {ticked(each.way)} asks for them"
+            yield history.saw(
+                ROWS_HIDDEN,
+                f"Rows whose {ticked(each.field)} is {ticked(each.state)} are left out{unless}.",
+                parameter=name,
+                detail=ROWS_HIDDEN.detail(flag=each.flag, field=each.field, state=each.state),
+            )
+
+
+def _shown_by(history: History, tries: str, key: Json) -> tuple[str | None, dict[str, Json] | None]:
+    """The documented parameter, or else the undocumented flag, of the try that listed the row."""
+    listing, plain = history.listing, walks.asked(history.all("plain")[0])
+    for label in history.rounds(tries):
+        tried = Walk(listing, history.all(label))
+        if _shows(history, tried, key):
+            sent = walks.asked(tried.exchanges[0])
+            added = {name: value for name, value in sent.items() if plain.get(name) != value}
+            for each in with_role(history.docs, history.check.operation, "filter", "flag"):
+                if each.name in added or dotted.get(added, each.name) is not dotted.ABSENT:
+                    return each.name, None
+            return None, {name: True for name, value in added.items() if value is True} or None
+    return None, None
+
+
+def _is_declared(history: History, missing: Missing) -> bool:
+    """Whether the listing has a flag for this state, or lists it for a parameter that is more than a filter."""
+    word, filters = state_word(missing.field, missing.state), history.check.setup.get("mere_filters", {})
+    if missing.way and (missing.way not in filters or word in filters[missing.way]):
+        return True
+    return any(stated.names_state(each.name, word) for each in with_role(history.docs, history.check.operation, "flag"))
 
 
 def _shows(reading: Probe | History, listed: Walk, key: Json) -> bool:

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import itertools
-import re
+import string
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.operations import Parameter
+from skeptic.contract.stated import filters as stated
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import (
     Sample,
     handle_by,
     handles,
+    ignores_case,
     lacks,
     listings,
     other_fields,
     parameter_of,
+    promised,
     sample,
     sent_as,
     walk_to,
     with_role,
 )
+from skeptic.kinds.match_differs import MATCH_DIFFERS
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 
@@ -53,28 +59,59 @@ def _altered(value: str, how: str) -> str:
     return {"case": value.swapcase(), "start": value[:-1], "middle": value[1:]}[how]
 
 
-def _detail(history: History) -> dict[str, Json]:
-    def promised(type: str) -> Json:
-        return history.docs.promised(history.check.operation, history.check.name, type)
-
-    ignore_case = True if promised("case_insensitive") else False if promised("case_sensitive") else None
-    return {
-        "field": history.notes["field"],
-        "match": promised("match"),
-        "ignore_case": ignore_case,
-        "combine": promised("combine"),
-    }
+def _is_plain(text: str, shortest: int) -> bool:
+    """No server would take any of it for syntax."""
+    is_safe = set(text) <= {*string.ascii_letters, *string.digits, *"_@.-"}
+    return is_safe and shortest <= len(text) <= 61 and text[0].isalpha()
 
 
-class TextMatch(Experiment[object]):
+def _mismatch(history: History, observed: str) -> Fault:
+    return history.saw(
+        MATCH_DIFFERS,
+        observed,
+        detail=MATCH_DIFFERS.detail(
+            field=history.notes["field"],
+            match=promised(history, "match"),
+            ignore_case=ignores_case(history),
+            combine=promised(history, "combine"),
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class Matched:
+    own_value_is_told_from_nonsense: bool
+    altered_value_acts_as_stated: bool | None = None
+    another_field_matches: bool | None = None
+    wording: str = ""
+
+
+class TextMatch(Experiment[Matched]):
     name = "text_match"
     seeks = "match_differs"
     template = "flag_discovery"
     phase = "read"
     rivals: ClassVar = {
-        "docs": "an altered value finds the row, or does not, as documented",
-        "match_differs": "it does the opposite, while the exact value finds the row and nonsense does not",
-        "no_filtering": "nonsense finds the row too",
+        "docs": predicts(
+            "an altered value finds the row, or does not, as documented",
+            own_value_is_told_from_nonsense=True,
+            altered_value_acts_as_stated=True,
+        ),
+        "match_differs": predicts(
+            "it does the opposite, while the exact value finds the row and nonsense does not",
+            own_value_is_told_from_nonsense=True,
+            altered_value_acts_as_stated=False,
+            another_field_matches=False,
+        ),
+        "no_filtering": predicts(
+            "it does not tell a row's own value from nonsense", own_value_is_told_from_nonsense=False
+        ),
+        "other_field": predicts(
+            "another field of the row matches as documented, and the filter may act on it",
+            own_value_is_told_from_nonsense=True,
+            altered_value_acts_as_stated=False,
+            another_field_matches=True,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -86,9 +123,7 @@ class TextMatch(Experiment[object]):
                     if promise := docs.promise(operation, each.name, type):
                         rule = promise.value if type == "match" else type
                         # A search for words does not promise to find parts of them.
-                        if rule in _TRIALS and not (
-                            type == "match" and re.search(r"(?i)\b(words?|terms?)\b", each.description)
-                        ):
+                        if rule in _TRIALS and not (type == "match" and stated.searches_words(each)):
                             yield self.check(operation, each.name, _CLAIMS[rule], promise, rule)
 
     async def run(self, probe: Probe) -> None:
@@ -97,8 +132,8 @@ class TextMatch(Experiment[object]):
             texts = (
                 (row, each) for row in rows.pool for each in handles(dotted.get(row, field)) if isinstance(each, str)
             )
-            usable = rf"[A-Za-z][\w@.-]{{{1 if probe.check.variant.startswith('case') else 3},60}}"
-            row, value = next(((r, v) for r, v in texts if re.fullmatch(usable, v, re.ASCII)), (None, ""))
+            shortest = 2 if probe.check.variant.startswith("case") else 4
+            row, value = next(((r, v) for r, v in texts if _is_plain(v, shortest)), (None, ""))
             probe.seen.clear()
             identity = rows.identity(row)
             if (
@@ -122,26 +157,35 @@ class TextMatch(Experiment[object]):
         marked = bodies.carriers(probe.docs, create, probe.rows.recipes[probe.resource.name]) if create else []
         return [each.name for each in marked] or [name for name in ("name", "title") if name in rows.fields]
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Matched:
         exact, identity = history.walk("exact"), history.notes["row"]
         if identity not in exact.ids or identity in history.walk("nonsense").ids:
-            raise Inconclusive("it does not tell a row's own value from nonsense", "no_filtering")
+            return Matched(False)
         for how, should_list, observed in _TRIALS[history.check.variant]:
             if lacks(history.walk(how), exact, identity) == should_list:
-                if not should_list and _is_found_otherwise(history, exact.rows[exact.ids.index(identity)], how):
-                    raise Inconclusive("another field of the row matches as documented, and the filter may act on it")
-                return history.differs("match_differs", observed, detail=_detail(history))
-        return holds("for one row's value")
+                row = exact.rows[exact.ids.index(identity)]
+                return Matched(True, False, not should_list and _is_found_otherwise(history, row, how), observed)
+        return Matched(True, True)
+
+    def extent(self, history: History, seen: Matched) -> str:
+        return "for one row's value"
+
+    def faults(self, history: History, seen: Matched, kind: str) -> Iterator[Fault]:
+        yield _mismatch(history, seen.wording)
 
 
 def _is_found_otherwise(history: History, row: Json, how: str) -> bool:
     """Whether an honest filter on some other field of the row would keep it for the altered value."""
-    detail, sent = _detail(history), _altered(history.notes.get("value", ""), how)
-    texts = [str(each) for path in other_fields([row], detail["field"]) for each in handles(dotted.get(row, path))]
+    field, match, sent = (
+        history.notes["field"],
+        promised(history, "match"),
+        _altered(history.notes.get("value", ""), how),
+    )
+    texts = [str(each) for path in other_fields([row], field) for each in handles(dotted.get(row, path))]
     if how != "case":
         sent, texts = sent.casefold(), [each.casefold() for each in texts]
     found = [each for each in texts if sent and sent in each]
-    return any({"exact": each == sent, "prefix": each.startswith(sent)}.get(detail["match"], True) for each in found)
+    return any({"exact": each == sent, "prefix": each.startswith(sent)}.get(match, True) for each in found)
 
 
 def _holds_one(docs: Docs, operation: str, parameter: Parameter) -> bool:
@@ -149,29 +193,44 @@ def _holds_one(docs: Docs, operation: str, parameter: Parameter) -> bool:
     row = docs.row_schema(operation)
     fields = row.fields(depth=2) if row else {}
     field = fields.get(roles.filter_field(parameter, fields) or "")
-    is_said = re.search(r"(?i)\b(first|last|only one|all of|ignor\w+)\b", parameter.description)
-    return field is not None and field.type in ("string", "integer") and not is_said
+    return field is not None and field.type in ("string", "integer") and not stated.has_own_rule_for_several(parameter)
 
 
-class SeveralValues(Experiment[object]):
+@dataclass(frozen=True)
+class Combined:
+    each_value_picks_its_row: bool
+    pair_acts_as_stated: bool | None = None
+    listed: int = 0  # of the two rows
+
+
+class SeveralValues(Experiment[Combined]):
     name = "several_values"
     seeks = "match_differs"
     template = "flag_discovery"
     phase = "read"
     rivals: ClassVar = {
-        "docs": "a row that has just one of two values is listed for the pair, or is not, as documented",
-        "match_differs": "it is the other way round, while each value alone picks the right rows",
+        "docs": predicts(
+            "a row that has just one of two values is listed for the pair, or is not, as documented",
+            each_value_picks_its_row=True,
+            pair_acts_as_stated=True,
+        ),
+        "match_differs": predicts(
+            "it is the other way round, while each value alone picks the right rows",
+            each_value_picks_its_row=True,
+            pair_acts_as_stated=False,
+        ),
+        "no_filtering": predicts("each value alone does not pick the right rows", each_value_picks_its_row=False),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, _ in listings(docs):
             for each in with_role(docs, operation, "filter"):
                 promise = docs.promise(operation, each.name, "combine")
-                if promise and (each.schema.type == "array" or "comma" in each.description.lower()):
+                if promise and stated.takes_several(each):
                     yield self.check(operation, each.name, f"A row must have {promise.value} of the values.", promise)
                 elif each.schema.type == "array" and _holds_one(docs, operation, each):
-                    promise = declared(operation, each.name, "combine", each.pointer, "any")
-                    yield self.check(operation, each.name, "A row must have any of the values.", promise)
+                    implied = self.check(operation, each.name, "A row must have any of the values.", "combine")
+                    yield replace(implied, value="any")
 
     async def run(self, probe: Probe) -> None:
         parameter, rows = parameter_of(probe), await sample(probe)
@@ -196,20 +255,24 @@ class SeveralValues(Experiment[object]):
                 probe, rows, f"both {place}", {parameter.name: sent_as(parameter, pair[0][1], pair[1][1])}, identity
             )
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Combined:
         identities = history.notes["rows"]
         alone = [history.walk(f"alone {place}") for place in (0, 1)]
         if any(identities[n] not in alone[n].ids or identities[1 - n] in alone[n].ids for n in (0, 1)):
-            raise Inconclusive("each value alone does not pick the right rows")
+            return Combined(False)
         both = [history.walk(f"both {place}") for place in (0, 1)]
         if not all(identities[n] in both[n].ids or both[n].complete for n in (0, 1)):
             raise Inconclusive("the listing is too long to show that a row is not in it")
         listed = sum(identities[n] in both[n].ids for n in (0, 1))
-        if listed == (2 if history.check.value == "any" else 0):
-            return holds("for two values")
+        return Combined(True, listed == (2 if history.check.value == "any" else 0), listed)
+
+    def extent(self, history: History, seen: Combined) -> str:
+        return "for two values"
+
+    def faults(self, history: History, seen: Combined, kind: str) -> Iterator[Fault]:
         observed = (
             "A row must have all of the values.",
             "Only one of the values is used.",
             "One of the values is enough.",
         )
-        return history.differs("match_differs", observed[listed], detail=_detail(history))
+        yield _mismatch(history, observed[seen.listed])

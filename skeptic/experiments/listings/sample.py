@@ -46,6 +46,15 @@ def parameter_of(reading: Probe | History) -> Parameter:
     return parameter
 
 
+def promised(history: History, type: str) -> Json:
+    return history.docs.promised(history.check.operation, history.check.name, type)
+
+
+def ignores_case(history: History) -> bool | None:
+    """None where the docs leave it open."""
+    return True if promised(history, "case_insensitive") else False if promised(history, "case_sensitive") else None
+
+
 @dataclass(frozen=True)
 class Sample:
     view: View

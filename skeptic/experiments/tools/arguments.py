@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -13,21 +12,21 @@ from skeptic.contract.model import roles
 from skeptic.contract.model.from_tools import handle_in
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
+from skeptic.contract.stated import filters as stated
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Value, predicts
 from skeptic.core.ticks import ticked
-from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
 from skeptic.experiments.calls.queries import plain_call
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.kinds.bound_differs import BOUND_DIFFERS
+from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
+from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import bodies
-from skeptic.rig.session import Inconclusive
 from skeptic.targets.custody.holdings import Row
 
-_WINDOW = re.compile(r"(?i)\b(first|last) (?:N|n|x|this many|that many|so many) lines\b")
-_APART = re.compile(r"(?i)\bor\b|either|exclusive|together|\bboth\b|instead|combin|only one|same time|ignored|overrid")
-_ADVICE = {"advice": "Count the lines that come back; do not trust `{parameter}` at its edge."}
+_ADVICE = "Count the lines that come back; do not trust `{parameter}` at its edge."
+_OF_THE_TEXT: dict[str, Value] = {"text_is_long_enough": True, "reply_is_lines_of_the_text": True}
 _LINES = 5
 _MOST_PAIRED = 6
 
@@ -69,28 +68,55 @@ def _lines(reply: Exchange) -> list[str]:
     return max(texts, key=len, default="").splitlines()
 
 
-class LineWindow(Experiment[object]):
+@dataclass(frozen=True)
+class Window:
+    text_is_long_enough: bool
+    reply_is_lines_of_the_text: bool | None = None
+    two_gives_the_whole: bool | None = None
+    two_gives_two: bool | None = None
+    zero_gives_the_whole: bool | None = None
+    count: int = 0
+
+
+class LineWindow(Experiment[Window]):
     name = "line_window"
     seeks = "bound_differs"
     template = "boundary"
     phase = "write"
     rivals: ClassVar = {
-        "docs": "asking for two lines gives two, and asking for none gives none or is refused",
-        "bound_differs": "another number of the text's lines comes back",
-        "parameter_ignored": "the whole text comes back, whatever is asked",
-        "short_text": "the text has too few distinct lines to tell",
+        "docs": predicts(
+            "asking for two lines gives two, and asking for none gives none or is refused",
+            **_OF_THE_TEXT,
+            two_gives_the_whole=False,
+            two_gives_two=True,
+            zero_gives_the_whole=False,
+        ),
+        "bound_differs": predicts(
+            "another number of the text's lines comes back",
+            **_OF_THE_TEXT,
+            two_gives_the_whole=False,
+            two_gives_two=False,
+        ).otherwise(**_OF_THE_TEXT, two_gives_the_whole=False, two_gives_two=True, zero_gives_the_whole=True),
+        "parameter_ignored": predicts(
+            "the whole text comes back, whatever is asked", **_OF_THE_TEXT, two_gives_the_whole=True
+        ),
+        "short_text": predicts(
+            "no text of several distinct lines could be read; --allow-writes may make one", text_is_long_enough=False
+        ),
+        "framed_text": predicts(
+            "the reply holds more than lines of the text", text_is_long_enough=True, reply_is_lines_of_the_text=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in reading_tools(docs):
             for each in docs.inputs(operation):
-                if each.schema.type in ("integer", "number") and (said := _WINDOW.search(each.description)):
-                    promise = replace(declared(operation, each.name, "line_count", each.pointer), quote=said[0])
-                    takes_zero = (each.schema.minimum or 0) <= 0 and not re.search(
-                        r"(?i)\b(0|zero)\b", each.description
+                if promise := stated.line_window(operation, each):
+                    takes_zero = (each.schema.minimum or 0) <= 0 and not stated.gives_zero_a_meaning(
+                        docs, operation, each
                     )
                     takes_zero &= each.schema.get("exclusiveMinimum") is None and each.schema.default != 0
-                    claim = f"It gives the {said[1].lower()} N lines."
+                    claim = f"It gives the {promise.quote.split()[0].lower()} N lines."
                     yield self.check(operation, each.name, claim, promise, counts=[2, 0][: 1 + takes_zero])
 
     async def run(self, probe: Probe) -> None:
@@ -114,23 +140,29 @@ class LineWindow(Experiment[object]):
                     )
         return None
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Window:
         whole = _lines(history.ok("whole"))
         if len(whole) < 4 or len(set(whole)) < len(whole) or not all(map(str.strip, whole)):
-            raise Inconclusive(
-                "no text of several distinct lines could be read; --allow-writes may make one", "short_text"
+            return Window(False)
+        given, is_zero_whole = _lines(history.ok("lines 2")), None
+        if len(given) == 2:
+            is_taken = bool(history.all("lines 0")) and history["lines 0"].ok
+            is_zero_whole = is_taken and _lines(history["lines 0"]) == whole
+        return Window(True, set(given) <= set(whole), given == whole, len(given) == 2, is_zero_whole, len(given))
+
+    def extent(self, history: History, seen: Window) -> str:
+        return "for 2 lines"
+
+    def faults(self, history: History, seen: Window, kind: str) -> Iterator[Fault]:
+        if kind == "parameter_ignored":
+            yield history.saw(PARAMETER_IGNORED, "The whole text comes back.")
+        else:
+            observed = (
+                "Asking for 0 lines gives the whole text."
+                if seen.two_gives_two
+                else f"Asking for 2 lines gives {seen.count}."
             )
-        given = _lines(history.ok("lines 2"))
-        if not set(given) <= set(whole):
-            raise Inconclusive("the reply holds more than lines of the text")
-        if given == whole:
-            return history.differs("parameter_ignored", "The whole text comes back.")
-        if len(given) != 2:
-            observed = f"Asking for 2 lines gives {len(given)}."
-            return history.differs("bound_differs", observed, len(given) - 2, detail=_ADVICE)
-        if history.all("lines 0") and history["lines 0"].ok and _lines(history["lines 0"]) == whole:
-            return history.differs("bound_differs", "Asking for 0 lines gives the whole text.", 0, detail=_ADVICE)
-        return holds("for 2 lines")
+            yield history.saw(BOUND_DIFFERS, observed, seen.count - 2, detail=BOUND_DIFFERS.detail(advice=_ADVICE))
 
 
 def _pairable(docs: Docs, operation: str) -> dict[str, Json]:
@@ -147,16 +179,30 @@ def _pairable(docs: Docs, operation: str) -> dict[str, Json]:
     return dict(itertools.islice(values.items(), _MOST_PAIRED))
 
 
-class ArgumentPair(Experiment[object]):
+@dataclass(frozen=True)
+class Paired:
+    all_are_accepted_together: bool
+    pair_is_refused: bool | None = None  # of two that are each accepted alone
+
+
+class ArgumentPair(Experiment[Paired]):
     name = "argument_pair"
     seeks = "requirement_undocumented"
     template = "boundary"
     phase = "read"
     calls = 1
     rivals: ClassVar = {
-        "docs": "optional arguments can be sent together",
-        "requirement_undocumented": "two that are each accepted alone are refused together",
-        "other_cause": "one of them is refused alone too",
+        "docs": predicts("optional arguments can be sent together", all_are_accepted_together=True),
+        "requirement_undocumented": predicts(
+            "two that are each accepted alone are refused together",
+            all_are_accepted_together=False,
+            pair_is_refused=True,
+        ),
+        "other_cause": predicts(
+            "the call was refused, and no two arguments are to blame",
+            all_are_accepted_together=False,
+            pair_is_refused=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -164,8 +210,7 @@ class ArgumentPair(Experiment[object]):
             body = docs.contract.operations[operation].body
             is_plain = body and not any(body.schema.get(word) for word in ("anyOf", "not", "if", "dependentRequired"))
             if is_plain and len(values := _pairable(docs, operation)) > 1:
-                promise = declared(operation, None, "independent", docs.operations[operation].pointer)
-                yield self.check(operation, None, "Optional arguments may be combined.", promise, values=values)
+                yield self.check(operation, None, "Optional arguments may be combined.", "independent", values=values)
 
     async def run(self, probe: Probe) -> None:
         call, values = await plain_call(probe, probe.check.operation), probe.check.setup["values"]
@@ -173,26 +218,22 @@ class ArgumentPair(Experiment[object]):
             return
         alone = [name for name in values if (await probe.call(name, with_inputs(call, {name: values[name]}))).ok]
         for pair in itertools.combinations(alone, 2):
+            probe.note(pair=pair)
             if (await probe.call("pair", with_inputs(call, {name: values[name] for name in pair}))).rejected:
-                probe.note(pair=pair)
                 return
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Paired:
         if history["all"].ok:
-            return holds("with all of them at once")
-        if "pair" not in history.notes:
-            raise Inconclusive("the call was refused, and no two arguments are to blame", "other_cause")
-        docs, operation, (first, second) = history.docs, history.check.operation, history.notes["pair"]
-        history.ok(first)
-        history.ok(second)
-        about = "\n\n".join(docs.about(operation, name) for name in (first, second))
-        own = [each.description for each in docs.inputs(operation) if each.name in (first, second)]
-        of_both = [s for s in prose.sentences(about) if naming.named_in(first, s) and naming.named_in(second, s)]
-        crossing = [text for text in own for name in (first, second) if naming.named_in(name, text)]
-        if any(map(_APART.search, [*of_both, *crossing])) or mentions("\n\n".join(of_both), "restricted"):
-            return holds("they are refused together, as the docs describe")
-        if not history["pair"].rejected:
-            raise Inconclusive("the pair was not refused as invalid")
-        first, second = sorted((first, second))
+            return Paired(True)
+        is_refused = bool(history.all("pair")) and history["pair"].rejected
+        return Paired(False, is_refused and all(history[name].ok for name in history.notes["pair"]))
+
+    def extent(self, history: History, seen: Paired) -> str:
+        return "with all of them at once"
+
+    def faults(self, history: History, seen: Paired, kind: str) -> Iterator[Fault]:
+        first, second = sorted(history.notes["pair"])
         observed = f"It is refused together with {ticked(second)}."
-        return history.differs("requirement_undocumented", observed, parameter=first, detail={"rules": {}})
+        yield history.saw(
+            REQUIREMENT_UNDOCUMENTED, observed, parameter=first, detail=REQUIREMENT_UNDOCUMENTED.detail(rules={})
+        )

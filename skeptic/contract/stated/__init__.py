@@ -1,0 +1,1 @@
+"""What the docs state in prose that plans a check."""
