@@ -1,1 +1,1 @@
-"""A vendor-and-invoice service whose documentation lies in known ways. See docs/lab.md."""
+"""A vendor-and-invoice service whose documentation lies in known ways. See docs/developing.md."""

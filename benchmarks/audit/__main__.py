@@ -1,4 +1,4 @@
-"""python -m benchmarks.audit: compares the systems on a split. docs/audit.md has the method."""
+"""python -m benchmarks.audit: compares the systems on a split. docs/figures.md has the method."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The cash report: a job for `skeptic ab`, with two executors and a checker. See docs/trials.md."""
+"""The cash report: a job for `skeptic ab`, with two executors and a checker. See docs/side-tools.md."""

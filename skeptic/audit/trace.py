@@ -116,7 +116,7 @@ def read_traces(path: str | os.PathLike[str]) -> list[Trace]:
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     if not values:
-        raise InputError(f"{file} holds no trace. docs/audit.md describes the format.")
+        raise InputError(f"{file} holds no trace. docs/side-tools.md describes the format.")
     if isinstance(values[0], dict) and "role" in values[0]:
         values = [values]
     return [as_trace(each, file.name + f"#{n}" * (len(values) > 1)) for n, each in enumerate(values, 1)]
@@ -160,7 +160,7 @@ def _values(file: Path) -> Iterator[Json]:
 def _valid(shape: type[M], data: Json, name: str) -> M:
     kind = shape.__name__.lower()
     if not isinstance(data, dict) or "format" not in data:
-        raise InputError(f'{name} is no {kind}: that is an object with "format": 1. docs/audit.md describes it.')
+        raise InputError(f'{name} is no {kind}: that is an object with "format": 1. docs/side-tools.md describes it.')
     if str(data["format"]) not in ("1", "1.0"):
         raise InputError(
             f"{name} has format {data['format']!r}, and this version reads format 1. Correct it, or upgrade."
@@ -176,4 +176,6 @@ def _valid(shape: type[M], data: Json, name: str) -> M:
             known = [member for each in (Trace, Policy, Permit, Call) for member in each.model_fields]
             near = difflib.get_close_matches(str(parts[-1]).lower(), set(known) - {parts[-1]}, 1)
             problem = "No such member here" + (f"; did you mean `{near[0]}`?" if near else "")
-        raise InputError(f"{name}, at `{place}`: {problem.rstrip('.')} (docs/audit.md describes a {kind}).") from None
+        raise InputError(
+            f"{name}, at `{place}`: {problem.rstrip('.')} (docs/side-tools.md describes a {kind})."
+        ) from None

@@ -16,7 +16,7 @@ from skeptic.core.errors import InputError
 
 
 def ab(
-    agent: Annotated[str, Option("--agent", metavar="COMMAND", help="Does one task. See docs/trials.md.")] = "",
+    agent: Annotated[str, Option("--agent", metavar="COMMAND", help="Does one task. See docs/side-tools.md.")] = "",
     checker: Annotated[
         str, Option("--checker", metavar="COMMAND", help="Gives the tasks, resets the target and checks outcomes.")
     ] = "",

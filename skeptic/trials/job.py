@@ -58,7 +58,7 @@ class Job:
         try:
             tasks = self._ask("checker", {"step": "tasks", "count": count, "seed": seed}).get("tasks")
         except Failure as failure:
-            raise InputError(f"Asked for its tasks, {failure.explained()}. See docs/trials.md.") from None
+            raise InputError(f"Asked for its tasks, {failure.explained()}. See docs/side-tools.md.") from None
         if not isinstance(tasks, list) or not tasks or not all(isinstance(t, dict) and "input" in t for t in tasks):
             raise InputError('Asked for its tasks, the checker must print {"tasks": [{"input": ...}, ...]}.')
         return tasks

@@ -14,7 +14,7 @@ PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md",
 
 
 def test_every_kind_has_a_row_and_a_guard():
-    for page in ("kinds.md", "guards.md"):
+    for page in ("evidence.md", "guards.md"):
         assert [kind for kind in kinds() if f"`{kind}`" not in PAGES[ROOT / "docs" / page]] == []
 
 
@@ -26,6 +26,21 @@ def test_every_command_and_every_page_is_mentioned():
 def test_no_link_dangles():
     links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!https?:)([^)#]+)", text)]
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
+
+
+def test_every_link_to_a_section_finds_it():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", PAGES[page])
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    links = [(path, *link) for path, text in PAGES.items() for link in re.findall(r"\]\(([\w/.-]*)#([^)]+)", text)]
+    assert [(to, at) for path, to, at in links if at not in anchors(path.parent / to if to else path)] == []
+
+
+def test_the_readme_repeats_the_figures_of_their_page():
+    names, _, found = re.findall(r"(?m)^\|(.*)\|$", PAGES[ROOT / "README.md"])[:3]
+    rows = [f"| `{name.strip()}` |{count}|" for name, count in zip(names.split("|"), found.split("|"), strict=True)]
+    assert [row for row in rows if row not in PAGES[ROOT / "docs/figures.md"]] == []
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name != "share"])

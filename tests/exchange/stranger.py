@@ -1,4 +1,4 @@
-"""A peer written from docs/exchange.md alone. It imports nothing of Skeptic's, so it shows that the page is enough."""
+"""A peer written from docs/side-tools.md alone. It imports nothing of Skeptic's, which shows that it is enough."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""`make conformance`: an independent peer holds a running one to docs/exchange.md and the published schemas."""
+"""`make conformance`: an independent peer holds a running one to docs/side-tools.md and the published schemas."""
 
 import json
 from importlib import resources

@@ -13,7 +13,7 @@ from skeptic.core.errors import InputError
 from skeptic.targets import adapters
 from tests.support.server import Response, serve
 
-HOW_TO = (Path(__file__).parents[2] / "docs" / "adapters.md").read_text()
+HOW_TO = (Path(__file__).parents[2] / "docs" / "side-tools.md").read_text().partition("# Writing an adapter")[2]
 LIMIT = {"name": "limit", "in": "query", "schema": {"type": "integer", "maximum": 50, "x-skeptic-source": "Manual, 4"}}
 BOOKS = {"type": "array", "items": {"type": "object", "properties": {"id": {"type": "integer"}}}}
 LISTED = {"200": {"description": "Books.", "content": {"application/json": {"schema": BOOKS}}}}

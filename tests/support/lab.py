@@ -1,4 +1,4 @@
-"""The lab for tests: `with running_lab(seed=3, lies=["page_cap"]) as lab: ...`. See docs/lab.md."""
+"""The lab for tests: `with running_lab(seed=3, lies=["page_cap"]) as lab: ...`. See docs/developing.md."""
 
 from lab.process import Lab, running_lab
 
