@@ -3,33 +3,45 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
+from skeptic.contract.stated import writes as stated
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import lists_at_home, with_role
-from skeptic.experiments.writes.freshness import lagged
+from skeptic.experiments.writes.freshness import is_declared, lag_setup, lagged
+from skeptic.experiments.writes.outcomes import Expected
+from skeptic.kinds.delete_incomplete import DELETE_INCOMPLETE
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig.session import Budget, Inconclusive, answered
 from skeptic.targets.custody.replies import created, is_random, marks_in, row_seen
 
-_MARKERS = re.compile(r"(is)?(deleted|removed|trashed|archived)(at|on)?")
-_STILL = re.compile(
-    r"(?i)\b(still|goes on|continues? to|carr(y|ies) on)\b.{0,30}\b(works?|read|fetch|retriev|answer|serv|see|look"
-    r"|list|show|appear|there|found)"
-)
-_FINAL = re.compile(
-    r"(?i)\b404\b|permanent|for good|irreversib|cannot be undone|\bgone\b|\berase|no trace|no longer (be )?(listed"
-    r"|appear|shown)"
-)
+_LATE: Expected = {"served_at_first": True, "served_at_last": False}
+_OURS: Expected = {"served_at_last": True, "row_is_surely_ours": True}
+
+
+@dataclass(frozen=True)
+class Seen:
+    served_at_first: bool
+    served_at_last: bool
+    delay_is_declared: bool
+    row_is_surely_ours: bool | None = None
+    has_declared_marker: bool | None = None  # a field such as deleted_at, which its schema has, is set
+
+
+def _looks(history: History) -> list[list[Exchange]]:
+    return [history.all(label) for label in history.rounds("look")]
+
+
+def _marker(row: dict[str, Json]) -> dict[str, Json]:
+    return {name: value for name, value in row.items() if value is True and stated.marks_deletion(name)}
 
 
 def _served(reading: Probe | History, exchange: Exchange) -> dict[str, Json] | None:
@@ -39,7 +51,7 @@ def _served(reading: Probe | History, exchange: Exchange) -> dict[str, Json] | N
     return row if row and (not marks or set(marks) & set(reading.notes["marks"])) else None
 
 
-class AfterDelete(Experiment[object]):
+class AfterDelete(Experiment[Seen]):
     name = "after_delete"
     seeks = "delete_incomplete"
     template = "timing"
@@ -47,33 +59,39 @@ class AfterDelete(Experiment[object]):
     calls = 8
     budget = Budget(calls=200)
     rivals: ClassVar = {
-        "docs": "a row that was served before its deletion is not served after it",
-        "delete_incomplete": "it is still served when all patience is spent",
-        "read_lags": "it is served at first and then no longer",
+        "docs": predicts(
+            "a row that was served before its deletion is not served after it",
+            served_at_first=False,
+            served_at_last=False,
+        )
+        .otherwise(**_LATE, delay_is_declared=True)
+        .otherwise(**_OURS, delay_is_declared=True)
+        .otherwise(**_OURS, has_declared_marker=True),
+        "delete_incomplete": predicts(
+            "it is still served when all patience is spent", **_OURS, delay_is_declared=False, has_declared_marker=False
+        ),
+        "read_lags": predicts("it is served at first and then no longer", **_LATE, delay_is_declared=False),
+        "id_reused": predicts(
+            "the row has no mark, and its id may have been given to another",
+            served_at_last=True,
+            row_is_surely_ours=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
             if not (resource.create and resource.delete):
                 continue
-            promise = declared(resource.delete, None, "deletes", docs.operations[resource.delete].pointer)
+            claim = "A deleted row is no longer served."
             for read in filter(None, (resource.read, *lists_at_home(docs, resource, or_referred=True)[:3])):
-                yield self.check(read, None, "A deleted row is no longer served.", promise, inputs={})
+                lag = lag_setup(docs, read, resource.delete)
+                yield self.check(read, None, claim, "deletes", inputs={}, **lag)
                 # Listings of changes since some time are where markers of deleted rows turn up.
                 for each in with_role(docs, read, "range") if read in resource.lists else ():
-                    if roles.side_of(each) == "lower" and re.search(
-                        r"since|updated|modified|changed", naming.joined(each.name)
-                    ):
+                    if roles.side_of(each) == "lower" and stated.asks_for_changes(each.name):
                         early = 1 if each.schema.type in ("integer", "number") else "2000-01-01T00:00:00Z"
                         early = "2000-01-01" if each.schema.format == "date" else early
-                        yield self.check(
-                            read,
-                            None,
-                            "A deleted row is no longer served.",
-                            promise,
-                            each.name,
-                            inputs={each.name: early},
-                        )
+                        yield self.check(read, None, claim, "deletes", each.name, inputs={each.name: early}, **lag)
 
     async def run(self, probe: Probe) -> None:
         rows, resource, check = probe.rows, probe.resource, probe.check
@@ -101,55 +119,46 @@ class AfterDelete(Experiment[object]):
             if not await look(f"look {next(numbers)}"):
                 return
 
-    def judge(self, history: History) -> Verdict:
-        deletion = history.ok("delete")
-        if not _served(history, history["before"]):
+    def observe(self, history: History) -> Seen:
+        deletion, before, looks = history.ok("delete"), _served(history, history["before"]), _looks(history)
+        if not before:
             raise Inconclusive("the row was not served even before its deletion")
-        looks = [history.all(label) for label in history.rounds("look")]
         row = _served(history, looks[-1][-1])
         if row is None:
-            return holds("at the first look") if len(looks) == 1 else lagged(history, deletion, looks, "A deletion")
-        marker = {
-            name: value for name, value in row.items() if value is True and _MARKERS.fullmatch(naming.joined(name))
-        }
-        if not (history.notes["marks"] or marker or is_random(history.notes["key"])):
-            before = created(_served(history, history["before"]))
-            if before is None or before != created(row):
-                raise Inconclusive("the row has no mark, and its id may have been given to another")
-        if deletion.status == 202 or self._is_told(history, deletion.call.operation, row):
-            return holds("it is still served, as the docs describe")
-        when = f" when {ticked(history.check.variant)} is sent" if history.check.variant else ""
-        observed = f"A deleted row is still served{when}" + (
-            f", with {ticked(next(iter(marker)))} true." if marker else "."
+            return Seen(len(looks) > 1, False, is_declared(history, deletion, looks))
+        is_same_age = created(before) is not None and created(before) == created(row)
+        schema = history.docs.row_schema(history.check.operation)
+        names = schema.properties if schema else ()
+        markers = [name for name in names if naming.joined(name).startswith(("deleted", "isdeleted"))]
+        return Seen(
+            served_at_first=True,
+            served_at_last=True,
+            delay_is_declared=deletion.status == 202,
+            row_is_surely_ours=bool(
+                history.notes["marks"] or _marker(row) or is_random(history.notes["key"]) or is_same_age
+            ),
+            has_declared_marker=any(row.get(name) for name in markers),
         )
-        waited = round(looks[-1][-1].started - deletion.ended)
-        detail = {"delete": deletion.call.operation, "marker": marker or None, "waited": waited}
-        detail["when"] = history.check.variant or None
-        return history.differs("delete_incomplete", observed, detail=detail)
 
-    @staticmethod
-    def _is_told(history: History, delete: str, row: dict[str, Json]) -> bool:
-        docs, read = history.docs, history.check.operation
-        schema = docs.row_schema(read)
-        documented = [
-            name
-            for name in (schema.properties if schema else ())
-            if naming.joined(name).startswith(("deleted", "isdeleted"))
-        ]
-        said = (
-            [schema.properties[name].description for name in schema.properties if row.get(name) is True]
-            if schema
-            else []
+    def extent(self, history: History, seen: Seen) -> str:
+        if seen.served_at_last:
+            return "it is still served, as the docs describe"
+        return "it lags, as the docs describe" if seen.served_at_first else "at the first look"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        deletion, looks, variant = history["delete"], _looks(history), history.check.variant
+        if not seen.served_at_last:
+            yield lagged(history, deletion, looks, "A deletion")
+            return
+        marker = _marker(_served(history, looks[-1][-1]) or {})
+        when = f" when {ticked(variant)} is sent" if variant else ""
+        yield history.saw(
+            DELETE_INCOMPLETE,
+            f"A deleted row is still served{when}" + (f", with {ticked(next(iter(marker)))} true." if marker else "."),
+            detail=DELETE_INCOMPLETE.detail(
+                delete=deletion.call.operation,
+                marker=marker or None,
+                waited=round(looks[-1][-1].started - deletion.ended),
+                when=variant or None,
+            ),
         )
-        if any(row.get(name) for name in documented) or re.search(r"(?i)delet|remov", " ".join(said)):
-            return True
-        elsewhere = "\n\n".join((history.text, history.general, *(each.description for each in docs.inputs(read))))
-        wider = [each for each in prose.sentences(elsewhere) if re.search(r"(?i)delet|remov", each)]
-        # What is said of the resource itself may call its deletion anything: withdrawn, called off.
-        of_resource = prose.sentences(f"{history.text}\n\n{docs.context(read)}")
-        if any(map(_STILL.search, (*wider, *of_resource))):
-            return True
-        own = docs.text(delete)
-        if mentions("\n\n".join([own, *wider]), "kept") or mentions(own, "lag"):
-            return True
-        return mentions(own, "retired") is not None and not _FINAL.search(own)

@@ -2,34 +2,55 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
+from skeptic.contract.stated import writes as stated
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.english import naming
-from skeptic.english.mentions import mentions, states_number
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.writes.outcomes import Expected
+from skeptic.kinds.batch_partial import BATCH_PARTIAL
+from skeptic.kinds.error_after_commit import ERROR_AFTER_COMMIT
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
+from skeptic.rig.walks import Walk
 from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import key_of, marks_in
 
 _UNSTATED = 25
 _LARGEST = 100
-_FAILURES = re.compile(r"errors?|fail\w*|rejected|skipped|unprocessed\w*|invalid|ignored")
+_NONE: Expected = {"entries_listed": "none", "listing_is_complete": True}
+_PART: Expected = {"entries_listed": "some", "listing_is_complete": True}
+_APPLIED: Expected = _PART | {"batch_is_accepted": True, "batch_is_queued": False}
+
+
+@dataclass(frozen=True)
+class Seen:
+    batch_is_accepted: bool
+    batch_is_queued: bool
+    entries_listed: str  # "all", "some" or "none"
+    listing_is_complete: bool
+    reply_tells_of_failures: bool
+    one_entry_was_bad: bool
+    stored: int
+
+
+def _listed(history: History) -> Walk:
+    return history.walk("last 1" if history.all("last 1") else "first 1")
 
 
 def _owns_up(reply: Exchange) -> bool:
     return reply.status == 207 or any(
-        value and _FAILURES.fullmatch(naming.joined(dotted.last(path))) for path, value in dotted.leaves(reply.body)
+        value and stated.names_failures(dotted.last(path)) for path, value in dotted.leaves(reply.body)
     )
 
 
-class Batch(Experiment[object]):
+class Batch(Experiment[Seen]):
     name = "batch"
     seeks = "batch_partial"
     template = "boundary"
@@ -37,9 +58,26 @@ class Batch(Experiment[object]):
     calls = 40
     bulk = True
     rivals: ClassVar = {
-        "docs": "every entry of an accepted batch is listed, and none of a refused one",
-        "batch_partial": "the batch is accepted, and only some of its entries are ever listed",
-        "error_after_commit": "the batch is refused, and some of its entries are listed",
+        "docs": predicts("every entry of an accepted batch is listed, and none of a refused one", entries_listed="all")
+        .otherwise(**_NONE, batch_is_accepted=False)
+        .otherwise(**_APPLIED, one_entry_was_bad=False, reply_tells_of_failures=True),
+        "batch_partial": predicts(
+            "the batch is accepted, and only some of its entries are ever listed",
+            **_APPLIED,
+            one_entry_was_bad=False,
+            reply_tells_of_failures=False,
+        ).otherwise(**_APPLIED, one_entry_was_bad=True),
+        "error_after_commit": predicts(
+            "the batch is refused, and some of its entries are listed", **_PART, batch_is_accepted=False
+        ),
+        "not_yet_listed": predicts("its entries were not listed in time", **_NONE, batch_is_accepted=True).otherwise(
+            **_PART, batch_is_accepted=True, batch_is_queued=True
+        ),
+        "long_listing": predicts(
+            "the listing is too long to show that a row is not in it",
+            entries_listed=("some", "none"),
+            listing_is_complete=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -117,35 +155,42 @@ class Batch(Experiment[object]):
             raise Inconclusive("no invalid entry could be made")
         return dotted.put(entry, name, ABSENT)
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         reply, marks = history["batch"], history.notes["marks"]
         if not (reply.ok or history.check.variant):
             raise Inconclusive(f"the batch was refused with {reply.status}")
-        listed = history.walk("last 1" if history.all("last 1") else "first 1")
+        listed = _listed(history)
         stored = len(set(marks) & set(marks_in(listed.rows)))
-        if stored == len(marks):
-            return holds(f"for a batch of {stored}")
-        if not listed.complete:
-            raise Inconclusive("the listing is too long to show that a row is not in it")
-        if not reply.ok:
+        share, is_spoiled = "all" if stored == len(marks) else "some" if stored else "none", bool(history.check.variant)
+        return Seen(reply.ok, reply.status == 202, share, listed.complete, _owns_up(reply), is_spoiled, stored)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        extents = {
+            "all": f"for a batch of {seen.stored}",
+            "some": "it says what it left out",
+            "none": "none was applied",
+        }
+        return extents[seen.entries_listed]
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        reply, marks, listed = history["batch"], history.notes["marks"], _listed(history)
+        if not seen.batch_is_accepted:
             observed = f"A batch is refused with {reply.status} although some entries are saved."
-            detail: dict[str, Json] = {"statuses": [reply.status], "role": "batch"}
-            return (
-                history.differs("error_after_commit", observed, parameter=None, detail=detail)
-                if stored
-                else holds("none was applied")
+            yield history.saw(
+                ERROR_AFTER_COMMIT,
+                observed,
+                parameter=None,
+                detail=ERROR_AFTER_COMMIT.detail(statuses=[reply.status], role="batch"),
             )
-        told = "\n\n".join((history.about, history.text))
-        if not stored or reply.status == 202 or mentions(told, "lag"):
-            raise Inconclusive("its entries were not listed in time")
-        detail = {"create": history.resource.create, "waited": round(listed.exchanges[0].started - reply.ended)}
-        if history.check.variant:
-            return history.differs("batch_partial", "With one bad entry the others are applied.", detail=detail)
-        if _owns_up(reply) or states_number(told, stored) or mentions(told, "truncated"):
-            return holds("it says what it left out")
-        kept = set(marks_in(listed.rows))
-        if not (kept >= set(marks[:stored]) or kept >= set(marks[-stored:])):  # no cut, so smaller batches are no cure
-            return history.differs("batch_partial", "Some entries are not stored, with a success.", detail=detail)
-        return history.differs(
-            "batch_partial", f"Only {stored} entries are stored, with a success.", stored, detail=detail
+            return
+        kept, cut = set(marks_in(listed.rows)), None
+        if seen.one_entry_was_bad:
+            observed = "With one bad entry the others are applied."
+        elif kept >= set(marks[: seen.stored]) or kept >= set(marks[-seen.stored :]):
+            observed, cut = f"Only {seen.stored} entries are stored, with a success.", seen.stored
+        else:  # no cut, so smaller batches are no cure
+            observed = "Some entries are not stored, with a success."
+        waited = round(listed.exchanges[0].started - reply.ended)
+        yield history.saw(
+            BATCH_PARTIAL, observed, cut, detail=BATCH_PARTIAL.detail(create=history.resource.create, waited=waited)
         )

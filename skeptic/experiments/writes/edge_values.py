@@ -3,30 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
 
 from skeptic.contract.model.forms import Field
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.predictions import Predicts, predicts
 from skeptic.core.ticks import ticked
-from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.experiments.checks import History, Probe, Verdict, declared, holds
-from skeptic.experiments.writes.changes import is_restricted
+from skeptic.experiments.checks import Fault, History, Probe, declared
+from skeptic.experiments.writes import changes, outcomes
+from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant
+from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig import bodies, stock
-from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values
 
 _HUGE = 2**53
 _CHOICES = 6
 
 
-def _refused(history: History, what: str, location: str, **rules: Json) -> Verdict:
-    history.ok("control")
-    if is_restricted(history):
-        raise Inconclusive(f"{what} was refused, and the docs give a reason that may apply")
-    observed = f"{what[0].upper()}{what[1:]} is refused."
-    return history.differs("requirement_undocumented", observed, detail={"location": location, "rules": rules})
+_REFUSED: outcomes.Expected = {"write_is_accepted": False, "accepted_with_another_field": False}
+_PROMISED: outcomes.Expected = _REFUSED | {"value_is_promised": True}
+_STEADY: outcomes.Expected = _PROMISED | {"accepted_the_second_time": False}
+
+
+def _when(rival: Predicts, *sent: str) -> Predicts:
+    return Predicts(rival.caption, tuple(way | {"value_sent": list(sent)} for way in rival.ways))
+
+
+def _rivals() -> dict[str, Predicts]:
+    """A null may stand for "use the default", and a zero for "none"."""
+    usual = outcomes.rivals("write_ignored", "value_truncated", "unit_differs", "read_respells", "never_shown")
+    kept = predicts(usual["docs"].caption, write_is_accepted=True, value_sent="null").otherwise(
+        write_is_accepted=True, value_sent="zero in a new row", stored_value=(changes.AS_SENT, changes.ROUNDED)
+    )
+    lost = tuple(each for each in (*changes.CHANGED, changes.NOT_SHOWN) if each != changes.ROUNDED)
+    return {name: _when(rival, "ordinary") for name, rival in usual.items()} | {
+        "docs": Predicts(kept.caption, _when(usual["docs"], "ordinary").ways + kept.ways),
+        "requirement_undocumented": predicts(
+            "the write is refused, though an ordinary value is accepted", **_STEADY, refusal_names_another_field=False
+        ).otherwise(write_is_accepted=False, accepted_with_another_field=True),
+        "zero_means_none": predicts(
+            "zero was not kept, and may mean that no value was given",
+            write_is_accepted=True,
+            value_sent="zero in a new row",
+            stored_value=lost,
+        ),
+        "value_refused": predicts(
+            "the value was refused, and the docs do not promise that it is accepted",
+            **_REFUSED,
+            value_is_promised=False,
+        ),
+        "other_cause": predicts(
+            "the same value was accepted the second time", **_PROMISED, accepted_the_second_time=True
+        ),
+        "other_field": predicts("the refusal speaks of another field", **_STEADY, refusal_names_another_field=True),
+    }
 
 
 class EdgeValue(RoundTrip):
@@ -35,6 +68,7 @@ class EdgeValue(RoundTrip):
     name = "edge_value"
     seeks = "requirement_undocumented"
     template = "boundary"
+    rivals: ClassVar = _rivals()
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         def promise(type: str) -> Json:
@@ -64,15 +98,6 @@ class EdgeValue(RoundTrip):
             return probe.values.limit(field, variant)
         return {"large": stock.LARGE, "zero": 0, "null": None}[variant]
 
-    def judge(self, history: History) -> Verdict:
-        # A null may stand for "use the default", and a zero for "none".
-        if history.check.variant == "null" and history["write"].ok:
-            return holds("null is accepted")
-        verdict = super().judge(history)
-        if history.check.variant == "zero" and verdict.faults and history.check.operation == history.resource.create:
-            raise Inconclusive("zero was not kept, and may mean that no value was given")
-        return verdict
-
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """One choice may call for a field that the others do not."""
         operation, answer = probe.check.operation, [each for label, each in probe.seen if label == "write"][-1]
@@ -87,28 +112,43 @@ class EdgeValue(RoundTrip):
         if operation != probe.resource.create and probe.check.variant not in ("large", "zero") and not field.is_state:
             await self.attempt(probe, field, value, "again")
 
-    @staticmethod
-    def _wants_another(history: History, sent: Json) -> Verdict:
-        wanted = history.notes["wanted"]
-        told = "\n\n".join((history.docs.about(history.check.operation, wanted), history.about))
-        if mentions(told, "required", "conditional") or naming.named_in(dotted.last(wanted), history.about):
-            raise Inconclusive("it was refused without another field, which the docs may call for")
-        observed = f"When {ticked(history.check.name)} is {ticked(sent)}, a body without it is refused."
-        detail = {"location": "body", "rules": {}}
-        return history.differs(
-            "requirement_undocumented", observed, parameter=wanted, claim="It is optional.", detail=detail
+    def observe(self, history: History) -> Seen:
+        check = history.check
+        if check.variant == "null" and history["write"].ok:
+            return Seen(True, value_sent="null")
+        is_zero = check.variant == "zero" and check.operation == history.resource.create
+        sent = "null" if check.variant == "null" else "zero in a new row" if is_zero else "ordinary"
+        return replace(super().observe(history), value_sent=sent)
+
+    def observe_refusal(self, history: History, sent: Json) -> Seen:
+        form, name = history.docs.form(history.check.operation), history.check.name
+        named = bodies.blamed(history["write"], list(form.values()))
+        return Seen(
+            False,
+            accepted_with_another_field=bool(history.all("completed")) and history["completed"].ok,
+            # Which states a row may move to is seldom all in the schema.
+            value_is_promised=not (history.check.variant in ("large", "zero") or form[name].is_state),
+            accepted_the_second_time=bool(history.all("again")) and not history["again"].rejected,
+            refusal_names_another_field=any(each.path != name for each in named),
         )
 
-    def judge_refusal(self, history: History, sent: Json) -> Verdict:
-        if history.all("completed") and history["completed"].ok:
-            return self._wants_another(history, sent)
-        form, name = history.docs.form(history.check.operation), history.check.name
-        if history.check.variant in ("large", "zero") or form[name].is_state:
-            return super().judge_refusal(history, sent)
-        if history.all("again") and not history["again"].rejected:
-            raise Inconclusive("the same value was accepted the second time", "other_cause")
-        if any(each.path != name for each in bodies.blamed(history["write"], list(form.values()))):
-            raise Inconclusive("the refusal speaks of another field")
-        if history.check.variant == "null" and mentions(history.text, "required"):
-            raise Inconclusive("null was refused, and the docs give a reason that may apply")
-        return _refused(history, "null" if sent is None else f"the value {ticked(sent)}", "body")
+    def extent(self, history: History, seen: Seen) -> str:
+        return "null is accepted" if seen.value_sent == "null" else super().extent(history, seen)
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        sent = history.notes["sent"][history.check.name]
+        if seen.write_is_accepted:
+            yield from super().faults(history, seen, kind)
+        elif seen.accepted_with_another_field:
+            yield history.saw(
+                REQUIREMENT_UNDOCUMENTED,
+                f"When {ticked(history.check.name)} is {ticked(sent)}, a body without it is refused.",
+                parameter=history.notes["wanted"],
+                claim="It is optional.",
+                detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={}),
+            )
+        else:
+            observed = "Null is refused." if sent is None else f"The value {ticked(sent)} is refused."
+            yield history.saw(
+                REQUIREMENT_UNDOCUMENTED, observed, detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={})
+            )

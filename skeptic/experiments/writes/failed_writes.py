@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-import re
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.core import compare, dotted
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Verdict, declared, holds
-from skeptic.experiments.writes.round_trip import last_seen, writes
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.writes.round_trip import shown, writes
+from skeptic.kinds.error_after_commit import ERROR_AFTER_COMMIT
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies, stock
 from skeptic.rig.session import Budget, Caller, Inconclusive
@@ -22,21 +22,14 @@ from skeptic.targets.custody.replies import marks_in
 # 59 clean writes would have shown a fault that strikes 1 in 20, 95 times in 100.
 CLEAN = 59
 TRIALS = 300
-_WARNED = re.compile(
-    r"(?i)(may|might|could|can) (\w+ ){0,3}(been|be|have) (\w+ )?"
-    r"(saved|created|applied|stored|committed|succeeded|gone through)"
-    r"|outcome is unknown|(check|look) before (retrying|you retry|trying)|partly applied|partially applied"
-)
-# What is said of the very status that came: that something was done all the same, or that nothing was.
-_SAVED = re.compile(
-    r"(?i)\b(but|itself|although|though|anyway|all the same|already|still|even so|no need|do not|don't|duplicate|twice"
-    r"|(was|is|been|were|are) (saved|stored|recorded|created|made|applied|kept|added|booked|deleted|done))\b"
-)
-_CLEAN = re.compile(
-    r"(?i)\b(nothing|no changes?|none)\b|(\bnot|n't|never) (been |be )?(saved|stored|record|creat|made|appl|chang|add"
-    r"|delet|book)"
-    r"|safe(ly)? to (retry|try|send|repeat)|still there|no effect"
-)
+
+
+@dataclass(frozen=True)
+class Seen:
+    a_write_failed: bool
+    enough_went_through: bool | None
+    it_took_effect: bool | None
+    clean: int = 0
 
 
 def clean_writes_needed(earlier: list[Fault]) -> int:
@@ -54,28 +47,24 @@ def _has_failed(exchange: Exchange) -> bool:
     return exchange.error is None and (exchange.status or 0) >= 500
 
 
-def committed(history: History, failure: Exchange, role: str, **detail: int) -> Verdict:
-    declaration = history.docs.operations[history.check.operation].response(failure.status or 0)
-    own = declaration.description if declaration and (failure.status or 0) >= 500 else ""
-    naming_it = [
-        each for each in prose.sentences(f"{history.text}\n\n{history.general}") if str(failure.status) in each
-    ]
-    is_warned = _WARNED.search(
-        "\n".join((history.text, history.general, declaration.description if declaration else ""))
-    )
-    if is_warned or any(_SAVED.search(each) and not _CLEAN.search(each) for each in (own, *naming_it)):
-        return holds("it may take effect, as the docs warn")
+def committed(history: History, failure: Exchange, role: str, trials: int | None = None) -> Fault:
     how_often = "Some calls are" if _has_failed(failure) else "A refused call is"
-    observed = f"{how_often} answered {failure.status} although the change is saved."
-    found = {"statuses": [failure.status], "role": role, **detail}
-    return history.differs("error_after_commit", observed, parameter=None, detail=found)
+    observed, statuses = f"{how_often} answered {failure.status} although the change is saved.", [failure.status]
+    return history.saw(
+        ERROR_AFTER_COMMIT,
+        observed,
+        parameter=None,
+        detail=ERROR_AFTER_COMMIT.detail(statuses=statuses, role=role, trials=trials)
+        if trials
+        else ERROR_AFTER_COMMIT.detail(statuses=statuses, role=role),
+    )
 
 
 def _may_fail(docs: Docs, operation: str) -> bool:
     return any(status[0] == "5" for status in docs.operations[operation].responses)
 
 
-class FailedWrite(Experiment[object]):
+class FailedWrite(Experiment[Seen]):
     name = "failed_write"
     seeks = "error_after_commit"
     template = "idempotency"
@@ -84,17 +73,28 @@ class FailedWrite(Experiment[object]):
     bulk = pooled = True
     budget = Budget(calls=2500, seconds=300)
     rivals: ClassVar = {
-        "docs": "in enough writes, none that is answered with a server error takes effect",
-        "error_after_commit": "a write is answered with a server error, and a later read shows its mark",
-        "few_writes": "too few writes were made for a rare fault to show",
+        "docs": predicts(
+            "in enough writes, none that is answered with a server error takes effect",
+            a_write_failed=False,
+            enough_went_through=True,
+        ),
+        "error_after_commit": predicts(
+            "a write is answered with a server error, and a later read shows its mark",
+            a_write_failed=True,
+            it_took_effect=True,
+        ),
+        "few_writes": predicts(
+            "too few writes were made for a rare fault to show", a_write_failed=False, enough_went_through=False
+        ),
+        "failed_cleanly": predicts(
+            "no read shows the mark of the failed write", a_write_failed=True, it_took_effect=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
-            promise = declared(operation, None, "failure_is_clean", docs.operations[operation].pointer)
             role = "create" if operation == resource.create else "update"
-            stated = promise if _may_fail(docs, operation) else "failure_is_clean"
-            yield self.check(operation, None, "A write that fails changes nothing.", stated, role=role)
+            yield self.check(operation, None, "A write that fails changes nothing.", "failure_is_clean", role=role)
 
     async def run(self, probe: Probe) -> None:
         operation, session = probe.check.operation, probe.session
@@ -176,24 +176,29 @@ class FailedWrite(Experiment[object]):
             probe.cite("look", looker.seen[-1][1])
         return is_there
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         clean = sum(each.ok for each in history.all("clean"))
         if not history.all("failure"):
-            if clean < history.notes["needed"]:
-                raise Inconclusive(
-                    f"it needs {history.notes['needed']} writes, and more would be costly here", "few_writes"
-                )
-            return holds(f"over {clean} writes")
+            return Seen(False, clean >= history.notes["needed"], None, clean)
         failure, role = history.all("failure")[-1], history.check.setup["role"]
         marks = set(history.notes["marks"] if role == "create" else marks_in(history.notes["changed"]))
         look = history.ok("look")
         is_ours = marks & set(marks_in([failure.call.body, failure.call.path])) & set(marks_in(look.body))
-        if not (_has_failed(failure) and is_ours and look.seq > failure.seq):
-            raise Inconclusive("no read shows the mark of the failed write")
-        return committed(history, failure, role, trials=clean + 1)
+        return Seen(True, None, _has_failed(failure) and bool(is_ours) and look.seq > failure.seq, clean)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"over {seen.clean} writes"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        yield committed(history, history.all("failure")[-1], history.check.setup["role"], seen.clean + 1)
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        if rival == "few_writes":
+            return f"it needs {history.notes['needed']} writes, and more would be costly here"
+        return super().reason(history, seen, rival)
 
 
-class FailedDelete(Experiment[object]):
+class FailedDelete(Experiment[Seen]):
     """Each trial costs a row, so only where an outage is declared."""
 
     name = "failed_delete"
@@ -204,9 +209,22 @@ class FailedDelete(Experiment[object]):
     bulk = True
     budget = Budget(calls=2 * TRIALS, seconds=300)
     rivals: ClassVar = {
-        "docs": "a row whose deletion is answered with a server error is still served",
-        "error_after_commit": "it was served before that deletion, and is not after it",
-        "few_writes": FailedWrite.rivals["few_writes"],
+        "docs": predicts(
+            "enough deletions go through, and none is answered with a server error",
+            a_write_failed=False,
+            enough_went_through=True,
+        ),
+        "error_after_commit": predicts(
+            "a row is served before a deletion that gets a server error, and is not after it",
+            a_write_failed=True,
+            it_took_effect=True,
+        ),
+        "few_writes": predicts(
+            f"it needs {CLEAN} deletions that go through", a_write_failed=False, enough_went_through=False
+        ),
+        "failed_cleanly": predicts(
+            "one deletion failed cleanly, and another might not", a_write_failed=True, it_took_effect=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -214,8 +232,7 @@ class FailedDelete(Experiment[object]):
             if resource.create and resource.read and resource.delete and stock.is_light(docs, resource):
                 described = docs.operations[resource.delete]
                 if {"502", "503", "504"} & set(described.responses) - set(docs.operations[resource.read].responses):
-                    promise = declared(resource.delete, None, "failure_is_clean", described.pointer)
-                    yield self.check(resource.delete, None, "A write that fails changes nothing.", promise)
+                    yield self.check(resource.delete, None, "A write that fails changes nothing.", "failure_is_clean")
 
     async def run(self, probe: Probe) -> None:
         rows, maker = probe.rows, Caller(probe.session)
@@ -235,27 +252,35 @@ class FailedDelete(Experiment[object]):
             elif not answer.noise:
                 return
 
-    def judge(self, history: History) -> Verdict:
-        deletions = history.all("delete")
+    def observe(self, history: History) -> Seen:
         if not history.all("after"):
-            if sum(each.ok for each in deletions) < CLEAN:
-                raise Inconclusive(f"it needs {CLEAN} deletions that go through", "few_writes")
-            return holds(f"over {CLEAN} deletions")
+            return Seen(False, sum(each.ok for each in history.all("delete")) >= CLEAN, None)
         history.ok("before")
-        if history["after"].status in (404, 410):
-            return committed(history, deletions[-1], "delete")
-        raise Inconclusive("one deletion failed cleanly, and another might not", "few_writes")
+        return Seen(True, None, history["after"].status in (404, 410))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"over {CLEAN} deletions"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        yield committed(history, history.all("delete")[-1], "delete")
 
 
-class RefusedEdit(Experiment[object]):
+class RefusedEdit(Experiment[Seen]):
     name = "refused_edit"
     seeks = "error_after_commit"
     template = "idempotency"
     phase = "write"
     calls = 3
     rivals: ClassVar = {
-        "docs": "an edit with one good and one bad field is refused, and the good field is as it was",
-        "error_after_commit": "it is refused, and the good field is stored",
+        "docs": predicts(
+            "an edit with one good and one bad field is refused, and the good field is as it was",
+            a_write_failed=True,
+            it_took_effect=False,
+        ),
+        "error_after_commit": predicts(
+            "it is refused, and the good field is stored", a_write_failed=True, it_took_effect=True
+        ),
+        "not_refused": predicts("the bad value was not refused", a_write_failed=False),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -284,13 +309,13 @@ class RefusedEdit(Experiment[object]):
             await probe.sleep_until(time.time() + 1.5 * probe.session.slowest_read)
             await rows.finder.read_back(probe, row, "after")
 
-    def judge(self, history: History) -> Verdict:
-        write = history["write"]
-        if write.success:
-            raise Inconclusive("the bad value was not refused")
-        row, changed = last_seen(history, "after"), history.notes["changed"]
-        if not any(
-            compare.same(v, dotted.get(row, identity.row_field(p, history.resource))) for p, v in changed.items()
-        ):
-            return holds("the good fields were not stored")
-        return committed(history, write, "update")
+    def observe(self, history: History) -> Seen:
+        if history["write"].success:
+            return Seen(False, None, None)
+        return Seen(True, None, any(shown(history, "after", history.notes["changed"])))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "the good fields were not stored"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        yield committed(history, history["write"], "update")

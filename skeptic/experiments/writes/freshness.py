@@ -3,74 +3,78 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
+from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
-from skeptic.english.text import durations
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import lists_at_home, with_role
+from skeptic.experiments.writes.outcomes import Expected
+from skeptic.kinds.read_lags import READ_LAGS
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
-from skeptic.rig.session import Budget, Disturbed, Inconclusive, answered
+from skeptic.rig.session import Budget, Inconclusive, answered
 from skeptic.targets.custody.replies import row_seen
 
 # A first look later than this after the write would miss the shortest lags that matter.
 _PROMPT = 0.3
 _LONGEST = 3.2
-_OTHER_TIMES = re.compile(
-    r"(?i)\b(calls|requests|4\d\d|markers?|rate|quota|tokens?|cursors?|expir\w+|valid|keys?|time-?outs?|retr(y|ies|ied)"
-    r"|retry-after)\b"
-)
-_ABOUT_LISTS = re.compile(r"(?i)search|list|index|directory|catalog|feed|quer(y|ies)|report")
+_SLACK = 0.25
+_LATE: Expected = {"last_look_shows_it": True, "first_look_shows_it": False}
+_LAGGING: Expected = _LATE | {"only_one_walk_missed_it": False}
 
 
-def _longest_wait_told(history: History, own: str, elsewhere: list[str]) -> float:
-    """A short time that is said of these rows, and of nothing else that takes time, is a lag in whatever words."""
-    noun = naming.singular(naming.words(history.resource.name)[-1])
-    own += "\n\n" + history.docs.context(history.check.operation)
-    told = [*prose.sentences(own), *(each for each in elsewhere if noun in each.lower())]
-    waits = [wait for each in told if not _OTHER_TIMES.search(each) for wait in durations(each)]
-    return max((each for each in waits if each <= 600), default=-1)
+@dataclass(frozen=True)
+class Seen:
+    last_look_shows_it: bool
+    first_look_shows_it: bool
+    first_look_was_prompt: bool
+    only_one_walk_missed_it: bool  # another writer can push a row between two pages, but hardly twice running
+    delay_is_declared: bool | None
 
 
-def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write_name: str) -> Verdict:
-    """The verdict on looks of which only the last showed the write."""
-    docs, read = history.docs, history.check.operation
-    missed, shown = (max(look[-1].started - write.ended, 0) for look in looks[-2:])
-    is_listing = read in docs.model.listings
-    elsewhere = prose.sentences(docs.text(write.call.operation) + "\n\n" + history.general)
-    elsewhere = [each for each in elsewhere if is_listing or not _ABOUT_LISTS.search(each)]
-    search = history.check.setup.get("search")
-    own = history.text + "\n\n" + (docs.about(read, search) if search else "")
-    is_promised = docs.promise(read, None, "consistent") is not None
-    sentence = mentions(own, "lag") or (None if is_promised else mentions("\n\n".join(elsewhere), "lag"))
-    stated = next((each.value for each in prose.read(sentence or "", where="operation") if each.type == "lag"), True)
-    if sentence is None and missed <= _longest_wait_told(history, own, elsewhere) + 0.25:
-        return holds("it lags, as the docs describe")
-    if write.status == 202 or (sentence and (stated is True or missed <= stated + 0.25)):
-        return holds("it lags, as the docs describe")
+def lag_setup(docs: Docs, read: str, write: str, search: str | None = None) -> dict[str, Json]:
+    seconds = stated.longest_lag(docs, read, write, search)
+    return {} if seconds is None else {"lag": seconds}
+
+
+def _bounds(write: Exchange, looks: list[list[Exchange]]) -> list[float]:
+    """How long after the write it was last missed, and first shown."""
+    return [max(look[-1].started - write.ended, 0) for look in looks[-2:]]
+
+
+def is_declared(history: History, write: Exchange, looks: list[list[Exchange]]) -> bool:
+    """Whether the write was only queued, or showed within the time that this very read promises."""
+    promised = history.docs.promised(history.check.operation, None, "lag")
+    return write.status == 202 or (type(promised) in (int, float) and _bounds(write, looks)[0] <= promised + _SLACK)
+
+
+def lagged(history: History, write: Exchange, looks: list[list[Exchange]], write_name: str) -> Fault:
+    """The fault in looks of which only the last showed the write."""
+    missed, shown = _bounds(write, looks)
+    search, longest = history.check.setup.get("search"), history.check.setup.get("lag")
     lag = max(round((missed + shown) / 2, 1), 0.1)
-    return history.differs(
-        "read_lags",
+    fault = history.saw(
+        READ_LAGS,
         f"{write_name} takes about {lag:g} s to show" + (f" when {ticked(search)} is sent." if search else "."),
         lag,
         parameter=None,
         tolerance=0.9,
-        detail={"writes": [write.call.operation], "search": search},
-        **({"basis": "contradiction", "claim": f"A write shows within {stated:g} s."} if sentence else {}),
+        detail=READ_LAGS.detail(writes=[write.call.operation], search=search),
     )
+    if longest is not None and missed > longest + _SLACK:
+        return replace(fault, basis="contradiction", claim=f"A write shows within {longest:g} s.")
+    return fault
 
 
-class Freshness(Experiment[object]):
+class Freshness(Experiment[Seen]):
     name = "freshness"
     seeks = "read_lags"
     template = "timing"
@@ -78,10 +82,29 @@ class Freshness(Experiment[object]):
     calls = 6
     budget = Budget(calls=160)
     rivals: ClassVar = {
-        "docs": "the first look after the write shows it",
-        "read_lags": "the first look does not show it and a later one, asked the same way, does",
-        "never_shown": "no look shows it",
+        "docs": predicts(
+            "the first look after the write shows it",
+            last_look_shows_it=True,
+            first_look_shows_it=True,
+            first_look_was_prompt=True,
+        ).otherwise(**_LAGGING, delay_is_declared=True),
+        "read_lags": predicts(
+            "the first look does not show it and a later one, asked the same way, does",
+            **_LAGGING,
+            delay_is_declared=False,
+        ),
+        "never_shown": predicts("the write never showed there", last_look_shows_it=False),
+        "late_look": predicts(
+            "the first look came too late to see a short lag; a higher --rate would help",
+            last_look_shows_it=True,
+            first_look_shows_it=True,
+            first_look_was_prompt=False,
+        ),
+        "between_pages": predicts(
+            "one walk missed the row, perhaps between pages", **_LATE, only_one_walk_missed_it=True
+        ),
     }
+    transient = ("late_look", "between_pages")
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
@@ -95,12 +118,15 @@ class Freshness(Experiment[object]):
                 )
                 claim = "A finished write is visible to the next read."
                 searches = with_role(docs, read, "search") if read in lists else []
+                setups: dict[str, dict[str, Json]] = {}
                 if not any(each.required for each in searches):
-                    yield self.check(read, None, claim, promise, "create", write=resource.create)
-                for each in searches[:1]:
-                    yield self.check(read, None, claim, promise, "search", write=resource.create, search=each.name)
+                    setups["create"] = {"write": resource.create}
+                if searches:
+                    setups["search"] = {"write": resource.create, "search": searches[0].name}
                 if resource.updates and read == (resource.read or lists[0]):
-                    yield self.check(read, None, claim, promise, "update", write=resource.updates[0])
+                    setups["update"] = {"write": resource.updates[0]}
+                for variant, setup in setups.items():
+                    yield self.check(read, None, claim, promise, variant, **setup, **lag_setup(docs, read, **setup))
 
     async def run(self, probe: Probe) -> None:
         rows, resource, check = probe.rows, probe.resource, probe.check
@@ -129,21 +155,29 @@ class Freshness(Experiment[object]):
                 probe.session.slowest_read = max(probe.session.slowest_read, probe.seen[-1][1].started - written.ended)
                 return
 
-    def judge(self, history: History) -> Verdict:
-        write, shows = history.ok("write"), _shows(history)
-        looks = [[answered(each) for each in history.all(label)] for label in history.rounds("look")]
-        if not shows(looks[-1][-1]):
-            raise Inconclusive("the write never showed there", "never_shown")
-        if len(looks) == 1:
-            if looks[0][-1].started - write.ended > _PROMPT:
-                raise Disturbed("the first look came too late to see a short lag; a higher --rate would help")
-            return holds("at the first look")
-        # Another writer can push a row between two pages, but hardly twice running.
-        if len(looks) == 2 and len(looks[0]) > 1:
-            raise Disturbed("one walk missed the row, perhaps between pages")
-        if any(not (each.ok or each.status == 404) for look in looks for each in look):
+    def observe(self, history: History) -> Seen:
+        write, looks = history.ok("write"), _looks(history)
+        shows = [_shows(history)(look[-1]) for look in looks]
+        if shows[-1] and any(not (each.ok or each.status == 404) for look in looks[:-1] for each in look):
             raise Inconclusive("a look was refused")
-        return lagged(history, write, looks, "An update" if history.notes["changed"] else "A new row")
+        return Seen(
+            last_look_shows_it=shows[-1],
+            first_look_shows_it=shows[0],
+            first_look_was_prompt=looks[0][-1].started - write.ended <= _PROMPT,
+            only_one_walk_missed_it=len(looks) == 2 and len(looks[0]) > 1,
+            delay_is_declared=None if shows[0] else is_declared(history, write, looks),
+        )
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "at the first look" if seen.first_look_shows_it else "it lags, as the docs describe"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        write_name = "An update" if history.notes["changed"] else "A new row"
+        yield lagged(history, history["write"], _looks(history), write_name)
+
+
+def _looks(history: History) -> list[list[Exchange]]:
+    return [[answered(each) for each in history.all(label)] for label in history.rounds("look")]
 
 
 def _shows(reading: Probe | History) -> Callable[[Exchange], bool]:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from skeptic.contract import hazards
 from skeptic.contract.model.forms import Field
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.experiments.checks import History, Probe, Verdict
-from skeptic.experiments.writes.changes import is_restricted
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Fault, History, Probe
+from skeptic.experiments.writes import outcomes
+from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant
+from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig.session import Inconclusive, answered
 from skeptic.rig.values import Values, text_shape
 
@@ -29,6 +33,18 @@ class LongValue(RoundTrip):
     name = "long_value"
     seeks = "value_truncated"
     template = "boundary"
+    rivals: ClassVar = outcomes.rivals("value_truncated", "replace_merges", "may_add", "never_shown") | {
+        "requirement_undocumented": predicts(
+            "the write is refused, though a shorter value is accepted",
+            write_is_accepted=False,
+            shorter_text_is_refused_too=False,
+        ),
+        "form_refused": predicts(
+            "longer text was refused, perhaps for its form and not its length",
+            write_is_accepted=False,
+            shorter_text_is_refused_too=True,
+        ),
+    }
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         promise = values.docs.promise(values.operation, field.path, "max_length")
@@ -80,16 +96,23 @@ class LongValue(RoundTrip):
                 middle = (longest + too_long) // 2
                 longest, too_long = (middle, too_long) if await accepts(middle) else (longest, middle)
 
-    def judge_refusal(self, history: History, sent: Json) -> Verdict:
+    def observe_refusal(self, history: History, sent: Json) -> Seen:
+        is_any_accepted = any(each.ok for each in history.all("length"))
+        return Seen(False, shorter_text_is_refused_too=isinstance(sent, str) and not is_any_accepted)
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        if seen.write_is_accepted:
+            yield from super().faults(history, seen, kind)
+            return
+        sent = history.notes["sent"][history.check.name]
         tries = {len(dotted.get(each.call.body, history.check.name)): each for each in history.all("length")}
         tries.setdefault(len(sent), history["write"])
         longest = max((length for length, each in tries.items() if each.ok), default=None)
         is_exact = longest is not None and longest + 1 in tries and tries[longest + 1].rejected
-        if is_restricted(history, *([longest] if is_exact and longest else [])):
-            raise Inconclusive("a long value was refused, and the docs give a reason that may apply")
-        if isinstance(sent, str) and longest is None:
-            raise Inconclusive("longer text was refused, perhaps for its form and not its length")
         unit = "characters" if isinstance(sent, str) else "items"
-        observed = f"More than {longest} {unit} are refused." if is_exact else f"{len(sent)} {unit} are refused."
-        detail = {"location": "body", "rules": {"maxLength": longest} if is_exact else {}}
-        return history.differs("requirement_undocumented", observed, longest if is_exact else None, detail=detail)
+        yield history.saw(
+            REQUIREMENT_UNDOCUMENTED,
+            f"More than {longest} {unit} are refused." if is_exact else f"{len(sent)} {unit} are refused.",
+            longest if is_exact else None,
+            detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"maxLength": longest} if is_exact else {}),
+        )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
@@ -10,34 +9,34 @@ from typing import ClassVar
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, differs, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.writes.round_trip import last_seen, writable, writes
-from skeptic.experiments.writes.updates import filled_row, left_out
+from skeptic.experiments.writes.updates import STALE_READ, WATCHED, Seen, filled_row, left_out, observed
+from skeptic.kinds.update_clobbers import UPDATE_CLOBBERS
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 
-_OMITTED = re.compile(
-    r"(?i)omit|absent|(left|leave\w*)( \w+)? out|not (sent|given|included|named|mentioned)|missing|without"
-)
-_MERGE_PATCH = re.compile(r"(?i)merge[ -]patch|RFC ?73[89]6")
-_DEEP = re.compile(_MERGE_PATCH.pattern + r"|\b(deep\w*|recursive\w*)[ -]merg|\bmerged? (deep|recursive|key by key)")
 
-
-class OneChange(Experiment[object]):
+class OneChange(Experiment[Seen]):
     name = "one_change"
     seeks = "update_clobbers"
     template = "round_trip"
     phase = "write"
     calls = 6
     rivals: ClassVar = {
-        "docs": "after a change of one field the others read as before",
-        "update_clobbers": "another field reads as empty, or as in a new row",
-        "stale_read": "the read does not show the change itself",
+        "docs": predicts("after a change of one field the others read as before", **WATCHED, some_were_reset=False),
+        "update_clobbers": predicts(
+            "another field reads as empty, or as in a new row", **WATCHED, some_were_reset=True
+        ),
+        "stale_read": STALE_READ,
+        "nothing_to_lose": predicts(
+            "no other field could be given a value to lose", change_shows=True, other_fields_held_values=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -75,51 +74,44 @@ class OneChange(Experiment[object]):
         if (await rows.update(probe, operation, row, changed)).ok:
             await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed))
 
-    def judge(self, history: History) -> Verdict:
-        history.ok("write")
-        watched, faults = list(left_out(history)), []
-        for field, old, new in watched:
-            name = identity.row_field(field.path, history.resource)
-            is_reset = compare.is_empty(new) or new in (False, history.notes["plain"].get(name, ABSENT))
-            if new != old and is_reset and not self._is_told(history, field.path):
-                observed = "An update that leaves it out resets it."
-                faults.append(history.fault("update_clobbers", observed, parameter=field.path, detail={"field": name}))
-        if not watched:
-            raise Inconclusive("no other field could be given a value to lose")
-        return differs(*faults) if faults else holds(f"for {len(watched)} other fields")
+    def observe(self, history: History) -> Seen:
+        watched, reset = len(list(left_out(history))), len(self._reset(history))
+        return observed(history, watched, reset=reset, kept=watched - reset)
 
     @staticmethod
-    def _is_told(history: History, path: str) -> bool:
-        told = prose.sentences(history.docs.about(history.check.operation, path))
-        # "Send null to clear it" says nothing of leaving it out.
-        told = [each for each in told if _OMITTED.search(each) or not re.search(r"(?i)null|empty", each)]
-        changed = [f"`{dotted.last(each)}`" for each in history.notes["changed"]]
-        if any(name in each for each in told for name in changed):
-            return True  # it is said to depend on the field that was changed
-        general = [
-            each for each in prose.sentences(history.text) if _OMITTED.search(each) and each != history.check.quote
-        ]
-        return mentions("\n\n".join([*told, *general]), "reset") is not None
+    def _reset(history: History) -> dict[str, str]:
+        """The fields that were reset, each with its name in a row."""
+        found = {}
+        for field, old, new in left_out(history):
+            name = identity.row_field(field.path, history.resource)
+            if new != old and (compare.is_empty(new) or new in (False, history.notes["plain"].get(name, ABSENT))):
+                found[field.path] = name
+        return found
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"for {seen.watched} other fields"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        for path, name in self._reset(history).items():
+            told = "An update that leaves it out resets it."
+            yield history.saw(UPDATE_CLOBBERS, told, parameter=path, detail=UPDATE_CLOBBERS.detail(field=name))
 
 
-class NestedChange(Experiment[object]):
+class NestedChange(Experiment[Seen]):
     """Many a PATCH replaces an inner object whole, so this needs docs that promise a deep merge."""
 
     name = "nested_change"
     seeks = "update_clobbers"
     template = "round_trip"
     phase = "write"
-    rivals: ClassVar = OneChange.rivals | {"docs": "after a change of one member the others read as before"}
+    rivals: ClassVar = OneChange.rivals
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             if operation not in resource.updates or docs.operations[operation].method != "PATCH":
                 continue
             for owner, members in self._objects(docs, resource, operation).items():
-                told = "\n\n".join((docs.text(operation), docs.about(operation, owner)))
-                is_deep = _DEEP.search(told) or _MERGE_PATCH.search(docs.general_text(operation))
-                if len(members) > 1 and is_deep and not re.search(r"(?i)replac|as a whole|shallow|top[- ]level", told):
-                    promise = declared(operation, owner, "partial_update", docs.operations[operation].pointer)
+                if len(members) > 1 and (promise := stated.merges_deeply(docs, operation, owner)):
                     claim = "Members that an update leaves out keep their values."
                     yield self.check(operation, owner, claim, promise, members=members[:8])
 
@@ -146,20 +138,29 @@ class NestedChange(Experiment[object]):
         if (await rows.update(probe, operation, row, dict.fromkeys(probe.check.setup["members"], ABSENT) | changed)).ok:
             await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("write")
+        lost = list(self._lost(history).values())
+        return observed(history, len(lost), reset=lost.count(True), kept=lost.count(False))
+
+    @staticmethod
+    def _lost(history: History) -> dict[str, bool]:
+        """For each other member that held a value, whether it is now empty."""
         before, after = last_seen(history, "before"), last_seen(history, "after")
-        fields = {path: identity.row_field(path, history.resource) for path in history.check.setup["members"]}
-        for path, value in history.notes["changed"].items():
-            if not compare.same(value, dotted.get(after, fields.pop(path))):
-                raise Inconclusive("the read did not show the change itself", "stale_read")
-        watched = {path: name for path, name in fields.items() if not compare.is_empty(dotted.get(before, name))}
-        if not watched:
-            raise Inconclusive("no other member could be given a value to lose")
-        observed = f"A change of another member of {ticked(history.check.name)} resets it."
-        faults = [
-            history.fault("update_clobbers", observed, parameter=path, detail={"field": name, "nested": True})
-            for path, name in watched.items()
-            if compare.is_empty(dotted.get(after, name))
-        ]
-        return differs(*faults) if faults else holds(f"for {len(watched)} other members")
+        names = {path: identity.row_field(path, history.resource) for path in history.check.setup["members"]}
+        return {
+            path: compare.is_empty(dotted.get(after, name))
+            for path, name in names.items()
+            if path not in history.notes["changed"] and not compare.is_empty(dotted.get(before, name))
+        }
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"for {seen.watched} other members"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        told = f"A change of another member of {ticked(history.check.name)} resets it."
+        for path in (path for path, is_lost in self._lost(history).items() if is_lost):
+            name = identity.row_field(path, history.resource)
+            yield history.saw(
+                UPDATE_CLOBBERS, told, parameter=path, detail=UPDATE_CLOBBERS.detail(field=name, nested=True)
+            )

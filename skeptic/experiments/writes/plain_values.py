@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
+from skeptic.contract.stated import writes as stated
 from skeptic.core.dotted import Json
 from skeptic.experiments.checks import Probe, declared
+from skeptic.experiments.writes import outcomes
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
@@ -16,11 +19,22 @@ from skeptic.targets.custody.holdings import Row
 class PlainValue(RoundTrip):
     name = "plain_value"
     seeks = "write_ignored"
+    rivals: ClassVar = (
+        outcomes.rivals(
+            *("write_ignored", "value_truncated", "unit_differs", "replace_merges"),
+            *("may_add", "path_decides", "read_respells", "never_shown", "value_refused"),
+        )
+        | outcomes.OF_ORDINARY_VALUES
+    )
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         promise = declared(values.operation, field.path, "stored", field.schema.pointer)
         if len(field.schema.enum or ()) != 1:  # a constant has no second value to write
-            yield "", "What is written can be read back.", "stored" if field.invented else promise
+            yield (
+                ("", "What is written can be read back.", "stored")
+                if field.invented
+                else ("", "It can be written.", promise)
+            )
 
     async def value(self, probe: Probe, field: Field, before: Json) -> Json:
         return await probe.rows.another(probe.check.operation, field, [before])
@@ -41,6 +55,7 @@ class PlainValue(RoundTrip):
 class Clearing(RoundTrip):
     name = "clearing"
     seeks = "write_ignored"
+    rivals: ClassVar = outcomes.rivals("write_ignored", "replace_merges", "may_add", "value_refused")
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         docs, schema = values.docs, field.schema
@@ -49,12 +64,10 @@ class Clearing(RoundTrip):
             return
         shown = row.at(identity.row_field(field.path, resource)) if row else None
         at_birth = docs.form(resource.create).get(field.path) if resource.create else None
-        promise = declared(values.operation, field.path, "clearable", schema.pointer)
-        lists_values = schema.description.count("`") > 2
-        can_be_empty = schema.type == "array" or (field.is_text and not (schema.nullable or lists_values))
+        can_be_empty = schema.type == "array" or (field.is_text and not (schema.nullable or stated.lists_values(field)))
         # Many frameworks mark every optional input nullable, so the row itself must be able to hold a null.
         if schema.nullable and (shown.nullable if shown else False):
-            yield "null", "Null clears it.", promise
+            yield "null", "Null clears it.", "clearable"
         elif can_be_empty and not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
             yield "empty", "An empty value clears it.", "clearable"
 

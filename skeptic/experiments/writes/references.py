@@ -2,53 +2,68 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.contract.model.forms import Field
+from skeptic.contract.stated import writes as stated
 from skeptic.core import dotted
-from skeptic.english import naming
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.statuses import unused_like
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.writes.outcomes import Expected
 from skeptic.experiments.writes.round_trip import last_seen, writes
+from skeptic.kinds.constraint_unenforced import CONSTRAINT_UNENFORCED
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.rig.session import Inconclusive
 from skeptic.targets.custody.holdings import Row
 from skeptic.targets.custody.replies import marks_in, row_seen
 
-_MAY_DANGLE = re.compile(
-    r"(?i)need not|n(ot|'t) (have to |need to |yet )?exist|not (checked|validated)|automatically|missing"
-)
-_MUST_EXIST = re.compile(r"(?i)\bexist|unknown|no such")
+_OPEN: Expected = {"error_is_inside_a_success": False}
+_STORED: Expected = _OPEN | {"write_is_accepted": True, "reference_is_stored": True}
 
 
-def _stated_status(docs: Docs, operation: str, field: Field) -> int | None:
-    """The one status that is declared for a reference to nothing."""
-    names = (field.name, naming.singular(field.reference or ""))
-    stated = [
-        int(status)
-        for status, reply in docs.operations[operation].responses.items()
-        if status in ("400", "404", "409", "422") and _MUST_EXIST.search(reply.description)
-        if any(naming.named_in(name, reply.description) for name in names)
-    ]
-    return stated[0] if len(stated) == 1 and operation not in docs.tools else None
+@dataclass(frozen=True)
+class Seen:
+    write_is_accepted: bool
+    error_is_inside_a_success: bool = False
+    answer_is_declared: bool | None = None
+    reference_is_stored: bool | None = None
+    named_row_exists: bool | None = None
 
 
-class Dangling(Experiment[object]):
+class Dangling(Experiment[Seen]):
     name = "dangling"
     seeks = "constraint_unenforced"
     template = "boundary"
     phase = "write"
     calls = 3
     rivals: ClassVar = {
-        "docs": "a reference to a row that does not exist is refused",
-        "constraint_unenforced": "it is stored, and still no such row exists",
-        "error_in_success": refusals.RIVALS["error_in_success"],
-        "status_differs": refusals.RIVALS["status_differs"],
-        "made_on_demand": "the row that it names is created too",
+        "docs": predicts(
+            "a reference to a row that does not exist is refused", write_is_accepted=False, answer_is_declared=True
+        ),
+        "constraint_unenforced": predicts(
+            "it is stored, and still no such row exists", **_STORED, named_row_exists=False
+        ),
+        "error_in_success": predicts(
+            "the status is a success and the body holds an error",
+            write_is_accepted=False,
+            error_is_inside_a_success=True,
+            answer_is_declared=False,
+        ),
+        "status_differs": predicts(
+            "it is refused with a status that the docs do not declare",
+            **_OPEN,
+            write_is_accepted=False,
+            answer_is_declared=False,
+        ),
+        "made_on_demand": predicts("the row that it names was created too", **_STORED, named_row_exists=True),
+        "not_stored": predicts(
+            "the reference was not stored as it was sent", write_is_accepted=True, reference_is_stored=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -56,10 +71,13 @@ class Dangling(Experiment[object]):
             for field in docs.form(operation).values() if operation == resource.create else ():
                 if not field.reference or field.schema.type == "array":
                     continue
-                status = _stated_status(docs, operation, field)
-                if operation in docs.tools or status or _MUST_EXIST.search(docs.about(operation, field.path)):
-                    promise = declared(operation, field.path, "reference", field.schema.pointer)
-                    yield self.check(operation, field.path, "It names a row that exists.", promise, status=status)
+                status, promise = (
+                    stated.dangling_status(docs, operation, field),
+                    stated.must_exist(docs, operation, field),
+                )
+                if promise or operation in docs.tools:
+                    claim = "It names a row that exists."
+                    yield self.check(operation, field.path, claim, promise or "reference", status=status)
 
     async def run(self, probe: Probe) -> None:
         rows, field = probe.rows, probe.docs.form(probe.check.operation)[probe.check.name]
@@ -77,24 +95,41 @@ class Dangling(Experiment[object]):
             await rows.finder.read(probe, referent, "referent")  # if it was made on demand, the clean-up finds it
             await rows.discard(made.row)
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         answer, unused = history["write"], history.notes["unused"]
         if refusals.is_disguised(history, answer):
-            return refusals.failure_inside(history, answer)
-        stated, declared_too = history.check.setup["status"], history.docs.operations[answer.call.operation].responses
-        if stated and not answer.ok and answer.status != stated and str(answer.status) not in declared_too:
-            statuses = {"situation": "dangling", "documented": stated, "actual": answer.status}
-            observed, claim = f"A reference to no row gets {answer.status}.", f"A reference to no row gets {stated}."
-            return history.differs("status_differs", observed, answer.status, claim=claim, detail=statuses)
+            return Seen(False, True, refusals.declares_errors_inside(history, answer))
         if not answer.ok:
-            return holds("a reference to nothing is refused")
+            status, replies = history.check.setup["status"], history.docs.operations[answer.call.operation].responses
+            return Seen(
+                False, answer_is_declared=not status or answer.status == status or str(answer.status) in replies
+            )
         if history.notes["key"] is None:
             raise Inconclusive("the reply did not say which row it made")
         if dotted.get(last_seen(history, "read"), identity.row_field(history.check.name, history.resource)) != unused:
-            raise Inconclusive("the reference was not stored as it was sent")
-        if row_seen(history.docs, history["referent"], (unused,)) is not None:
-            raise Inconclusive("the row that it names was created too", "made_on_demand")
-        if _MAY_DANGLE.search(history.text + history.about):
-            return holds("it is accepted, as the docs describe")
-        detail = {"location": "body", "rules": {}}
-        return history.differs("constraint_unenforced", "A reference to no row is accepted and stored.", detail=detail)
+            return Seen(True, reference_is_stored=False)
+        exists = row_seen(history.docs, history["referent"], (unused,)) is not None
+        return Seen(True, reference_is_stored=True, named_row_exists=exists)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        if seen.error_is_inside_a_success:
+            return "refused inside a success, as the docs describe"
+        return "a reference to nothing is refused"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        answer, status = history["write"], history.check.setup["status"]
+        if seen.error_is_inside_a_success:
+            yield refusals.error_in_success(history, answer)
+        elif seen.write_is_accepted:
+            observed = "A reference to no row is accepted and stored."
+            yield history.saw(
+                CONSTRAINT_UNENFORCED, observed, detail=CONSTRAINT_UNENFORCED.detail(location="body", rules={})
+            )
+        else:
+            yield history.saw(
+                STATUS_DIFFERS,
+                f"A reference to no row gets {answer.status}.",
+                answer.status,
+                claim=f"A reference to no row gets {status}.",
+                detail=STATUS_DIFFERS.detail(situation="dangling", documented=status, actual=answer.status),
+            )

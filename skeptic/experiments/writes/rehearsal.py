@@ -2,45 +2,40 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
-from skeptic.english import naming
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.contract.stated import writes as stated
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.writes.round_trip import writes
+from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 from skeptic.targets.custody.replies import marks_in
 
-_NAMES = re.compile(r"dry(run)?|validate(only)?|checkonly|preview|simulate")
-_SAVES_NOTHING = re.compile(
-    r"(?i)\b(not|nothing|no|without|never)\b[^.]*(sav|stor|modif|chang|creat|persist|writ|appl)"
-)
+
+@dataclass(frozen=True)
+class Seen:
+    later_read_shows_the_write: bool
 
 
-class Rehearsal(Experiment[object]):
+class Rehearsal(Experiment[Seen]):
     name = "rehearsal"
     seeks = "parameter_ignored"
     template = "round_trip"
     phase = "write"
     rivals: ClassVar = {
-        "docs": "a later read does not show the write",
-        "parameter_ignored": "a later read shows its mark",
+        "docs": predicts("a later read does not show the write", later_read_shows_the_write=False),
+        "parameter_ignored": predicts("a later read shows its mark", later_read_shows_the_write=True),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             for each in docs.operations[operation].located("query") if resource.read else ():
-                is_named = _NAMES.fullmatch(naming.joined(each.name)) and each.schema.type == "boolean"
-                if (
-                    is_named
-                    and _SAVES_NOTHING.search(each.description)
-                    and not re.search(r"(?i)\bfalse\b", each.description)
-                ):
-                    promise = declared(operation, each.name, "effective", each.pointer)
+                if promise := stated.rehearses(operation, each):
                     yield self.check(operation, each.name, "With it, nothing is stored.", promise)
 
     async def run(self, probe: Probe) -> None:
@@ -66,12 +61,20 @@ class Rehearsal(Experiment[object]):
         if intent := rows.custody.answered(call, answer, scope):
             await rows.finder.search(probe, [intent], "look", since=answer.ended)
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("write")
         looks = [history.ok(label) for label in history.rounds("look")]
         if not looks:
             raise Inconclusive("no listing could show whether it was stored")
-        if not set(history.notes["marks"]) & set(marks_in(looks[-1].body)):
-            return holds("for one write")
-        detail = {"role": "rehearsal", "advice": "Do not use it to try a write out; the write is made."}
-        return history.differs("parameter_ignored", "The write is stored all the same.", detail=detail)
+        return Seen(bool(set(history.notes["marks"]) & set(marks_in(looks[-1].body))))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "for one write"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        advice = "Do not use it to try a write out; the write is made."
+        yield history.saw(
+            PARAMETER_IGNORED,
+            "The write is stored all the same.",
+            detail=PARAMETER_IGNORED.detail(role="rehearsal", advice=advice),
+        )

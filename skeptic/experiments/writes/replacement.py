@@ -2,54 +2,45 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.contract.operations import Promise
+from skeptic.contract.model.forms import Field
+from skeptic.contract.stated import writes as stated
 from skeptic.core.dotted import ABSENT
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, differs, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.writes.round_trip import writes
-from skeptic.experiments.writes.updates import filled_row, left_out
+from skeptic.experiments.writes.updates import STALE_READ, WATCHED, Seen, filled_row, left_out, observed
+from skeptic.kinds.replace_merges import REPLACE_MERGES
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 
-_KEPT = re.compile(r"(?i)\b(keeps?|kept|unchanged|preserv\w+|stays?|retain\w*|remains?|left (as|alone)|surviv\w+)\b")
-_WHEN_LEFT_OUT = re.compile(
-    r"(?i)omit|le(ave|ft)|without|absent|missing|\bnot\b|n't|nothing|unless|until|\bPUT\b|replac|writ|old|exist"
-    r"|previous|current"
-)
 
-
-def _promise(docs: Docs, operation: str) -> Promise | None:
-    described = docs.operations[operation]
-    general = (each for each in docs.promises.general("replaces") if "PUT" in each.quote)
-    stated = docs.promise(operation, None, "replaces") or next(general, None)
-    if _KEPT.search(described.text) and not docs.promise(operation, None, "replaces"):
-        return None
-    if not stated and re.match(r"(?i)(replace|overwrite)s? ((an?|the) (\w+ )?)?\w+\W*$", described.summary):
-        return Promise(operation, None, "replaces", True, f"{described.pointer}/summary", described.summary)
-    return stated
-
-
-class Replacement(Experiment[object]):
+class Replacement(Experiment[Seen]):
     name = "replacement"
     seeks = "replace_merges"
     template = "round_trip"
     phase = "write"
     calls = 6
     rivals: ClassVar = {
-        "docs": "after a replacement that leaves fields out, they no longer hold their old values",
-        "replace_merges": "one of them still holds its old value",
-        "stale_read": "the read does not show the replacement itself",
+        "docs": predicts(
+            "after a replacement that leaves fields out, they no longer hold their old values",
+            **WATCHED,
+            some_were_kept=False,
+        ),
+        "replace_merges": predicts("one of them still holds its old value", **WATCHED, some_were_kept=True),
+        "stale_read": STALE_READ,
+        "nothing_to_lose": predicts(
+            "it has no optional field that could be given a value", change_shows=True, other_fields_held_values=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
-            promise = _promise(docs, operation)
+            promise = stated.replaces_the_row(docs, operation)
             is_whole = docs.operations[operation].method == "PUT" and not docs.promise(
                 operation, None, "partial_update"
             )
@@ -71,23 +62,30 @@ class Replacement(Experiment[object]):
         if (await rows.update(probe, operation, row, omitted | changed)).ok:
             await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed))
 
-    def judge(self, history: History) -> Verdict:
-        history.ok("write")
-        operation, resource = history.check.operation, history.resource
-        form = history.docs.form(operation)
-        watched = [
-            each for each in left_out(history) if each[0].path in form and not bodies.is_key(each[0].path, resource)
-        ]
-        if not watched:
-            raise Inconclusive("it has no optional field that could be given a value")
-        faults = []
-        for field, old, new in watched:
-            told = prose.sentences(history.docs.about(operation, field.path))
-            if new == old and not any(_KEPT.search(each) and _WHEN_LEFT_OUT.search(each) for each in told):
-                schema = field.schema
-                empty = [schema.default] if schema.default is not ABSENT else [None] if schema.nullable else []
-                empty = empty or ([[]] if schema.type == "array" else [])
-                detail = {"field": identity.row_field(field.path, resource)} | ({"empty": empty[0]} if empty else {})
-                observed = "A replacement that leaves it out keeps its old value."
-                faults.append(history.fault("replace_merges", observed, parameter=field.path, detail=detail))
-        return differs(*faults) if faults else holds(f"for {len(watched)} fields")
+    def observe(self, history: History) -> Seen:
+        kept = [is_kept for _, is_kept in _watched(history)]
+        return observed(history, len(kept), reset=kept.count(False), kept=kept.count(True))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"for {seen.watched} fields"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        for field in (field for field, is_kept in _watched(history) if is_kept):
+            schema, name = field.schema, identity.row_field(field.path, history.resource)
+            empty = [schema.default] if schema.default is not ABSENT else [None] if schema.nullable else []
+            empty = empty or ([[]] if schema.type == "array" else [])
+            yield history.saw(
+                REPLACE_MERGES,
+                "A replacement that leaves it out keeps its old value.",
+                parameter=field.path,
+                detail=REPLACE_MERGES.detail(field=name, empty=empty[0])
+                if empty
+                else REPLACE_MERGES.detail(field=name),
+            )
+
+
+def _watched(history: History) -> Iterator[tuple[Field, bool]]:
+    """Each field that the replacement could have named and did not, and whether it kept its value."""
+    for field, old, new in left_out(history):
+        if field.path in history.docs.form(history.check.operation) and not bodies.is_key(field.path, history.resource):
+            yield field, new == old

@@ -10,10 +10,12 @@ from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Promise
+from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Template, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Template
 from skeptic.experiments.writes import changes
+from skeptic.experiments.writes.outcomes import Seen
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.session import Caller, Inconclusive
@@ -46,6 +48,12 @@ def last_seen(history: History, label: str, key: Json = None) -> dict[str, Json]
     if row is None:
         raise Inconclusive("the row could not be read back")
     return row
+
+
+def shown(history: History, label: str, values: dict[str, Json]) -> list[bool]:
+    """For each of these written values, whether that read shows it."""
+    names = {path: identity.row_field(path, history.resource) for path in values}
+    return [compare.same(value, dotted.get(last_seen(history, label), names[path])) for path, value in values.items()]
 
 
 class Write:
@@ -98,20 +106,10 @@ class Write:
         return path in stored and path in self.notes["sent"] and compare.same(self.notes["sent"][path], stored[path])
 
 
-class RoundTrip(Experiment[object]):
+class RoundTrip(Experiment[Seen]):
     template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2
-    rivals: ClassVar = {
-        "docs": "the write is accepted and the value reads back as sent, or changed as the docs describe",
-        "write_ignored": "the write is accepted and the field reads as it did without it",
-        "value_truncated": "the write is accepted and only the start of the value reads back",
-        "value_coerced": "the write is accepted and another value reads back",
-        "unit_differs": "the value reads back multiplied by a round factor",
-        "replace_merges": "the old items read back beside the new",
-        "requirement_undocumented": "the write is refused, though an ordinary value is accepted",
-        "stale_read": "the read does not yet show a second field that was written at the same time",
-    }
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         raise NotImplementedError
@@ -125,7 +123,9 @@ class RoundTrip(Experiment[object]):
             values = Values(docs, operation)
             for field in writable(docs, resource, operation):
                 for name, claim, promise in self.variants(values, field, is_create=operation == resource.create):
-                    yield self.check(operation, field.path, claim, promise, name)
+                    places = stated.decimal_places(docs, operation, field)
+                    setup = {} if places is None else {"places": places}
+                    yield self.check(operation, field.path, claim, promise, name, **setup)
 
     async def run(self, probe: Probe) -> None:
         check, resource = probe.check, probe.resource
@@ -192,7 +192,19 @@ class RoundTrip(Experiment[object]):
             other = await probe.rows.another(probe.check.operation, field, [before, value])
             if not (await Write(probe, Caller(probe.session)).update(row, {field.path: other})).kept(field.path):
                 raise Inconclusive("the field could not first be given another value")
+        if probe.earlier:  # a fault is confirmed against a read that anyone can check
+            await self._read_before(probe, field, row)
         return await Write(probe, probe).update(row, {field.path: value})
+
+    @staticmethod
+    async def _read_before(probe: Probe, field: Field, row: Row) -> None:
+        held = probe.rows.field_of(row.data, probe.resource, field.path)
+
+        def is_fresh(data: dict[str, Json]) -> bool:
+            return bool(probe.rows.field_of(data, probe.resource, field.path) == held)
+
+        if not is_fresh(await probe.rows.finder.read(probe, row, "before") or {}):
+            await probe.rows.finder.read_back(probe, row, "before", is_fresh)
 
     async def attempt(self, probe: Probe, field: Field, value: Json, label: str) -> Exchange:
         """A write that is only to see whether the value is accepted."""
@@ -213,31 +225,56 @@ class RoundTrip(Experiment[object]):
             if not (await self.attempt(probe, field, tried[-1], "control")).rejected:
                 break
 
-    def judge(self, history: History) -> Verdict:
-        path, notes, write = history.check.name, history.notes, history["write"]
-        sent = notes["sent"][path]
+    def observe(self, history: History) -> Seen:
+        docs, check, write = history.docs, history.check, history["write"]
         if write.rejected:
             history.ok("control")
-            return self.judge_refusal(history, sent)
+            return self.observe_refusal(history, history.notes["sent"][check.name])
         history.ok("write")
-        if "key" not in notes:
+        if "key" not in history.notes:
             raise Inconclusive("the reply did not say which row it made")
-        row = last_seen(history, "read")
-        stored = dotted.get(row, identity.row_field(path, history.resource))
+        sent, before, stored = _values(history)
         if stored is ABSENT and not compare.is_empty(sent):
-            raise Inconclusive("no read shows this field")
+            return Seen(True, changes.NOT_SHOWN)
         if compare.same(sent, stored):
-            return holds("it reads back as sent")
-        for name, value in notes.get("witness", {}).items():
-            if not compare.same(value, dotted.get(row, identity.row_field(name, history.resource))):
-                raise Inconclusive("the read did not show the rest of the write either", "stale_read")
-        legal = history.docs.form(history.check.operation)[path].schema.enum
-        echo = dotted.get(identity.row_in(write.body, history.resource), identity.row_field(path, history.resource))
-        if legal and echo == sent and isinstance(stored, str) and stored.casefold() == str(sent).casefold():
-            raise Inconclusive("the write shows it as sent, so it is the read that spells it otherwise")
-        if write.status == 202:
-            raise Inconclusive("the write was only queued")
-        return changes.explain(history, sent, notes["before"].get(path, ABSENT), stored)
+            return Seen(True, changes.AS_SENT)
+        echo = dotted.get(
+            identity.row_in(write.body, history.resource), identity.row_field(check.name, history.resource)
+        )
+        is_choice = bool(docs.form(check.operation)[check.name].schema.enum) and isinstance(stored, str)
+        return Seen(
+            True,
+            changes.relation(history, sent, before, stored),
+            rest_of_write_is_missing=not all(shown(history, "read", history.notes.get("witness", {}))),
+            only_the_read_differs_in_case=is_choice and echo == sent and stored.casefold() == str(sent).casefold(),
+            write_is_queued=write.status == 202,
+            path_names_the_same_row=_follows_from_path(history),
+            replacement_is_promised=any(docs.promise(check.operation, each, "replaces") for each in (check.name, None)),
+        )
 
-    def judge_refusal(self, history: History, sent: Json) -> Verdict:
-        raise Inconclusive("the value was refused, and the docs do not promise that it is accepted")
+    def observe_refusal(self, history: History, sent: Json) -> Seen:
+        return Seen(False)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "it is rounded as the docs describe" if seen.stored_value == changes.ROUNDED else "it reads back as sent"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        return changes.described(history, kind, *_values(history))
+
+
+def _values(history: History) -> tuple[Json, Json, Json]:
+    """What was sent, what the field held without the write, and what it holds now."""
+    path = history.check.name
+    name, before = identity.row_field(path, history.resource), history.notes["before"].get(path, ABSENT)
+    if history.all("before"):
+        before = dotted.get(last_seen(history, "before"), name)
+    return history.notes["sent"][path], before, dotted.get(last_seen(history, "read"), name)
+
+
+def _follows_from_path(history: History) -> bool:
+    """Whether the field refers to the parent, or is one that the parent has too and so may pass down."""
+    parents, name = history.resource.parents, history.check.name
+    is_shared = any(name in history.docs.model.resources[each].references for each in parents)
+    return history.check.operation == history.resource.create and (
+        history.resource.references.get(name) in parents or is_shared
+    )

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.core import compare, dotted
+from skeptic.contract.stated import writes as stated
+from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.predictions import Predicts, predicts
 from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.writes.failed_writes import committed
-from skeptic.experiments.writes.round_trip import last_seen
+from skeptic.experiments.writes.round_trip import last_seen, shown
+from skeptic.kinds.precondition_ignored import PRECONDITION_IGNORED
 from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 from skeptic.targets.custody.replies import row_seen
@@ -37,17 +38,29 @@ def _version(reading: Probe | History, label: str) -> Json:
     return read.headers.get("etag") or row.get("etag", ABSENT)
 
 
-class StaleWrite(Experiment[object]):
+@dataclass(frozen=True)
+class Seen:
+    version_changed: bool
+    stale_write_is_refused: bool | None = None
+    it_took_effect: bool | None = None
+
+
+def _outdated(caption: str, *, refused: bool, stored: bool) -> Predicts:
+    return predicts(caption, version_changed=True, stale_write_is_refused=refused, it_took_effect=stored)
+
+
+class StaleWrite(Experiment[Seen]):
     name = "stale_write"
     seeks = "precondition_ignored"
     template = "idempotency"
     phase = "write"
     calls = 7
     rivals: ClassVar = {
-        "docs": "a write that names an outdated version is refused",
-        "precondition_ignored": "it is accepted and takes effect",
-        "error_after_commit": "it is refused and takes effect",
-        "same_version": "the version did not change, so the one sent is not outdated",
+        "docs": _outdated("a write that names an outdated version is refused", refused=True, stored=False),
+        "precondition_ignored": _outdated("it is accepted and takes effect", refused=False, stored=True),
+        "error_after_commit": _outdated("it is refused and takes effect", refused=True, stored=True),
+        "dropped": _outdated("the write was answered with a success and did not show", refused=False, stored=False),
+        "same_version": predicts("the row shows no version that changes", version_changed=False),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -62,9 +75,8 @@ class StaleWrite(Experiment[object]):
                         promise = declared(operation, each.name, "precondition", each.pointer)
                         yield self.check(operation, each.name, claim, promise, location="header")
                 for field in docs.form(operation).values() if {"409", "412"} & set(described.responses) else ():
-                    if field.is_version and field.schema.description:
-                        promise = declared(operation, field.path, "precondition", field.schema.pointer)
-                        yield self.check(operation, field.path, claim, promise, location="body")
+                    if checked := stated.version_is_checked(operation, field):
+                        yield self.check(operation, field.path, claim, checked, location="body")
 
     async def run(self, probe: Probe) -> None:
         rows, resource, check = probe.rows, probe.resource, probe.check
@@ -80,7 +92,7 @@ class StaleWrite(Experiment[object]):
         await rows.update(probe, update, row, first, "change")
         await rows.finder.read_back(probe, row, "new", rows.shows(resource, first))
         if stale is ABSENT or stale == _version(probe, "new"):
-            raise Inconclusive("the row shows no version that changes", "same_version")
+            return
         in_body = check.setup["location"] == "body"
         if check.operation == resource.delete:
             call = rows.call(check.operation, row.scope)
@@ -98,29 +110,27 @@ class StaleWrite(Experiment[object]):
         elif answer.status in (409, 412) and check.operation != resource.delete:
             await rows.finder.read_back(probe, row, "after")
 
-    def judge(self, history: History) -> Verdict:
-        if _version(history, "old") == _version(history, "new"):
-            raise Inconclusive("the row shows no version that changes", "same_version")
-        stale = history["stale"]
-        changed = history.notes.get("changed", {})
-
-        def is_stored() -> bool:
-            shown = {path: identity.row_field(path, history.resource) for path in changed}
-            return all(
-                compare.same(changed[path], dotted.get(last_seen(history, "after"), shown[path])) for path in changed
-            )
-
-        if stale.status in (409, 412):
-            if changed and is_stored():
-                return committed(history, stale, "update")
-            return holds(f"refused with {stale.status}")
+    def observe(self, history: History) -> Seen:
+        history.ok("old")
+        history.ok("new")
+        if _version(history, "old") in (ABSENT, _version(history, "new")):
+            return Seen(False)
+        changed = history.notes.get("changed", {})  # none for a deletion, which is taken at its word
+        if history["stale"].status in (409, 412):
+            return Seen(True, True, bool(changed) and all(shown(history, "after", changed)))
         history.ok("stale")
-        if not is_stored():
-            raise Inconclusive("the write was answered with a success and did not show")
-        told = mentions(history.about, "ignored")
-        if told and not re.search(r"(?i)\b4(09|12)\b|refus|reject|fail", told):  # else it is the write that is dropped
-            return holds("it is ignored, as the docs describe")
+        return Seen(True, False, all(shown(history, "after", changed)))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"refused with {history['stale'].status}"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        if seen.stale_write_is_refused:
+            yield committed(history, history["stale"], "update")
+            return
         location = history.check.setup["location"]
         field = _shown_as(history, last_seen(history, "old")) if location == "body" else None
-        detail = {"location": location, "field": field}
-        return history.differs("precondition_ignored", "A write with an outdated version takes effect.", detail=detail)
+        observed = "A write with an outdated version takes effect."
+        yield history.saw(
+            PRECONDITION_IGNORED, observed, detail=PRECONDITION_IGNORED.detail(location=location, field=field)
+        )

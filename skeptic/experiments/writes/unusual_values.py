@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import timedelta, timezone
+from typing import ClassVar
 
 from skeptic.contract.model.forms import Field
 from skeptic.core import compare
 from skeptic.core.dotted import Json
 from skeptic.english import naming
 from skeptic.experiments.checks import Probe
+from skeptic.experiments.writes import outcomes
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values, text_shape, write_time
@@ -36,6 +38,7 @@ def _odd(values: Values, field: Field) -> int | None:
 class UnusualValue(RoundTrip):
     name = "unusual_value"
     seeks = "value_coerced"
+    rivals: ClassVar = outcomes.rivals("value_truncated", "unit_differs", "never_shown", "value_refused")
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         shape, names = text_shape(field), []

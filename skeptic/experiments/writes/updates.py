@@ -4,16 +4,35 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import History, Probe
-from skeptic.experiments.writes.round_trip import last_seen, writable
+from skeptic.experiments.writes.outcomes import Expected
+from skeptic.experiments.writes.round_trip import last_seen, shown, writable
 from skeptic.rig import bodies
 from skeptic.rig.session import Caller, Inconclusive
 from skeptic.targets.custody.holdings import Row
+
+WATCHED: Expected = {"change_shows": True, "other_fields_held_values": True}
+STALE_READ = predicts("the read did not show the change itself", change_shows=False)
+
+
+@dataclass(frozen=True)
+class Seen:
+    change_shows: bool
+    other_fields_held_values: bool
+    some_were_reset: bool
+    some_were_kept: bool
+    watched: int
+
+
+def observed(history: History, watched: int, *, reset: int, kept: int) -> Seen:
+    return Seen(all(shown(history, "after", history.notes["changed"])), watched > 0, reset > 0, kept > 0, watched)
 
 
 async def filled_row(probe: Probe, state: str | None = None) -> Row:
@@ -47,11 +66,8 @@ async def filled_row(probe: Probe, state: str | None = None) -> Row:
 
 def left_out(history: History) -> Iterator[tuple[Field, Json, Json]]:
     """Each field that held something unusual and that the write did not name, with its value before and after."""
-    before, after, write = last_seen(history, "before"), last_seen(history, "after"), history.ok("write")
+    write, before, after = history.ok("write"), last_seen(history, "before"), last_seen(history, "after")
     resource, docs = history.resource, history.docs
-    for path, value in history.notes["changed"].items():
-        if not compare.same(value, dotted.get(after, identity.row_field(path, resource))):
-            raise Inconclusive("the read did not show the change itself", "stale_read")
     sent = [
         identity.own_member(identity.row_field(path, resource)) for path, _ in dotted.leaves(write.call.body, depth=4)
     ]
