@@ -11,13 +11,21 @@ from skeptic.experiments.checks import Experiment, History, Verdict, differs, ho
 from skeptic.kinds import kinds
 from skeptic.rig.session import Disturbed, Inconclusive
 
+BELIEF = "belief"  # the rival that an attack adds
+_PROPOSED = "what was seen fits only an explanation that a model proposed"
+
+
+def contenders(rivals: Sequence[Rival]) -> list[Rival]:
+    """Words alone decide nothing. Nor does a belief under attack, which only backs one side."""
+    return [rival for rival in rivals if rival.expects and rival.name != BELIEF]
+
 
 def decide(experiment: Experiment[Any], history: History, rivals: Sequence[Rival]) -> tuple[Verdict, Observed]:
     """Raises Inconclusive, with the observations, unless the docs or one kind of fault is left."""
     seen = experiment.observe(history)
     names = {name for rival in experiment.rivals.values() for way in rival.ways for name in way}
     observed = {name: getattr(seen, name) for name in sorted(names)}
-    fitting = [rival for rival in rivals if rival.expects and not against(rival.expects, observed)]
+    fitting = [rival for rival in contenders(rivals) if not against(rival.expects, observed)]
     winner = fitting[0].name if len(fitting) == 1 else None
     # A rival that is left only because nothing could be seen has shown nothing.
     is_shown = winner is not None and is_borne_out(fitting[0].expects, observed)
@@ -29,7 +37,7 @@ def decide(experiment: Experiment[Any], history: History, rivals: Sequence[Rival
             raise ValueError(f"{experiment.name} did not describe {winner}, which won")
         return differs(*faults), observed
     if winner and is_shown:
-        told = experiment.reason(history, seen, winner) if winner in experiment.rivals else fitting[0].says
+        told = experiment.reason(history, seen, winner) if winner in experiment.rivals else _PROPOSED
         failure = (Disturbed if winner in experiment.transient else Inconclusive)(told, winner)
     else:
         failure = Inconclusive(_undecided(fitting, observed))

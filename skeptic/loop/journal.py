@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import combinations
 
 from skeptic.beliefs.life import Beliefs
 from skeptic.beliefs.report import Rival
 from skeptic.core.errors import InputError
+from skeptic.core.predictions import can_be_parted
 from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import experiments
 from skeptic.kinds import kinds
 from skeptic.ledger.readings import Subject, Taken
 from skeptic.ledger.store import Ledger, Record
+from skeptic.loop.deciding import contenders
 from skeptic.targets.repeats import consumed
 
 
@@ -50,6 +53,12 @@ def rivals_of(check: Check) -> list[Rival]:
         Rival(name, says(name), *((each,) if isinstance(each, str) else (each.caption, list(each.ways))))
         for name, each in rivals
     ]
+
+
+def _is_discerning(rivals: Sequence[Rival]) -> bool:
+    if not any(rival.expects for rival in rivals):
+        return len({" ".join(rival.predicts.casefold().split()) for rival in rivals}) > 1
+    return any(can_be_parted(one.expects, other.expects) for one, other in combinations(contenders(rivals), 2))
 
 
 class Journal:
@@ -125,7 +134,7 @@ class Journal:
     def predict(self, step: str, probes: Sequence[tuple[Check, list[Rival]]], *, is_agenda: bool) -> list[Planned]:
         """Commit what each rival predicts. A probe's calls count only if they come after this."""
         for check, rivals in probes:
-            if len({" ".join(rival.predicts.casefold().split()) for rival in rivals}) < 2:
+            if not _is_discerning(rivals):
                 raise Undiscerning(f"The rivals of {check.id} all predict the same, so no reading could part them.")
         stored = [{"check": asdict(check), "rivals": list(map(asdict, rivals))} for check, rivals in probes]
         data = {"step": step, "probes": self.ledger.store(stored), "is_agenda": is_agenda}

@@ -195,7 +195,9 @@ class Falsifier:
             f"{id} is invalidated: {why}." for id, why in self.invalidated.items() if id in before.probes
         )
         if not beliefs:
-            fate.outcome, fate.why = "falls", withdrawn or "It is no longer seen."
+            is_excused = any(each.excuse for each in self._behind(fate))
+            why = "It is still seen, but the docs may describe it." if is_excused else "It is no longer seen."
+            fate.outcome, fate.why = "falls", withdrawn or why
             return
         belief, check = beliefs[0], self._check(beliefs[0])
         if not self._counted(check):

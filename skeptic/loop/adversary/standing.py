@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from skeptic.beliefs.life import ROUND, Belief, is_same_cause
 from skeptic.beliefs.report import Finding
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import against
 from skeptic.ledger.readings import Subject, Taken
 from skeptic.ledger.store import Record
+from skeptic.loop.deciding import BELIEF
 from skeptic.loop.journal import Journal, Planned
 
 ONE_CREDENTIAL = "It was seen with one credential, so it is not known whose limit it is."
@@ -38,11 +40,19 @@ class Trial:
     @property
     def went_otherwise(self) -> bool:
         """In every reading that counted. A control is expected to show nothing, and all else to show the fault."""
-        fault = self.belief.fault
+        return bool(self.counted) and not self.is_of_limit and all(map(self._contradicts, self.counted))
+
+    def _contradicts(self, reading: Taken) -> bool:
+        """An observation rules out what the belief predicted, or its kind shows with another place or measure."""
+        fault, judgement = self.belief.fault, reading.judgement
+        ways = next((each.expects for each in self.probe.rivals if each.name == BELIEF), [])
+        is_ruled_out = bool(against(ways, judgement.observed))
         if self.varied["dimension"] == "control":
-            return bool(self.counted) and all(self._sighting(each) for each in self.counted)
-        shown = (seen for each in self.counted for seen in each.judgement.faults)
-        return bool(self.counted) and not self.is_of_limit and not any(is_same_cause(fault, each) for each in shown)
+            # A probe that was recorded without data has only its faults to go by.
+            return (is_ruled_out or not ways) and bool(self._sighting(reading))
+        if is_ruled_out and judgement.winner != fault.kind:
+            return True
+        return not any(is_same_cause(fault, each) for each in judgement.faults)
 
     @property
     def is_of_limit(self) -> bool:

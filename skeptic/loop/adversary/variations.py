@@ -16,6 +16,8 @@ from skeptic.core.errors import TargetError
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import SEQUENCE, WHOSE_LIMIT, experiments
+from skeptic.kinds import kinds
+from skeptic.loop.deciding import BELIEF
 from skeptic.loop.journal import rivals_of
 from skeptic.loop.run.phases import first_contact
 from skeptic.loop.run.rounds import Reader
@@ -57,12 +59,13 @@ class Attack:
 
     @property
     def rivals(self) -> list[Rival]:
-        varied = self.check.setup["varied"]
-        expected = "no fault" if varied["dimension"] == "control" else "the same fault"
-        return [
-            *rivals_of(self.check),
-            Rival("belief", self.belief.fault.observed, f"{expected} {varied['condition']}"),
-        ]
+        """The belief predicts what its kind does; in a control, what the docs or another kind do."""
+        varied, fault, rivals = self.check.setup["varied"], self.belief.fault, rivals_of(self.check)
+        is_control = varied["dimension"] == "control"
+        backed = {"docs", *kinds()} - {fault.kind} if is_control else {fault.kind}
+        ways = [way for rival in rivals if rival.name in backed for way in rival.expects]
+        expected = "no fault" if is_control else "the same fault"
+        return [*rivals, Rival(BELIEF, fault.observed, f"{expected} {varied['condition']}", ways)]
 
 
 def built_in(docs: Docs, belief: Belief, check: Check) -> Iterator[Attack]:

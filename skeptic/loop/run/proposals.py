@@ -136,12 +136,15 @@ class Models:
                     entry["id"] = designs.accept(docs, entry)[0].id
 
     async def reflect(self, job: Job) -> None:
-        """Ask for rivals to every anomaly at once, and give each usable one a round of the probes that test it."""
+        """Ask for rivals to every anomaly at once, and put each usable one to a round of its anomaly's probe.
+
+        The probes that could show the kind which it names get a round too, with their own rivals.
+        """
         sitting, task = self.sitting, reflector.RIVALS
         if not self.is_set:
             return
         sitting.progress.stage("reflector")
-        wanted: dict[Planned, dict[str, Rival]] = {}
+        wanted: dict[str, tuple[Check, list[Rival]]] = {}
         asking = self.desk.ask(
             "reflector", task, self._anomalies(), reflector.describe_anomalies, reflector.narrow_rivals
         )
@@ -150,12 +153,16 @@ class Models:
                 with self._tally.weighing("rival", entry):
                     task.check(entry)
                     anomaly = numbered(batch, entry, "anomaly")
-                    rival = reflector.rival(anomaly, entry)
+                    _, proposed = wanted.get(anomaly.check.id, (None, []))
+                    rival = reflector.rival(anomaly, entry, proposed)
+                    if any(each.name == rival.name for each in proposed):
+                        raise Rejected(f"there is already a rival of the kind {entry['kind']}")
                     for probe in self._separating(anomaly, entry["kind"], entry["parameter"]):
-                        wanted.setdefault(probe, {})[rival.name] = rival
+                        wanted.setdefault(probe.check.id, (probe.check, []))
+                    wanted[anomaly.check.id] = anomaly.check, [*proposed, rival]
         self._record()
         if wanted:
-            planned = [(probe.check, [*probe.rivals, *rivals.values()]) for probe, rivals in wanted.items()]
+            planned = [(check, [*rivals_of(check), *proposed]) for check, proposed in wanted.values()]
 
             async def round_then_job(probe: Planned) -> None:
                 await sitting.reader.round(probe, ROUND - 1)
@@ -168,11 +175,13 @@ class Models:
         found: dict[Subject, reflector.Anomaly] = {}
         for belief in sorted((each for each in journal.beliefs() if each.is_live), key=lambda each: each.check):
             check = journal.probes[belief.probes[-1]].check
-            seen = [each for each in journal.readings_of(check.id) if each.judgement.faults][-1].seen
-            evidence = [each for _, seq in seen if (each := self._ledger.exchange(seq)).error != PRUNED]
+            reading = [each for each in journal.readings_of(check.id) if each.judgement.faults][-1]
+            evidence = [each for _, seq in reading.seen if (each := self._ledger.exchange(seq)).error != PRUNED]
             near = self._near(check.operation, belief.fault.parameter)
             testable = sorted({rival.name for probe in near for rival in probe.rivals} & set(kinds()))
-            anomaly = reflector.Anomaly(belief.fault, check.operation, check.claim, evidence, testable)
+            anomaly = reflector.Anomaly(
+                belief.fault, evidence, testable, check, rivals_of(check), reading.judgement.observed
+            )
             found.setdefault(belief.fault.subject, anomaly)
         return list(found.values())
 
@@ -183,7 +192,7 @@ class Models:
         return sorted(near, key=lambda each: each.check.parameter != parameter)
 
     def _separating(self, anomaly: reflector.Anomaly, kind: str, parameter: str | None) -> Sequence[Planned]:
-        near = self._near(anomaly.operation, parameter or anomaly.fault.parameter)
+        near = self._near(anomaly.check.operation, parameter or anomaly.fault.parameter)
         able = [probe for probe in near if any(rival.name == kind for rival in probe.rivals)]
         if not able:
             raise Rejected(f"no experiment could show {kind} for that parameter")
