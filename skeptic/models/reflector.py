@@ -134,8 +134,8 @@ def _other_kinds(anomaly: Anomaly) -> list[str]:
     return [kind for kind in anomaly.testable if not _forbidden(anomaly, kind)]
 
 
-def rival(anomaly: Anomaly, entry: Json, proposed: Sequence[Rival] = ()) -> Rival:
-    """Raises Rejected if the evidence does not allow the explanation, or no observation could tell it from another."""
+def rival(anomaly: Anomaly, entry: Json) -> Rival:
+    """Raises Rejected if the evidence does not allow the explanation."""
     kind, parameter = entry["kind"], entry["parameter"]
     says = " ".join(entry["says"].split())[:_WORDS]
     if reason := _forbidden(anomaly, kind):
@@ -150,12 +150,17 @@ def rival(anomaly: Anomaly, entry: Json, proposed: Sequence[Rival] = ()) -> Riva
     if _EVERYONE.search(says):
         raise Rejected("one credential made every call; `skeptic falsify --other-header` tests a second")
     way = _way(anomaly, entry["predicts"])
-    # So it is ruled out whenever another is borne out, and can stand in the way of no verdict.
-    for other in (*anomaly.rivals, *proposed):
-        if not can_be_parted([way], other.expects):
-            raise Rejected(f"no observation could part it from {other.name}")
     caption = "; ".join(f"{name.replace('_', ' ')}: {json.dumps(value)}" for name, [value] in way.items())
     return Rival(f"reflector: {kind}", says, caption, [way])
+
+
+def require_distinct(new: Rival, others: Sequence[Rival]) -> None:
+    """Then it is ruled out whenever another is borne out, so it can stand in the way of no verdict."""
+    for other in others:
+        if not can_be_parted(new.expects, other.expects):
+            raise Rejected(f"no observation could part it from {other.name}")
+        if other.name == new.name:
+            raise Rejected("a rival of that kind has been proposed already")
 
 
 def _way(anomaly: Anomaly, predicted: dict[str, Json]) -> Way:

@@ -102,7 +102,10 @@ def test_one_call_charged_to_two_beliefs(journal):
 
 def test_an_instrument_that_reads_the_same_whatever_the_world_does(journal):
     check = dataclasses.replace(cap_probe(journal).check, variant="blind")
-    rivals = [Rival("docs", "", "The page is short."), Rival("limit_capped", "", "the page is  short.")]
+    rivals = [
+        Rival("docs", "", "The page is short.", [{"page_is_full": [False]}]),
+        Rival("limit_capped", "", "Rows are left over.", [{"page_is_full": [False], "more_rows_exist": [True]}]),
+    ]
     with pytest.raises(Undiscerning):
         journal.predict("settle", [(check, rivals)], is_agenda=False)
     assert check.id not in Journal(journal.ledger).by_check

@@ -6,7 +6,11 @@ import sys
 
 import pytest
 
+from skeptic.experiments.listings import page_cap
 from skeptic.experiments.registry import experiments
+from skeptic.ledger.store import Ledger
+from skeptic.loop.results.report import build_report
+from skeptic.publish.evidence import outline
 from tests.models.boards import FIRST, FOREIGN, SECOND, always
 from tests.models.planted import CAP, CUT, LIMIT, TRUE, WRONG, forge
 from tests.models.test_sequence import OTHER, design
@@ -44,6 +48,16 @@ def test_a_limit_that_is_shared_survives_a_second_credential(world):
     assert "throttled with the first" in world.findings()[LIMIT]["observed"]
 
 
+def test_a_belief_under_attack_predicts_values_and_an_observation_narrows_it(world):
+    plant(world, WRONG["a cap for one credential"])
+    assert "B1 narrows" in world.falsify(second=True).out
+    with Ledger.open(world.directory) as ledger:
+        attacks = {each.varied: each for each in build_report(ledger).probes.values() if each.varied}
+    told = {condition: outline(each)["rivals"][-1] for condition, each in attacks.items()}
+    assert all(each["name"] == "belief" and each["expects"] for each in told.values())
+    assert [condition for condition, each in told.items() if each["ruled_out"]] == ["with a second credential"]
+
+
 def test_a_draft_state_that_nobody_observed_is_rejected(world):
     case = WRONG["a draft state that nobody observed"]
     plant(world, case)
@@ -61,8 +75,7 @@ def test_a_draft_state_that_nobody_observed_is_rejected(world):
 def test_an_instrument_that_cannot_read_otherwise_is_withdrawn(world, monkeypatch):
     world.start("page_cap")
     with monkeypatch.context() as patch:
-        deaf = lambda history: history.differs("limit_capped", "At most 5 rows come back.", 5)  # noqa: E731
-        patch.setattr(experiments()["page_cap"], "judge", deaf)
+        patch.setattr(experiments()["page_cap"], "observe", lambda _: page_cap.Seen(False, True, False, True, 5))
         world.run()
         assert "the same reading whatever the target answers" in world.falsify().out
     assert not world.findings()

@@ -11,7 +11,9 @@ import pytest
 
 from skeptic.contract.passages import Passage
 from skeptic.contract.settings.file import ModelSettings, Settings
+from skeptic.experiments.registry import experiments
 from skeptic.ledger.store import Ledger
+from skeptic.loop.journal import Journal
 from skeptic.models import cues
 from skeptic.models.desk import Desk, Task, usage
 from tests.models.boards import FIRST, FOREIGN, LIST, always
@@ -21,6 +23,7 @@ from tests.support.server import Response
 
 BOUNCES = "Anything past 30 bounces. The reply is then an error."
 UNENFORCED = ("constraint_unenforced", LIST, "limit")
+UNEVEN = {"page_is_full": False, "more_rows_exist": True, "smaller_size_honoured": False}
 ECHO = Task("echo", "Echo.", {"type": "string"}, 1, 10)
 
 
@@ -39,7 +42,7 @@ def reads(*found):
     return answer
 
 
-def rival(kind="parameter_ignored", parameter="limit", says="The size is ignored.", predicts="Size 2 gives 11."):
+def rival(kind="parameter_ignored", parameter="limit", says="The size is ignored.", predicts=UNEVEN):
     return {"anomaly": 1, "kind": kind, "parameter": parameter, "says": says, "predicts": predicts}
 
 
@@ -101,13 +104,21 @@ def test_the_words_must_bear_the_promise(sentence, type, value, is_borne):
     assert (cues.misreading(Passage("", "input", "x", sentence, "", sentence), type, value) is None) == is_borne
 
 
-def test_each_bad_rival_is_rejected_with_its_reason_and_the_rest_of_the_reply_is_kept(world):
+@pytest.fixture
+def room_for_a_rival(monkeypatch):
+    """The experiment's own rivals cover all that it can observe, so one is taken away."""
+    monkeypatch.delitem(experiments()["page_cap"].rivals, "size_ignored")
+
+
+def test_each_bad_rival_is_rejected_with_its_reason_and_the_rest_of_the_reply_is_kept(world, room_for_a_rival):
     world.start("page_cap", "broken_input", cap=always(11))
     rounds = [
         [rival("rate_limit_differs"), rival("constraint_unenforced")],
         [rival("value_truncated"), rival("constraint_unenforced", "wait_s")],
         [rival("constraint_unenforced", says="New rows are in a draft state."), {"anomaly": "one"}],
         [rival("constraint_unenforced", says="The cap is global, for all users."), rival() | {"anomaly": 9}],
+        [rival("constraint_unenforced", predicts=each) for each in ({"is_slow": True}, {"page_is_full": 0})],
+        [rival("constraint_unenforced", predicts=each) for each in ({"page_is_full": False}, "It is short.")],
     ]
     for number, rivals in enumerate(rounds):
         model = world.model(name=f"model-{number}", rivals=rivals)
@@ -116,13 +127,15 @@ def test_each_bad_rival_is_rejected_with_its_reason_and_the_rest_of_the_reply_is
         assert not any(secret in each.body.decode() for each in model.requests for secret in (FOREIGN, FIRST[7:]))
     expected = ["forbids rate_limit", None, "forbids value_trunc", "'wait_s' was never sent", "in a draft state"]
     expected += ["shape", "one credential", "no anomaly 9"]
+    expected += ["no observation 'is_slow'", "cannot be 0", "could part it from docs", "shape"]
     for reason, wanted in zip(world.rejections(), expected, strict=True):
         assert reason is None if wanted is None else wanted in reason
     assert list(world.findings()) == [CAP]
     with Ledger.open(world.directory) as ledger:
-        [asked] = [each for each in ledger.records("predictions") if each.data["step"] == "reflector"]
-        assert ledger.fetch(asked.data["probes"])[0]["rivals"][-1]["predicts"] == "Size 2 gives 11."
-        assert ledger.records("reading", after=asked.seq)
+        [probe] = [each for each in Journal(ledger).probes.values() if each.rivals[-1].name.startswith("reflector")]
+    assert probe.rivals[-1].expects == [{name: [value] for name, value in UNEVEN.items()}]
+    assert {each.judgement.winner for each in probe.readings} == {"limit_capped"}
+    assert "“smaller size honoured” it predicted no" in world.command("show", probe.id).out
 
 
 @pytest.mark.parametrize(
@@ -144,7 +157,7 @@ def test_a_bad_model_leaves_the_same_findings_and_one_warning(world, tmp_path, a
     assert {key: each["value"] for key, each in world.findings("confirmed", "hypothesis").items()} == {CAP: 11}
 
 
-def test_an_unusable_answer_to_one_question_does_not_cost_the_next(world):
+def test_an_unusable_answer_to_one_question_does_not_cost_the_next(world, room_for_a_rival):
     world.start("page_cap", "broken_input", cap=always(11))
     cut = '{"designs": [{"quote": "Always'
     answer = {"rivals": [rival("constraint_unenforced")]}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from skeptic.ledger.readings import Excuse
 from skeptic.publish.outputs import write_outputs
 from tests.publish.reports import finding, hostile, probe, promise, report
 
@@ -104,3 +105,13 @@ def test_a_long_list_is_drawn_a_page_at_a_time(page, serve, ledger):
     expect(page.locator("#promises .card")).to_have_count(200)
     page.fill("#search", "field1999")
     expect(page.locator("#promises .card")).to_have_count(1)
+
+
+def test_a_doubtful_finding_shows_its_sentence_and_what_ruled_each_rival_out(page, address, found):
+    found.findings[0].status = "doubtful"
+    found.findings[0].excuse = Excuse("Pages <b>may</b> be short.", "operation", "/info/description", "pages")
+    page.goto(address(found) + "#B1")
+    expect(page.locator("#card-B1 q")).to_have_text("Pages <b>may</b> be short.")
+    expect(page.locator('#totals [data-state="doubtful"] dd')).to_have_text("1")
+    expect(page.locator('#totals [data-state="confirmed"] dd')).to_have_text("0")
+    expect(page.locator("#card-probe-001")).to_contain_text("Ruled out: for “more rows” it predicted no")

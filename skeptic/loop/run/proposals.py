@@ -138,7 +138,8 @@ class Models:
     async def reflect(self, job: Job) -> None:
         """Ask for rivals to every anomaly at once, and put each usable one to a round of its anomaly's probe.
 
-        The probes that could show the kind which it names get a round too, with their own rivals.
+        The probes that could show the kind which it names get a round with their own rivals, even if its
+        predictions add nothing to those that are there.
         """
         sitting, task = self.sitting, reflector.RIVALS
         if not self.is_set:
@@ -153,12 +154,11 @@ class Models:
                 with self._tally.weighing("rival", entry):
                     task.check(entry)
                     anomaly = numbered(batch, entry, "anomaly")
-                    _, proposed = wanted.get(anomaly.check.id, (None, []))
-                    rival = reflector.rival(anomaly, entry, proposed)
-                    if any(each.name == rival.name for each in proposed):
-                        raise Rejected(f"there is already a rival of the kind {entry['kind']}")
+                    rival = reflector.rival(anomaly, entry)
                     for probe in self._separating(anomaly, entry["kind"], entry["parameter"]):
                         wanted.setdefault(probe.check.id, (probe.check, []))
+                    _, proposed = wanted.get(anomaly.check.id, (None, []))
+                    reflector.require_distinct(rival, [*anomaly.rivals, *proposed])
                     wanted[anomaly.check.id] = anomaly.check, [*proposed, rival]
         self._record()
         if wanted:
