@@ -12,6 +12,7 @@ from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, Reply, Request, Send, Steps
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import digest, key_in, same, text
 
 Key = tuple[str, ...]
@@ -76,6 +77,7 @@ def _is_marked(guard: Guard, row: Json) -> bool:
     return isinstance(marker, dict) and bool(marker) and all(same(v, dotted.get(row, n)) for n, v in marker.items())
 
 
+@acts_on("watch delete_incomplete", at=260)
 def note_delete(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     """Watches the writes of a resource: a delete buries a key, and any other write that names it brings it back."""
     reply = yield from send(request)
@@ -116,6 +118,7 @@ def _after_delete(call: Call, guard: Guard, key: Key) -> Steps[_Grave | None]:
     return _Grave(_digests(row)) if row else None
 
 
+@acts_on("delete_incomplete", at=320)
 def hide_deleted(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     names = [*request.query, *(request.body if isinstance(request.body, dict) else ())]

@@ -9,6 +9,7 @@ from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Request, Send, Sleep
 from skeptic.guards.paging import Pager
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import number
 from skeptic.guards.waits import retry_after
 
@@ -17,6 +18,7 @@ MARGIN = 1.25  # a lag was measured a few times, and may well be longer the next
 _RETRIES = 4
 
 
+@acts_on("watch listing", at=280)
 def note_change(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     """A listing that is held for its next page is out of date after a write, whoever made it."""
     try:
@@ -25,6 +27,7 @@ def note_change(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
         call.memory.changed.put((call.origin, guard.operation), time.monotonic())
 
 
+@acts_on("watch read_lags", at=290)
 def note_write(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = None
     try:
@@ -36,6 +39,7 @@ def note_write(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
                 call.memory.written.put((call.who, guard.id, key), time.monotonic())
 
 
+@acts_on("read_lags", at=300)
 def wait_for_writes(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     pager, search = Pager.of(call), guard.detail.get("search")
     if call.hurried or (pager and (not pager.at_start(request) or (search and pager.get(request, search) is ABSENT))):
@@ -54,6 +58,7 @@ def wait_for_writes(call: Call, guard: Guard, request: Request, send: Send) -> F
     return (yield from send(request))
 
 
+@acts_on("rate_limit_differs", at=500)
 def pace(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     window = float(number(guard.detail.get("seconds")) or 0)
     for attempt in range(_RETRIES + 1):

@@ -16,6 +16,7 @@ from skeptic.guards.caller import CREDENTIAL
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, GuardRefused, Request, Send, named
 from skeptic.guards.paging import Pager
+from skeptic.guards.registry import acts_on
 from skeptic.guards.slips import meant
 from skeptic.guards.values import DATE, change, each, identical, moment, number, rank, text, whole
 
@@ -59,6 +60,7 @@ def _in_body(call: Call, guard: Guard) -> bool:
     return call.route.method == "TOOL" or location == "body" or (location is None and call.route.method != "GET")
 
 
+@acts_on("rehearsal", at=120)
 def refuse_rehearsal(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name = guard.parameter or ""
     sent = request.query.get(name, dotted.get(request.body, name))
@@ -67,6 +69,7 @@ def refuse_rehearsal(call: Call, guard: Guard, request: Request, send: Send) -> 
     return (yield from send(request))
 
 
+@acts_on("default_differs", at=130)
 def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name, default = guard.parameter or "", guard.detail.get("default", ABSENT)
     in_body = _in_body(call, guard)
@@ -98,6 +101,7 @@ def send_default(call: Call, guard: Guard, request: Request, send: Send) -> Flow
     return (yield from send(request))
 
 
+@acts_on("unknown_parameter_accepted", at=110)
 def reject_unknown(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     if call.aside:
         return (yield from send(request))
@@ -165,6 +169,7 @@ def _strangers(value: Json, known: list[str], prefix: str = "") -> Iterator[str]
                 yield prefix + name
 
 
+@acts_on("value_truncated", at=150)
 def refuse_too_long(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name = call.place_of(guard)
     for value in each(request.body, name):
@@ -179,6 +184,7 @@ def refuse_too_long(call: Call, guard: Guard, request: Request, send: Send) -> F
     return (yield from send(request))
 
 
+@acts_on("constraint_unenforced", "requirement_undocumented", at=140)
 def check_rules(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name, rules = guard.parameter or "", guard.detail.get("rules")
     rules = rules if isinstance(rules, dict) else {}

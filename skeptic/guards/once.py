@@ -11,6 +11,7 @@ from skeptic.guards.arrivals import Key, before_create
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, GuardRefused, OutcomeUnknown, Reply, Request, Send, Sleep, Steps, named
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import digest, key_in, same
 
 _LOOKS = (0, 0.2, 0.4, 0.8, 1.6)  # pauses before each look, since even a documented lag hides a new row for a while
@@ -18,6 +19,7 @@ _MOST_READS = 20
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout")
 
 
+@acts_on("not_idempotent", at=200)
 def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name = guard.parameter
     if name is None:
@@ -63,6 +65,7 @@ def deduplicate(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     return (yield from call.memory.in_turn(slot, once()))
 
 
+@acts_on("error_after_commit", at=270)
 def look_before_retry(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     thing, key = call.route.thing, call.route.key
     usual = "create" if key == thing.create else "delete" if key == thing.delete else "update" * (key in thing.updates)

@@ -12,11 +12,13 @@ from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Reply, Request, Send, named
 from skeptic.guards.paging import Pager, write_query
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import digest, text
 
 _LONGEST_TRAIL = 100_000  # rows
 
 
+@acts_on("limit_capped", at=340)
 def keep_paging(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     pager, cap = Pager.of(call), int(guard.number or 0)
     size = pager.size(request) if pager else None
@@ -90,6 +92,7 @@ class _Trail:
     at: float = field(default_factory=time.monotonic)
 
 
+@acts_on("cursor_expires", at=360)
 def restart_walk(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     pager = Pager.of(call)
     if pager is None:
@@ -170,6 +173,7 @@ def _resume(
     return refusal
 
 
+@acts_on("rows_hidden", at=350)
 def send_flag(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     flag, pager = guard.detail.get("flag"), Pager.of(call)
     if not isinstance(flag, dict) or not flag:

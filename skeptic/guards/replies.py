@@ -14,6 +14,7 @@ from skeptic.guards.file import Guard
 from skeptic.guards.inputs import JSON_TYPES
 from skeptic.guards.lookup import listed
 from skeptic.guards.messages import Flow, Reply, Request, Send, named
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import change, each, identical, key_in, number, text, whole
 from skeptic.guards.view import concerns
 
@@ -22,6 +23,7 @@ _NOT_DONE = (202, 206, 207)
 _MILLISECONDS = 10**11  # the year 1973 in milliseconds, and 5138 in seconds
 
 
+@acts_on("annotation_false", at=90)  # the rest of its guard is that its route says it does not only read
 def warn(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     if guard.kind == "annotation_false":
         call.warn(guard, "this call changes state although it is marked as harmless; treat it as a write")
@@ -30,6 +32,7 @@ def warn(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     return (yield from send(request))
 
 
+@acts_on("operation_missing", at=100)
 def explain_missing(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     if reply.status in ([guard.detail["status"]] if guard.detail.get("status") else (404, 405, 501)):
@@ -38,6 +41,7 @@ def explain_missing(call: Call, guard: Guard, request: Request, send: Send) -> F
     return reply
 
 
+@acts_on("error_in_success", at=420)
 def raise_error(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     key = key_in(call.row_in(reply), call.route.thing.key)
@@ -70,6 +74,7 @@ def _place(call: Call, guard: Guard, body: Json) -> str:
     return next((p for p in places if any(value is not ABSENT for value in each(body, p))), places[0])
 
 
+@acts_on("unit_differs", at=310)
 def warn_unit(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     place = _place(call, guard, reply.body)
@@ -84,6 +89,7 @@ def warn_unit(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     return reply
 
 
+@acts_on("schema_differs", at=400)
 def normalise(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     if not reply.success or reply.body is ABSENT:
@@ -126,6 +132,7 @@ def _converted(value: Json, types: list[str]) -> Json:
     return value
 
 
+@acts_on("status_differs", at=410)
 def map_status(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     """A status is changed only when the situation is certain, since the same status may have other causes."""
     reply = yield from send(request)

@@ -9,49 +9,16 @@ from functools import partial
 from typing import Any
 
 from skeptic.core.errors import InputError
-from skeptic.guards import deletions, freshness, inputs, once, pages, replies, view, writes
-from skeptic.guards.call import Call, Layer
+from skeptic.guards import replies
+from skeptic.guards.call import Call
 from skeptic.guards.file import Guard, Route, Source, is_under, read_guards
 from skeptic.guards.memory import Memory
 from skeptic.guards.messages import Flow, Reply, Request, Send, Sleep
 from skeptic.guards.plans import PLANNERS
+from skeptic.guards.registry import registered
 
 # Sees each call before any guard and its reply after them all. It may refuse, or read through `call.fetch`.
 Hook = Callable[[Call, Request, Send], Flow]
-Together = Callable[[Call, list[Guard], Request, Send], Flow]
-
-# Outermost first. A request is checked, then completed, then perhaps turned into several; each of those is paced.
-_ORDER: list[tuple[tuple[str, ...], Layer | Together]] = [
-    (("operation_missing",), replies.explain_missing),
-    (("unknown_parameter_accepted",), inputs.reject_unknown),
-    (("rehearsal",), inputs.refuse_rehearsal),
-    (("default_differs",), inputs.send_default),
-    (("constraint_unenforced", "requirement_undocumented"), inputs.check_rules),
-    (("value_truncated",), inputs.refuse_too_long),
-    (("not_idempotent",), once.deduplicate),
-    (("precondition_ignored",), writes.compare_first),
-    (("value_coerced", "write_ignored"), writes.read_back),
-    (("update_clobbers",), writes.merge_first),
-    (("replace_merges",), writes.clear_explicitly),
-    (("batch_partial",), writes.split_batch),
-    (("watch delete_incomplete",), deletions.note_delete),
-    (("error_after_commit",), once.look_before_retry),
-    (("watch listing",), freshness.note_change),
-    (("watch read_lags",), freshness.note_write),
-    (("read_lags",), freshness.wait_for_writes),
-    (("unit_differs",), replies.warn_unit),
-    (("delete_incomplete",), deletions.hide_deleted),
-    (tuple(PLANNERS), view.whole_listing),
-    (("limit_capped",), pages.keep_paging),
-    (("rows_hidden",), pages.send_flag),
-    (("cursor_expires",), pages.restart_walk),
-    (("schema_differs",), replies.normalise),
-    (("status_differs",), replies.map_status),
-    (("error_in_success",), replies.raise_error),
-    (("rate_limit_differs",), freshness.pace),
-]
-_TOGETHER = (writes.read_back, writes.merge_first, view.whole_listing)
-_KNOWN = {kind for kinds, _ in _ORDER for kind in kinds}
 
 
 class Guards:
@@ -143,13 +110,14 @@ def _may_change(write: Route, read: Route) -> bool:
 
 
 def _stack(found: list[tuple[str, Guard]]) -> list[tuple[Any, Guard | list[Guard]]]:
-    layers: list[tuple[Any, Guard | list[Guard]]] = [(replies.warn, g) for role, g in found if role not in _KNOWN]
-    for roles, layer in _ORDER:
-        guards = [guard for role, guard in found if role in roles]
-        if layer not in _TOGETHER:
-            layers += [(layer, guard) for guard in guards]
+    known = {role for each in registered() for role in each.roles}
+    layers: list[tuple[Any, Guard | list[Guard]]] = [(replies.warn, g) for role, g in found if role not in known]
+    for each in registered():
+        guards = [guard for role, guard in found if role in each.roles]
+        if not each.together:
+            layers += [(each.layer, guard) for guard in guards]
         elif guards:
-            layers.append((layer, guards))
+            layers.append((each.layer, guards))
     return layers
 
 

@@ -20,6 +20,7 @@ from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, Reply, Request, Send, Steps, named
 from skeptic.guards.paging import Pager, TooLong, Walk, put_place
 from skeptic.guards.plans import PLANNERS, Plan, Unfit, impossible
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import digest, rank, text
 
 _PREFIX = "skeptic."  # of the cursors that a guard hands out in place of the server's
@@ -36,6 +37,7 @@ class _View:
     weight: int
 
 
+@acts_on(*PLANNERS, at=330, together=True)
 def whole_listing(call: Call, guards: list[Guard], request: Request, send: Send) -> Flow:
     standing = list(guards)
     while True:

@@ -9,9 +9,11 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import Call
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import Flow, GuardError, OutcomeUnknown, Reply, Request, Send, Steps, named
+from skeptic.guards.registry import acts_on
 from skeptic.guards.values import each, key_in, same, text
 
 
+@acts_on("value_coerced", "write_ignored", at=220, together=True)
 def read_back(call: Call, guards: list[Guard], request: Request, send: Send) -> Flow:
     reply = yield from send(request)
     sent = [g for g in guards if any(value is not ABSENT for value in each(request.body, call.place_of(g)))]
@@ -32,6 +34,7 @@ def read_back(call: Call, guards: list[Guard], request: Request, send: Send) -> 
     return reply
 
 
+@acts_on("update_clobbers", at=230, together=True)
 def merge_first(call: Call, guards: list[Guard], request: Request, send: Send) -> Flow:
     at_risk = [guard for guard in guards if dotted.get(request.body, call.place_of(guard)) is ABSENT]
     # A member of an inner object is lost only when that object is sent.
@@ -77,6 +80,7 @@ def merge_first(call: Call, guards: list[Guard], request: Request, send: Send) -
     return (yield from send(request))
 
 
+@acts_on("replace_merges", at=240)
 def clear_explicitly(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     place = call.place_of(guard)
     is_sent = dotted.get(request.body, place) is not ABSENT
@@ -92,6 +96,7 @@ def clear_explicitly(call: Call, guard: Guard, request: Request, send: Send) -> 
     return (yield from send(request))
 
 
+@acts_on("precondition_ignored", at=210)
 def compare_first(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     name = guard.parameter or "If-Match"
     in_body = guard.detail.get("location") == "body" or call.route.method == "TOOL"
@@ -122,6 +127,7 @@ def _tag(version: Json) -> str:
     return text(version).strip().removeprefix("W/").strip('"')
 
 
+@acts_on("batch_partial", at=250)
 def split_batch(call: Call, guard: Guard, request: Request, send: Send) -> Flow:
     place, step = guard.parameter or "", int(guard.number or 0)
     entries = dotted.get(request.body, place)

@@ -2,17 +2,19 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Guarding, Kind, Noted
 
 
 class Detail(TypedDict, total=False):
     fields: Noted[list[str]]  # those that the call changed
 
 
-ANNOTATION_FALSE = Kind(
+ANNOTATION_FALSE = Kind[Detail](
     name="annotation_false",
     severity=4,
     meaning="A call documented as read-only or non-destructive changes or destroys state.",
     detail=Detail,
     advice="Treat this call as a write: do not repeat it or make it speculatively.",
+    guards=(Guarding("treat-as-write"),),
+    makes_a_write=True,
 )

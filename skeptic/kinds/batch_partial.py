@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, measured
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +11,22 @@ class Detail(TypedDict, total=False):
     advice: Noted[str]  # in place of the kind's own
 
 
-BATCH_PARTIAL = Kind(
+def _advice(case: Case[Detail]) -> str:
+    if case.value is None:
+        return "Check which entries arrived before sending any of them again."
+    return f"Send at most {case.value} entries of {case.name} in one call; the rest are lost with no error."
+
+
+BATCH_PARTIAL = Kind[Detail](
     name="batch_partial",
     severity=5,
     meaning="A batch reports success and applied only a part.",
     detail=Detail,
     advice="Send small batches, and check that each entry arrived.",
+    exact_advice=_advice,
+    guards=(Guarding("split-batch", when=measured),),
+    guard_value=measured,
+    correction="state limit",
+    limit="maxItems",
+    may_be_late=True,
 )

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
 
 
 class Detail(TypedDict, total=False):
@@ -13,10 +14,23 @@ class Detail(TypedDict, total=False):
     advice: Noted[str]  # in place of the kind's own
 
 
-BOUND_DIFFERS = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    if factor := case.detail.get("factor"):
+        return f"Multiply the documented value of {case.name} by {factor:g} before sending it."
+    field = case.detail.get("field")
+    return field and f"Send a slightly wider {case.name}, and filter the rows by their {ticked(field)} yourself."
+
+
+BOUND_DIFFERS = Kind[Detail](
     name="bound_differs",
     severity=3,
     meaning="A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit.",
     detail=Detail,
     advice="Send a wider `{parameter}` and filter the rows yourself.",
+    exact_advice=_advice,
+    guards=(
+        Guarding(
+            "widen-and-refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"
+        ),
+    ),
 )

@@ -2,7 +2,7 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Guarding, Kind, Noted
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +11,13 @@ class Detail(TypedDict, total=False):
     own_cause: Noted[bool]  # missing or extra rows would not explain it
 
 
-COUNT_DIFFERS = Kind(
+COUNT_DIFFERS = Kind[Detail](
     name="count_differs",
     severity=3,
     meaning="A reported total or has-more flag disagrees with the rows that can be listed.",
     detail=Detail,
     advice="Do not use `{parameter}`; page until no rows come, and count them.",
+    guards=(Guarding("count-rows", corrects_listing=True),),
+    parameter_is="reply field",
+    hides_last_page=True,
 )

@@ -3,7 +3,7 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Guarding, Kind, Noted
 
 
 class Detail(TypedDict, total=False):
@@ -12,10 +12,14 @@ class Detail(TypedDict, total=False):
     actual: Noted[Json]  # it may be a time or an id
 
 
-DEFAULT_DIFFERS = Kind(
+DEFAULT_DIFFERS = Kind[Detail](
     name="default_differs",
     severity=3,
     meaning="Leaving a parameter out does not act like its documented default.",
     detail=Detail,
     advice="Always send `{parameter}` explicitly.",
+    guards=(Guarding("send-default", may_drop_rows=True),),
+    correction="state default",
+    hides_last_page=True,
+    of_absence=True,
 )

@@ -2,8 +2,12 @@
 
 from typing import TypedDict
 
+from skeptic.contract.model.resource import Model
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.kinds.relations import miscounts, same_resource
+from skeptic.ledger.readings import Fault
 
 
 class Detail(TypedDict):
@@ -13,10 +17,26 @@ class Detail(TypedDict):
     waited: Noted[float]
 
 
-DELETE_INCOMPLETE = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    marker = case.detail.get("marker")
+    return f"Treat a row whose {ticked(next(iter(marker)))} is true as gone." if marker else None
+
+
+def _serves_missing(cause: Fault, symptom: Fault, model: Model) -> bool:
+    is_served = symptom.detail.get("situation") == "missing" and symptom.value < 300
+    is_by_id = not {cause.operation, symptom.operation} & set(model.listings)
+    return is_served and is_by_id and same_resource(cause, symptom, model)
+
+
+DELETE_INCOMPLETE = Kind[Detail](
     name="delete_incomplete",
     severity=3,
     meaning="A deleted object is still served.",
     detail=Detail,
     advice="Keep your own record of what you deleted; being served does not mean that a row exists.",
+    exact_advice=_advice,
+    guards=(Guarding("hide-deleted", may_fail_call=True, may_drop_rows=True),),
+    watches_subpaths=True,
+    explains={"status_differs": _serves_missing, "count_differs": miscounts},
+    may_be_late=True,
 )

@@ -2,7 +2,10 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.contract.model.resource import Model
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.kinds.relations import same_operation
+from skeptic.ledger.readings import Fault
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +14,20 @@ class Detail(TypedDict, total=False):
     trials: Noted[int]
 
 
-ERROR_AFTER_COMMIT = Kind(
+def _is_server_error(case: Case[Detail]) -> bool:
+    return any((status or 0) >= 500 for status in case.detail.get("statuses") or [500])
+
+
+def _same_status(cause: Fault, symptom: Fault, model: Model) -> bool:
+    return same_operation(cause, symptom, model) and symptom.value in cause.detail.get("statuses", ())
+
+
+ERROR_AFTER_COMMIT = Kind[Detail](
     name="error_after_commit",
     severity=5,
     meaning="A write reports failure and took effect.",
     detail=Detail,
     advice="After an error, look for the change before trying again; a blind retry acts twice.",
+    guards=(Guarding("look-before-retry", when=_is_server_error),),
+    explains={"status_differs": _same_status},
 )

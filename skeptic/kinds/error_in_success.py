@@ -1,11 +1,12 @@
 """A failure arrives as a success with an error inside."""
 
-from skeptic.kinds.kind import Kind, NoDetail
+from skeptic.kinds.kind import Guarding, Kind, NoDetail
 
-ERROR_IN_SUCCESS = Kind(
+ERROR_IN_SUCCESS = Kind[NoDetail](
     name="error_in_success",
     severity=4,
     meaning="A failure arrives as a success with an error inside.",
     detail=NoDetail,
     advice="Look for an error in the body of every success.",
+    guards=(Guarding("raise-error", may_refuse="none"),),
 )

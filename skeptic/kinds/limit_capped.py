@@ -1,11 +1,18 @@
 """A page size that the docs allow returns fewer rows although more exist."""
 
-from skeptic.kinds.kind import Kind, NoDetail
+from skeptic.kinds.kind import Guarding, Kind, NoDetail, measured
+from skeptic.kinds.relations import same_parameter
 
-LIMIT_CAPPED = Kind(
+LIMIT_CAPPED = Kind[NoDetail](
     name="limit_capped",
     severity=4,
     meaning="A page size that the docs allow returns fewer rows although more exist.",
     detail=NoDetail,
     advice="Ask for at most {value} rows and keep paging; a short page is not the last one.",
+    guards=(Guarding("keep-paging", corrects_listing=True),),
+    guard_value=measured,
+    correction="state limit",
+    limit="maximum",
+    explains={"constraint_unenforced": same_parameter},
+    hides_last_page=True,
 )

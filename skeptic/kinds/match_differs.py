@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind
 
 
 class Detail(TypedDict, total=False):
@@ -12,10 +13,19 @@ class Detail(TypedDict, total=False):
     combine: str | None
 
 
-MATCH_DIFFERS = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    field = case.detail.get("field")
+    return field and f"Leave out {case.name}, read every page, and match the rows by their {ticked(field)} yourself."
+
+
+MATCH_DIFFERS = Kind[Detail](
     name="match_differs",
     severity=3,
     meaning="A filter matches otherwise than documented: case, prefix, any or all.",
     detail=Detail,
     advice="Send exact single values in `{parameter}`, or list more widely and filter the rows yourself.",
+    exact_advice=_advice,
+    guards=(
+        Guarding("refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"),
+    ),
 )

@@ -2,17 +2,18 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Guarding, Kind
 
 
 class Detail(TypedDict):
     location: str | None  # of the key
 
 
-NOT_IDEMPOTENT = Kind(
+NOT_IDEMPOTENT = Kind[Detail](
     name="not_idempotent",
     severity=5,
     meaning="Repeating a call documented as safe to repeat acts twice.",
     detail=Detail,
     advice="Do not repeat the call; look for the row that the first one made.",
+    guards=(Guarding("deduplicate"),),
 )

@@ -2,17 +2,21 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Guarding, Kind
+from skeptic.kinds.relations import same_operation
 
 
 class Detail(TypedDict):
     status: int | None
 
 
-OPERATION_MISSING = Kind(
+OPERATION_MISSING = Kind[Detail](
     name="operation_missing",
     severity=3,
     meaning="A documented operation, rightly called, only ever answers 404, 405 or 501.",
     detail=Detail,
     advice="Do not call it.",
+    guards=(Guarding("hide-operation"),),
+    correction="remove operation",
+    explains={"*": same_operation},
 )

@@ -3,7 +3,9 @@
 from typing import TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.kinds.relations import same_parameter
 
 
 class Detail(TypedDict, total=False):
@@ -14,10 +16,18 @@ class Detail(TypedDict, total=False):
     role: str
 
 
-ORDER_DIFFERS = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    fields = {each["field"] for each in (case.detail.get("sorts") or {}).values()}
+    return f"Read every page and sort the rows by {ticked(*fields)} yourself." if len(fields) == 1 else None
+
+
+ORDER_DIFFERS = Kind[Detail](
     name="order_differs",
     severity=3,
     meaning="Rows are not in the documented or requested order.",
     detail=Detail,
     advice="Read every page and sort the rows yourself.",
+    exact_advice=_advice,
+    guards=(Guarding("sort-locally", when=lambda case: case.detail.get("sorts"), corrects_listing=True),),
+    explains={"default_differs": same_parameter},
 )

@@ -2,7 +2,7 @@
 
 from skeptic.kinds.kind import Kind, NoDetail
 
-OTHER = Kind(
+OTHER = Kind[NoDetail](
     name="other",
     severity=3,
     meaning="Anything else, shown by a `sequence` experiment.",

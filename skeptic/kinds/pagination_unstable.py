@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.kinds.relations import miscounts
 
 
 class Detail(TypedDict, total=False):
@@ -10,10 +11,13 @@ class Detail(TypedDict, total=False):
     largest: Noted[int | None]
 
 
-PAGINATION_UNSTABLE = Kind(
+PAGINATION_UNSTABLE = Kind[Detail](
     name="pagination_unstable",
     severity=4,
     meaning="Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter.",
     detail=Detail,
     advice="Ask for the largest page, send the filters again each time, and drop repeated ids.",
+    guards=(Guarding("rewalk"),),
+    explains={"count_differs": miscounts},
+    hides_last_page=True,
 )

@@ -3,7 +3,9 @@
 from typing import TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.kinds.relations import never_applied
 
 
 class Detail(TypedDict, total=False):
@@ -21,10 +23,45 @@ class Detail(TypedDict, total=False):
     advice: Noted[str]  # in place of the kind's own
 
 
-PARAMETER_IGNORED = Kind(
+_SYMPTOMS = (
+    *("constraint_unenforced", "match_differs", "bound_differs", "default_differs", "order_differs"),
+    *("limit_capped", "pagination_unstable"),
+)
+_BY_ROLE = {
+    "sort": "Read every page and sort the rows yourself.",
+    "position": "Only the first page can be had; ask for the largest, and narrow the listing with filters.",
+    "size": "Do not assume that a page has the size that you asked for.",
+    "fields": "Expect every field, and pick those that you need yourself.",
+}
+
+
+def _advice(case: Case[Detail]) -> str | None:
+    name, field = case.name, case.detail.get("field")
+    if case.detail.get("partial"):
+        return f"Do not send 0 as {name} to get no rows."
+    if told := _BY_ROLE.get(case.detail.get("role", "")):
+        return told
+    return field and f"Do not rely on {name}; read every page and filter the rows by their {ticked(field)} yourself."
+
+
+def _can_be_applied(case: Case[Detail]) -> bool:
+    detail = case.detail
+    return not detail.get("partial") and bool(
+        detail.get("field") or detail.get("sorts") or detail.get("role") == "size"
+    )
+
+
+PARAMETER_IGNORED = Kind[Detail](
     name="parameter_ignored",
     severity=4,
     meaning="A documented parameter changes nothing.",
     detail=Detail,
     advice="Do not rely on `{parameter}`; apply it yourself to the rows that come back.",
+    exact_advice=_advice,
+    guards=(
+        Guarding("refuse-rehearsal", when=lambda case: case.detail.get("role") == "rehearsal"),
+        Guarding("apply-locally", when=_can_be_applied, corrects_listing=True, may_refuse="none"),
+    ),
+    correction="remove parameter",
+    explains=dict.fromkeys(_SYMPTOMS, never_applied),
 )

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Guarding, Kind
 
 
 class Detail(TypedDict):
@@ -10,10 +10,11 @@ class Detail(TypedDict):
     field: str | None  # of the row, which holds its version
 
 
-PRECONDITION_IGNORED = Kind(
+PRECONDITION_IGNORED = Kind[Detail](
     name="precondition_ignored",
     severity=5,
     meaning="A write with a stale If-Match or version succeeds.",
     detail=Detail,
     advice="Read the row and compare its version just before writing; another writer can still slip in between.",
+    guards=(Guarding("compare-first", may_fail_call=True),),
 )

@@ -2,7 +2,11 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.contract.model.resource import Model
+from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.kinds.relations import same_resource
+from skeptic.kinds.shared import STEPS
+from skeptic.ledger.readings import Fault
 
 
 class Detail(TypedDict):
@@ -10,10 +14,22 @@ class Detail(TypedDict):
     search: str | None  # the input with which alone it lags
 
 
-READ_LAGS = Kind(
+def _safe_wait(case: Case[Detail]) -> int | None:
+    lag = case.value
+    return next((step for step in STEPS if step >= lag), round(lag)) if isinstance(lag, int | float) else None
+
+
+def _outwaits(cause: Fault, symptom: Fault, model: Model) -> bool:
+    return same_resource(cause, symptom, model) and (cause.value or 0) >= symptom.detail.get("waited", 1)
+
+
+READ_LAGS = Kind[Detail](
     name="read_lags",
     severity=3,
     meaning="A successful write is not yet visible to a read.",
     detail=Detail,
     advice="After a write, read again until it shows; do not write again because it is missing.",
+    guards=(Guarding("wait-for-writes", is_timed=True),),
+    guard_value=_safe_wait,
+    explains=dict.fromkeys(("rows_hidden", "delete_incomplete", "batch_partial"), _outwaits),
 )

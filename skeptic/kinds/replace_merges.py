@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind
 
 
 class Detail(TypedDict, total=False):
@@ -12,10 +13,20 @@ class Detail(TypedDict, total=False):
     appends: bool
 
 
-REPLACE_MERGES = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    name, detail = case.name, case.detail
+    if detail.get("appends"):
+        return f"Sending {name} only adds to the list; read it back, and do not assume that the old items are gone."
+    return f"To clear {name}, send it as {ticked(detail['empty'])}." if "empty" in detail else None
+
+
+REPLACE_MERGES = Kind[Detail](
     name="replace_merges",
     severity=4,
     meaning="A documented replacement keeps old values.",
     detail=Detail,
     advice="Clear `{parameter}` explicitly; leaving it out does not remove it.",
+    exact_advice=_advice,
+    guards=(Guarding("clear-explicitly", when=lambda case: "empty" in case.detail),),
+    of_absence=True,
 )

@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Guarding, Kind
+from skeptic.kinds.shared import make_sure
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +12,15 @@ class Detail(TypedDict, total=False):
     rules: Required[dict[str, Json]]  # what is demanded, as schema keywords
 
 
-REQUIREMENT_UNDOCUMENTED = Kind(
+REQUIREMENT_UNDOCUMENTED = Kind[Detail](
     name="requirement_undocumented",
     severity=2,
     meaning="Input that the docs allow is rejected: a hidden required field, or a tighter bound.",
     detail=Detail,
     advice="Expect this refusal although the docs allow the input, and send something else.",
+    exact_advice=lambda case: make_sure(case.name, case.detail.get("rules"), ", although the docs do not ask it"),
+    guards=(Guarding("explain-requirement"),),
+    correction="add rules",
+    of_absence=True,
+    value_is_length=True,
 )

@@ -3,7 +3,10 @@
 from typing import TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.kinds.relations import miscounts
+from skeptic.kinds.shared import listed
 
 
 class Detail(TypedDict):
@@ -12,10 +15,22 @@ class Detail(TypedDict):
     state: Noted[Json]  # the value of that field in the hidden rows
 
 
-ROWS_HIDDEN = Kind(
+def _advice(case: Case[Detail]) -> str:
+    flags = [f"{name}={ticked(value)[1:-1]}" for name, value in (case.detail.get("flag") or {}).items()]
+    if not flags:
+        return "Do not take this listing for all of the rows; get those by id or from another listing."
+    return f"Send {listed(flags, ' and ')} with every page to list all of the rows."
+
+
+ROWS_HIDDEN = Kind[Detail](
     name="rows_hidden",
     severity=4,
     meaning="A listing leaves out rows that exist, unless an undocumented flag is sent.",
     detail=Detail,
     advice="Send the flag if there is one; without it the listing is not all of the rows.",
+    exact_advice=_advice,
+    guards=(Guarding("send-flag", when=lambda case: case.detail.get("flag")),),
+    correction="add flag",
+    explains={"count_differs": miscounts},
+    may_be_late=True,
 )

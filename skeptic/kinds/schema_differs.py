@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.core.ticks import ticked
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
 
 
 class Detail(TypedDict):
@@ -13,10 +14,27 @@ class Detail(TypedDict):
     keyword: Noted[str]
 
 
-SCHEMA_DIFFERS = Kind(
+def _advice(case: Case[Detail]) -> str | None:
+    name, detail = case.name, case.detail
+    if case.parameter is None:
+        return None
+    if detail.get("found") in ("missing", "null"):
+        return f"Expect {name} to be {detail['found']} at times."
+    if detail.get("keyword") == "type":
+        return f"Convert {name} to {ticked(detail['expected'])} before you compare or calculate with it."
+    return f"Expect other values of {name} than the docs allow."
+
+
+SCHEMA_DIFFERS = Kind[Detail](
     name="schema_differs",
     severity=2,
     meaning="A response breaks its documented schema: type, missing field, null or enum.",
     detail=Detail,
     advice="Check and convert the field before using it.",
+    exact_advice=_advice,
+    guards=(Guarding("normalise"),),
+    correction="widen reply",
+    parameter_is="reply field",
+    manner=("keyword", "expected", "found"),
+    of_some_rows=True,
 )

@@ -3,7 +3,7 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
 
 
 class Detail(TypedDict, total=False):
@@ -14,10 +14,27 @@ class Detail(TypedDict, total=False):
     state: Noted[Json]
 
 
-STATUS_DIFFERS = Kind(
+_BY_SITUATION = {
+    "fails": "Do not rely on this call, and do not keep retrying it after a {}.",
+    "missing": "Read {} here as: there is no such row.",
+    "exists": "Do not take {} as proof that a row is gone; look for it in a listing before making it again.",
+    "invalid": "Read {} here as invalid input, and do not send the same call again.",
+    "duplicate": "Read {} here as a possible duplicate, and look for the existing row.",
+    "success": "Read {} here as a success.",
+}
+
+
+def _advice(case: Case[Detail]) -> str:
+    return _BY_SITUATION.get(case.detail.get("situation", ""), "").format(case.detail.get("actual"))
+
+
+STATUS_DIFFERS = Kind[Detail](
     name="status_differs",
     severity=2,
     meaning="A documented situation gets another status than documented.",
     detail=Detail,
     advice="Do not read {actual} in its usual sense here; it comes where the docs promise {documented}.",
+    exact_advice=_advice,
+    guards=(Guarding("map-status", may_fail_call=True),),
+    correction="add status",
 )

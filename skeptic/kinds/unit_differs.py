@@ -3,6 +3,7 @@
 from typing import Required, TypedDict
 
 from skeptic.kinds.kind import Kind
+from skeptic.kinds.relations import same_field
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +12,12 @@ class Detail(TypedDict, total=False):
     epoch: bool  # it is a time, whose size shows its unit
 
 
-UNIT_DIFFERS = Kind(
+UNIT_DIFFERS = Kind[Detail](
     name="unit_differs",
     severity=4,
     meaning="A returned value has the documented type and another unit.",
     detail=Detail,
     advice="Divide `{parameter}` by {value} to get the documented unit.",
+    parameter_is="reply field",
+    explains={"value_coerced": same_field},
 )

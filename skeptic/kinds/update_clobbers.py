@@ -2,7 +2,7 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.kinds.kind import Guarding, Kind
 
 
 class Detail(TypedDict, total=False):
@@ -10,10 +10,12 @@ class Detail(TypedDict, total=False):
     nested: bool  # it is lost only when its own object is sent
 
 
-UPDATE_CLOBBERS = Kind(
+UPDATE_CLOBBERS = Kind[Detail](
     name="update_clobbers",
     severity=5,
     meaning="A partial update resets fields that it did not name.",
     detail=Detail,
     advice="Read the row first, and send its `{parameter}` again with every update.",
+    guards=(Guarding("merge-first"),),
+    of_absence=True,
 )

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Kind, Noted
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.kinds.relations import never_applied
 
 
 class Detail(TypedDict, total=False):
@@ -11,10 +12,22 @@ class Detail(TypedDict, total=False):
     advice: Noted[str]  # in place of the kind's own
 
 
-WRITE_IGNORED = Kind(
+_SYMPTOMS = ("value_coerced", "value_truncated", "constraint_unenforced", "replace_merges", "default_differs")
+
+
+def _advice(case: Case[Detail]) -> str:
+    verb = "clear" if case.detail.get("clearing") else "set"
+    return f"Do not rely on this call to {verb} {case.name}; read the row back before you report that it did."
+
+
+WRITE_IGNORED = Kind[Detail](
     name="write_ignored",
     severity=5,
     meaning="A documented writable field is accepted and not stored, or clearing it changes nothing.",
     detail=Detail,
     advice="Read the row back after writing `{parameter}`; a success does not mean that it was stored.",
+    exact_advice=_advice,
+    guards=(Guarding("read-back"),),
+    explains=dict.fromkeys(_SYMPTOMS, never_applied),
+    may_be_late=True,
 )

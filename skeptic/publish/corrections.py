@@ -9,11 +9,13 @@ from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.dialects import is_number, modernise
 from skeptic.contract.load.openapi import mapping
 from skeptic.core.dotted import Json
+from skeptic.kinds import kinds
+from skeptic.kinds.kind import Correction
 from skeptic.publish.rewriting import Change, Node, Rewriter, without
 from skeptic.publish.text import code, sentence
 
 KNOWN = "x-skeptic-known"
-SILENT_LIMITS = {"limit_capped": "maximum", "value_truncated": "maxLength", "batch_partial": "maxItems"}
+SILENT_LIMITS = {name: kind.limit for name, kind in kinds().items() if kind.limit}
 
 _BEYOND = {
     "maximum": "A larger value is clamped to {}.",
@@ -36,11 +38,12 @@ def correct(document: Node, report: Report, finding: Finding) -> Node:
             document = rewriter.finish()
         return document
     rewriter = Rewriter(document, finding.operation)
-    if finding.kind == "operation_missing":
+    change = kinds()[finding.kind].correction
+    if change == "remove operation":
         return rewriter.finish(remove=True)
     correction = _Correction(rewriter, report, finding)
     correction.reword()
-    _KEYWORDS.get(finding.kind, lambda _: None)(correction)
+    _KEYWORDS.get(change, lambda _: None)(correction)
     rewriter.operation = _marked(_noted(rewriter.operation, finding), finding)
     return rewriter.finish()
 
@@ -52,8 +55,8 @@ class _Correction:
         self.location: str | None = finding.detail.get("location")
         operation = report.contract.operations.get(finding.operation)
         self.body = operation.body.schema if operation and operation.body else None
-        if finding.kind.startswith("value_") and self.body and self.body.at(self.name):
-            self.location = "body"  # a stored field, even when a path parameter has its name
+        if kinds()[finding.kind].parameter_is == "stored field" and self.body and self.body.at(self.name):
+            self.location = "body"  # even when a path parameter has its name
         self.rules: Node = mapping(finding.detail.get("rules"))
 
     def reword(self) -> None:
@@ -236,14 +239,14 @@ class _Correction:
         return notes | {"anyOf": [without(node, *notes), other]}
 
 
-_KEYWORDS: dict[str, Callable[[_Correction], None]] = {
-    **dict.fromkeys(SILENT_LIMITS, _Correction.limit),
-    "default_differs": _Correction.default,
-    "constraint_unenforced": _Correction.unenforced,
-    "requirement_undocumented": _Correction.undocumented,
-    "parameter_ignored": _Correction.ignored,
-    "schema_differs": _Correction.schema,
-    "status_differs": _Correction.status,
+_KEYWORDS: dict[Correction | None, Callable[[_Correction], None]] = {
+    "state limit": _Correction.limit,
+    "state default": _Correction.default,
+    "drop rules": _Correction.unenforced,
+    "add rules": _Correction.undocumented,
+    "remove parameter": _Correction.ignored,
+    "widen reply": _Correction.schema,
+    "add status": _Correction.status,
 }
 
 

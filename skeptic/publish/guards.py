@@ -18,80 +18,23 @@ from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.core.listing import Listing
 from skeptic.guards.file import FILE, is_under, origin_of, read_guards
+from skeptic.kinds import kinds
 from skeptic.publish.files import write, write_json
 
 log = logging.getLogger("skeptic")
 
-_NAMES = {
-    "limit_capped": "keep-paging",
-    "default_differs": "send-default",
-    "unknown_parameter_accepted": "reject-unknown",
-    "parameter_ignored": "apply-locally",
-    "bound_differs": "widen-and-refilter",
-    "match_differs": "refilter",
-    "order_differs": "sort-locally",
-    "pagination_unstable": "rewalk",
-    "count_differs": "count-rows",
-    "cursor_expires": "restart-walk",
-    "rows_hidden": "send-flag",
-    "value_truncated": "refuse-too-long",
-    "value_coerced": "read-back",
-    "write_ignored": "read-back",
-    "update_clobbers": "merge-first",
-    "replace_merges": "clear-explicitly",
-    "precondition_ignored": "compare-first",
-    "read_lags": "wait-for-writes",
-    "error_after_commit": "look-before-retry",
-    "not_idempotent": "deduplicate",
-    "delete_incomplete": "hide-deleted",
-    "batch_partial": "split-batch",
-    "rate_limit_differs": "pace",
-    "status_differs": "map-status",
-    "error_in_success": "raise-error",
-    "schema_differs": "normalise",
-    "operation_missing": "hide-operation",
-    "constraint_unenforced": "reject-invalid",
-    "requirement_undocumented": "explain-requirement",
-    "annotation_false": "treat-as-write",
-}
-# What guards read of a finding's detail. The rest is about how it was found, and differs from run to run.
-_DETAILS = {
-    *("nested", "unfit"),
-    *("field", "location", "role", "rules", "known", "default", "flag", "marker", "delete", "writes", "search"),
-    *("match", "ignore_case", "combine", "side", "inclusive", "factor", "sorts", "sort", "direction", "ways"),
-    *("status", "statuses", "situation", "documented", "actual", "expected", "found"),
-    *("fault", "place", "partial", "empty", "appends", "seconds", "when", "epoch"),
-}
-# A measured time differs a little in each run. Rounding it to the safe one of these keeps the file the same.
-_STEPS = (1, 2, 5, 10, 30, 60, 300, 3600)
 _LARGEST_PAGE = 1000
 
 
 def guard_name(finding: Finding) -> str:
     """What the finding's guard does, in a word or three."""
-    kind, detail = finding.kind, finding.detail
-    if detail.get("unfit"):
-        return "warn"
-    if detail.get("role") == "rehearsal":
-        return "refuse-rehearsal"
-    can_act = {
-        "rows_hidden": detail.get("flag"),
-        "batch_partial": finding.value,
-        "bound_differs": detail.get("field"),
-        "match_differs": detail.get("field"),
-        "order_differs": detail.get("sorts"),
-        "constraint_unenforced": detail.get("rules"),
-        "replace_merges": "empty" in detail,
-        "parameter_ignored": not detail.get("partial")
-        and (detail.get("field") or detail.get("sorts") or detail.get("role") == "size"),
-        "error_after_commit": any(status >= 500 for status in detail.get("statuses") or [500]),
-    }
-    return _NAMES.get(kind, "warn") if can_act.get(kind, True) else "warn"
+    guard = kinds()[finding.kind].guard(finding)
+    return guard.name if guard else "warn"
 
 
 def only_reads(report: Report, operation: Operation) -> bool:
     """Whether a call changes nothing, as far as the docs and the findings tell."""
-    if any(f.published and (f.kind, f.operation) == ("annotation_false", operation.key) for f in report.findings):
+    if any(f.published and f.operation == operation.key and kinds()[f.kind].makes_a_write for f in report.findings):
         return False
     resource = report.model.resource_of(operation.key)
     return effect(operation).kind == "read" or bool(resource and operation.key in (resource.read, *resource.lists))
@@ -148,20 +91,8 @@ def compile_guards(report: Report, *, off: Collection[str] = (), every_operation
 
 
 def _guard(report: Report, finding: Finding, enabled: bool) -> dict[str, Any]:
-    value = finding.value
-    detail = {name: item for name, item in sorted(finding.detail.items()) if name in _DETAILS}
-    if finding.kind == "unknown_parameter_accepted":
-        # Unless the docs say that other names are refused, the server may take some, such as a filter on any field.
-        detail |= {"closed": finding.basis == "contradiction", "fields": _row_fields(report, finding)}
-    if finding.kind == "default_differs":
-        detail.pop("actual", None)  # it may be a time or an id
-    if finding.kind == "read_lags" and isinstance(value, int | float):
-        value = next((step for step in _STEPS if step >= value), round(value))
-    elif finding.kind == "cursor_expires":  # its guard needs a time only when no refusal comes
-        is_silent, works_for = detail.get("status") in range(200, 300), finding.detail.get("works_for") or 0
-        value = max((step for step in _STEPS if step <= works_for), default=None) if is_silent else None
-    elif finding.kind not in ("limit_capped", "value_truncated", "batch_partial", "rate_limit_differs"):
-        value = None
+    kind = kinds()[finding.kind]
+    detail = {name: item for name, item in sorted(finding.detail.items()) if name not in kind.noted}
     return {
         "id": finding.id,
         "kind": finding.kind,
@@ -169,8 +100,8 @@ def _guard(report: Report, finding: Finding, enabled: bool) -> dict[str, Any]:
         "operation": finding.operation,
         "parameter": finding.parameter,
         "enabled": enabled,
-        "value": value,
-        "detail": detail,
+        "value": kind.guard_value(kind.case(finding)),
+        "detail": detail | kind.guard_extras(kind.case(finding), _row_fields(report, finding)),
     }
 
 
@@ -189,7 +120,7 @@ def _needed(report: Report, findings: list[Finding]) -> set[str]:
         resource = report.model.resource_of(finding.operation)
         keys.update(resource.operations if resource else (), finding.detail.get("writes") or ())
         keys.add(finding.detail.get("delete") or "")
-        if finding.kind == "delete_incomplete" and (read := known.get(finding.operation)):  # any may restore a row
+        if kinds()[finding.kind].watches_subpaths and (read := known.get(finding.operation)):
             keys.update(key for key, each in known.items() if each.method != "GET" and is_under(each.path, read.path))
     keys &= set(known)
     # Without its own entry, GET /items/search would be taken for GET /items/{id}.
@@ -248,8 +179,7 @@ def _largest(report: Report, listing: Listing, schema: Json, findings: list[Find
     ]
     for finding in findings:
         if finding.parameter == listing.size:
-            limits.append(
-                finding.value if finding.kind == "limit_capped" else dotted.get(finding.detail, "rules.maximum")
-            )
+            is_cap = kinds()[finding.kind].limit == "maximum"
+            limits.append(finding.value if is_cap else dotted.get(finding.detail, "rules.maximum"))
     numbers = [int(limit) for limit in limits if isinstance(limit, int | float) and limit >= 1]
     return min(*numbers, _LARGEST_PAGE) if numbers else None

@@ -24,19 +24,17 @@ from skeptic.guards.messages import GuardError, Reply, Request, Sleep
 from skeptic.guards.paging import Pager, as_sent, parse_query
 from skeptic.guards.runtime import Guards
 from skeptic.guards.values import digest, text
+from skeptic.kinds import kinds
+from skeptic.kinds.kind import Guarding
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.publish.causes import probes_of
-from skeptic.publish.guards import compile_guards, guard_name
+from skeptic.publish.guards import compile_guards
 
 _RIGHT_CALLS = 12
 _SHOWING_CALLS = 200
 _NEAREST = 100  # recorded calls among which an answer is sought
 _MOST_STEPS = 1_000
-# These say that they have corrected a listing whether or not anything changed, so only a change counts.
-_CORRECTING = ("apply-locally", "refilter", "widen-and-refilter", "sort-locally", "count-rows", "keep-paging")
-# What these do depends on the clock, which a replay does not keep.
-_TIMED = ("pace", "wait-for-writes", "restart-walk")
 
 
 class _Unrecorded(Exception):
@@ -59,23 +57,24 @@ class _Recorded:
 
 def rehearse(report: Report, ledger: Ledger) -> None:
     """Gives each finding whose guard fails the detail `unfit`, with the reason."""
-    acting = [each for each in report.findings if each.published and guard_name(each) not in ("warn", *_TIMED)]
+    guarded = ((each, kinds()[each.kind].guard(each)) for each in report.findings if each.published)
+    acting = [(finding, guard) for finding, guard in guarded if guard and not guard.is_timed]
     if not acting:
         return
     content, tape = compile_guards(report, every_operation=True), _Tape(report, ledger)
     entries = {guard["id"]: guard for guard in content["guards"]}
     with _quietly():
-        for finding in acting:
-            if reason := _failure(finding, content | {"guards": [entries[finding.id]]}, tape):
+        for finding, guard in acting:
+            if reason := _failure(finding, guard, content | {"guards": [entries[finding.id]]}, tape):
                 finding.detail = finding.detail | {"unfit": reason}
 
 
-def _failure(finding: Finding, content: dict[str, Any], tape: _Tape) -> str | None:
+def _failure(finding: Finding, guard: Guarding[Any], content: dict[str, Any], tape: _Tape) -> str | None:
     try:
-        if not _mends(finding, Guards(content, merge=True), tape):
+        if not _mends(finding, guard, Guards(content, merge=True), tape):
             return "it did not mend the call that showed the fault"
         guards = Guards(content, merge=True)
-        if any(_spoils(finding, guards, tape, exchange) for exchange in tape.right_calls(finding)):
+        if any(_spoils(finding, guard, guards, tape, exchange) for exchange in tape.right_calls(finding)):
             return "it spoilt a call that was right"
     except _Endless:
         return "it did not end"
@@ -84,7 +83,7 @@ def _failure(finding: Finding, content: dict[str, Any], tape: _Tape) -> str | No
     return None
 
 
-def _mends(finding: Finding, guards: Guards, tape: _Tape) -> bool:
+def _mends(finding: Finding, guard: Guarding[Any], guards: Guards, tape: _Tape) -> bool:
     """False only if every call that showed the fault could be replayed, and the guard did nothing about any."""
     showing = tape.showing(finding)
     for exchange in showing:
@@ -96,7 +95,7 @@ def _mends(finding: Finding, guards: Guards, tape: _Tape) -> bool:
             return True
         was = exchange.status, exchange.body, _counts(exchange.headers)
         is_changed = (reply.status, reply.body, _counts(reply.headers)) != was
-        claims = guard_name(finding) not in _CORRECTING or any(each.level == "warning" for each in reply.actions)
+        claims = not guard.corrects_listing or any(each.level == "warning" for each in reply.actions)
         if is_changed or (reply.actions and claims):
             return True
     return not showing
@@ -106,18 +105,18 @@ def _counts(headers: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in headers.items() if value.isdigit() and name != "content-length"}
 
 
-def _spoils(finding: Finding, guards: Guards, tape: _Tape, exchange: Exchange) -> bool:
+def _spoils(finding: Finding, guard: Guarding[Any], guards: Guards, tape: _Tape, exchange: Exchange) -> bool:
     try:
         reply = tape.play(guards, exchange)
     except _Unrecorded:
         return False
     except GuardError:
-        return tape.is_beyond_refusal(finding, exchange)
+        return tape.is_beyond_refusal(finding, guard, exchange)
     if not reply.success:
-        return finding.kind not in ("delete_incomplete", "precondition_ignored", "status_differs")
+        return not guard.may_fail_call
     pager = tape.pager(guards, tape.request(exchange))
     had, has = (pager.rows(each) for each in (tape.reply(exchange), reply)) if pager else (None, None)
-    if pager is None or had is None or finding.kind in ("default_differs", "delete_incomplete"):
+    if pager is None or had is None or guard.may_drop_rows:
         return False
     if has is None:
         return True
@@ -169,10 +168,10 @@ class _Tape:
         exchanges = map(self._ledger.exchange, list(shapes.values())[:_RIGHT_CALLS])
         return [each for each in exchanges if each.ok]
 
-    def is_beyond_refusal(self, finding: Finding, exchange: Exchange) -> bool:
+    def is_beyond_refusal(self, finding: Finding, guard: Guarding[Any], exchange: Exchange) -> bool:
         """Whether the recording shows that there was no cause to refuse this call."""
         request = self.request(exchange)
-        if finding.kind == "value_truncated":  # the value came back whole from a later read
+        if guard.may_refuse == "long values":  # the value came back whole from a later read
             value = dotted.get(request.body, finding.parameter or "")
             resource = self._report.model.resource_of(finding.operation)
             later = [
@@ -182,12 +181,10 @@ class _Tape:
             ]
             bodies = (self._ledger.exchange(seq).body for seq in later[:_RIGHT_CALLS])
             return isinstance(value, str) and any(value == held for body in bodies for _, held in dotted.leaves(body))
-        if finding.kind == "unknown_parameter_accepted":
+        if guard.may_refuse == "unknown names":
             known = {each.name for each in self._report.contract.operations[finding.operation].parameters}
             return bool(exchange.call.link) or (request.body is ABSENT and known.issuperset(request.query))
-        return finding.kind in ("error_in_success", "bound_differs", "match_differs") or (
-            finding.kind == "parameter_ignored" and finding.detail.get("role") != "rehearsal"
-        )
+        return guard.may_refuse == "none"
 
     def play(self, guards: Guards, exchange: Exchange) -> Reply:
         """The guarded answer to a recorded call."""
@@ -242,8 +239,8 @@ class _Tape:
         rows, size = pager.rows(reply), pager.size(request)
         if rows is None or not pager.at_start(request) or pager.says_more(reply):
             return False
-        doubts = ("limit_capped", "default_differs", "pagination_unstable", "count_differs")
-        if any(f.published and f.kind in doubts and f.operation == request.operation for f in self._report.findings):
+        own = (each for each in self._report.findings if each.published and each.operation == request.operation)
+        if any(kinds()[each.kind].hides_last_page for each in own):
             return False
         return pager.total(reply) == len(rows) or len(rows) < (size or 0) or pager.listing.paging == "none"
 

@@ -12,6 +12,7 @@ from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.load.openapi import mapping
 from skeptic.contract.operations import Operation
 from skeptic.core.dotted import Json
+from skeptic.kinds import kinds
 from skeptic.publish.guards import only_reads
 from skeptic.publish.scope import included
 from skeptic.publish.text import code, plain, sentence
@@ -67,7 +68,7 @@ def tools_of(report: Report, include: Sequence[str] = (), listed: Sequence[Node]
         if operation.sent_as:
             continue  # only its adapter can send it
         findings = [finding for finding in published if finding.operation in (operation.key, "*")]
-        if any(finding.kind == "operation_missing" for finding in findings):
+        if any(kinds()[finding.kind].correction == "remove operation" for finding in findings):
             continue
         if operation.method == "TOOL" and operation.key in own:
             tools.append(_own_tool(report, operation, names[operation.key], findings, own[operation.key]))
@@ -187,38 +188,38 @@ def _description(operation: Operation, words: str, findings: list[Finding]) -> s
 
 
 def _correct(tool: Tool, finding: Finding) -> None:
-    root, kind, detail = tool.schema, finding.kind, finding.detail
-    for name, value in (detail.get("flag") or {}).items() if kind == "rows_hidden" else ():
+    root, kind, detail = tool.schema, kinds()[finding.kind], finding.detail
+    for name, value in (detail.get("flag") or {}).items() if kind.correction == "add flag" else ():
         if name not in root["properties"]:
             root["properties"][name] = {"examples": [value]}
             if not tool.open_body:
                 tool.places[name] = "query", name
     name = finding.parameter or ""
-    if kind == "requirement_undocumented" and detail.get("location") == "query" and name not in tool.places:
+    if kind.correction == "add rules" and detail.get("location") == "query" and name not in tool.places:
         root["properties"][name], tool.places[name] = {}, ("query", name)
     body = [argument for argument, (place, _) in tool.places.items() if place == "body"]
     path = [name] if name in root["properties"] else [*body, *filter(None, name.split("."))]
     parent = _reach(root, path[:-1]) if path else None
     if parent is None:
         return
-    rules = dict(detail.get("rules") or {}) if kind == "requirement_undocumented" else {}
+    rules = dict(detail.get("rules") or {}) if kind.correction == "add rules" else {}
     if rules.pop("required", False) is True:
         parent.setdefault("properties", {}).setdefault(path[-1], {})
         parent["required"] = list(dict.fromkeys([*parent.get("required", ()), path[-1]]))
     node = _reach(root, path)
-    if node is None or kind in ("schema_differs", "unit_differs", "count_differs"):  # these name a field of the reply
+    if node is None or kind.parameter_is == "reply field":
         return
     node.update(rules)
     if finding.basis == "contradiction" and node.get("description"):
         node["description"] = _Corrected(
             f"{_kept_whole(node['description'])}\n\n{OURS} Tested: {sentence(finding.observed)}"
         )
-    if kind == "default_differs":
+    if kind.correction == "state default":
         node.pop("default", None)
-    elif isinstance(finding.value, int | float) and kind in ("limit_capped", "value_truncated", "batch_partial"):
-        is_list = kind == "batch_partial" or "array" in str(node.get("type"))
-        node["maximum" if kind == "limit_capped" else "maxItems" if is_list else "maxLength"] = int(finding.value)
-        if kind == "limit_capped" and isinstance(node.get("default"), int) and node["default"] > finding.value:
+    elif isinstance(finding.value, int | float) and kind.limit:
+        is_list = kind.limit == "maxLength" and "array" in str(node.get("type"))
+        node["maxItems" if is_list else kind.limit] = int(finding.value)
+        if kind.limit == "maximum" and isinstance(node.get("default"), int) and node["default"] > finding.value:
             node["default"] = int(finding.value)
 
 

@@ -43,8 +43,8 @@ def test_a_cause_explains_only_its_own_symptoms(cause, symptom, is_explained):
     assert not precedence.explains(symptom, cause, MODEL)
 
 
-def test_the_table_names_real_kinds_and_has_no_circle():
-    graph = {}
-    for cause, symptoms, _ in precedence._TABLE:
-        graph.setdefault(cause, set()).update(set(kinds()) - {cause} if symptoms == "*" else symptoms.split())
+def test_the_symptoms_are_real_kinds_and_make_no_circle():
+    graph = {
+        name: set(kinds()) - {name} if "*" in kind.explains else set(kind.explains) for name, kind in kinds().items()
+    }
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(kinds())

@@ -9,6 +9,7 @@ import pytest
 from skeptic.contract.load.document import load
 from skeptic.core.errors import InputError, TargetError
 from skeptic.guards import runtime
+from skeptic.guards.registry import Registered
 from skeptic.publish.guards import write_guards
 from skeptic.trials.job import Answer, Failure, Verdict
 from skeptic.trials.summary import summary
@@ -141,7 +142,8 @@ def test_crash_over_a_guards_refusal_is_an_outcome(trial, report):
 
 
 def test_guards_own_crash_is_an_outcome(trial, report, monkeypatch):
-    monkeypatch.setattr(runtime, "_ORDER", [(("error_in_success",), lambda *_, send: 1 / 0)])
+    crashing = Registered(("error_in_success",), 1, lambda *_, send: 1 / 0, together=False)
+    monkeypatch.setattr(runtime, "registered", lambda: [crashing])
     result = trial(report, crash(lambda status: status != 200))
     assert (result["left_out"], result["arms"]["guards"]["lost_at"]) == (0, {"a guard crashed": 2})
 

@@ -132,9 +132,9 @@ def _add(patterns: Patterns, journal: Journal, findings: list[Finding]) -> None:
     patterns.tested_on.update(set(tested.values()))
     patterns.found_on.update({(tested[each.check], each.kind) for each in findings if each.check in tested})
     for finding in findings:
-        if finding.kind in ("value_truncated", "requirement_undocumented") and type(finding.value) is int:
+        if kinds()[finding.kind].value_is_length and type(finding.value) is int:
             patterns.lengths.add(finding.value)
-        elif finding.kind == "rows_hidden":
+        elif finding.detail.get("flag"):
             patterns.flag_forms.update(_flag_form(finding))
 
 
