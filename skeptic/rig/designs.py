@@ -1,6 +1,6 @@
 """An experiment as data: a few calls, what the docs promise of the last reply, and a control.
 
-Whoever wrote it is not trusted. `accept` refuses a design that could do harm or could teach nothing, and `is_plain`
+Whoever wrote it is not trusted. `accept` refuses a design that could do harm or could teach nothing, and
 says whether its expectation follows from its quote by rule. docs/models.md has the format.
 """
 
@@ -74,6 +74,7 @@ class Design:
     relation: str
     operands: tuple[Json, ...]
     control: dict[str, Json]
+    is_plain: bool = False  # what `accept` found; never what its author says
 
     @classmethod
     def from_json(cls, data: Json) -> Design:
@@ -131,14 +132,20 @@ def accept(docs: Docs, data: Json) -> tuple[Design, Passage]:
     if not found:
         raise Rejected("its quote does not stand in the docs of the operations that it calls")
     passage = next((each for each in found if each.subject == "reply" and each.name == design.field), found[0])
-    return replace(design, quote=passage.sentence), passage
+    design = replace(design, quote=passage.sentence)
+    return replace(design, is_plain=_is_plain(docs, design)), passage
 
 
-def is_plain(docs: Docs, design: Design) -> bool:
+def _is_plain(docs: Docs, design: Design) -> bool:
     """Whether it makes one row, perhaps edits it, and expects of it exactly what its quote plainly says."""
     resource = docs.resource_of(design.operation)
     calls = [each.call for each in design.steps if resource and each.call in resource.operations]
-    if not resource or calls[0] != resource.create or not set(calls[1:]) <= {resource.read, *resource.updates}:
+    if (
+        not resource
+        or not calls
+        or calls[0] != resource.create
+        or not set(calls[1:]) <= {resource.read, *resource.updates}
+    ):
         return False
     for passage in quoted(docs, design.operation, design.quote):
         field, relation, operands = plainly_says(docs, passage) or ("", "", [])

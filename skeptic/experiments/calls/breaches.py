@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract import patterns
@@ -12,15 +11,16 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.operations import Promise
+from skeptic.contract.stated import calls as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.english import naming
-from skeptic.english.mentions import mentions
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
-from skeptic.experiments.calls.queries import ask, ask_around, reads, refused_for_it
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.writes.long_values import text_of
 from skeptic.experiments.writes.round_trip import writable, writes
+from skeptic.kinds.constraint_unenforced import CONSTRAINT_UNENFORCED
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.claiming import Made
@@ -41,11 +41,41 @@ _WORDS = {
     "type": ("It is a whole number.", "A fraction"),
     "format": ("Its format is {}.", "A value of another format"),
 }
-_STRICT = re.compile(
-    r"(?i)\b(must|cannot|may not|reject\w*|refus\w*|invalid|not allowed|an error|4\d\d|bounces?|turned (away|down))\b"
-)
-_TAKEN = re.compile(r"(?i)already|duplicate|in use|taken|unique")
-_RIVALS = {"docs": "it is refused as invalid", "constraint_unenforced": "it is accepted", **refusals.RIVALS}
+_REFUSED = refusals.rivals(control_succeeds=True)
+_RIVALS = _REFUSED | {
+    "docs": _REFUSED["docs"].otherwise(input_is_accepted=True, list_may_be_borrowed=False, clamping_is_promised=True),
+    "constraint_unenforced": predicts(
+        "it is accepted",
+        input_is_accepted=True,
+        list_may_be_borrowed=False,
+        clamping_is_promised=False,
+        values_are_only_described=False,
+    ),
+    "other_cause": predicts(
+        "the call is refused with an ordinary value too",
+        input_is_accepted=False,
+        success_holds_an_error=False,
+        status_is_unlisted=True,
+        control_succeeds=False,
+    ).otherwise(
+        input_is_accepted=False, success_holds_an_error=True, schema_allows_an_error=False, control_succeeds=False
+    ),
+    "no_refusal_promised": predicts(
+        "it was accepted, and the docs describe its values without saying that others are refused",
+        input_is_accepted=True,
+        list_may_be_borrowed=False,
+        clamping_is_promised=False,
+        values_are_only_described=True,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Seen(refusals.Answer):
+    control_succeeds: bool | None
+    clamping_is_promised: bool
+    values_are_only_described: bool
+    list_may_be_borrowed: bool
 
 
 def _rules(docs: Docs, operation: str, field: Field, types: tuple[str, ...]) -> Iterator[Promise]:
@@ -136,59 +166,76 @@ def _collections(path: str) -> tuple[str, str]:
 def _is_odd_refusal(probe: Probe, answer: Exchange) -> bool:
     """Whether the way in which it was refused would be a finding, which needs a control."""
     history = History(probe.docs, probe.check, probe.seen, probe.notes)
-    try:
-        is_refused = not answer.ok or refusals.is_disguised(history, answer)
-        return is_refused and not answer.noise and bool(refusals.refusal(history, answer).faults)
-    except Inconclusive:
-        return False
+    return not answer.noise and refusals.observe(history, answer).is_odd
 
 
-def _judge(history: History, answer: Exchange, location: str) -> Verdict:
-    check = history.check
-    if not answer.ok or refusals.is_disguised(history, answer):
-        verdict = refusals.refusal(history, answer)
-        if verdict.faults and location == "query":
-            refused_for_it(history, answer)
-        elif verdict.faults:
-            history.ok("control")
-        return verdict
-    if check.promise == "required" and _is_borrowed_rule(history.docs, check):
-        raise Inconclusive("it was accepted, and its `required` list may be meant only for writes of whole rows")
-    lenient = ("clamped", "truncated", "ignored", *(["rounded"] if check.promise == "type" else []))
-    is_optional = check.promise == "required" and re.search(r"(?i)default|optional|generated|omitted", history.about)
-    is_general = re.search(
-        r"(?i)(invalid|out[- ]of[- ]range)[^.]*(ignored|clamped|fall back)", history.text + history.general
-    )
-    if mentions(history.about, *lenient) or history.docs.promise(check.operation, check.parameter, "clamped"):
-        return holds("it is accepted, as the docs describe")
-    if is_optional or is_general:
-        return holds("it is accepted, as the docs describe")
-    is_loose = check.quote and not _STRICT.search(f"{check.quote} {history.about}")
-    if is_loose and (location == "query" or _is_adjusted(history, answer)):
-        raise Inconclusive("it was accepted, and the docs describe its values without saying that others are refused")
-    is_list = (
-        location == "body" and check.parameter and history.docs.form(check.operation)[check.name].schema.type == "array"
-    )
-    keyword = {"max_length": "max", "min_length": "min"}.get(check.promise)
-    rules = {keyword + ("Items" if is_list else "Length") if keyword else check.promise: check.value}
-    observed = f"{_WORDS[check.promise][1] if check.parameter else 'A call with no body'} is accepted."
-    return history.differs("constraint_unenforced", observed, detail={"location": location, "rules": rules})
+class _Breach(Experiment[Seen]):
+    template = "boundary"
+    calls = 1
+    location: ClassVar[str]
+
+    def of_rule(self, docs: Docs, promise: Promise, operation: str, name: str) -> Check:
+        claim = _WORDS[promise.type][0].format(promise.value)
+        check = self.check(operation, name, claim, promise, promise.type)
+        is_loose = stated.only_describes(docs, replace(promise, operation=operation, parameter=name))
+        return replace(check, setup={"is_loose": True}) if is_loose else check
+
+    def observe(self, history: History) -> Seen:
+        check, answer, is_query = history.check, history["breach"], self.location == "query"
+        seen, is_served = refusals.observe(history, answer), None
+        if seen.is_odd and history.all("control"):
+            is_served = is_served_without(history, answer) if is_query else history["control"].ok
+        is_loose = check.setup.get("is_loose", False)
+        return Seen(
+            **vars(seen),
+            control_succeeds=is_served,
+            clamping_is_promised=history.docs.promise(check.operation, check.parameter, "clamped") is not None,
+            values_are_only_described=is_loose and (is_query or _is_adjusted(history, answer)),
+            list_may_be_borrowed=check.promise == "required" and _is_borrowed_rule(history.docs, check),
+        )
+
+    def extent(self, history: History, seen: Seen) -> str:
+        if seen.input_is_accepted:
+            return "it is accepted, as the docs describe"
+        return refusals.extent(history["breach"])
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        check = history.check
+        if kind != CONSTRAINT_UNENFORCED.name:
+            yield refusals.fault(history, history["breach"], kind)
+            return
+        field = history.docs.form(check.operation).get(check.name) if self.location == "body" else None
+        unit = "Items" if field and field.schema.type == "array" else "Length"
+        keyword = {"max_length": f"max{unit}", "min_length": f"min{unit}"}.get(check.promise, check.promise)
+        observed = f"{_WORDS[check.promise][1] if check.parameter else 'A call with no body'} is accepted."
+        yield history.saw(
+            CONSTRAINT_UNENFORCED, observed, detail={"location": self.location, "rules": {keyword: check.value}}
+        )
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        if rival == "other_refusal":
+            return refusals.other_refusal(history["breach"])
+        return super().reason(history, seen, rival)
 
 
-class BrokenField(Experiment[object]):
+class BrokenField(_Breach):
     name = "broken_field"
     seeks = "constraint_unenforced"
-    template = "boundary"
     phase = "write"
-    calls = 1
-    rivals = _RIVALS
+    location = "body"
+    rivals: ClassVar = _RIVALS | {
+        "borrowed_rule": predicts(
+            "it was accepted, and its `required` list may be meant only for writes of whole rows",
+            input_is_accepted=True,
+            list_may_be_borrowed=True,
+        )
+    }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             for field in writable(docs, resource, operation):
                 for promise in _rules(docs, operation, field, tuple(_WORDS)):
-                    claim = _WORDS[promise.type][0].format(promise.value)
-                    yield self.check(operation, field.path, claim, promise, promise.type)
+                    yield self.of_rule(docs, promise, operation, field.path)
             body = docs.operations[operation].body
             # Such a row carries no mark, so it is made only inside a row of ours.
             if (
@@ -229,16 +276,12 @@ class BrokenField(Experiment[object]):
         if _is_odd_refusal(probe, made.exchange):
             await probe.rows.discard((await probe.rows.create(probe, probe.resource, label="control")).row)
 
-    def judge(self, history: History) -> Verdict:
-        return _judge(history, history["breach"], "body")
 
-
-class BrokenInput(Experiment[object]):
+class BrokenInput(_Breach):
     name = "broken_input"
     seeks = "constraint_unenforced"
-    template = "boundary"
     phase = "read"
-    calls = 1
+    location = "query"
     rivals = _RIVALS
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -246,8 +289,7 @@ class BrokenInput(Experiment[object]):
             for each in docs.inputs(operation):
                 field = Field(each.name, each.schema, each.required)
                 for promise in _rules(docs, operation, field, ("maximum", "minimum", "enum", "pattern", "required")):
-                    claim = _WORDS[promise.type][0].format(promise.value)
-                    yield self.check(operation, each.name, claim, promise, promise.type)
+                    yield self.of_rule(docs, promise, operation, each.name)
 
     async def run(self, probe: Probe) -> None:
         parameter = probe.docs.input(probe.check.operation, probe.check.name)
@@ -257,64 +299,3 @@ class BrokenInput(Experiment[object]):
         breach = {parameter.name: _breach(probe.values, field, probe.check, "skeptic")}
         if _is_odd_refusal(probe, await ask(probe, "breach", breach)):
             await ask_around(probe, breach, {})
-
-    def judge(self, history: History) -> Verdict:
-        return _judge(history, history["breach"], "query")
-
-
-class Duplicate(Experiment[object]):
-    name = "duplicate"
-    seeks = "constraint_unenforced"
-    template = "idempotency"
-    phase = "write"
-    rivals: ClassVar = _RIVALS | {"docs": "the second row is refused"}
-
-    def plan(self, docs: Docs) -> Iterator[Check]:
-        for resource, operation in writes(docs):
-            conflict = docs.operations[operation].responses.get("409")
-            for field in writable(docs, resource, operation) if operation == resource.create else ():
-                promise = docs.promise(operation, field.path, "unique")
-                if conflict and _TAKEN.search(conflict.description):
-                    is_named = naming.named_in(field.name, conflict.description) and field.is_text
-                    implied = declared(operation, field.path, "unique", field.schema.pointer)
-                    promise = promise or (
-                        implied if is_named and "idempoten" not in conflict.description.lower() else None
-                    )
-                if promise and field.schema.type == "string":
-                    yield self.check(operation, field.path, "No two rows may share it.", promise)
-
-    async def run(self, probe: Probe) -> None:
-        field = probe.docs.form(probe.check.operation)[probe.check.name]
-        await probe.rows.plain(probe.resource)
-        values = {field.path: await probe.rows.fresh(probe.check.operation, field)}
-        made = [
-            await probe.rows.create(probe, probe.resource, values=values, label=n, attempts=1)
-            for n in ("first", "second")
-        ]
-        probe.note(keys=[each.row.key for each in made if each.row])
-
-    def judge(self, history: History) -> Verdict:
-        history.ok("first")
-        second, keys = history["second"], history.notes["keys"]
-        if second.ok and len(keys) == 2 and keys[0] != keys[1]:
-            if mentions(history.about, "changed") or re.search(r"(?i)suffix|should|recommend", history.about):
-                raise Inconclusive("a second row was made, and the docs allow that")
-            detail = {"location": "body", "rules": {}}
-            return history.differs(
-                "constraint_unenforced", "A second row with the same value is accepted.", detail=detail
-            )
-        if second.status in (400, 422, 500) and self._promises_409(history, second.status):
-            fault = history.fault("status_differs", f"A duplicate gets {second.status}.", second.status)
-            statuses = {"situation": "duplicate", "documented": 409, "actual": second.status}
-            return Verdict(fault.observed, (replace(fault, claim="A duplicate gets 409.", detail=statuses),))
-        return holds("no second row is made")
-
-    @staticmethod
-    def _promises_409(history: History, instead: int) -> bool:
-        operation = history.docs.operations[history.check.operation]
-        conflict, other = operation.responses.get("409"), operation.response(instead)
-        if conflict is None or other is None:
-            return conflict is not None
-        is_named = naming.named_in(dotted.last(history.check.name), conflict.description) or "409" in history.about
-        is_told = _TAKEN.search(other.description) or str(instead) in history.about
-        return bool(is_named and _TAKEN.search(conflict.description) and not is_told)

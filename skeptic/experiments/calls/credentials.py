@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls.queries import plain_call
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.kinds.rate_limit_differs import RATE_LIMIT_DIFFERS
 from skeptic.rig.session import Budget, Inconclusive
 from skeptic.targets.pair import Pair
 
@@ -17,17 +20,34 @@ _TURNS = 3
 _LARGEST, _LONGEST_WAIT = 300, 70
 
 
-class WhoseLimit(Experiment[object]):
+@dataclass(frozen=True)
+class Seen:
+    first_is_throttled: str  # always, never or at times
+    second_is_served: str
+
+
+def _how_often(happened: list[bool], opposite: list[bool]) -> str:
+    return "always" if all(happened) else "never" if all(opposite) else "at times"
+
+
+class WhoseLimit(Experiment[Seen]):
     name = "whose_limit"
-    seeks = "other"
+    seeks = "rate_limit_differs"
     template = "header_burst"
     phase = "burst"
     calls = 30
     budget = Budget(calls=2 * _LARGEST, seconds=2 * _LONGEST_WAIT)
     rivals: ClassVar = {
-        "rate_limit_differs": "a burst gets the first credential throttled",
-        "limit_for_each": "the second credential is served while the first is still refused",
-        "limit_for_both": "the second credential was served before the burst, and is refused after it",
+        "docs": predicts("a burst does not get the first credential throttled", first_is_throttled="never"),
+        "rate_limit_differs": predicts(
+            "the first credential stays throttled, and meanwhile the second is always served, or never",
+            first_is_throttled="always",
+            second_is_served=("always", "never"),
+        ),
+        "refilled": predicts("the first credential was not throttled throughout", first_is_throttled="at times"),
+        "uneven": predicts(
+            "the second credential was served at times", first_is_throttled="always", second_is_served="at times"
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -53,15 +73,22 @@ class WhoseLimit(Experiment[object]):
                     probe.saw("second", await send(call))
                 probe.saw("first", await send(call))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("second before")
-        second = history.all("second")
-        if any(each.status != 429 for each in (history.all("burst")[-1], *history.all("first"))):
-            raise Inconclusive("the first credential was not throttled throughout")
-        if all(each.ok for each in second):
-            observed = "A second credential is served meanwhile, so the limit is not shared by all callers."
-            return history.differs("rate_limit_differs", observed, detail={"shared": False})
-        if all(each.status == 429 for each in second):
-            observed = "A second credential from the same address is throttled with the first."
-            return history.differs("rate_limit_differs", observed, detail={"shared": True})
-        raise Inconclusive("the second credential was served at times")
+        first, second = [history.all("burst")[-1], *history.all("first")], history.all("second")
+        return Seen(
+            _how_often([each.status == 429 for each in first], [each.ok for each in first]),
+            _how_often([each.ok for each in second], [each.status == 429 for each in second]),
+        )
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"for {len(history.all('burst'))} calls in a row"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        is_shared = seen.second_is_served == "never"
+        observed = (
+            "A second credential from the same address is throttled with the first."
+            if is_shared
+            else "A second credential is served meanwhile, so the limit is not shared by all callers."
+        )
+        yield history.saw(RATE_LIMIT_DIFFERS, observed, detail={"shared": is_shared})

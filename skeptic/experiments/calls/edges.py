@@ -2,44 +2,56 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import paths
 from skeptic.contract.model.forms import Field
 from skeptic.core import dotted
-from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.dotted import ABSENT
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english.mentions import mentions
-from skeptic.experiments.calls.queries import ask, ask_around, reads, refused_for_it
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, differs, holds
+from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.sample import view_of
-from skeptic.experiments.writes.changes import is_restricted
 from skeptic.experiments.writes.round_trip import writes
+from skeptic.kinds.pagination_unstable import PAGINATION_UNSTABLE
+from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig import bodies, walks
-from skeptic.rig.session import Inconclusive
+from skeptic.rig.session import answered
 
 _HUGE = 2**53
 _CHOICES = 6
 _RIVALS = {
-    "docs": "it is accepted",
-    "requirement_undocumented": "it is refused as invalid, while the same call with an ordinary value is accepted",
-    "other_cause": "the call is refused with an ordinary value too",
+    "docs": predicts("it is accepted", input_is_refused=False),
+    "requirement_undocumented": predicts(
+        "it is refused as invalid, while the same call with an ordinary value is accepted",
+        input_is_refused=True,
+        control_succeeds=True,
+    ),
+    "other_cause": predicts(
+        "the call is refused with an ordinary value too", input_is_refused=True, control_succeeds=False
+    ),
 }
 
 
-def _refused(history: History, what: str, location: str, **rules: Json) -> Verdict:
-    history.ok("control")
-    if is_restricted(history):
-        raise Inconclusive(f"{what} was refused, and the docs give a reason that may apply")
-    observed = f"{what[0].upper()}{what[1:]} is refused."
-    return history.differs("requirement_undocumented", observed, detail={"location": location, "rules": rules})
+@dataclass(frozen=True)
+class Seen:
+    input_is_refused: bool
+    control_succeeds: bool | None = None
+    input_is_the_position: bool = False
 
 
-class EdgeInput(Experiment[object]):
+def _against_control(history: History, label: str) -> Seen:
+    if history[label].rejected:
+        return Seen(True, history["control"].ok)
+    history.ok(label)
+    return Seen(False)
+
+
+class EdgeInput(Experiment[Seen]):
     """The edges of what a parameter of a read allows."""
 
     name = "edge_input"
@@ -47,7 +59,20 @@ class EdgeInput(Experiment[object]):
     template = "boundary"
     phase = "read"
     calls = 1
-    rivals: ClassVar = _RIVALS | {"pagination_unstable": "a deep page is refused, while the first is served"}
+    rivals: ClassVar = _RIVALS | {
+        "requirement_undocumented": predicts(
+            _RIVALS["requirement_undocumented"].caption,
+            input_is_refused=True,
+            control_succeeds=True,
+            input_is_the_position=False,
+        ),
+        "pagination_unstable": predicts(
+            "a deep page is refused, while the first is served",
+            input_is_refused=True,
+            control_succeeds=True,
+            input_is_the_position=True,
+        ),
+    }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in reads(docs):
@@ -82,26 +107,30 @@ class EdgeInput(Experiment[object]):
             if listing and listing.position != name:
                 await walks.walk(probe, await view_of(probe), "rows")
 
-    def judge(self, history: History) -> Verdict:
-        answers = list(zip(history.check.setup["tried"], history.all("edge"), strict=True))
-        refused = next((value for value, each in answers if each.rejected), ABSENT)
-        if refused is ABSENT:
+    def observe(self, history: History) -> Seen:
+        answer = next((each for each in history.all("edge") if each.rejected), None)
+        if answer is None:
             history.ok("edge")
-            return holds("accepted")
-        answer = next(each for _, each in answers if each.rejected)
-        refused_for_it(history, answer)
-        if history.all("rows") and history["rows"].status == answer.status:
-            raise Inconclusive("a walk of the listing is refused without that value too", "other_cause")
-        verdict = _refused(history, f"the value {ticked(refused)}", "query")
+            return Seen(False)
+        is_served = is_served_without(history, answer)
+        is_walk_refused = is_served and bool(history.all("rows")) and history["rows"].status == answer.status
         listing = history.docs.model.listings.get(history.check.operation)
-        if listing and listing.position == history.check.parameter:
-            if re.search(r"(?i)(past|beyond|after) the (end|last)[^.]*(4\d\d|error|refus|reject)", history.text):
-                return holds("a page past the end is refused, as the docs describe")
-            return differs(replace(verdict.faults[0], kind="pagination_unstable", detail={"fault": "ends_early"}))
-        return verdict
+        is_position = listing is not None and listing.position == history.check.parameter
+        return Seen(True, is_served and not is_walk_refused, is_position)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "accepted"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        answers = zip(history.check.setup["tried"], history.all("edge"), strict=True)
+        observed = f"The value {ticked(next(value for value, each in answers if each.rejected))} is refused."
+        if kind == PAGINATION_UNSTABLE.name:
+            yield history.saw(PAGINATION_UNSTABLE, observed, detail={"fault": "ends_early"})
+        else:
+            yield history.saw(REQUIREMENT_UNDOCUMENTED, observed, detail={"location": "query", "rules": {}})
 
 
-class LeastBody(Experiment[object]):
+class LeastBody(Experiment[Seen]):
     """What the schema calls optional may be left out."""
 
     name = "least_body"
@@ -145,35 +174,40 @@ class LeastBody(Experiment[object]):
             await rows.discard(made.row)
         await rows.create(probe, resource, label="control")
 
-    def judge(self, history: History) -> Verdict:
-        operation = history.check.operation
-        told = "\n\n".join((history.text, history.docs.refusals(operation)))
+    def observe(self, history: History) -> Seen:
         if history.check.variant == "empty":
-            if not history["without"].rejected:
-                history.ok("without")
-                return holds("an empty change is accepted")
-            history.ok("control")
-            if mentions(told, "required") or re.search(r"(?i)at least one|empty (body|object|patch)", history.general):
-                return holds("an empty change is refused, as the docs describe")
-            detail = {"location": "body", "rules": {"minProperties": 1}}
-            return history.differs("requirement_undocumented", "A body with no field is refused.", detail=detail)
+            return _against_control(history, "without")
+        if any(each.rejected for each in history.all("without")):
+            return Seen(True, history["control"].ok)
+        # Where nothing had to be left out, the control is itself the least body.
         history.ok("control")
-        faults = [
-            history.fault(
-                "requirement_undocumented",
-                "A body without it is refused.",
-                parameter=path,
-                claim="It is optional.",
-                detail={"location": "body", "rules": {"required": True}},
+        for each in history.all("without"):
+            answered(each)
+        return Seen(False, True)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"{'an empty change' if history.check.variant else 'a body of required fields'} is accepted"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        if history.check.variant == "empty":
+            yield history.saw(
+                REQUIREMENT_UNDOCUMENTED,
+                "A body with no field is refused.",
+                detail={"location": "body", "rules": {"minProperties": 1}},
             )
-            for path, answer in zip(history.notes["extras"], history.all("without"), strict=True)
-            if answer.rejected and not mentions(history.docs.about(operation, path), "required")
-            if not re.search(r"(?i)at least one|one of|either", told)
-        ]
-        return differs(*faults) if faults else holds("a body of required fields is accepted")
+            return
+        for path, answer in zip(history.notes["extras"], history.all("without"), strict=True):
+            if answer.rejected:
+                yield history.saw(
+                    REQUIREMENT_UNDOCUMENTED,
+                    "A body without it is refused.",
+                    parameter=path,
+                    claim="It is optional.",
+                    detail={"location": "body", "rules": {"required": True}},
+                )
 
 
-class ChosenId(Experiment[object]):
+class ChosenId(Experiment[Seen]):
     name = "chosen_id"
     seeks = "requirement_undocumented"
     template = "boundary"
@@ -201,11 +235,14 @@ class ChosenId(Experiment[object]):
             if made.exchange.ok == bool(ending):
                 break
 
-    def judge(self, history: History) -> Verdict:
-        history.ok("control")
-        if not history["dotted"].rejected:
-            history.ok("dotted")
-            return holds("an id with a dot is accepted")
-        if re.search(r"(?i)letters|digits|alphanumeric|characters|slug|pattern", history.about + history.text):
-            return holds("ids have the form that the docs describe")
-        return _refused(history, "an id with a dot", "path")
+    def observe(self, history: History) -> Seen:
+        if not history.all("dotted"):
+            history.ok("control")
+        return _against_control(history, "dotted")
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "an id with a dot is accepted"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        observed = "An id with a dot is refused."
+        yield history.saw(REQUIREMENT_UNDOCUMENTED, observed, detail={"location": "path", "rules": {}})

@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import paths
+from skeptic.contract.stated import calls as stated
+from skeptic.core.predictions import Value, predicts
 from skeptic.english import naming
-from skeptic.english.mentions import mentions
 from skeptic.experiments.calls.queries import plain_call, reads
-from skeptic.experiments.calls.refusals import is_told_of
 from skeptic.experiments.calls.replies import callable_operations, exercise
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.kinds.operation_missing import OPERATION_MISSING
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig.session import Disturbed, Inconclusive, answered
+from skeptic.rig.session import answered
 
-_OPTIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
-_ALWAYS = re.compile(
-    r"(?i)\b(every|each|all) \w+( \w+)? (has|have|gets?|comes? with)\b|\balways (exists|has|available)|\b(works"
-    r"|available|exists) for (every|any|all|each)\b"
-)
-_DERIVED = re.compile(
-    r"(?i)\b(summary|stats|statistics|totals?|counts?|number of|how many|breakdown|metrics|history|timeline|balance"
-    r"|usage)\b"
-)
-_GENERIC = re.compile(r"(?i)\b(method|verb)\b|not allowed|^$")
-_ABSENT = re.compile(
-    r"(?i)\b(retired|removed|discontinued|switched off|coming soon|planned|not (yet )?(built|available|ready)"
-    r"|placeholder)\b"
-)
-_OCCASIONAL = re.compile(r"(?i)latest|last|next|current|active|default")
+_ANSWERS = {404: "not found", 405: "not allowed", 501: "not implemented"}
+_ABSENT: dict[str, Value | tuple[Value, ...]] = {"answer": tuple(_ANSWERS.values()), "control_succeeds": True}
+# A server error before and after another call that succeeded is the operation's own, and no outage.
+_FAILING: dict[str, Value] = {"answer": "server error", "control_succeeds": True, "failure_repeats": True}
+
+
+@dataclass(frozen=True)
+class Seen:
+    answer: str  # success, one of _ANSWERS, server error, or refusal
+    control_succeeds: bool | None
+    failure_repeats: bool | None
+    call_is_known_to_be_right: bool  # nothing that it sent was a guess which could bring this answer about
+    answer_is_provided_for: bool  # by `deprecated`, a declared status or Retry-After
+    status: int | None
 
 
 def _is_named_otherwise(docs: Docs, parameter: str, owner: str, part: int) -> bool:
@@ -48,50 +49,65 @@ def _may_need_an_id(docs: Docs, operation: str) -> bool:
     return any(naming.noun("".join(naming.words(each.name)[-1:])) in nouns for each in docs.inputs(operation))
 
 
-def _every_row_has_it(history: History) -> bool:
-    """The docs say so; or it is worked out from the row, and the one 404 that they describe is about the row."""
+def _is_address_confirmed(history: History) -> bool:
+    """Whether all that the path names is known to exist, so that a 404 cannot be about that."""
+    docs, operation = history.docs, history.docs.operations[history.check.operation]
+    names, bound = paths.parameters(operation.path), docs.model.bindings.get(operation.key, {})
+    # Only a read of the row itself shows that the path takes the field that was guessed.
+    is_read_back = any(each.call.operation not in docs.model.listings for each in history.all("control")[-1:])
+    return (
+        set(names) <= set(bound)
+        and bool(not names or is_read_back or history.notes.get("is_ours"))
+        and not any(_is_named_otherwise(docs, name, *to) for name, to in bound.items())
+        and not _may_need_an_id(docs, operation.key)
+    )
+
+
+def _may_find_nothing(history: History, reply: Exchange) -> bool:
+    """Whether a declared 404 can be about something other than the rows in the path, which exist."""
     operation = history.docs.operations[history.check.operation]
-    part, declaration = operation.path.rpartition("/")[2], operation.response(404)
-    is_of_part = declaration is not None and naming.named_in(part, declaration.description)
-    members = operation.result.properties if operation.result else {}
-    is_figures = "id" not in members and any(each.type in ("integer", "number") for each in members.values())
-    is_derived = is_figures or _DERIVED.search(f"{' '.join(naming.words(part))} {history.text}")
-    return bool(_ALWAYS.search(history.text) or (is_derived and not is_of_part and not _OCCASIONAL.search(part)))
+    resource = history.docs.resource_of(operation.key)
+    is_of_part = resource is None and not history.check.setup.get("every_row_has_it")
+    is_of_input = reply.call.query or (resource and operation.key == resource.create)
+    return bool(operation.response(404) and (is_of_part or is_of_input or not paths.parameters(operation.path)))
 
 
 def _has_failed(exchange: Exchange) -> bool:
     return exchange.error is None and exchange.status in (500, 502, 503, 504)
 
 
-def _always_fails(history: History) -> Verdict:
-    """A server error before and after another call that succeeded is the operation's own, and no outage."""
-    again = history.all("again")[-1]
-    if not (_has_failed(again) and history.all("control") and history.all("control")[-1].ok):
-        raise Disturbed("a server error did not repeat while other calls succeeded")
-    operation = history.docs.operations[history.check.operation]
-    is_guessed = any(each.required for each in history.docs.inputs(operation.key)) or operation.method != "GET"
-    if is_guessed or is_told_of(history, again) or operation.deprecated or _ABSENT.search(history.text):
-        raise Inconclusive(f"it only ever answers {again.status}, which the docs or the input may explain")
-    observed = f"It only ever answers {again.status}, while other calls succeed."
-    return history.differs(
-        "status_differs", observed, again.status, detail={"situation": "fails", "actual": again.status}
-    )
-
-
-class _Exists(Experiment[object]):
+class _Exists(Experiment[Seen]):
     template = "boundary"
     calls = 0
     rivals: ClassVar = {
-        "docs": "a right call succeeds",
-        "operation_missing": "it gets 404, 405 or 501, while the rows in its path can be read and other calls succeed",
-        "status_differs": "it gets a server error, and again after another call succeeded",
-        "wrong_address": "other calls fail too",
+        "docs": predicts("a right call succeeds", answer="success"),
+        "operation_missing": predicts(
+            "it gets 404, 405 or 501, while the rows in its path can be read and other calls succeed",
+            **_ABSENT,
+            call_is_known_to_be_right=True,
+            answer_is_provided_for=False,
+        ),
+        "wrong_address": predicts(
+            "nothing shows that the rows in its path exist", answer=_ABSENT["answer"], control_succeeds=False
+        ),
+        "wrong_input": predicts("it is refused for something that we sent", answer="refusal")
+        .otherwise(**_ABSENT, call_is_known_to_be_right=False)
+        .otherwise(**_FAILING, call_is_known_to_be_right=False),
+        "provided_for": predicts(
+            "the description provides for this answer",
+            **_ABSENT,
+            call_is_known_to_be_right=True,
+            answer_is_provided_for=True,
+        ).otherwise(**_FAILING, call_is_known_to_be_right=True, answer_is_provided_for=True),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in callable_operations(docs, self.phase):
             promise = declared(operation, None, "exists", docs.operations[operation].pointer)
-            yield self.check(operation, None, "The operation exists.", promise)
+            check = self.check(operation, None, "The operation exists.", promise)
+            is_part = "{" in operation and docs.resource_of(operation) is None
+            is_always_there = is_part and stated.every_row_has_it(docs, operation)
+            yield replace(check, setup={"every_row_has_it": True}) if is_always_there else check
 
     async def run(self, probe: Probe) -> None:
         await exercise(probe)
@@ -115,52 +131,69 @@ class _Exists(Experiment[object]):
         if is_failing:
             await probe.call("again", failed.call)
 
-    def judge(self, history: History) -> Verdict:
-        if history.all("again"):
-            return holds("it answers") if history.all("again")[-1].ok else _always_fails(history)
-        replies = [answered(each) for each in history.all("reply")]
-        if any(each.success for each in replies):
-            return holds("it answers")
-        status, operation = replies[-1].status or 0, history.docs.operations[history.check.operation]
-        if status not in (404, 405, 501):
-            raise Inconclusive(f"the call was refused with {status}")
-        if not (history.all("control") and history["control"].ok):
-            raise Inconclusive("nothing shows that the rows in its path exist", "wrong_address")
-        declaration, resource = operation.response(status), history.docs.resource_of(operation.key)
-        names, bound = paths.parameters(operation.path), history.docs.model.bindings.get(operation.key, {})
-        # A 404 can rightly mean that a row has no such part, or that a value that we were given names nothing.
-        may_be_absent = status == 404 and (
-            set(names) - set(bound) or (declaration and (resource is None or replies[-1].call.query or not names))
+    def observe(self, history: History) -> Seen:
+        docs, operation = history.docs, history.docs.operations[history.check.operation]
+        # Only a server error is asked again, and for that a 503 is an observation and not noise.
+        again = history.all("again")[-1:]
+        replies = again or [answered(each) for each in history.all("reply")]
+        last, controls = replies[-1], history.all("control")[-1:]
+        if any(each.ok if again else each.success for each in replies):
+            return Seen("success", None, None, True, False, last.status)
+        answer = "server error" if again else _ANSWERS.get(last.status or 0, "refusal")
+        is_right, is_provided = True, False
+        if answer == "server error":
+            is_right = operation.method == "GET" and not any(each.required for each in docs.inputs(operation.key))
+            is_provided = "retry-after" in last.headers
+        elif answer == "not found":
+            is_right, is_provided = _is_address_confirmed(history), _may_find_nothing(history, last)
+        elif answer == "not implemented":
+            is_provided = operation.response(501) is not None
+        return Seen(
+            answer,
+            control_succeeds=any((each if again else answered(each)).ok for each in controls),
+            failure_repeats=_has_failed(last) if again else None,
+            call_is_known_to_be_right=is_right,
+            answer_is_provided_for=is_provided or operation.deprecated,
+            status=last.status,
         )
-        if may_be_absent and names and set(names) <= set(bound) and _every_row_has_it(history):
-            may_be_absent = bool(replies[-1].call.query or _OPTIONAL.search(history.text))
-        if status == 404 and any(_is_named_otherwise(history.docs, name, *to) for name, to in bound.items()):
-            may_be_absent = True
-        # Only a read of the row itself shows that the path takes the field that was guessed.
-        is_read_back = not names or history["control"].call.operation not in history.docs.model.listings
-        if status == 404 and not (is_read_back or history.notes.get("is_ours")):
-            may_be_absent = True
-        if status == 404 and _may_need_an_id(history.docs, operation.key):
-            may_be_absent = True
-        if status == 404 and resource and operation.key == resource.create and declaration:
-            may_be_absent = True
-        is_told = (
-            operation.deprecated
-            or mentions(history.text, "ignored")
-            or (declaration and _OPTIONAL.search(declaration.description))
-        )
-        is_explained = status == 405 and declaration and not _GENERIC.search(declaration.description)
-        if may_be_absent or is_told or is_explained or _ABSENT.search(history.text) or (status == 501 and declaration):
-            raise Inconclusive(f"it answers {status}, which the docs allow")
-        return history.differs(
-            "operation_missing", f"It only ever answers {status}.", status, detail={"status": status}
-        )
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "it answers"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        status = seen.status
+        if kind == OPERATION_MISSING.name:
+            yield history.saw(OPERATION_MISSING, f"It only ever answers {status}.", status, detail={"status": status})
+        else:
+            observed = f"It only ever answers {status}, while other calls succeed."
+            yield history.saw(STATUS_DIFFERS, observed, status, detail={"situation": "fails", "actual": status})
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        if seen.answer == "refusal":
+            return f"the call was refused with {seen.status}"
+        if rival == "wrong_input":
+            return f"it answers {seen.status}, which a value that we chose may explain"
+        if rival == "provided_for":
+            return f"it answers {seen.status}, which the docs allow"
+        return super().reason(history, seen, rival)
 
 
 class ReadExists(_Exists):
     name = "read_exists"
     seeks = "operation_missing"
     phase = "read"
+    rivals: ClassVar = _Exists.rivals | {
+        "status_differs": predicts(
+            "it gets a server error, and again after another call succeeded",
+            **_FAILING,
+            call_is_known_to_be_right=True,
+            answer_is_provided_for=False,
+        ),
+        "passing_trouble": predicts(
+            "a server error did not repeat while other calls succeeded", answer="server error", failure_repeats=False
+        ).otherwise(answer="server error", control_succeeds=False),
+    }
+    transient = ("passing_trouble",)
 
 
 class WriteExists(_Exists):

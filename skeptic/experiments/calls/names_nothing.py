@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.queries import plain_call
 from skeptic.experiments.calls.statuses import unused_like
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.tools.arguments import reading_tools, with_inputs
 from skeptic.rig.arguments import leads_elsewhere
-from skeptic.rig.session import Inconclusive
 
 
-class NamesNothing(Experiment[object]):
+@dataclass(frozen=True)
+class Seen:
+    call_succeeds: bool
+    success_holds_an_error: bool
+    schema_allows_an_error: bool
+
+
+class NamesNothing(Experiment[Seen]):
     """A tool declares no statuses, but the protocol itself says how a failure is marked."""
 
     name = "names_nothing"
@@ -26,9 +33,19 @@ class NamesNothing(Experiment[object]):
     phase = "read"
     calls = 2
     rivals: ClassVar = {
-        "docs": "a call about something that does not exist is marked as an error",
-        "error_in_success": "it is a success whose text tells of an error, while a right call tells of none",
-        "any_value": "it is answered like any other call",
+        "docs": predicts(
+            "a call about something that does not exist is marked as an error",
+            call_succeeds=False,
+            success_holds_an_error=False,
+        ).otherwise(success_holds_an_error=True, schema_allows_an_error=True),
+        "error_in_success": predicts(
+            "it is a success whose text tells of an error, while a right call tells of none",
+            success_holds_an_error=True,
+            schema_allows_an_error=False,
+        ),
+        "any_value": predicts(
+            "a made-up value did not make the call fail", call_succeeds=True, success_holds_an_error=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -42,8 +59,8 @@ class NamesNothing(Experiment[object]):
                 if each.schema.type == "string" or (each.schema.type == "integer" and each.name.lower().endswith("id"))
             ]
             if names:
-                promise = declared(operation, None, "failure_is_marked", described.pointer)
-                yield self.check(operation, None, "A failure is marked as an error.", promise, argument=names[-1])
+                claim = "A failure is marked as an error."
+                yield self.check(operation, None, claim, "failure_is_marked", argument=names[-1])
 
     async def run(self, probe: Probe) -> None:
         call, name = await plain_call(probe, probe.check.operation), probe.check.setup["argument"]
@@ -53,10 +70,13 @@ class NamesNothing(Experiment[object]):
         in_path = replace(call, path=call.path | {name: unused})
         await probe.call("missing", in_path if name in call.path else with_inputs(call, {name: unused}))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("control")
-        if history["missing"].failure_inside:
-            return refusals.failure_inside(history, history["missing"])
-        if history["missing"].ok:
-            raise Inconclusive("a made-up value did not make the call fail", "any_value")
-        return holds("for one made-up value")
+        answer = history["missing"]
+        return Seen(answer.ok, answer.failure_inside, refusals.declares_errors_inside(history, answer))
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return refusals.extent(history["missing"]) if seen.success_holds_an_error else "for one made-up value"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        yield refusals.error_in_success(history, history["missing"])

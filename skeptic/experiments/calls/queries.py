@@ -35,9 +35,10 @@ async def ask_around(probe: Probe, refused: dict[str, Json], ordinary: dict[str,
     await ask(probe, "control", ordinary)
 
 
-def refused_for_it(history: History, answer: Exchange) -> None:
-    """Judges what `ask_around` asked."""
-    history.ok("control before")
-    history.ok("control")
+def is_served_without(history: History, answer: Exchange) -> bool:
+    """Whether the controls of `ask_around` succeeded. An answer that did not repeat between them is noise."""
+    if not (history["control before"].ok and history["control"].ok):
+        return False
     if (history["again"].status, history["again"].ok) != (answer.status, answer.ok):
         raise Disturbed("the same call got another answer the second time")
+    return True

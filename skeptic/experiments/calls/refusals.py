@@ -1,18 +1,56 @@
-"""Judging the answer to input that the docs say is refused."""
+"""What can be seen in the answer to input that the docs say is refused, and the rivals that explain it."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
+from skeptic.core.predictions import Predicts, Value, predicts
 from skeptic.experiments.checks import Fault, History, Verdict, differs, holds
+from skeptic.kinds.error_in_success import ERROR_IN_SUCCESS
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig.session import Inconclusive
 
 RIVALS = {
     "status_differs": "it is refused with a status that the docs do not declare",
     "error_in_success": "the status is a success and the body holds an error",
 }
 _STOCK = re.compile(r"(?i)(an? )?((internal|unexpected|server|service) )*(error|unavailable|bad gateway)?\.?")
+
+_OF_INPUT = (400, 409, 412, 413, 414, 422)
+
+
+@dataclass(frozen=True)
+class Answer:
+    input_is_accepted: bool
+    success_holds_an_error: bool
+    schema_allows_an_error: bool
+    status_is_unlisted: bool  # it is a refusal, and the docs declare another status for invalid input
+    status_speaks_of_input: bool
+
+    @property
+    def is_odd(self) -> bool:
+        """Whether the way in which it was refused needs a control."""
+        return not self.schema_allows_an_error if self.success_holds_an_error else self.status_is_unlisted
+
+
+def rivals(refused: str = "it is refused as invalid", **control: Value) -> dict[str, Predicts]:
+    """For input that is not accepted. `control` is what must be seen too before the manner of a refusal is blamed."""
+    failure: dict[str, Value] = {"input_is_accepted": False, "success_holds_an_error": False}
+    inside: dict[str, Value] = {"input_is_accepted": False, "success_holds_an_error": True}
+    return {
+        "docs": predicts(refused, **failure, status_is_unlisted=False, status_speaks_of_input=True).otherwise(
+            **inside, schema_allows_an_error=True
+        ),
+        "status_differs": predicts(RIVALS["status_differs"], **failure, status_is_unlisted=True, **control),
+        "error_in_success": predicts(RIVALS["error_in_success"], **inside, schema_allows_an_error=False, **control),
+        "other_refusal": predicts(
+            "it is refused with a status that does not speak of the input",
+            **failure,
+            status_is_unlisted=False,
+            status_speaks_of_input=False,
+        ),
+    }
 
 
 def is_disguised(history: History, answer: Exchange) -> bool:
@@ -32,28 +70,45 @@ def is_told_of(history: History, failure: Exchange) -> bool:
     return is_explained or "retry-after" in failure.headers or str(failure.status) in history.text
 
 
-def refusal(history: History, answer: Exchange) -> Verdict:
-    """The input was not accepted. Was it refused in the documented way?"""
-    operation = history.docs.operations[history.check.operation]
-    if is_disguised(history, answer):
-        return failure_inside(history, answer)
-    status = answer.status or 0
-    stated = [int(code) for code in ("400", "422") if code in operation.responses]
+def observe(history: History, answer: Exchange) -> Answer:
+    operation, status = history.docs.operations[history.check.operation], answer.status or 0
+    is_inside = is_disguised(history, answer)
     is_declared = operation.response(status) or "default" in operation.responses
-    is_told = re.search(rf"\b{status}\b", history.text + history.general + history.about)
-    if stated and not (is_declared or is_told) and status in (400, 422, 500):
-        return history.differs(
-            "status_differs",
-            f"Invalid input gets {status}.",
-            status,
-            parameter=None,
-            basis="contradiction",
-            claim=f"Invalid input gets {stated[0]}.",
-            detail={"situation": "invalid", "documented": stated[0], "actual": status},
-        )
-    if status not in (400, 409, 412, 413, 414, 422):
-        raise Inconclusive(f"the answer was {status}, which does not speak of the input")
-    return holds(f"refused with {status}")
+    return Answer(
+        input_is_accepted=answer.ok and not is_inside,
+        success_holds_an_error=is_inside,
+        schema_allows_an_error=declares_errors_inside(history, answer),
+        status_is_unlisted=bool(_for_invalid(history)) and not is_declared and status in (400, 422, 500),
+        status_speaks_of_input=status in _OF_INPUT,
+    )
+
+
+def _for_invalid(history: History) -> list[int]:
+    return [each for each in (400, 422) if str(each) in history.docs.operations[history.check.operation].responses]
+
+
+def fault(history: History, answer: Exchange, kind: str) -> Fault:
+    """Of either kind among `rivals`."""
+    if kind == ERROR_IN_SUCCESS.name:
+        return error_in_success(history, answer)
+    documented = _for_invalid(history)[0]
+    return history.saw(
+        STATUS_DIFFERS,
+        f"Invalid input gets {answer.status}.",
+        answer.status,
+        parameter=None,
+        basis="contradiction",
+        claim=f"Invalid input gets {documented}.",
+        detail={"situation": "invalid", "documented": documented, "actual": answer.status},
+    )
+
+
+def extent(answer: Exchange) -> str:
+    return "refused inside a success, as the docs describe" if answer.success else f"refused with {answer.status}"
+
+
+def other_refusal(answer: Exchange) -> str:
+    return f"the answer was {answer.status}, which does not speak of the input"
 
 
 def declares_errors_inside(history: History, answer: Exchange) -> bool:
@@ -70,8 +125,8 @@ def _declares_failures(history: History, answer: Exchange) -> bool:
 
 
 def error_in_success(history: History, answer: Exchange) -> Fault:
-    return history.fault(
-        "error_in_success",
+    return history.saw(
+        ERROR_IN_SUCCESS,
         "A failure is not marked with `isError`; only the result's content tells of it."
         if history.docs.tools
         else f"A failure is answered {answer.status} with an error in the body.",

@@ -3,26 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.contract.promises import speaks_of_null
 from skeptic.contract.schema import Violation
 from skeptic.core import compare
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls.replies import callable_operations, exercise
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Verdict, declared, differs, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.kinds.schema_differs import SCHEMA_DIFFERS
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig.session import Inconclusive, succeeded
+from skeptic.rig.session import succeeded
 
 
-class _Reply(Experiment[object]):
+@dataclass(frozen=True)
+class Seen:
+    reply_is_described: bool
+    status_is_declared: bool
+    body_fits_schema: bool
+
+
+class _Reply(Experiment[Seen]):
     template = "round_trip"
     calls = 3
     rivals: ClassVar = {
-        "docs": "each reply has a declared status and fits its schema",
-        "schema_differs": "a field of a reply has another type or value than its schema allows, or is missing",
-        "status_differs": "a success has a status that is not declared",
+        "docs": predicts(
+            "each reply has a declared status and fits its schema",
+            status_is_declared=True,
+            body_fits_schema=True,
+            reply_is_described=True,
+        ),
+        "schema_differs": predicts(
+            "a field of a reply has another type or value than its schema allows, or is missing",
+            status_is_declared=True,
+            body_fits_schema=False,
+        ),
+        "status_differs": predicts("a success has a status that is not declared", status_is_declared=False),
+        "undescribed": predicts(
+            "the description does not say what it answers",
+            status_is_declared=True,
+            body_fits_schema=True,
+            reply_is_described=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -33,32 +58,55 @@ class _Reply(Experiment[object]):
     async def run(self, probe: Probe) -> None:
         await exercise(probe)
 
-    def judge(self, history: History) -> Verdict:
-        operation = history.docs.operations[history.check.operation]
-        replies = [each for each in history.all("reply") if each.ok] or [succeeded(history["reply"], "the call")]
-        faults: dict[tuple[str, str | None], Fault] = {}
-        stated = [int(status) for status in operation.responses if status.isdigit() and status[0] == "2"]
-        for reply in replies:
-            declaration = operation.response(reply.status or 0)
-            if declaration is None and stated and "default" not in operation.responses:
-                faults["status", None] = history.fault(
-                    "status_differs",
-                    f"A success is answered {reply.status}.",
-                    reply.status,
-                    claim=f"A success is answered {stated[0]}.",
-                    detail={"situation": "success", "documented": stated[0], "actual": reply.status},
-                )
-            schema = declaration.schema if declaration else operation.result
-            if schema and isinstance(reply.body, dict | list):
-                for violation in schema.violations(reply.body):
-                    is_null = violation.found is None and violation.keyword != "required"
-                    if is_null and speaks_of_null(schema, violation.path):
-                        continue
-                    fault = _fault(history, reply, violation)
-                    faults.setdefault(("schema", fault.parameter), fault)
-        if not faults and operation.result is None and not stated:
-            raise Inconclusive("the description does not say what it answers")
-        return differs(*faults.values()) if faults else holds(f"for {len(replies)} replies")
+    def observe(self, history: History) -> Seen:
+        is_described = history.docs.operations[history.check.operation].result is not None or bool(_stated(history))
+        return Seen(is_described, not _undeclared(history), next(_violations(history), None) is None)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return f"for {len(_replies(history))} replies"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        """A wrong status does not hide a wrong body."""
+        for status in _undeclared(history)[-1:]:
+            documented = _stated(history)[0]
+            yield history.saw(
+                STATUS_DIFFERS,
+                f"A success is answered {status}.",
+                status,
+                claim=f"A success is answered {documented}.",
+                detail={"situation": "success", "documented": documented, "actual": status},
+            )
+        # A null may be excused where another wrong value of the same field is not.
+        found: dict[tuple[str | None, bool], Fault] = {}
+        for reply, violation in _violations(history):
+            fault = _fault(history, reply, violation)
+            found.setdefault((fault.parameter, fault.detail["found"] == "null"), fault)
+        yield from found.values()
+
+
+def _replies(history: History) -> list[Exchange]:
+    return [each for each in history.all("reply") if each.ok] or [succeeded(history["reply"], "the call")]
+
+
+def _stated(history: History) -> list[int]:
+    statuses = history.docs.operations[history.check.operation].responses
+    return [int(status) for status in statuses if status.isdigit() and status[0] == "2"]
+
+
+def _undeclared(history: History) -> list[int]:
+    operation = history.docs.operations[history.check.operation]
+    statuses = [each.status or 0 for each in _replies(history)]
+    is_closed = _stated(history) and "default" not in operation.responses
+    return [status for status in statuses if is_closed and operation.response(status) is None]
+
+
+def _violations(history: History) -> Iterator[tuple[Exchange, Violation]]:
+    operation = history.docs.operations[history.check.operation]
+    for reply in _replies(history):
+        declaration = operation.response(reply.status or 0)
+        schema = declaration.schema if declaration else operation.result
+        if schema and isinstance(reply.body, dict | list):
+            yield from ((reply, each) for each in schema.violations(reply.body))
 
 
 def _fault(history: History, reply: Exchange, violation: Violation) -> Fault:
@@ -87,8 +135,13 @@ def _fault(history: History, reply: Exchange, violation: Violation) -> Fault:
         )
     else:
         claim, observed, expected = f"Its format is {expected}.", "It can have another format.", "format"
-    detail = {"field": field, "expected": expected, "found": found, "keyword": violation.keyword}
-    return history.fault("schema_differs", observed, parameter=field or None, claim=claim, detail=detail)
+    return history.saw(
+        SCHEMA_DIFFERS,
+        observed,
+        parameter=field or None,
+        claim=claim,
+        detail={"field": field, "expected": expected, "found": found, "keyword": violation.keyword},
+    )
 
 
 class ReadReply(_Reply):

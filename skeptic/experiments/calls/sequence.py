@@ -12,10 +12,12 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.passages import Passage
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.kinds.other import OTHER
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies, walks
-from skeptic.rig.designs import STATUS, Design, Step, is_plain, referent
+from skeptic.rig.designs import STATUS, Design, Step, referent
 from skeptic.rig.relations import RELATIONS, is_met
 from skeptic.rig.session import Budget, Inconclusive, answered, succeeded
 from skeptic.targets.custody.holdings import Row
@@ -77,7 +79,21 @@ def _listed(names: Iterable[Json]) -> str:
     return " and ".join("`" + str(each)[:100].replace("`", "'") + "`" for each in names)
 
 
-class Sequence(Experiment[object]):
+@dataclass(frozen=True)
+class Seen:
+    control_meets_it: bool
+    test_meets_it: bool
+    values_differ: bool
+    miss_is_stark: bool
+    quote_means_it: str  # "trusted" when the settings say so, "plainly" when a rule does, or "perhaps"
+
+
+_MET = {"control_meets_it": True, "test_meets_it": True}
+_MISSED = {"control_meets_it": True, "test_meets_it": False}
+_SURE = ("trusted", "plainly")
+
+
+class Sequence(Experiment[Seen]):
     name = "sequence"
     seeks = "other"
     template = "sequence"
@@ -85,9 +101,22 @@ class Sequence(Experiment[object]):
     calls = 6
     budget = Budget(calls=80, seconds=60)
     rivals: ClassVar = {
-        "docs": "the expectation is met in the test and in the control, though their values differ",
-        "other": "it is met in the control and not in the test",
-        "wrong_design": "it is not met in the control either, or the quote can be read another way",
+        "docs": predicts(
+            "the expectation is met in the test and in the control, though their values differ",
+            **_MET,
+            quote_means_it=_SURE,
+            values_differ=True,
+        ),
+        "other": predicts(
+            "it is met in the control and not in the test", **_MISSED, quote_means_it="plainly", miss_is_stark=True
+        ).otherwise(**_MISSED, quote_means_it="trusted"),
+        "wrong_design": predicts(
+            "it is not met in the control either, or the quote can be read another way", control_meets_it=False
+        )
+        .otherwise(**_MET, quote_means_it=_SURE, values_differ=False)
+        .otherwise(**_MISSED, quote_means_it="plainly", miss_is_stark=False)
+        .otherwise(**_MISSED, quote_means_it="perhaps"),
+        "other_meaning": predicts("it is met, but the quote may promise more", **_MET, quote_means_it="perhaps"),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -98,36 +127,48 @@ class Sequence(Experiment[object]):
         parameter = None if design.field == STATUS else design.field
         claim = f"{_listed([design.field])} is {_expected(design)}."
         stated = (design.relation, list(design.operands), passage.source, passage.sentence)
-        return Check(self.name, design.operation, parameter, design.id, claim, *stated, {"design": design.to_json()})
+        setup: dict[str, Json] = {"design": design.to_json(), "is_plain": design.is_plain}
+        return Check(self.name, design.operation, parameter, design.id, claim, *stated, setup)
 
     async def run(self, probe: Probe) -> None:
         design = Design.from_json(probe.check.setup["design"])
         await _Run(probe, design, "control").through(design.control_steps)
         await _Run(probe, design, "test").through(design.steps)
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         docs, design = history.docs, Design.from_json(history.check.setup["design"])
         control = _outcome(docs, design, lambda number: history[f"control {number + 1}"])
         test = _outcome(docs, design, lambda number: history[f"test {number + 1}"])
-        if not control.is_met:
-            raise Inconclusive("its control did not meet the expectation, so the design shows nothing", "wrong_design")
         is_trusted = design.id in ((docs.settings.reflector and docs.settings.reflector.trusted) or ())
-        is_sure = is_trusted or is_plain(docs, design)
-        if test.is_met and not is_sure:
-            raise Inconclusive(f"{design.id} met its expectation, but no rule says that the quote means it")
-        if test.is_met:
-            if test.wanted == control.wanted and test.value == control.value and design.relation != "unchanged":
-                raise Inconclusive("the test and the control came to the same values", "wrong_design")
-            return holds("for the values of one designed test and its control")
-        if not (is_trusted or (is_sure and _is_stark(design, test, control))):
-            raise Inconclusive(
-                f"{design.id} failed, but the quote may mean something else; if it does not, name the design in "
-                "`trusted` under [reflector]",
-                "wrong_design",
-            )
+        return Seen(
+            control.is_met,
+            test.is_met,
+            values_differ=(test.wanted, test.value) != (control.wanted, control.value)
+            or design.relation == "unchanged",
+            miss_is_stark=_is_stark(design, test, control),
+            quote_means_it="trusted" if is_trusted else "plainly" if history.check.setup.get("is_plain") else "perhaps",
+        )
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "for the values of one designed test and its control"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        design = Design.from_json(history.check.setup["design"])
         varied = _listed(name for name in sorted(design.control) if any(name in each.values for each in design.steps))
-        observed = f"For some values of {varied}, {_listed([design.field])} is not {_expected(design)}."
-        return history.differs("other", observed)
+        yield history.saw(OTHER, f"For some values of {varied}, {_listed([design.field])} is not {_expected(design)}.")
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        name = Design.from_json(history.check.setup["design"]).id
+        if rival == "other_meaning":
+            return f"{name} met its expectation, but no rule says that the quote means it"
+        if not seen.control_meets_it:
+            return "its control did not meet the expectation, so the design shows nothing"
+        if seen.test_meets_it:
+            return "the test and the control came to the same values"
+        return (
+            f"{name} failed, but the quote may mean something else; if it does not, name the design in "
+            "`trusted` under [reflector]"
+        )
 
 
 class _Run:

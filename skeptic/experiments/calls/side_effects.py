@@ -3,34 +3,40 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.stated import calls as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import Predicts, predicts
 from skeptic.core.ticks import ticked
 from skeptic.english import naming
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.tools.arguments import argument_naming, call_about, reading_tools
+from skeptic.kinds.annotation_false import ANNOTATION_FALSE
 from skeptic.rig import stock, walks
 from skeptic.rig.session import Budget, Inconclusive
 from skeptic.rig.walks import Walk
 from skeptic.targets.custody.replies import has_key, row_seen
 
-_OWNS_UP = re.compile(
-    r"(?i)\b(marks?|records?|counts?|increments?|updates?|sets?|logs?|bumps?|touch\w*)\b "
-    r"(it|the|as|this|a|an|each|its|`)"
-)
-_ABOUT_READS = re.compile(r"(?i)\b(read|view|fetch|open|access|retriev|seen|visit)")
-_UNTOUCHED = re.compile(
-    r"(?i)\b(never|nothing|unchanged|untouched|left (exactly )?as|read-only)\b|(\bnot|n't) (\w+ )?(chang|mov|count"
-    r"|affect|alter)"
-)
-_CLOCK = re.compile(r"(?i)access|atime|now|age$|elapsed|ttl|remaining|expires_?in")
+
+@dataclass(frozen=True)
+class Seen:
+    row_changes: bool
+    control_is_steady: bool | None  # in some field that changed
+    fields: list[str]  # those; none when the row went
+
+
+def _rivals(same: str, changes: str) -> dict[str, Predicts]:
+    return {
+        "docs": predicts(same, row_changes=False),
+        "annotation_false": predicts(changes, row_changes=True, control_is_steady=True),
+        "background_work": predicts("the row changed, perhaps by itself", row_changes=True, control_is_steady=False),
+    }
 
 
 def _parts(docs: Docs, resource: Resource) -> list[str]:
@@ -50,18 +56,17 @@ def _pair(reading: Probe | History, listed: Walk) -> list[Json]:
     return [next((row for row in listed.rows if has_key(_watched(reading), row, key)), None) for key in keys]
 
 
-class SideEffect(Experiment[object]):
+class SideEffect(Experiment[Seen]):
     name = "side_effect"
     seeks = "annotation_false"
     template = "idempotency"
     phase = "write"
     calls = 12
     budget = Budget(calls=160)
-    rivals: ClassVar = {
-        "docs": "a row is listed the same before and after it is read",
-        "annotation_false": "a field of it changes, and does not in a twin row that is not read",
-        "background_work": "the field changes in the twin too",
-    }
+    rivals: ClassVar = _rivals(
+        "a row is listed the same before and after it is read",
+        "a field of it changes, and does not in a twin row that is not read",
+    )
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
@@ -90,7 +95,7 @@ class SideEffect(Experiment[object]):
                 return
         raise Inconclusive("the listing does not reach our rows")
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("read")
         (before, twin_before), (after, twin_after) = (
             _pair(history, history.walk(label)) for label in ("before", "after")
@@ -104,27 +109,17 @@ class SideEffect(Experiment[object]):
             for path in changed
             if dotted.get(before, path) == dotted.get(twin_before, path) == dotted.get(twin_after, path)
         ]
-        if changed and not own:
-            raise Inconclusive("the row changed, perhaps by itself", "background_work")
-        schema = history.docs.row_schema(_watched(history).read or history.check.operation)
-        described = [field.description for path in own if schema and (field := schema.at(path))]
-        told = prose.sentences("\n\n".join((history.text, history.general)))
-        naming_it = [each for each in told if any(naming.named_in(dotted.last(path), each) for path in own)]
-        hints = [*(each for each in naming_it if each in history.text or _ABOUT_READS.search(each))]
-        hints += filter(_ABOUT_READS.search, described)
-        hints += filter(_OWNS_UP.search, prose.sentences(history.text))
-        is_promised = (
-            re.search(r"(?i)changes nothing|nothing is changed|purely a read", history.text)
-            and "but" not in history.text
-        )
-        if not own or (not is_promised and any(not _UNTOUCHED.search(each) for each in hints)):
-            return holds("for one row")
-        return history.differs(
-            "annotation_false", f"Reading a row changes its {ticked(own[0])}.", detail={"fields": own}
-        )
+        return Seen(bool(changed), bool(own) if changed else None, own)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "for one row"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        observed = f"Reading a row changes its {ticked(seen.fields[0])}."
+        yield history.saw(ANNOTATION_FALSE, observed, detail={"fields": seen.fields})
 
 
-class ReadOnlyTool(Experiment[object]):
+class ReadOnlyTool(Experiment[Seen]):
     """A tool that is marked read-only, watched through a fresh row of the resource that it is likeliest to touch."""
 
     name = "read_only_tool"
@@ -132,11 +127,10 @@ class ReadOnlyTool(Experiment[object]):
     template = "idempotency"
     phase = "write"
     calls = 6
-    rivals: ClassVar = {
-        "docs": "our row reads the same before and after the call",
-        "annotation_false": "it changes or goes, though it reads the same twice before the call and twice after",
-        "background_work": "it changes between two reads with no call between them",
-    }
+    rivals: ClassVar = _rivals(
+        "our row reads the same before and after the call",
+        "it changes or goes, though it reads the same twice before the call and twice after",
+    )
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         watchable = [each for each in docs.model.resources.values() if each.create and (each.read or each.lists)]
@@ -174,7 +168,7 @@ class ReadOnlyTool(Experiment[object]):
             for label, each in steps.items():
                 probe.saw(label, await send(each))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Seen:
         history.ok("tool")
         labels = ("before 1", "before 2", "after 1", "after 2")
         first, before, after, last = (row_seen(history.docs, history[each], history.notes["key"]) for each in labels)
@@ -183,14 +177,22 @@ class ReadOnlyTool(Experiment[object]):
         if after is None and last is None:
             if not (history["after 1"].ok or history["after 1"].status == 404):
                 raise Inconclusive("our row could not be read again")
-            return history.differs("annotation_false", "A call removes a row.")
+            return Seen(True, True, [])
         after, last = after or {}, last or {}
         changed = [name for name in before | after if before.get(name) != after.get(name)]
         own = [name for name in changed if first.get(name) == before.get(name) and last.get(name) == after.get(name)]
         if changed and not own:
-            raise Inconclusive("the row changed, perhaps by itself", "background_work")
+            return Seen(True, False, [])
         # A time or a count of accesses is bookkeeping, and a clock may tick between any two reads.
-        own = [path for path in own if compare.magnitude(after.get(path)) is None or not _CLOCK.search(path)]
-        if not own:
-            return holds("for one row")
-        return history.differs("annotation_false", f"A call changes a row's {ticked(own[0])}.", detail={"fields": own})
+        own = [path for path in own if compare.magnitude(after.get(path)) is None or not stated.is_clock(path)]
+        return Seen(bool(own), True if own else None, own)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "for one row"
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        if seen.fields:
+            observed = f"A call changes a row's {ticked(seen.fields[0])}."
+            yield history.saw(ANNOTATION_FALSE, observed, detail={"fields": seen.fields})
+        else:
+            yield history.saw(ANNOTATION_FALSE, "A call removes a row.")

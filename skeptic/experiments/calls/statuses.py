@@ -3,33 +3,26 @@
 from __future__ import annotations
 
 import random
-import re
 import string
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, paths
 from skeptic.contract.operations import Promise
+from skeptic.contract.stated import calls as stated
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english.promises import prose
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.queries import plain_call
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
-from skeptic.experiments.listings.hidden_rows import speaks_of, state_word
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.rig import bodies, stock
-from skeptic.rig.session import Inconclusive
+from skeptic.rig.session import Inconclusive, answered
 from skeptic.targets.custody.replies import is_random, row_seen
-
-_MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
-_OF_IDS = re.compile(r"(?i)\b(ids?|identifiers?|exists?|missing|found|gone|deleted|access|permissions?|belong\w*)\b")
-_HARMLESS = re.compile(
-    r"(?i)idempotent|whether or not|even (if|when)|already (been )?(deleted|gone|removed)|safe to repeat|twice"
-    r"|\bagain\b"
-)
 
 
 def unused_like(value: Json, rng: random.Random) -> Json:
@@ -56,17 +49,49 @@ def _not_found(docs: Docs, operation: str, name: str) -> Promise:
     return declared(operation, name, "missing_is_404", docs.operations[operation].pointer, 404)
 
 
-class MissingRow(Experiment[object]):
+@dataclass(frozen=True)
+class Missing:
+    status_is_for_missing_rows: bool
+    control_succeeds: bool | None = None
+    success_holds_an_error: bool | None = None
+    schema_allows_an_error: bool | None = None
+    refusal_may_be_for_the_id: bool | None = None
+    reply_shows_a_row: bool | None = None
+
+
+_OTHERWISE = {"status_is_for_missing_rows": False, "control_succeeds": True}
+_PLAINLY = _OTHERWISE | {"success_holds_an_error": False}
+
+
+class MissingRow(Experiment[Missing]):
     name = "missing_row"
     seeks = "status_differs"
     template = "boundary"
     phase = "write"
     calls = 3
     rivals: ClassVar = {
-        "docs": "a call about a row that does not exist gets 404",
-        "status_differs": "it gets another status, while the same call about a real row succeeds",
-        "error_in_success": refusals.RIVALS["error_in_success"],
-        "malformed_id": "the id is refused for its form",
+        "docs": predicts("a call about a row that does not exist gets 404", status_is_for_missing_rows=True).otherwise(
+            **_OTHERWISE, success_holds_an_error=True, schema_allows_an_error=True
+        ),
+        "status_differs": predicts(
+            "it gets another status, while the same call about a real row succeeds",
+            **_PLAINLY,
+            refusal_may_be_for_the_id=False,
+            reply_shows_a_row=False,
+        ),
+        "error_in_success": predicts(
+            refusals.RIVALS["error_in_success"], **_OTHERWISE, success_holds_an_error=True, schema_allows_an_error=False
+        ),
+        "malformed_id": predicts("the id is refused for its form", **_PLAINLY, refusal_may_be_for_the_id=True),
+        "id_in_use": predicts(
+            "the made-up id turned out to name something",
+            **_PLAINLY,
+            refusal_may_be_for_the_id=False,
+            reply_shows_a_row=True,
+        ),
+        "other_cause": predicts(
+            "the same call about a real row fails too", status_is_for_missing_rows=False, control_succeeds=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -79,9 +104,10 @@ class MissingRow(Experiment[object]):
                 resource is not None and operation in (resource.delete, *resource.updates) and described.method != "PUT"
             )
             if is_write or (docs.is_read(operation) and described.method == "GET"):
-                yield self.check(
-                    operation, names[-1], "A missing row gets 404.", _not_found(docs, operation, names[-1])
-                )
+                promise = _not_found(docs, operation, names[-1])
+                check = self.check(operation, names[-1], "A missing row gets 404.", promise)
+                also = stated.also_for_missing(docs, operation)
+                yield replace(check, setup={"also": also}) if also else check
 
     async def run(self, probe: Probe) -> None:
         rows, operation, name = probe.rows, probe.check.operation, probe.check.name
@@ -108,54 +134,73 @@ class MissingRow(Experiment[object]):
         probe.note(was_ours=key == row.key)
         await probe.call("missing", replace(call, path=probe.session.path(operation, scope)))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Missing:
         answer = history["missing"]
-        status = answer.status or 0
-        if status == 404:
-            return holds("for one missing row")
-        history.ok("control")
-        if refusals.is_disguised(history, answer):
-            return refusals.failure_inside(history, answer)
-        is_same_call = history["control"].call.operation == answer.call.operation and answer.method == "DELETE"
+        if answer.status == 404:
+            return Missing(True)
+        control, listing = history["control"], history.docs.model.listings.get(history.check.operation)
+        is_same_call = control.call.operation == answer.call.operation and answer.method == "DELETE"
         is_same_call &= history.notes.get("was_ours", True)
-        if (answer.rejected and not is_same_call) or status in (401, 405, 409, 412, 501):
-            raise Inconclusive(f"the call was refused with {status} for another reason", "malformed_id")
-        listing = history.docs.model.listings.get(history.check.operation)
-        if answer.ok and answer.method == "GET" and (listing.rows_of(answer.body) if listing else answer.body):
-            raise Inconclusive("the made-up id turned out to name something")
-        declaration = history.docs.operations[history.check.operation].response(status)
-        told = "\n\n".join((history.text, history.about))
-        if answer.ok:  # "An id that is already deleted gets 404" excuses no success
-            told = " ".join(each for each in prose.sentences(told) if "404" not in each or str(status) in each)
-        general = prose.sentences(history.general)
-        is_told = (
-            _HARMLESS.search(told) or re.search(r"(?i)empty (list|array|page)", told)
-            if answer.ok
-            else str(status) in told or any(str(status) in each and _OF_IDS.search(each) for each in general)
+        may_be_for_id = (answer.rejected and not is_same_call) or answer.status in (401, 405, 409, 412, 501)
+        is_read = answer.ok and answer.method == "GET"
+        return Missing(
+            # Another declared status shows something only where the call was otherwise a right one.
+            control.ok and not may_be_for_id and answer.status in history.check.setup.get("also", ()),
+            control_succeeds=control.ok,
+            success_holds_an_error=refusals.is_disguised(history, answer),
+            schema_allows_an_error=refusals.declares_errors_inside(history, answer),
+            refusal_may_be_for_the_id=may_be_for_id,
+            reply_shows_a_row=is_read and bool(listing.rows_of(answer.body) if listing else answer.body),
         )
-        if is_told or (declaration and _MISSING.search(declaration.description) and not answer.ok):
-            return holds(f"it gets {status}, as the docs describe")
-        detail = {"situation": "missing", "documented": 404, "actual": status}
-        return history.differs("status_differs", f"A missing row gets {status}.", status, detail=detail)
+
+    def extent(self, history: History, seen: Missing) -> str:
+        answer = history["missing"]
+        if answer.success:
+            return refusals.extent(answer)
+        return "for one missing row" if answer.status == 404 else f"it gets {answer.status}, as the docs describe"
+
+    def faults(self, history: History, seen: Missing, kind: str) -> Iterator[Fault]:
+        status = history["missing"].status
+        if kind == STATUS_DIFFERS.name:
+            yield history.saw(
+                STATUS_DIFFERS,
+                f"A missing row gets {status}.",
+                status,
+                detail={"situation": "missing", "documented": 404, "actual": status},
+            )
+        else:
+            yield refusals.error_in_success(history, history["missing"])
+
+    def reason(self, history: History, seen: Missing, rival: str) -> str:
+        if rival == "malformed_id":
+            return f"the call was refused with {history['missing'].status} for another reason"
+        return super().reason(history, seen, rival)
 
 
-class ExistingRow(Experiment[object]):
+@dataclass(frozen=True)
+class Existing:
+    row_in_some_state_is_not_found: bool
+    unserved: list[tuple[str, Json, int | None]]  # the field, its value and the status
+
+
+class ExistingRow(Experiment[Existing]):
     name = "existing_row"
     seeks = "status_differs"
     template = "flag_discovery"
     phase = "read"
     calls = 3
     rivals: ClassVar = {
-        "docs": "a row can be read by its id in every state",
-        "status_differs": "a row in some state gets 404, while a plain one is served",
+        "docs": predicts("a row can be read by its id in every state", row_in_some_state_is_not_found=False),
+        "status_differs": predicts(
+            "a row in some state gets 404, while a plain one is served", row_in_some_state_is_not_found=True
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
             if resource.read and resource.create and stock.states(docs, resource):
                 name = paths.parameters(docs.operations[resource.read].path)[-1]
-                promise = declared(resource.read, name, "existing_is_served", docs.operations[resource.read].pointer)
-                yield self.check(resource.read, name, "A row that exists is served by its id.", promise)
+                yield self.check(resource.read, name, "A row that exists is served by its id.", "existing_is_served")
 
     async def run(self, probe: Probe) -> None:
         resource = probe.resource
@@ -173,43 +218,51 @@ class ExistingRow(Experiment[object]):
         for row in specimens[1:]:
             await probe.rows.finder.read(probe, row, "state")
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Existing:
         history.ok("control")
-        operation, resource = history.docs.operations[history.check.operation], history.resource
-        for state, answer in zip(history.notes["states"], history.all("state"), strict=True):
-            if answer.status not in (404, 410) or not state:
-                continue
-            field, value = state[0]
-            word, declaration = state_word(field, value), operation.response(answer.status)
-            about = [history.docs.about(key, f"{resource.wrapper}.{field}".lstrip(".")) for key in resource.updates]
-            told = [*speaks_of("\n\n".join((history.text, history.general)), word), *about]
-            is_told = any(
-                re.search(r"(?i)\b(404|410)\b|not found|n(o longer|ot) be (read|fetched|retrieved)|hid(es|den)", each)
-                for each in told
+        unserved = [
+            (state[0][0], state[0][1], answer.status)
+            for state, answer in zip(history.notes["states"], history.all("state"), strict=True)
+            if answer.status in (404, 410) and state and not stated.means_deleted(*state[0])
+        ]
+        # A server error that stands is weighed for every experiment alike.
+        for each in () if unserved else history.all("state"):
+            if (each.status or 0) < 500:
+                answered(each)
+        return Existing(bool(unserved), unserved)
+
+    def extent(self, history: History, seen: Existing) -> str:
+        return "in each state tried"
+
+    def faults(self, history: History, seen: Existing, kind: str) -> Iterator[Fault]:
+        for field, value, status in seen.unserved:
+            yield history.saw(
+                STATUS_DIFFERS,
+                f"A row whose {ticked(field)} is {ticked(value)} gets {status}, though it exists.",
+                status,
+                detail={"situation": "exists", "documented": 200, "actual": status, "field": field, "state": value},
             )
-            if is_told or re.search(r"delet|trash", word) or (declaration and speaks_of(declaration.description, word)):
-                continue
-            observed = f"A row whose {ticked(field)} is {ticked(value)} gets {answer.status}, though it exists."
-            detail = {"situation": "exists", "documented": 200, "actual": answer.status, "field": field, "state": value}
-            return history.differs("status_differs", observed, answer.status, detail=detail)
-        return holds("in each state tried")
 
 
-class Upsert(Experiment[object]):
+@dataclass(frozen=True)
+class Twice:
+    both_get_one_status: bool
+
+
+class Upsert(Experiment[Twice]):
     name = "upsert"
     seeks = "status_differs"
     template = "idempotency"
     phase = "write"
     rivals: ClassVar = {
-        "docs": "a PUT at a free id gets 201, and a second one there gets 200",
-        "status_differs": "both get the same status",
+        "docs": predicts("a PUT at a free id gets 201, and a second one there gets 200", both_get_one_status=False),
+        "status_differs": predicts("both get the same status", both_get_one_status=True),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource in docs.model.resources.values():
             described = docs.operations[resource.create] if resource.create in resource.updates else None
-            replaced = described.responses.get("200") if described and "201" in described.responses else None
-            if described and replaced and re.search(r"(?i)replac|updat|existing|overwr", replaced.description):
+            if described and stated.replaces_with_200(docs, described.key):
                 promise = declared(described.key, None, "upsert_status", described.pointer)
                 yield self.check(described.key, None, "A new row gets 201, and a replaced one 200.", promise)
 
@@ -217,10 +270,18 @@ class Upsert(Experiment[object]):
         row = (await probe.rows.create(probe, probe.resource, label="new", attempts=1)).needed
         await probe.rows.update(probe, probe.check.operation, row, {}, "again")
 
-    def judge(self, history: History) -> Verdict:
-        first, second = history.ok("new").status, history.ok("again").status
-        if first != second:
-            return holds(f"{first}, then {second}")
-        which, documented = ("replaced", 200) if first == 201 else ("new", 201)
-        detail = {"situation": "upsert", "documented": documented, "actual": first}
-        return history.differs("status_differs", f"A {which} row gets {first}.", first, detail=detail)
+    def observe(self, history: History) -> Twice:
+        return Twice(history.ok("new").status == history.ok("again").status)
+
+    def extent(self, history: History, seen: Twice) -> str:
+        return f"{history['new'].status}, then {history['again'].status}"
+
+    def faults(self, history: History, seen: Twice, kind: str) -> Iterator[Fault]:
+        status = history["new"].status
+        which, documented = ("replaced", 200) if status == 201 else ("new", 201)
+        yield history.saw(
+            STATUS_DIFFERS,
+            f"A {which} row gets {status}.",
+            status,
+            detail={"situation": "upsert", "documented": documented, "actual": status},
+        )

@@ -3,48 +3,32 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.operations import Promise
+from skeptic.contract.schema import Schema
+from skeptic.contract.stated import calls as stated
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
+from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.queries import ask
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.sample import listings, parameter_of, with_role
 from skeptic.experiments.tools.arguments import reading_tools
 from skeptic.experiments.writes.round_trip import writes
+from skeptic.kinds.unknown_parameter_accepted import UNKNOWN_PARAMETER_ACCEPTED
 from skeptic.rig import bodies
 
-_RIVALS = {"docs": "it is refused as invalid", "unknown_parameter_accepted": "it is accepted", **refusals.RIVALS}
-_UNKNOWN = re.compile(
-    r"(?i)\b(un(known|recogni[sz]ed|expected|documented|listed|supported|declared|familiar)|stray|mis(spel|typ)\w+"
-    r"|typos?"
-    r"|extra(neous)?|surplus)\b|(\bnot|n't|never) (\w+ )?(know|recogni[sz]e|understand|list|expect|heard|document"
-    r"|describe)"
-)
-_OWN = re.compile(r"(?i)\b(query string|(its|their|your) own|anything else|whatever|tracking|any other)\b")
-_NAMES = {
-    "query": re.compile(r"(?i)\b(param\w*|quer(y|ies)|options?|arguments?|filters?)\b"),
-    "body": re.compile(r"(?i)\b(fields?|propert\w+|attributes?|keys?|members?|arguments?)\b"),
-    "filter": re.compile(r"(?i)\b(filters?|conditions?|fields?)\b"),
-}
-_REFUSED = re.compile(
-    r"(?i)reject|refus|\b4\d\d\b|error|turn\w* (\w+ )?(away|down)|fail|strict|invalid|not (allowed|accept|permit)"
-)
+_REFUSED = refusals.rivals()
 _CLAIM = "An unknown name is refused."
 
 
-def _strictness(docs: Docs, operation: str, *subjects: str) -> Promise | None:
-    """The promise that unknown names are refused, if it is about one of these things."""
-    stated = [each for each in docs.promises.of(operation) if each.type == "unknown_rejected"]
-    stated += docs.promises.general("unknown_rejected")
-    return next((each for each in stated if any(word in (each.quote.lower() or "body") for word in subjects)), None)
+@dataclass(frozen=True)
+class Seen(refusals.Answer):
+    schema_allows_more: bool
 
 
 def _misspelt(names: list[str]) -> str:
@@ -53,41 +37,58 @@ def _misspelt(names: list[str]) -> str:
     return name[:-1] + "zq"
 
 
-def _tolerates(sentence: str, location: str) -> bool:
-    """Whether it speaks of unknown names of this sort and, whatever its verb, not of refusing them."""
-    is_odd = _UNKNOWN.search(sentence) or (_OWN.search(sentence) and mentions(sentence, "ignored"))
-    return bool(is_odd and _NAMES[location].search(sentence) and not _REFUSED.search(sentence))
+class _Unknown(Experiment[Seen]):
+    template = "flag_discovery"
+    rivals: ClassVar = _REFUSED | {
+        "docs": _REFUSED["docs"].otherwise(input_is_accepted=True, schema_allows_more=True),
+        "unknown_parameter_accepted": predicts("it is accepted", input_is_accepted=True, schema_allows_more=False),
+    }
 
+    def names(self, history: History) -> tuple[str, list[str], str]:
+        """Where the unknown name was sent, the names that are known there, and what such a name is called."""
+        raise NotImplementedError
 
-def _judge(history: History, location: str, known: list[str], observed: str) -> Verdict:
-    answer, tool = history["unknown"], history.docs.tools.get(history.check.operation)
-    if tool and tool.body and location != "filter":
-        if tool.body.schema.get("additionalProperties") not in (None, False) and answer.ok:
-            return holds("its schema allows further arguments")
-        location, observed = "body", "A misspelt argument gets a success."
-        known = list(dict.fromkeys([*tool.body.schema.properties, *known]))
-    if not answer.ok or refusals.is_disguised(history, answer):
-        if history.all("control"):
+    def observe(self, history: History) -> Seen:
+        seen, body = refusals.observe(history, history["unknown"]), _arguments(history)
+        if history.all("control") and not seen.input_is_accepted:
             history.ok("control")
-        return refusals.refusal(history, answer)
-    told = prose.sentences("\n\n".join((history.about, history.text, history.general)))
-    told = [each for each in told if each != history.check.quote]
-    if mentions("\n\n".join(told), "unknown") or any(_tolerates(each, location) for each in told):
-        return holds("unknown names are accepted, as the docs describe")
-    return history.differs("unknown_parameter_accepted", observed, detail={"location": location, "known": known})
+        is_open = body is not None and body.get("additionalProperties") not in (None, False)
+        return Seen(**vars(seen), schema_allows_more=is_open)
+
+    def extent(self, history: History, seen: Seen) -> str:
+        return "its schema allows further arguments" if seen.input_is_accepted else refusals.extent(history["unknown"])
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        if kind != UNKNOWN_PARAMETER_ACCEPTED.name:
+            yield refusals.fault(history, history["unknown"], kind)
+            return
+        location, known, noun = self.names(history)
+        if (body := _arguments(history)) is not None:
+            location, known, noun = "body", list(dict.fromkeys([*body.properties, *known])), "argument"
+        observed = f"A misspelt {noun} gets a success."
+        yield history.saw(UNKNOWN_PARAMETER_ACCEPTED, observed, detail={"location": location, "known": known})
+
+    def reason(self, history: History, seen: Seen, rival: str) -> str:
+        return refusals.other_refusal(history["unknown"])
 
 
-class UnknownInput(Experiment[object]):
+def _arguments(history: History) -> Schema | None:
+    """The schema of a tool's arguments, when it was among those that the name was sent."""
+    tool = history.docs.tools.get(history.check.operation)
+    return tool.body.schema if tool and tool.body and history.check.parameter is None else None
+
+
+class UnknownInput(_Unknown):
     name = "unknown_input"
     seeks = "unknown_parameter_accepted"
-    template = "flag_discovery"
     phase = "read"
     calls = 1
-    rivals = _RIVALS
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, listing in listings(docs):
-            promise = _strictness(docs, operation, "param", "quer", "argument", *["body"] * (listing.inputs == "body"))
+            promise = stated.strictness(
+                docs, operation, "param", "quer", "argument", *["body"] * (listing.inputs == "body")
+            )
             # Where there is nothing to misspell, no caller's result is silently wrong.
             if operation in docs.tools and docs.inputs(operation):
                 yield _of_tool(self, docs, operation)
@@ -96,7 +97,7 @@ class UnknownInput(Experiment[object]):
                     operation, None, _CLAIM if promise else "Nothing is said of unknown names.", promise or "strict"
                 )
             for each in with_role(docs, operation, "object"):
-                promise = docs.promise(operation, each.name, "unknown_rejected") or _strictness(
+                promise = docs.promise(operation, each.name, "unknown_rejected") or stated.strictness(
                     docs, operation, "filter"
                 )
                 claim = _CLAIM if promise else "Nothing is said of unknown fields."
@@ -118,24 +119,24 @@ class UnknownInput(Experiment[object]):
         parameter, row = docs.input(check.operation, check.parameter), docs.row_schema(check.operation)
         return list(parameter.schema.properties if parameter else []) or list(row.properties if row else [])
 
-    def judge(self, history: History) -> Verdict:
+    def names(self, history: History) -> tuple[str, list[str], str]:
         check = history.check
         if check.parameter is None:
             known = [each.name for each in history.docs.inputs(check.operation) if "." not in each.name or each.pointer]
             location = "body" if history.listing.inputs == "body" else "query"
-            return _judge(history, location, known, "A misspelt parameter gets a success.")
-        return _judge(history, "filter", self._fields(history.docs, check), "A misspelt filter field gets a success.")
+            return location, known, "parameter"
+        return "filter", self._fields(history.docs, check), "filter field"
 
 
-class UnknownArgument(Experiment[object]):
+class UnknownArgument(_Unknown):
     """Of a reading tool that is no listing."""
 
     name = "unknown_argument"
     seeks = "unknown_parameter_accepted"
-    template = "flag_discovery"
     phase = "read"
     calls = 2
-    rivals = _RIVALS
+    # A tool declares no statuses.
+    rivals: ClassVar = {name: each for name, each in _Unknown.rivals.items() if name != "status_differs"}
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in reading_tools(docs):
@@ -150,26 +151,24 @@ class UnknownArgument(Experiment[object]):
             {_misspelt([each.name for each in probe.docs.operations[probe.check.operation].parameters]): "1"},
         )
 
-    def judge(self, history: History) -> Verdict:
-        return _judge(history, "body", [], "")
+    def names(self, history: History) -> tuple[str, list[str], str]:
+        return "body", [], "argument"
 
 
-def _of_tool(experiment: Experiment[object], docs: Docs, operation: str) -> Check:
+def _of_tool(experiment: _Unknown, docs: Docs, operation: str) -> Check:
     body = docs.tools[operation].body
     if body and body.schema.closed:
         return experiment.check(operation, None, _CLAIM, declared(operation, None, "unknown_rejected", body.pointer))
     return experiment.check(operation, None, "Nothing is said of unknown names.", "strict")
 
 
-class UnknownField(Experiment[object]):
+class UnknownField(_Unknown):
     """A schema allows extra members unless it says otherwise, so this needs a stated promise, or a tool."""
 
     name = "unknown_field"
     seeks = "unknown_parameter_accepted"
-    template = "flag_discovery"
     phase = "write"
     calls = 1
-    rivals: ClassVar = _RIVALS
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for _, operation in writes(docs):
@@ -177,7 +176,7 @@ class UnknownField(Experiment[object]):
             if operation in docs.tools:
                 yield _of_tool(self, docs, operation)
             elif not is_open and (
-                promise := _strictness(docs, operation, "body", "field", "propert", "key", "attribute")
+                promise := stated.strictness(docs, operation, "body", "field", "propert", "key", "attribute")
             ):
                 yield self.check(operation, None, _CLAIM, promise)
 
@@ -197,9 +196,9 @@ class UnknownField(Experiment[object]):
             if (await rows.update(probe, operation, row, values, "unknown")).ok:
                 await rows.discard(row)
 
-    def judge(self, history: History) -> Verdict:
+    def names(self, history: History) -> tuple[str, list[str], str]:
         body = history.docs.operations[history.check.operation].body
         known, wrapper = list(body.schema.properties) if body else [], history.resource.wrapper
         if body and wrapper and (inner := body.schema.at(wrapper)) and inner.closed:
             known += [f"{wrapper}.{name}" for name in inner.properties]
-        return _judge(history, "body", known, "A misspelt field gets a success.")
+        return "body", known, "field"
