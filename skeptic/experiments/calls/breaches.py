@@ -209,7 +209,9 @@ class _Breach(Experiment[Seen]):
         keyword = {"max_length": f"max{unit}", "min_length": f"min{unit}"}.get(check.promise, check.promise)
         observed = f"{_WORDS[check.promise][1] if check.parameter else 'A call with no body'} is accepted."
         yield history.saw(
-            CONSTRAINT_UNENFORCED, observed, detail={"location": self.location, "rules": {keyword: check.value}}
+            CONSTRAINT_UNENFORCED,
+            observed,
+            detail=CONSTRAINT_UNENFORCED.detail(location=self.location, rules={keyword: check.value}),
         )
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:

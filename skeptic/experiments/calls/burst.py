@@ -157,7 +157,7 @@ class Burst(Experiment[Seen]):
             RATE_LIMIT_DIFFERS,
             value=seen.allowed,
             operation="*" if seen.spans_operations else check.operation,
-            detail={"seconds": check.value["seconds"] if check.promise == "rate_limit" else 1},
+            detail=RATE_LIMIT_DIFFERS.detail(seconds=check.value["seconds"] if check.promise == "rate_limit" else 1),
         )
         if seen.throttling_is_early:
             yield saw(f"About {seen.allowed} calls in quick succession get through, and then 429.", tolerance=0.25)

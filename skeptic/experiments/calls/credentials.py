@@ -91,4 +91,4 @@ class WhoseLimit(Experiment[Seen]):
             if is_shared
             else "A second credential is served meanwhile, so the limit is not shared by all callers."
         )
-        yield history.saw(RATE_LIMIT_DIFFERS, observed, detail={"shared": is_shared})
+        yield history.saw(RATE_LIMIT_DIFFERS, observed, detail=RATE_LIMIT_DIFFERS.detail(shared=is_shared))

@@ -70,8 +70,10 @@ class Duplicate(Experiment[Seen]):
                 f"A duplicate gets {status}.",
                 status,
                 claim="A duplicate gets 409.",
-                detail={"situation": "duplicate", "documented": 409, "actual": status},
+                detail=STATUS_DIFFERS.detail(situation="duplicate", documented=409, actual=status),
             )
         else:
             observed = "A second row with the same value is accepted."
-            yield history.saw(CONSTRAINT_UNENFORCED, observed, detail={"location": "body", "rules": {}})
+            yield history.saw(
+                CONSTRAINT_UNENFORCED, observed, detail=CONSTRAINT_UNENFORCED.detail(location="body", rules={})
+            )

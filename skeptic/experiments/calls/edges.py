@@ -125,9 +125,11 @@ class EdgeInput(Experiment[Seen]):
         answers = zip(history.check.setup["tried"], history.all("edge"), strict=True)
         observed = f"The value {ticked(next(value for value, each in answers if each.rejected))} is refused."
         if kind == PAGINATION_UNSTABLE.name:
-            yield history.saw(PAGINATION_UNSTABLE, observed, detail={"fault": "ends_early"})
+            yield history.saw(PAGINATION_UNSTABLE, observed, detail=PAGINATION_UNSTABLE.detail(fault="ends_early"))
         else:
-            yield history.saw(REQUIREMENT_UNDOCUMENTED, observed, detail={"location": "query", "rules": {}})
+            yield history.saw(
+                REQUIREMENT_UNDOCUMENTED, observed, detail=REQUIREMENT_UNDOCUMENTED.detail(location="query", rules={})
+            )
 
 
 class LeastBody(Experiment[Seen]):
@@ -193,7 +195,7 @@ class LeastBody(Experiment[Seen]):
             yield history.saw(
                 REQUIREMENT_UNDOCUMENTED,
                 "A body with no field is refused.",
-                detail={"location": "body", "rules": {"minProperties": 1}},
+                detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"minProperties": 1}),
             )
             return
         for path, answer in zip(history.notes["extras"], history.all("without"), strict=True):
@@ -203,7 +205,7 @@ class LeastBody(Experiment[Seen]):
                     "A body without it is refused.",
                     parameter=path,
                     claim="It is optional.",
-                    detail={"location": "body", "rules": {"required": True}},
+                    detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"required": True}),
                 )
 
 
@@ -245,4 +247,6 @@ class ChosenId(Experiment[Seen]):
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         observed = "An id with a dot is refused."
-        yield history.saw(REQUIREMENT_UNDOCUMENTED, observed, detail={"location": "path", "rules": {}})
+        yield history.saw(
+            REQUIREMENT_UNDOCUMENTED, observed, detail=REQUIREMENT_UNDOCUMENTED.detail(location="path", rules={})
+        )

@@ -163,10 +163,17 @@ class _Exists(Experiment[Seen]):
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         status = seen.status
         if kind == OPERATION_MISSING.name:
-            yield history.saw(OPERATION_MISSING, f"It only ever answers {status}.", status, detail={"status": status})
+            yield history.saw(
+                OPERATION_MISSING,
+                f"It only ever answers {status}.",
+                status,
+                detail=OPERATION_MISSING.detail(status=status),
+            )
         else:
             observed = f"It only ever answers {status}, while other calls succeed."
-            yield history.saw(STATUS_DIFFERS, observed, status, detail={"situation": "fails", "actual": status})
+            yield history.saw(
+                STATUS_DIFFERS, observed, status, detail=STATUS_DIFFERS.detail(situation="fails", actual=status)
+            )
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         if seen.answer == "refusal":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from skeptic.core.predictions import Predicts, Value, predicts
@@ -15,8 +14,6 @@ RIVALS = {
     "status_differs": "it is refused with a status that the docs do not declare",
     "error_in_success": "the status is a success and the body holds an error",
 }
-_STOCK = re.compile(r"(?i)(an? )?((internal|unexpected|server|service) )*(error|unavailable|bad gateway)?\.?")
-
 _OF_INPUT = (400, 409, 412, 413, 414, 422)
 
 
@@ -63,13 +60,6 @@ def is_disguised(history: History, answer: Exchange) -> bool:
     return bool(own) and any(set(each.required) <= set(answer.body) <= set(each.properties) for each in errors)
 
 
-def is_told_of(history: History, failure: Exchange) -> bool:
-    """Whether the docs explain this server error for this operation, or the server says that it will pass."""
-    declaration = history.docs.operations[failure.call.operation].responses.get(str(failure.status))
-    is_explained = declaration is not None and not _STOCK.fullmatch(declaration.description.strip())
-    return is_explained or "retry-after" in failure.headers or str(failure.status) in history.text
-
-
 def observe(history: History, answer: Exchange) -> Answer:
     operation, status = history.docs.operations[history.check.operation], answer.status or 0
     is_inside = is_disguised(history, answer)
@@ -99,7 +89,7 @@ def fault(history: History, answer: Exchange, kind: str) -> Fault:
         parameter=None,
         basis="contradiction",
         claim=f"Invalid input gets {documented}.",
-        detail={"situation": "invalid", "documented": documented, "actual": answer.status},
+        detail=STATUS_DIFFERS.detail(situation="invalid", documented=documented, actual=answer.status),
     )
 
 

@@ -66,7 +66,6 @@ class _Reply(Experiment[Seen]):
         return f"for {len(_replies(history))} replies"
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
-        """A wrong status does not hide a wrong body."""
         for status in _undeclared(history)[-1:]:
             documented = _stated(history)[0]
             yield history.saw(
@@ -74,8 +73,9 @@ class _Reply(Experiment[Seen]):
                 f"A success is answered {status}.",
                 status,
                 claim=f"A success is answered {documented}.",
-                detail={"situation": "success", "documented": documented, "actual": status},
+                detail=STATUS_DIFFERS.detail(situation="success", documented=documented, actual=status),
             )
+            return
         # A null may be excused where another wrong value of the same field is not.
         found: dict[tuple[str | None, bool], Fault] = {}
         for reply, violation in _violations(history):
@@ -140,7 +140,7 @@ def _fault(history: History, reply: Exchange, violation: Violation) -> Fault:
         observed,
         parameter=field or None,
         claim=claim,
-        detail={"field": field, "expected": expected, "found": found, "keyword": violation.keyword},
+        detail=SCHEMA_DIFFERS.detail(field=field, expected=expected, found=found, keyword=violation.keyword),
     )
 
 

@@ -116,7 +116,7 @@ class SideEffect(Experiment[Seen]):
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         observed = f"Reading a row changes its {ticked(seen.fields[0])}."
-        yield history.saw(ANNOTATION_FALSE, observed, detail={"fields": seen.fields})
+        yield history.saw(ANNOTATION_FALSE, observed, detail=ANNOTATION_FALSE.detail(fields=seen.fields))
 
 
 class ReadOnlyTool(Experiment[Seen]):
@@ -193,6 +193,6 @@ class ReadOnlyTool(Experiment[Seen]):
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         if seen.fields:
             observed = f"A call changes a row's {ticked(seen.fields[0])}."
-            yield history.saw(ANNOTATION_FALSE, observed, detail={"fields": seen.fields})
+            yield history.saw(ANNOTATION_FALSE, observed, detail=ANNOTATION_FALSE.detail(fields=seen.fields))
         else:
             yield history.saw(ANNOTATION_FALSE, "A call removes a row.")

@@ -166,7 +166,7 @@ class MissingRow(Experiment[Missing]):
                 STATUS_DIFFERS,
                 f"A missing row gets {status}.",
                 status,
-                detail={"situation": "missing", "documented": 404, "actual": status},
+                detail=STATUS_DIFFERS.detail(situation="missing", documented=404, actual=status),
             )
         else:
             yield refusals.error_in_success(history, history["missing"])
@@ -180,7 +180,7 @@ class MissingRow(Experiment[Missing]):
 @dataclass(frozen=True)
 class Existing:
     row_in_some_state_is_not_found: bool
-    unserved: list[tuple[str, Json, int | None]]  # the field, its value and the status
+    unserved: list[tuple[str, Json, int]]  # the field, its value and the status
 
 
 class ExistingRow(Experiment[Existing]):
@@ -240,7 +240,9 @@ class ExistingRow(Experiment[Existing]):
                 STATUS_DIFFERS,
                 f"A row whose {ticked(field)} is {ticked(value)} gets {status}, though it exists.",
                 status,
-                detail={"situation": "exists", "documented": 200, "actual": status, "field": field, "state": value},
+                detail=STATUS_DIFFERS.detail(
+                    situation="exists", documented=200, actual=status, field=field, state=value
+                ),
             )
 
 
@@ -283,5 +285,5 @@ class Upsert(Experiment[Twice]):
             STATUS_DIFFERS,
             f"A {which} row gets {status}.",
             status,
-            detail={"situation": "upsert", "documented": documented, "actual": status},
+            detail=STATUS_DIFFERS.detail(situation="upsert", documented=documented, actual=status),
         )

@@ -70,5 +70,8 @@ class EpochUnit(Experiment[Seen]):
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         field, factor = history.check.name, 1000 if seen.unit == "milliseconds" else 0.001
         yield history.saw(
-            UNIT_DIFFERS, f"It counts {seen.unit}.", factor, detail={"field": field, "factor": factor, "epoch": True}
+            UNIT_DIFFERS,
+            f"It counts {seen.unit}.",
+            factor,
+            detail=UNIT_DIFFERS.detail(field=field, factor=factor, epoch=True),
         )

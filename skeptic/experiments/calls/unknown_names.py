@@ -66,7 +66,11 @@ class _Unknown(Experiment[Seen]):
         if (body := _arguments(history)) is not None:
             location, known, noun = "body", list(dict.fromkeys([*body.properties, *known])), "argument"
         observed = f"A misspelt {noun} gets a success."
-        yield history.saw(UNKNOWN_PARAMETER_ACCEPTED, observed, detail={"location": location, "known": known})
+        yield history.saw(
+            UNKNOWN_PARAMETER_ACCEPTED,
+            observed,
+            detail=UNKNOWN_PARAMETER_ACCEPTED.detail(location=location, known=known),
+        )
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         return refusals.other_refusal(history["unknown"])
