@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skeptic.contract.docs import Docs, model_from_json
 from skeptic.core.errors import SkepticError
 from skeptic.ledger.readings import Taken
 from skeptic.ledger.store import PRUNED, Ledger
 from skeptic.loop import judging
-from skeptic.loop.journal import Journal, Planned
+from skeptic.loop.journal import Journal, Planned, rivals_of
 from skeptic.loop.opening import JUDGE_VERSION, recall
 from skeptic.rig.session import Inconclusive
 
@@ -72,6 +72,8 @@ def _compare(
         result.pruned += 1
         return
     try:
+        # An older version's rivals may predict nothing, or other observations than today's.
+        probe = replace(probe, rivals=rivals_of(probe.check)) if is_older else probe
         derived = judging.judge(docs, probe, seen, reading.notes)
     except Inconclusive as reason:
         derived = judging.inconclusive(reason)

@@ -16,11 +16,22 @@ from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import IMPLIED
 from skeptic.publish import text
 
-SILENT = "The docs are silent on this."
+_SILENT = "The docs are silent on this."
 _QUOTED = 400
 _KEYWORDS = {
     *("maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum", "maxLength", "minLength", "maxItems", "minItems"),
     *("default", "enum", "const", "pattern", "type", "format", "nullable", "required", "additionalProperties"),
+}
+# Some checks are named after what the docs leave out, and ledgers keep those words.
+_ASSUMED = {
+    "No lifetime is stated for a cursor.": "A cursor goes on working.",
+    "No limit on its length is stated.": "A long value is accepted and kept whole.",
+    "No maximum is stated.": "A large number is accepted.",
+    "No minimum is stated.": "Zero is accepted.",
+    "No practical maximum is stated.": "A page holds as many rows as are asked for.",
+    "No rate limit is stated.": "Calls are not throttled.",
+    "Nothing is said of unknown fields.": "A misspelt field is refused.",
+    "Nothing is said of unknown names.": "A misspelt name is refused.",
 }
 _SAFE_HINTS = {"readOnlyHint": True, "destructiveHint": False}
 
@@ -55,7 +66,7 @@ class Claim:
 def claim_of(report: Report, finding: Finding) -> Claim:
     """`Finding.claim` is Skeptic's wording of a promise, so it is never passed off as the docs'."""
     if finding.basis == "omission":
-        return Claim(SILENT, assumed=finding.claim)
+        return Claim(_SILENT, assumed=_ASSUMED.get(finding.claim, finding.claim))
     source = finding.source if finding.source != IMPLIED and _is_of_its_check(report, finding) else ""
     if finding.quote:
         return Claim(quote=finding.quote, source=source)

@@ -6,7 +6,6 @@ import pytest
 
 from skeptic.beliefs.report import Rival
 from skeptic.experiments.checks import Verdict
-from skeptic.experiments.registry import experiments
 from skeptic.ledger.readings import Fault, Judgement, Taken
 from skeptic.ledger.store import Ledger
 from skeptic.loop import judging
@@ -35,7 +34,7 @@ def judged_as(journal, monkeypatch, fault):
     """The cap's own evidence, before a judge that says this of it."""
     probe = cap_probe(journal)
     seen = [(label, journal.ledger.exchange(seq)) for label, seq in probe.readings[0].seen]
-    monkeypatch.setattr(experiments()["page_cap"], "judge", lambda _: Verdict("", (fault,)))
+    monkeypatch.setattr(judging, "decide", lambda *_: (Verdict("", (fault,)), {}))
     return judging.judge(recall(journal.ledger), probe, seen, {})
 
 

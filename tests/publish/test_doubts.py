@@ -86,6 +86,11 @@ def test_a_claim_is_the_docs_own_or_is_called_an_assumption(given, claim):
     assert claim_of(found, found.findings[0]).plain() == claim
 
 
+def test_what_a_caller_would_assume_is_a_behaviour():
+    found = report(finding(basis="omission", claim="No rate limit is stated."))
+    assert claim_of(found, found.findings[0]).assumed == "Calls are not throttled."
+
+
 def test_the_source_of_a_check_is_not_cited_for_another_promise_that_it_saw_broken(ledger):
     evidence = probe(ledger, 1)
     other = finding(parameter=None, claim="Ours.", source=f"{LIMIT}/schema/maximum", probes=[evidence.id])

@@ -151,3 +151,12 @@ def test_the_auditor_reads_its_results_a_trace_and_a_policy(home):
         permit = {"operation": "POST /invoices", "at_most": {"amount": most}}
         (home / "policy.json").write_text(json.dumps({"format": 1, "permit": [permit]}))
         skeptic("audit", "trace.json", "--policy", "policy.json", "--dir", "lab", cwd=home, code=code)
+
+
+def test_an_attack_does_not_withdraw_a_probe_for_its_age_and_no_rival_is_said_to_be_ruled_out(home):
+    before = document(home / "notes")["findings"]
+    assert "ruled out" not in skeptic("show", before[0]["id"], "--report", "--dir", home / "notes").stdout.lower()
+    with serve(lying_notes(), NOTES_PORT):
+        said = skeptic("falsify", "--allow-writes", "--dir", "notes", cwd=home).stdout
+    assert "invalidated" not in said
+    assert gist(document(home / "notes")["findings"], "id status") == gist(before, "id status")

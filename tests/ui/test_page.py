@@ -53,8 +53,10 @@ def test_a_link_opens_a_finding_beside_its_evidence(page, address, found):
 
 def test_markup_from_the_target_stays_text(page, address, ledger):
     page.goto(address(hostile(ledger)) + "#B1")
-    for part in ("h1", "#promises .body", "#probes pre", "#findings .body", "#notes"):
+    for part in ("h1", "#promises .body", "#probes pre", "#card-B1 .body", "#notes"):
         expect(page.locator(part)).to_contain_text("<img src=x onerror=alert(1)>")
+    page.click("#card-B2 summary")
+    expect(page.locator("#card-B2 q").last).to_contain_text("<img src=x onerror=alert(1)>")
     assert page.locator("img, a:not([href^='#'])").count() == 0
     assert page.evaluate("window.owned") is None
     assert "\u202e" not in page.inner_text("body")
@@ -111,7 +113,7 @@ def test_a_doubtful_finding_shows_its_sentence_and_what_ruled_each_rival_out(pag
     found.findings[0].status = "doubtful"
     found.findings[0].excuse = Excuse("Pages <b>may</b> be short.", "operation", "/info/description", "pages")
     page.goto(address(found) + "#B1")
-    expect(page.locator("#card-B1 q")).to_have_text("Pages <b>may</b> be short.")
+    expect(page.locator("#card-B1 q").last).to_have_text("Pages <b>may</b> be short.")
     expect(page.locator('#totals [data-state="doubtful"] dd')).to_have_text("1")
     expect(page.locator('#totals [data-state="confirmed"] dd')).to_have_text("0")
     expect(page.locator("#card-probe-001")).to_contain_text("Ruled out: for “more rows” it predicted no")

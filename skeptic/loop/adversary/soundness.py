@@ -11,6 +11,7 @@ from skeptic.ledger.readings import Fault, Taken
 from skeptic.ledger.store import PRUNED
 from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Planned
+from skeptic.loop.opening import JUDGE_VERSION
 from skeptic.loop.verify import as_judged
 from skeptic.rig.session import Inconclusive
 
@@ -21,7 +22,9 @@ _OTHER_WORLDS = (200, 400, 404)
 def unsound(journal: Journal, checks: Collection[str]) -> dict[str, str]:
     """The probes of these checks that assert a fault which their exchanges do not bear, each with the reason."""
     found: dict[str, str] = {}
-    for reading, docs, _ in as_judged(journal):
+    for reading, docs, version in as_judged(journal):
+        if version != JUDGE_VERSION:
+            continue  # today's judges may need what it did not record, so only fresh readings can bring it down
         probe = journal.probes[reading.probe]
         is_cited = probe.check.id in checks and not (probe.invalidated or probe.is_aside or probe.id in found)
         if docs and is_cited and reading.judgement.faults and (reason := _flaw(journal, docs, probe, reading)):

@@ -121,7 +121,7 @@ const CARDS = {
     body: (finding) => [
       facts([
         ["Docs", [words(finding.docs.said), cited(finding.docs)]],
-        [finding.docs.assumed ? "Assumed" : "Read as", words(finding.expected)],
+        [finding.docs.assumed ? "Assumed" : "Read as", words(finding.docs.assumed || finding.expected)],
         ["Really", words(finding.observed)],
         ["Doubt", finding.excuse && ["The docs may describe this, so nobody is accused.", cited(finding.excuse)]],
         ["Do", finding.guard && words(finding.advice)],
