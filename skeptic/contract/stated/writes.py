@@ -33,19 +33,22 @@ def _saying(pattern: re.Pattern[str], text: str) -> str:
     return next((each for each in prose.sentences(text) if pattern.search(each)), "")
 
 
-def decimal_places(docs: Docs, operation: str, field: Field) -> int | None:
+def decimal_places(docs: Docs, operation: str, field: Field) -> Promise | None:
     """How many decimal places are kept: in words, or by the form of an amount that is sent as text."""
     if not (field.schema.places or field.schema.type in ("number", "string")):
         return None
-    about = docs.about(operation, field.path)
+    about, source = docs.about(operation, field.path), field.schema.pointer or "description"
     if field.schema.places:
         others = [f"`{each.name}`" for each in docs.form(operation).values() if each.path != field.path]
         wider = prose.sentences(f"{docs.text(operation)}\n\n{docs.general_text(operation)}")
         wider = [each for each in wider if not any(name in each for name in others)]
         if not any(map(_ROUNDING.search, (about, *wider))):
-            return field.schema.places
-    stated = set(_PLACES.findall(plain(about)))
-    return int(stated.pop()) if len(stated) == 1 else None
+            return Promise(operation, field.path, "verbatim", field.schema.places, source)
+    stated = {int(places): each for each in prose.sentences(about) for places in _PLACES.findall(plain(each))}
+    if len(stated) != 1:
+        return None
+    places, quote = stated.popitem()
+    return Promise(operation, field.path, "verbatim", places, source, quote)
 
 
 def lists_values(field: Field) -> bool:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from skeptic.contract.model import identity
 from skeptic.core import compare
 from skeptic.core.dotted import Json
-from skeptic.english.mentions import mentions, states_number
-from skeptic.english.promises import prose
-from skeptic.english.text import plain
 from skeptic.experiments.checks import Fault, History
 from skeptic.kinds.replace_merges import REPLACE_MERGES
 from skeptic.kinds.unit_differs import UNIT_DIFFERS
@@ -81,6 +77,7 @@ def described(history: History, kind: str, sent: Json, before: Json, stored: Jso
             factor,
             operation=history.resource.read,
             parameter=field,
+            basis="omission",
             claim="It reads in the unit in which it is written.",
             detail=UNIT_DIFFERS.detail(field=field, factor=factor),
         )
@@ -155,24 +152,3 @@ def _factor(sent: Json, stored: Json) -> float | None:
     if not (left and right):
         return None
     return next((f for n in _FACTORS for f in (n, 1 / n) if abs(left * f - right) < 1e-9 * abs(right)), None)
-
-
-_RULE = re.compile(
-    r"(?i)[\d`]|\b(must|cannot|not|only|refus\w+|reject\w*|turned|depend\w*|exceed\w*|than|unless|requires?|plans?"
-    r"|limit\w*)\b"
-)
-
-
-def is_restricted(history: History, *numbers: float) -> bool:
-    """Whether prose gives a reason, beyond the promise under test, why an allowed-looking value is refused."""
-    check = history.check
-    tested = [check.value] if type(check.value) in (int, float) else []
-    others = [
-        sentence
-        for sentence in prose.sentences(history.about)
-        if sentence != check.quote and not any(states_number(sentence, each) for each in tested)
-    ]
-    if tested:  # beside a stated bound, "the most that it should hold" is a label and no further rule
-        others = [each for each in others if _RULE.search(plain(each))]
-    everything = "\n\n".join((history.about, history.text, history.general, history.docs.refusals(check.operation)))
-    return bool(mentions("\n\n".join(others), "restricted")) or any(states_number(everything, n) for n in numbers)

@@ -124,7 +124,7 @@ class RoundTrip(Experiment[Seen]):
             for field in writable(docs, resource, operation):
                 for name, claim, promise in self.variants(values, field, is_create=operation == resource.create):
                     places = stated.decimal_places(docs, operation, field)
-                    setup = {} if places is None else {"places": places}
+                    setup = {} if places is None else {"places": places.value}
                     yield self.check(operation, field.path, claim, promise, name, **setup)
 
     async def run(self, probe: Probe) -> None:

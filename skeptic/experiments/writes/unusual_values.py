@@ -7,6 +7,7 @@ from datetime import timedelta, timezone
 from typing import ClassVar
 
 from skeptic.contract.model.forms import Field
+from skeptic.contract.stated import writes as stated
 from skeptic.core import compare
 from skeptic.core.dotted import Json
 from skeptic.english import naming
@@ -54,6 +55,9 @@ class UnusualValue(RoundTrip):
             names = ["fraction"]
         elif field.schema.type == "integer" and _odd(values, field) is not None:
             names = ["odd"]
+        if names == ["fraction"] and (places := stated.decimal_places(values.docs, values.operation, field)):
+            yield "fraction", f"{places.value} decimal places are kept.", places
+            return
         for name in names:
             yield name, _CLAIMS[name], "verbatim"
 
