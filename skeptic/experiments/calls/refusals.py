@@ -5,15 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from skeptic.core.predictions import Predicts, Value, predicts
-from skeptic.experiments.checks import Fault, History, Verdict, differs, holds
+from skeptic.experiments.checks import Fault, History
 from skeptic.kinds.error_in_success import ERROR_IN_SUCCESS
 from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
 
-RIVALS = {
-    "status_differs": "it is refused with a status that the docs do not declare",
-    "error_in_success": "the status is a success and the body holds an error",
-}
+INSIDE = "the status is a success and the body holds an error"
 _OF_INPUT = (400, 409, 412, 413, 414, 422)
 
 
@@ -39,8 +36,10 @@ def rivals(refused: str = "it is refused as invalid", **control: Value) -> dict[
         "docs": predicts(refused, **failure, status_is_unlisted=False, status_speaks_of_input=True).otherwise(
             **inside, schema_allows_an_error=True
         ),
-        "status_differs": predicts(RIVALS["status_differs"], **failure, status_is_unlisted=True, **control),
-        "error_in_success": predicts(RIVALS["error_in_success"], **inside, schema_allows_an_error=False, **control),
+        "status_differs": predicts(
+            "it is refused with a status that the docs do not declare", **failure, status_is_unlisted=True, **control
+        ),
+        "error_in_success": predicts(INSIDE, **inside, schema_allows_an_error=False, **control),
         "other_refusal": predicts(
             "it is refused with a status that does not speak of the input",
             **failure,
@@ -124,9 +123,3 @@ def error_in_success(history: History, answer: Exchange) -> Fault:
         basis="contradiction" if _declares_failures(history, answer) else "omission",
         claim="A failure is marked as an error." if history.docs.tools else "A failure has an error status.",
     )
-
-
-def failure_inside(history: History, answer: Exchange) -> Verdict:
-    if declares_errors_inside(history, answer):
-        return holds("refused inside a success, as the docs describe")
-    return differs(error_in_success(history, answer))

@@ -80,7 +80,7 @@ class MissingRow(Experiment[Missing]):
             reply_shows_a_row=False,
         ),
         "error_in_success": predicts(
-            refusals.RIVALS["error_in_success"], **_OTHERWISE, success_holds_an_error=True, schema_allows_an_error=False
+            refusals.INSIDE, **_OTHERWISE, success_holds_an_error=True, schema_allows_an_error=False
         ),
         "malformed_id": predicts("the id is refused for its form", **_PLAINLY, refusal_may_be_for_the_id=True),
         "id_in_use": predicts(
