@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from skeptic.contract.model.resource import Model
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of
 from skeptic.ledger.readings import Fault
 
 
 def explains(cause: Fault, symptom: Fault, model: Model) -> bool:
-    symptoms = kinds()[cause.kind].explains
+    symptoms = kind_of(cause.kind).explains
     applies = symptoms.get(symptom.kind) or symptoms.get("*")
     return cause.kind != symptom.kind and applies is not None and applies(cause, symptom, model)
 

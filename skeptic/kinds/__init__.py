@@ -15,3 +15,8 @@ def kinds() -> dict[str, Kind[Any]]:
     names = sorted(module.name for module in pkgutil.iter_modules(__path__))
     records = ((name, getattr(importlib.import_module(f"{__name__}.{name}"), name.upper(), None)) for name in names)
     return {name: record for name, record in records if isinstance(record, Kind)}
+
+
+def kind_of(name: str) -> Kind[Any]:
+    """A kind that only a later version knows is treated as `other`."""
+    return kinds().get(name) or kinds()["other"]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of
 
 CONFIRMED_AT = 0.35
 FOLD_FROM = 3  # this many fields that go wrong in one way read better as one entry
@@ -43,7 +43,7 @@ def settled_by(report: Report, finding: Finding) -> ProbeRecord | None:
 
 def _manner(finding: Finding) -> object:
     """What went wrong, apart from where."""
-    keys = kinds()[finding.kind].manner
+    keys = kind_of(finding.kind).manner
     if finding.detail.keys() & keys:
         return [finding.detail.get(name) for name in keys]
     return finding.observed.replace(f"`{finding.operation}`", "").replace(f"`{finding.parameter}`", "")

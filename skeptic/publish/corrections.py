@@ -9,7 +9,7 @@ from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.dialects import is_number, modernise
 from skeptic.contract.load.openapi import mapping
 from skeptic.core.dotted import Json
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of, kinds
 from skeptic.kinds.kind import Correction
 from skeptic.publish.rewriting import Change, Node, Rewriter, without
 from skeptic.publish.text import code, sentence
@@ -38,7 +38,7 @@ def correct(document: Node, report: Report, finding: Finding) -> Node:
             document = rewriter.finish()
         return document
     rewriter = Rewriter(document, finding.operation)
-    change = kinds()[finding.kind].correction
+    change = kind_of(finding.kind).correction
     if change == "remove operation":
         return rewriter.finish(remove=True)
     correction = _Correction(rewriter, report, finding)
@@ -55,7 +55,7 @@ class _Correction:
         self.location: str | None = finding.detail.get("location")
         operation = report.contract.operations.get(finding.operation)
         self.body = operation.body.schema if operation and operation.body else None
-        if kinds()[finding.kind].parameter_is == "stored field" and self.body and self.body.at(self.name):
+        if kind_of(finding.kind).parameter_is == "stored field" and self.body and self.body.at(self.name):
             self.location = "body"  # even when a path parameter has its name
         self.rules: Node = mapping(finding.detail.get("rules"))
 

@@ -18,7 +18,7 @@ from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.core.listing import Listing
 from skeptic.guards.file import FILE, is_under, origin_of, read_guards
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of
 from skeptic.publish.files import write, write_json
 
 log = logging.getLogger("skeptic")
@@ -28,13 +28,13 @@ _LARGEST_PAGE = 1000
 
 def guard_name(finding: Finding) -> str:
     """What the finding's guard does, in a word or three."""
-    guard = kinds()[finding.kind].guard(finding)
+    guard = kind_of(finding.kind).guard(finding)
     return guard.name if guard else "warn"
 
 
 def only_reads(report: Report, operation: Operation) -> bool:
     """Whether a call changes nothing, as far as the docs and the findings tell."""
-    if any(f.published and f.operation == operation.key and kinds()[f.kind].makes_a_write for f in report.findings):
+    if any(f.published and f.operation == operation.key and kind_of(f.kind).makes_a_write for f in report.findings):
         return False
     resource = report.model.resource_of(operation.key)
     return effect(operation).kind == "read" or bool(resource and operation.key in (resource.read, *resource.lists))
@@ -91,7 +91,7 @@ def compile_guards(report: Report, *, off: Collection[str] = (), every_operation
 
 
 def _guard(report: Report, finding: Finding, enabled: bool) -> dict[str, Any]:
-    kind = kinds()[finding.kind]
+    kind = kind_of(finding.kind)
     detail = {name: item for name, item in sorted(finding.detail.items()) if name not in kind.noted}
     return {
         "id": finding.id,
@@ -120,7 +120,7 @@ def _needed(report: Report, findings: list[Finding]) -> set[str]:
         resource = report.model.resource_of(finding.operation)
         keys.update(resource.operations if resource else (), finding.detail.get("writes") or ())
         keys.add(finding.detail.get("delete") or "")
-        if kinds()[finding.kind].watches_subpaths and (read := known.get(finding.operation)):
+        if kind_of(finding.kind).watches_subpaths and (read := known.get(finding.operation)):
             keys.update(key for key, each in known.items() if each.method != "GET" and is_under(each.path, read.path))
     keys &= set(known)
     # Without its own entry, GET /items/search would be taken for GET /items/{id}.
@@ -179,7 +179,7 @@ def _largest(report: Report, listing: Listing, schema: Json, findings: list[Find
     ]
     for finding in findings:
         if finding.parameter == listing.size:
-            is_cap = kinds()[finding.kind].limit == "maximum"
+            is_cap = kind_of(finding.kind).limit == "maximum"
             limits.append(finding.value if is_cap else dotted.get(finding.detail, "rules.maximum"))
     numbers = [int(limit) for limit in limits if isinstance(limit, int | float) and limit >= 1]
     return min(*numbers, _LARGEST_PAGE) if numbers else None

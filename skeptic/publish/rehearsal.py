@@ -24,7 +24,7 @@ from skeptic.guards.messages import GuardError, Reply, Request, Sleep
 from skeptic.guards.paging import Pager, as_sent, parse_query
 from skeptic.guards.runtime import Guards
 from skeptic.guards.values import digest, text
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of
 from skeptic.kinds.kind import Guarding
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.store import EXCHANGE, Ledger
@@ -57,7 +57,7 @@ class _Recorded:
 
 def rehearse(report: Report, ledger: Ledger) -> None:
     """Gives each finding whose guard fails the detail `unfit`, with the reason."""
-    guarded = ((each, kinds()[each.kind].guard(each)) for each in report.findings if each.published)
+    guarded = ((each, kind_of(each.kind).guard(each)) for each in report.findings if each.published)
     acting = [(finding, guard) for finding, guard in guarded if guard and not guard.is_timed]
     if not acting:
         return
@@ -240,7 +240,7 @@ class _Tape:
         if rows is None or not pager.at_start(request) or pager.says_more(reply):
             return False
         own = (each for each in self._report.findings if each.published and each.operation == request.operation)
-        if any(kinds()[each.kind].hides_last_page for each in own):
+        if any(kind_of(each.kind).hides_last_page for each in own):
             return False
         return pager.total(reply) == len(rows) or len(rows) < (size or 0) or pager.listing.paging == "none"
 

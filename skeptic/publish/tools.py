@@ -12,7 +12,7 @@ from skeptic.beliefs.report import Finding, Report
 from skeptic.contract.load.openapi import mapping
 from skeptic.contract.operations import Operation
 from skeptic.core.dotted import Json
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of
 from skeptic.publish.guards import only_reads
 from skeptic.publish.scope import included
 from skeptic.publish.text import code, plain, sentence
@@ -68,7 +68,7 @@ def tools_of(report: Report, include: Sequence[str] = (), listed: Sequence[Node]
         if operation.sent_as:
             continue  # only its adapter can send it
         findings = [finding for finding in published if finding.operation in (operation.key, "*")]
-        if any(kinds()[finding.kind].correction == "remove operation" for finding in findings):
+        if any(kind_of(finding.kind).correction == "remove operation" for finding in findings):
             continue
         if operation.method == "TOOL" and operation.key in own:
             tools.append(_own_tool(report, operation, names[operation.key], findings, own[operation.key]))
@@ -188,7 +188,7 @@ def _description(operation: Operation, words: str, findings: list[Finding]) -> s
 
 
 def _correct(tool: Tool, finding: Finding) -> None:
-    root, kind, detail = tool.schema, kinds()[finding.kind], finding.detail
+    root, kind, detail = tool.schema, kind_of(finding.kind), finding.detail
     for name, value in (detail.get("flag") or {}).items() if kind.correction == "add flag" else ():
         if name not in root["properties"]:
             root["properties"][name] = {"examples": [value]}
