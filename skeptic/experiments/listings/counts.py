@@ -3,67 +3,54 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
 
 from skeptic.contract.docs import Docs
-from skeptic.core import dotted
+from skeptic.contract.stated import pages as stated
 from skeptic.core.dotted import Json
 from skeptic.core.listing import read_place
-from skeptic.english import naming
-from skeptic.english.mentions import mentions, states_number
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
-from skeptic.experiments.listings.sample import listings, narrowing, sample, sent_as, told_apart, unchanged, with_role
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.listings.sample import listings, narrowing, sample, sent_as, told_apart, with_role
 from skeptic.rig import walks
-from skeptic.rig.session import Disturbed, Inconclusive
+from skeptic.rig.session import Inconclusive
 from skeptic.rig.walks import View, Walk
 
-_PAGES = re.compile(r"x?(totalpages|page(s|count|scount|total|stotal)|num(berof)?pages)")
-
-
-def _described(docs: Docs, operation: str, place: str | None) -> tuple[str, str] | None:
-    """The description and pointer of a place in the reply. A place that the docs do not have promises nothing."""
-    described = docs.operations[operation]
-    if place and place.startswith("header:"):
-        name = place.removeprefix("header:")
-        header = next((r.headers[name] for r in described.responses.values() if name in r.headers), None)
-        return (header.description, header.pointer) if header else None
-    schema = described.result.at(place) if place and described.result else None
-    return (schema.description, schema.pointer) if schema else None
+_Seen = TypeVar("_Seen")
+_CHANGED = "the listing changed during the reading"
+_MISCOUNTS = {
+    "drifts": "The total changes from page to page.",
+    "unfiltered": "The total disregards the filter.",
+    "one_page": "The total counts one page.",
+    "more": "The total is more than the rows that can be listed.",
+    "less": "The total is less than the rows that can be listed.",
+}
 
 
 def _reported(walked: Walk, place: str) -> list[Json]:
     return [read_place(place, each.body, each.headers) for each in walked.served]
 
 
-def _is_of_whole(name: str, text: str, told: str) -> bool:
-    """Whether the docs say that a number counts every page. A bare `count` may be that of one."""
-    if re.search(
-        r"(?i)\b(not (just |only |merely )?(\w+ ){0,3}this page|(all|every|across) (the |its |of the )?pages?)\b", told
-    ):
-        return True
-    is_total = "total" in name.lower() or re.search(
-        r"(?i)\b(total|whole|entire|overall|altogether|in all|match\w*)\b", text
-    )
-    return bool(is_total) and not re.search(r"(?i)this (page|response)", told)
-
-
-class _Report(Experiment[object]):
+class _Report(Experiment[_Seen]):
     template = "boundary"
     phase = "read"
     calls = 8
+    transient = ("changed_meanwhile",)
     role: ClassVar[str]
     claim: ClassVar[str]
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, listing in listings(docs):
             place = getattr(listing, self.role)
-            if described := _described(docs, operation, place):
-                name = place.removeprefix("header:")
-                promise = declared(operation, name, self.role, described[1])
+            if told := stated.report(docs, operation, place, self.role):
+                name, (promise, words) = place.removeprefix("header:"), told
+                setup = {"place": place, "text": words}
+                if self.role == "total":
+                    setup["counts"] = stated.what_is_counted(docs, operation, name, words)
                 for variant in ("", "filtered")[: 1 + bool(with_role(docs, operation, "filter"))]:
-                    yield self.check(operation, name, self.claim, promise, variant, place=place, text=described[0])
+                    yield self.check(operation, name, self.claim, promise, variant, **setup)
 
     async def rows(self, probe: Probe) -> tuple[View, Walk]:
         """A walk of the listing, narrowed by a filter that works if this check asks for one."""
@@ -80,14 +67,47 @@ class _Report(Experiment[object]):
         raise Inconclusive("no filter keeps some rows and drops others")
 
 
-class Total(_Report):
+@dataclass(frozen=True)
+class Counted:
+    total_is_given: bool
+    total_equals_the_rows: bool | None = None
+    walk_is_complete: bool | None = None
+    second_walk_is_the_same: bool | None = None  # in its rows and its totals
+    total_counts_the_part_it_names: bool | None = None  # the page, or the rest, where that is all that it stands for
+    unseen_rows_could_make_it_up: bool | None = None
+    small_pages_repeat_their_totals: bool | None = None
+    count: int = 0
+    reported: int = 0
+    miscount: str = ""
+
+
+_EQUAL = {"total_is_given": True, "total_equals_the_rows": True}
+_UNEQUAL = {"total_is_given": True, "total_equals_the_rows": False}
+_STEADY = _UNEQUAL | {"second_walk_is_the_same": True}
+_OF_ALL = _STEADY | {"total_counts_the_part_it_names": False}
+_COUNTED = _OF_ALL | {"unseen_rows_could_make_it_up": False}
+
+
+class Total(_Report[Counted]):
     name = role = "total"
     seeks = "count_differs"
     claim = "It counts the rows that match."
     rivals: ClassVar = {
-        "docs": "the total is the number of rows in a full walk",
-        "count_differs": "it is another number, on two walks that show the same rows",
-        "changed_meanwhile": "the two walks differ",
+        "docs": predicts("the total is the number of rows in a full walk", **_EQUAL, walk_is_complete=True).otherwise(
+            **_STEADY, total_counts_the_part_it_names=True
+        ),
+        "count_differs": predicts(
+            "it is another number, on two walks that show the same rows",
+            **_COUNTED,
+            small_pages_repeat_their_totals=True,
+        ),
+        "changed_meanwhile": predicts(
+            "the rows or the total changed during the reading", **_UNEQUAL, second_walk_is_the_same=False
+        ).otherwise(**_COUNTED, small_pages_repeat_their_totals=False),
+        "many_rows": predicts("the listing is too long to count", **_EQUAL, walk_is_complete=False).otherwise(
+            **_OF_ALL, unseen_rows_could_make_it_up=True
+        ),
+        "not_reported": predicts("the reply gives no total", total_is_given=False),
     }
 
     async def run(self, probe: Probe) -> None:
@@ -117,58 +137,83 @@ class Total(_Report):
         first, second, place = history.walk("small"), history.walk("small again"), history.check.setup["place"]
         return first.ids == second.ids and _reported(first, place) == _reported(second, place)
 
-    def judge(self, history: History) -> Verdict:
-        walked, text = history.walk("rows"), history.check.setup["text"]
+    def observe(self, history: History) -> Counted:
+        walked, setup = history.walk("rows"), history.check.setup
         totals = self._totals(history, "rows") | self._totals(history, "small")
         # Without an id, rows that are alike are still separate rows.
         count = len(set(told_apart(history, walked).ids)) if history.listing.id else len(walked.rows)
         if None in totals:
-            raise Inconclusive("the reply gives no total")
-        if totals == {count} and walked.complete:
-            return holds(f"for {count} rows")
+            return Counted(total_is_given=False)
         if totals == {count}:
-            raise Inconclusive("the listing is too long to count")
-        unchanged(walked, history.walk("rows again"))
-        if self._totals(history, "rows again") != self._totals(history, "rows"):
-            raise Disturbed("the total changed during the reading", "changed_meanwhile")
-        told = "\n\n".join((text, history.about))
-        is_page_length = _reported(walked, history.check.setup["place"])[0] == len(walked.pages[0]) and 2 in totals
-        if is_page_length and not _is_of_whole(history.check.name, text, told):
-            return holds("it counts the rows of the page")
-        if not walked.complete and min(filter(None, totals), default=0) >= count:
-            raise Inconclusive("the listing is too long to count")
+            return Counted(True, total_equals_the_rows=True, walk_is_complete=walked.complete, count=count)
+        is_same = walked.ids == history.walk("rows again").ids
+        is_page_length = _reported(walked, setup["place"])[0] == len(walked.pages[0]) and 2 in totals
         drifts = len(totals) > 1 and not is_page_length
-        if drifts and not self._drifts_alike(history):
-            raise Disturbed("the total changed during the reading", "changed_meanwhile")
-        is_cut_off = any(each and each < count and states_number(told, each) for each in totals) and not is_page_length
-        if is_cut_off or mentions(told, "approximate") or re.search(r"(?i)\binclud|\beven\b", text):
-            return holds("it is inexact, as the docs describe")
-        detail = {"place": history.check.setup["place"], "role": "total"}
-        if drifts:
-            if re.search(r"(?i)remain|\bleft\b|\brest\b|onwards?|after|first page|cursor", text + history.check.name):
-                return holds("it counts the rows that remain, as the docs describe")
-            observed = "The total changes from page to page."
-            return history.differs("count_differs", observed, detail=detail | {"own_cause": True})
-        if history.check.variant and totals == self._totals(history, "unfiltered"):
-            if mentions(told, "unfiltered"):
-                return holds("it disregards filters, as the docs describe")
-            return history.differs(
-                "count_differs", "The total disregards the filter.", detail=detail | {"own_cause": True}
-            )
-        if is_page_length:
-            return history.differs("count_differs", "The total counts one page.", detail=detail | {"own_cause": True})
-        way = "more" if max(filter(None, totals), default=0) > count else "less"
-        return history.differs("count_differs", f"The total is {way} than the rows that can be listed.", detail=detail)
+        repeats = not drifts or self._drifts_alike(history)
+        highest = max(filter(None, totals), default=0)
+        signs = {
+            "drifts": drifts,
+            "unfiltered": bool(history.check.variant) and totals == self._totals(history, "unfiltered"),
+            "one_page": is_page_length,
+            "more": highest > count,
+        }
+        parts = {"page": is_page_length, "rest": is_page_length or (drifts and repeats)}
+        return Counted(
+            total_is_given=True,
+            total_equals_the_rows=False,
+            walk_is_complete=walked.complete,
+            second_walk_is_the_same=is_same and self._totals(history, "rows again") == self._totals(history, "rows"),
+            total_counts_the_part_it_names=parts.get(setup.get("counts", "page"), False),
+            unseen_rows_could_make_it_up=not walked.complete and min(filter(None, totals), default=0) >= count,
+            small_pages_repeat_their_totals=repeats,
+            count=count,
+            reported=highest,
+            miscount=next((name for name, shows in signs.items() if shows), "less"),
+        )
+
+    def extent(self, history: History, seen: Counted) -> str:
+        if seen.total_equals_the_rows:
+            return f"for {seen.count} rows"
+        return "it counts the rows that remain" if seen.miscount == "drifts" else "it counts the rows of the page"
+
+    def faults(self, history: History, seen: Counted, kind: str) -> Iterator[Fault]:
+        detail = {"place": history.check.setup["place"], "role": "total", "miscount": seen.miscount}
+        if seen.miscount == "less":
+            detail["reported"] = seen.reported  # the docs may say that counting stops there
+        elif seen.miscount != "more":
+            detail["own_cause"] = True
+        yield history.fault("count_differs", _MISCOUNTS[seen.miscount], detail=detail)
 
 
-class HasMore(_Report):
+@dataclass(frozen=True)
+class Flagged:
+    rows_stay_the_same: bool
+    flag_is_ever_wrong: bool
+    some_page_has_rows_after_it: bool
+    wrong: tuple[bool, ...]  # whether rows followed, on the pages where it was wrong
+    pages: int
+
+
+_NEVER_WRONG = {"rows_stay_the_same": True, "flag_is_ever_wrong": False}
+
+
+class HasMore(_Report[Flagged]):
     name = role = "has_more"
     seeks = "count_differs"
     claim = "It says whether more rows follow."
     rivals: ClassVar = {
-        "docs": "it is true one row before the end, and false on a page that ends exactly there",
-        "count_differs": "it is wrong on one of those pages, while the rows stay the same",
-        "changed_meanwhile": "the rows differ before and after",
+        "docs": predicts(
+            "it is true one row before the end, and false on a page that ends exactly there",
+            **_NEVER_WRONG,
+            some_page_has_rows_after_it=True,
+        ),
+        "count_differs": predicts(
+            "it is wrong on one of those pages, while the rows stay the same",
+            rows_stay_the_same=True,
+            flag_is_ever_wrong=True,
+        ),
+        "changed_meanwhile": predicts(_CHANGED, rows_stay_the_same=False),
+        "one_page": predicts("all rows fit on one page", **_NEVER_WRONG, some_page_has_rows_after_it=False),
     }
 
     async def run(self, probe: Probe) -> None:
@@ -179,8 +224,8 @@ class HasMore(_Report):
             await walks.page(probe, view, "short", {size: count - 1})
         await walks.walk(probe, view, "rows again")
 
-    def judge(self, history: History) -> Verdict:
-        walked, place = unchanged(history.walk("rows"), history.walk("rows again")), history.check.setup["place"]
+    def observe(self, history: History) -> Flagged:
+        walked, place = history.walk("rows"), history.check.setup["place"]
         shown, pairs = 0, []
         for page, flag in zip(walked.pages, _reported(walked, place), strict=True):
             shown += len(page)
@@ -190,29 +235,65 @@ class HasMore(_Report):
             single = history.walk(label)
             pairs.append((_reported(single, place)[0], len(single.rows) < len(walked.rows)))
         wrong = [follows for flag, follows in pairs if str(flag).lower() == str(not follows).lower()]
-        if not wrong:
-            if not any(follows for _, follows in pairs):
-                raise Inconclusive("all rows fit on one page")
-            return holds(f"on {len(pairs)} pages")
-        if not wrong[0] and re.search(
-            r"(?i)\b(may|might|could|possibl\w+)\b", history.check.setup["text"] + history.about
-        ):
-            return holds("it may be true on the last page, as the docs describe")
-        observed = "It is false although more rows follow." if wrong[0] else "It is true on the last page."
-        return history.differs(
-            "count_differs", observed, detail={"place": place, "role": "has_more", "own_cause": True}
+        return Flagged(
+            rows_stay_the_same=walked.ids == history.walk("rows again").ids,
+            flag_is_ever_wrong=bool(wrong),
+            some_page_has_rows_after_it=any(follows for _, follows in pairs),
+            wrong=tuple(dict.fromkeys(wrong)),
+            pages=len(pairs),
         )
 
+    def extent(self, history: History, seen: Flagged) -> str:
+        return f"on {seen.pages} pages"
 
-class PageCount(Experiment[object]):
+    def faults(self, history: History, seen: Flagged, kind: str) -> Iterator[Fault]:
+        for follows in seen.wrong:
+            observed = "It is false although more rows follow." if follows else "It is true on the last page."
+            place, miscount = history.check.setup["place"], "false_early" if follows else "true_at_end"
+            yield history.fault(
+                "count_differs",
+                observed,
+                detail={"place": place, "role": "has_more", "own_cause": True, "miscount": miscount},
+            )
+
+
+@dataclass(frozen=True)
+class Paged:
+    rows_stay_the_same: bool
+    rows_can_be_counted: bool
+    count_is_given: bool
+    count_equals_the_pages: bool
+    total_equals_the_rows: bool  # or there is no total
+    rows: int
+    is_more: bool
+
+
+_COUNTABLE = {"rows_stay_the_same": True, "rows_can_be_counted": True}
+_OFF = _COUNTABLE | {"count_is_given": True, "count_equals_the_pages": False}
+
+
+class PageCount(Experiment[Paged]):
     name = "page_count"
     seeks = "count_differs"
     template = "boundary"
     phase = "read"
+    transient = ("changed_meanwhile",)
     rivals: ClassVar = {
-        "docs": "it is the number of pages that the rows fill, a short last one included",
-        "count_differs": "it is another number, while the rows stay the same",
-        "changed_meanwhile": "the rows differ before and after",
+        "docs": predicts(
+            "it is the number of pages that the rows fill, a short last one included",
+            **_COUNTABLE,
+            count_is_given=True,
+            count_equals_the_pages=True,
+        ),
+        "count_differs": predicts(
+            "it is another number, while the rows stay the same", **_OFF, total_equals_the_rows=True
+        ),
+        "changed_meanwhile": predicts(_CHANGED, rows_stay_the_same=False),
+        "many_rows": predicts("the listing is too long to count", rows_stay_the_same=True, rows_can_be_counted=False),
+        "not_reported": predicts("the reply gives no count of pages", **_COUNTABLE, count_is_given=False),
+        "wrong_total": predicts(
+            "the total is wrong too, and is tested for itself", **_OFF, total_equals_the_rows=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -222,9 +303,8 @@ class PageCount(Experiment[object]):
             places += [f"header:{name}" for reply in described.responses.values() for name in reply.headers]
             for place in places if listing.size and listing.paging == "page" else ():
                 name = place.removeprefix("header:")
-                if _PAGES.fullmatch(naming.joined(dotted.last(name))) and (told := _described(docs, operation, place)):
-                    promise = declared(operation, name, "page_count", told[1])
-                    yield self.check(operation, name, "It counts the pages.", promise, place=place, text=told[0])
+                if stated.names_page_count(name) and (told := stated.report(docs, operation, place, "page_count")):
+                    yield self.check(operation, name, "It counts the pages.", told[0], place=place, text=told[1])
 
     async def run(self, probe: Probe) -> None:
         view, size = (await sample(probe, at_least=3)).view, str(probe.listing.size)
@@ -237,24 +317,29 @@ class PageCount(Experiment[object]):
                 await walks.page(probe, view, f"page {fits:d}", {size: chosen})
         await walks.walk(probe, view, "rows again")
 
-    def judge(self, history: History) -> Verdict:
-        walked, setup = unchanged(history.walk("rows"), history.walk("rows again")), history.check.setup
-        if not walked.complete or len(set(walked.ids)) < len(walked.ids):
-            raise Inconclusive("the listing is too long to count")
+    def observe(self, history: History) -> Paged:
+        walked, setup = history.walk("rows"), history.check.setup
         pages = [history.walk(label) for label in history.rounds("page")]
         counts = [(_reported(each, setup["place"])[0], each.size) for each in pages if len(each.rows) == each.size]
         gaps = [int(said) - math.ceil(len(walked.rows) / size) for said, size in counts if str(said).isdigit() and size]
-        if not gaps:
-            raise Inconclusive("the reply gives no count of pages")
-        if (
-            not any(gaps)
-            or mentions(setup["text"], "approximate")
-            or re.search(r"(?i)\b(full|complete) pages", setup["text"])
-        ):
-            return holds(f"for {len(walked.rows)} rows")
         total = _reported(walked, history.listing.total)[0] if history.listing.total else len(walked.rows)
-        if str(total) != str(len(walked.rows)):
-            raise Inconclusive("the total is wrong too, and is tested for itself")
-        observed = f"It is {'more' if max(gaps) > 0 else 'less'} than the pages that can be listed."
-        detail = {"place": setup["place"], "role": "pages"}
-        return history.differs("count_differs", observed, detail=detail)
+        return Paged(
+            rows_stay_the_same=walked.ids == history.walk("rows again").ids,
+            rows_can_be_counted=walked.complete and len(set(walked.ids)) == len(walked.ids),
+            count_is_given=bool(gaps),
+            count_equals_the_pages=not any(gaps),
+            total_equals_the_rows=str(total) == str(len(walked.rows)),
+            rows=len(walked.rows),
+            is_more=max(gaps, default=0) > 0,
+        )
+
+    def extent(self, history: History, seen: Paged) -> str:
+        return f"for {seen.rows} rows"
+
+    def faults(self, history: History, seen: Paged, kind: str) -> Iterator[Fault]:
+        way = "more" if seen.is_more else "less"
+        yield history.fault(
+            "count_differs",
+            f"It is {way} than the pages that can be listed.",
+            detail={"place": history.check.setup["place"], "role": "pages", "miscount": way},
+        )

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Iterator
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
 
 from skeptic.beliefs.life import ROUND
 from skeptic.contract.docs import Docs
+from skeptic.contract.stated import pages as stated
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.english.mentions import mentions
-from skeptic.english.promises import prose
-from skeptic.english.text import durations, plain
-from skeptic.experiments.checks import Check, Experiment, History, Phase, Probe, Verdict, holds
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, view_of
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import walks
@@ -21,11 +20,10 @@ from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive, answered
 from skeptic.rig.walks import Walk
 
+_Seen = TypeVar("_Seen")
+
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
 _OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
-_LONG = re.compile(r"(?i)(?<!up to )(?<!at most )(?<!within )\b(\d+|an?|one) (minute|hour|day|week)s?\b")
-_OTHER_TIMES = re.compile(r"(?i)\b(calls|requests|times|429|rate|appear|show|lag|behind|trail)\b")
-_ABOUT_CURSORS = re.compile(r"(?i)cursor|page token|next (page|link)|continuation|marker|\blinks?\b")
 
 
 def has_failed(used: Exchange, fresh: Walk) -> bool:
@@ -36,42 +34,74 @@ def has_failed(used: Exchange, fresh: Walk) -> bool:
     return not page.rows or page.ids == fresh.ids
 
 
-class CursorAge(Experiment[object]):
-    name = "cursor_age"
+def _onward(docs: Docs, first: Walk) -> Call | None:
+    return walks.next_call(docs, first) if first.listing.paging in ("cursor", "link") else None
+
+
+def _is_within_lifetime(check: Check, age: float) -> bool:
+    return check.promise != "expires" or age < 0.9 * check.value
+
+
+class _Cursor(Experiment[_Seen]):
     seeks = "cursor_expires"
     template = "timing"
-    phase: ClassVar[Phase] = "wait"
-    calls = 22
-    rivals: ClassVar = {
-        "docs": "each cursor still leads to the next page when it is used",
-        "cursor_expires": "a cursor fails once it is old, while a young one worked and a new one works",
-        "never_works": "a cursor fails at once",
-        "few_rows": "there is no second page, so no cursor is given out",
-    }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, listing in listings(docs):
             if listing.paging in ("cursor", "link") or (listing.paging == "none" and listing.size):
-                stated = [docs.promise(operation, name, "expires") for name in (listing.position, None)]
-                stated += docs.promises.general("expires")
-                promise = next(
-                    (each for each in stated if each and (each.parameter or _ABOUT_CURSORS.search(each.quote))), None
-                )
+                promise = stated.cursor_lifetime(docs, operation, listing.position)
                 claim = f"A cursor lasts {promise.value:g} s." if promise else "No lifetime is stated for a cursor."
                 yield self.check(operation, listing.position, claim, promise or "cursor_lasts")
+
+
+@dataclass(frozen=True)
+class Aged:
+    cursor_is_given: bool
+    young_cursor_works: bool | None = None
+    old_cursor_works: bool | None = None
+    new_cursor_works: bool | None = None
+    age_is_within_any_stated_lifetime: bool | None = None
+    worked: float = 0  # the greatest age at which one worked
+    age: float = 0  # of the last that was used
+
+
+_WORKED = {"cursor_is_given": True, "young_cursor_works": True}
+_AGED = _WORKED | {"old_cursor_works": False, "new_cursor_works": True}
+
+
+class CursorAge(_Cursor[Aged]):
+    name = "cursor_age"
+    phase = "wait"
+    calls = 22
+    rivals: ClassVar = {
+        "docs": predicts(
+            "each cursor still leads to the next page when it is used", **_WORKED, old_cursor_works=True
+        ).otherwise(**_AGED, age_is_within_any_stated_lifetime=False),
+        "cursor_expires": predicts(
+            "a cursor fails once it is old, while a young one worked and a new one works",
+            **_AGED,
+            age_is_within_any_stated_lifetime=True,
+        ),
+        "never_works": predicts(
+            "a cursor does not work even when new", cursor_is_given=True, young_cursor_works=False
+        ).otherwise(**_WORKED, old_cursor_works=False, new_cursor_works=False),
+        "few_rows": predicts("no cursor was given out", cursor_is_given=False),
+    }
 
     async def run(self, probe: Probe) -> None:
         view = await view_of(probe, to_walk=False)  # rows are still being written, so no style could be tried
         small = {probe.listing.size: 2} if probe.listing.size else {}
 
         async def follow(first: Walk, label: str) -> Exchange:
-            call = walks.next_call(probe.docs, first)
-            if call is None or first.listing.paging not in ("cursor", "link"):
+            if (call := _onward(probe.docs, first)) is None:
                 raise Inconclusive("no cursor was given out", "few_rows")
             return await probe.call(label, call)
 
+        young = await walks.page(probe, view, "young first", small)
+        if _onward(probe.docs, young) is None:
+            return
+        await follow(young, "young")
         # One cursor for each age, in case using a cursor renews it or uses it up.
-        await follow(await walks.page(probe, view, "young first", small), "young")
         ages = AGES[:: 3 if probe.session.paced else 1]
         if probe.is_canary:
             known = probe.earlier[-1].value if probe.earlier else ages[-1]
@@ -85,32 +115,80 @@ class CursorAge(Experiment[object]):
                 await follow(fresh, "new")
                 return
 
-    def judge(self, history: History) -> Verdict:
-        if has_failed(history["young"], history.walk("young first")):
-            raise Inconclusive("a cursor did not work even when new", "never_works")
+    def observe(self, history: History) -> Aged:
+        first = history.walk("young first")
+        if not history.all("young"):
+            return Aged(cursor_is_given=False)
+        if has_failed(history["young"], first):
+            return Aged(cursor_is_given=True, young_cursor_works=False)
         ages = [history[f"used {n}"].started - history[f"first {n}"].ended for n in range(len(history.rounds("used")))]
         used, fresh = history[f"used {len(ages) - 1}"], history.walk(f"fresh {len(ages) - 1}")
-        if not has_failed(used, fresh):
-            return holds(f"for {ages[-1]:.0f} s")
-        if has_failed(history["new"], fresh):
-            raise Inconclusive("a new cursor failed too", "never_works")
-        worked = ages[-2] if len(ages) > 1 else 0
-        return expired(history, used, worked, ages[-1])
+        works = not has_failed(used, fresh)
+        return Aged(
+            cursor_is_given=True,
+            young_cursor_works=True,
+            old_cursor_works=works,
+            new_cursor_works=None if works else not has_failed(history["new"], fresh),
+            age_is_within_any_stated_lifetime=_is_within_lifetime(history.check, ages[-1]),
+            worked=max(ages if works else ages[:-1], default=0),
+            age=ages[-1],
+        )
+
+    def extent(self, history: History, seen: Aged) -> str:
+        return f"for {seen.worked:.0f} s"
+
+    def faults(self, history: History, seen: Aged, kind: str) -> Iterator[Fault]:
+        used, lifetime = history[history.rounds("used")[-1]], round(seen.worked + seen.age) / 2
+        outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"
+        observed = f"A cursor more than about {lifetime:g} s old {outcome}."
+        yield history.fault(
+            "cursor_expires",
+            observed,
+            lifetime,
+            tolerance=0.35,
+            detail={"status": used.status, "works_for": round(seen.worked, 1)},
+        )
 
 
-class KeptCursor(CursorAge):
+@dataclass(frozen=True)
+class Kept:
+    kept_cursor_works: bool
+    age_reaches_any_that_failed: bool
+    age_is_within_any_stated_lifetime: bool
+    kept_cursor_is_refused: bool  # an empty page, or today's first, can come of other rows coming and going
+    new_cursor_works: bool | None
+    its_rows_are_still_listed: bool | None
+    age: float
+
+
+_FAILED = {"kept_cursor_works": False, "new_cursor_works": True}
+_REFUSED = _FAILED | {"kept_cursor_is_refused": True}
+_LAPSED = _REFUSED | {"its_rows_are_still_listed": True}
+
+
+class KeptCursor(_Cursor[Kept]):
     """Tests a lifetime of hours without waiting, by using a cursor that the last sitting was given."""
 
     name = "kept_cursor"
-    seeks = "cursor_expires"
     phase = "read"
     calls = 3
     auxiliary = True
     rivals: ClassVar = {
-        "docs": "the kept cursor still leads to a further page",
-        "cursor_expires": "it fails, while its rows are still listed and a new cursor works",
-        "rows_changed": "a row that it was given out with is gone",
-        "never_works": "a new cursor fails too",
+        "docs": predicts(
+            "the kept cursor still leads to a further page", kept_cursor_works=True, age_reaches_any_that_failed=True
+        ).otherwise(**_LAPSED, age_is_within_any_stated_lifetime=False),
+        "cursor_expires": predicts(
+            "it fails, while its rows are still listed and a new cursor works",
+            **_LAPSED,
+            age_is_within_any_stated_lifetime=True,
+        ),
+        "rows_changed": predicts(
+            "the rows have changed since the cursor was given out", **_FAILED, kept_cursor_is_refused=False
+        ).otherwise(**_REFUSED, its_rows_are_still_listed=False),
+        "never_works": predicts("a new cursor fails too", kept_cursor_works=False, new_cursor_works=False),
+        "too_young": predicts(
+            "this cursor is younger than those that failed", kept_cursor_works=True, age_reaches_any_that_failed=False
+        ),
     }
 
     async def keep(self, rows: Rows, check: Check) -> None:
@@ -144,42 +222,27 @@ class KeptCursor(CursorAge):
             await probe.call("new", call)
             await walks.walk(probe, view, "rows", until=lambda so_far: set(kept["ids"]) < set(so_far.ids))
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Kept:
         used, fresh, notes = history["used"], history.walk("fresh"), history.notes
-        age = used.started - notes["issued"]
-        if not has_failed(used, fresh):
-            if age < 0.9 * notes["failed_at"]:
-                raise Inconclusive("this cursor is younger than those that failed")
-            return holds(f"for {age:,.0f} s")
-        if has_failed(history["new"], fresh):
-            raise Inconclusive("a new cursor failed too", "never_works")
-        # A page that is merely empty or the same as today's first can come of other rows coming and going.
-        if used.ok or not set(notes["ids"]) <= set(history.walk("rows").ids):
-            raise Inconclusive("the rows have changed since the cursor was given out", "rows_changed")
-        verdict = expired(history, used, 0, age)
-        observed = f"A cursor kept from an earlier run gets {used.status}."
-        detail = {"status": used.status, "age": round(age)}
-        return history.differs("cursor_expires", observed, detail=detail) if verdict.faults else verdict
+        age, works = used.started - notes["issued"], not has_failed(used, fresh)
+        is_new_good = None if works else not has_failed(history["new"], fresh)
+        return Kept(
+            kept_cursor_works=works,
+            age_reaches_any_that_failed=age >= 0.9 * notes["failed_at"],
+            age_is_within_any_stated_lifetime=_is_within_lifetime(history.check, age),
+            kept_cursor_is_refused=not used.ok,
+            new_cursor_works=is_new_good,
+            its_rows_are_still_listed=set(notes["ids"]) <= set(history.walk("rows").ids) if is_new_good else None,
+            age=age,
+        )
 
+    def extent(self, history: History, seen: Kept) -> str:
+        return f"for {seen.age:,.0f} s" if seen.kept_cursor_works else "it failed only after its stated lifetime"
 
-def expired(history: History, used: Exchange, worked: float, failed: float) -> Verdict:
-    check = history.check
-    wider = prose.sentences("\n\n".join((history.text, history.general, history.docs.refusals(check.operation))))
-    gone = history.docs.operations[check.operation].responses.get("410")
-    told = [history.about, *filter(_ABOUT_CURSORS.search, wider), gone.description if gone else ""]
-    if check.promise == "expires" and failed >= 0.9 * check.value:
-        return holds(f"for {worked:.0f} s")
-    # In whatever words, a time that fits what was measured is this one.
-    timed = " ".join(each for each in (*told, *wider) if not _OTHER_TIMES.search(each))
-    times = durations(timed)
-    if check.promise != "expires" and any(max(worked - 0.5, 1.01) <= each <= failed + 0.5 < 60 for each in times):
-        return holds("cursors expire, as the docs describe")
-    sentence = mentions("\n\n".join(told), "expiry") if check.promise != "expires" else None
-    # A sentence that speaks of minutes or more does not own up to a lifetime of seconds.
-    if sentence and not (failed < 30 and _LONG.search(plain(sentence)) and "second" not in sentence):
-        return holds("cursors expire, as the docs describe")
-    lifetime = round(worked + failed) / 2
-    outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"
-    detail = {"status": used.status, "works_for": round(worked, 1)}
-    observed = f"A cursor more than about {lifetime:g} s old {outcome}."
-    return history.differs("cursor_expires", observed, lifetime, tolerance=0.35, detail=detail)
+    def faults(self, history: History, seen: Kept, kind: str) -> Iterator[Fault]:
+        status = history["used"].status
+        yield history.fault(
+            "cursor_expires",
+            f"A cursor kept from an earlier run gets {status}.",
+            detail={"status": status, "age": round(seen.age)},
+        )

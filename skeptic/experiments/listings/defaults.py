@@ -3,46 +3,44 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, roles
 from skeptic.contract.operations import Promise
-from skeptic.contract.schema import Schema
+from skeptic.contract.stated import pages as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english.mentions import mentions
 from skeptic.experiments.calls.queries import ask
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.order import directions
-from skeptic.experiments.listings.sample import listings, parameter_of, sent_as, unchanged, view_of, with_role
+from skeptic.experiments.listings.sample import listings, parameter_of, sent_as, view_of, with_role
 from skeptic.experiments.tools.arguments import reading_tools
 from skeptic.experiments.writes.round_trip import last_seen, writable, writes
 from skeptic.rig import walks
-from skeptic.rig.session import Inconclusive
-
-_TYPES = {"boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,)}
-
-
-def _default(docs: Docs, operation: str, name: str, schema: Schema) -> Promise | None:
-    """A default that is itself a value of the field. "Defaults to now" and "defaults to all" are not."""
-    promise = docs.promise(operation, name, "default")
-    if promise is None or type(promise.value) not in _TYPES.get(schema.type or "", ()):
-        return None
-    if isinstance(promise.value, str) and promise.quote:
-        is_quoted = any(f"{mark}{promise.value}{mark}" in promise.quote for mark in "`\"'")
-        return promise if is_quoted or promise.value in docs.choices(operation, name, schema) else None
-    return promise
 
 
 def _claim(promise: Promise) -> str:
     return f"Its default is {ticked(json.dumps(promise.value))}."
 
 
-class DefaultSize(Experiment[object]):
+@dataclass(frozen=True)
+class Sized:
+    page_holds_the_default: bool
+    sending_it_gives_another_count: bool | None
+    page_is_short_for_lack_of_rows: bool
+    count: int
+    available: int
+
+
+_OTHER_SIZE = {"page_holds_the_default": False, "sending_it_gives_another_count": True}
+
+
+class DefaultSize(Experiment[Sized]):
     name = "default_size"
     seeks = "default_differs"
     template = "boundary"
@@ -50,15 +48,23 @@ class DefaultSize(Experiment[object]):
     bulk = True
     calls = 2
     rivals: ClassVar = {
-        "docs": "with no size given, the page holds the default number of rows",
-        "default_differs": "it holds more, or fewer while a larger page shows that more exist",
-        "few_rows": "it holds fewer, and so does a larger page",
+        "docs": predicts("with no size given, the page holds the default number of rows", page_holds_the_default=True),
+        "default_differs": predicts(
+            "it holds more, or fewer while a larger page shows that more exist",
+            **_OTHER_SIZE,
+            page_is_short_for_lack_of_rows=False,
+        ),
+        "few_rows": predicts(
+            "it holds fewer, and so does a larger page",
+            page_holds_the_default=False,
+            sending_it_gives_another_count=False,
+        ).otherwise(**_OTHER_SIZE, page_is_short_for_lack_of_rows=True),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, listing in listings(docs):
             size = docs.input(operation, listing.size)
-            if size and (promise := _default(docs, operation, size.name, size.schema)) and promise.value > 0:
+            if size and (promise := stated.default(docs, operation, size.name, size.schema)) and promise.value > 0:
                 yield self.check(operation, size.name, _claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
@@ -67,79 +73,129 @@ class DefaultSize(Experiment[object]):
         if len((await walks.page(probe, view, "omitted", {probe.check.name: ABSENT})).rows) != probe.check.value:
             await walks.page(probe, view, "explicit", {probe.check.name: probe.check.value})
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Sized:
         count, available = len(history.walk("omitted").rows), len(history.walk("large").rows)
-        stated = history.check.value
-        if count == stated:
-            return holds(f"a page of {stated} rows")
-        explicit = len(history.walk("explicit").rows)
-        if count == explicit or (count < stated and available <= count):
-            raise Inconclusive(f"it needs more than {stated} rows that one page can hold", "few_rows")
-        detail = {"default": stated, "location": "query"}
-        if count >= available:
-            return history.differs("default_differs", f"Without it more than {stated} rows come back.", detail=detail)
-        observed = f"Without it {count} rows come back."
-        return history.differs("default_differs", observed, count, detail=detail | {"actual": count})
+        default = history.check.value
+        is_other = None if count == default else count != len(history.walk("explicit").rows)
+        return Sized(count == default, is_other, available <= count < default, count, available)
+
+    def extent(self, history: History, seen: Sized) -> str:
+        return f"a page of {seen.count} rows"
+
+    def faults(self, history: History, seen: Sized, kind: str) -> Iterator[Fault]:
+        default, count = history.check.value, seen.count
+        if count >= seen.available:
+            yield history.fault(
+                "default_differs",
+                f"Without it more than {default} rows come back.",
+                detail={"default": default, "location": "query"},
+            )
+        else:
+            yield history.fault(
+                "default_differs",
+                f"Without it {count} rows come back.",
+                count,
+                detail={"default": default, "location": "query", "actual": count},
+            )
+
+    def reason(self, history: History, seen: Sized, rival: str) -> str:
+        return f"it needs more than {history.check.value} rows that one page can hold"
 
 
-class DefaultInput(Experiment[object]):
+@dataclass(frozen=True)
+class Listed:
+    sending_it_lists_the_same: bool
+    another_value_lists_otherwise: bool | None = None
+    rows_stay_the_same: bool | None = None
+    parameter_sets_the_order: bool | None = None
+    sort_keys_come_in_another_order: bool | None = None
+    other_rows_are_listed: bool | None = None
+
+
+_UNLIKE = {"sending_it_lists_the_same": False, "rows_stay_the_same": True}
+_OF_ORDER = _UNLIKE | {"parameter_sets_the_order": True}
+_OF_ROWS = _UNLIKE | {"parameter_sets_the_order": False}
+
+
+class DefaultInput(Experiment[Listed]):
     name = "default_input"
     seeks = "default_differs"
     template = "flag_discovery"
     phase = "read"
+    transient = ("changed_meanwhile",)
     rivals: ClassVar = {
-        "docs": "leaving it out lists the same as sending the default, and another value lists something else",
-        "default_differs": "leaving it out lists something else than sending the default, twice alike",
-        "changed_meanwhile": "two calls without it differ from each other",
+        "docs": predicts(
+            "leaving it out lists the same as sending the default, and another value lists something else",
+            sending_it_lists_the_same=True,
+            another_value_lists_otherwise=True,
+        ).otherwise(**_OF_ROWS, other_rows_are_listed=False),
+        "default_differs": predicts(
+            "leaving it out lists something else than sending the default, twice alike",
+            **_OF_ROWS,
+            other_rows_are_listed=True,
+        ).otherwise(**_OF_ORDER, sort_keys_come_in_another_order=True),
+        "changed_meanwhile": predicts(
+            "the listing changed during the reading", sending_it_lists_the_same=False, rows_stay_the_same=False
+        ),
+        "rows_alike": predicts(
+            "no row tells its values apart", sending_it_lists_the_same=True, another_value_lists_otherwise=False
+        ),
+        "ties": predicts(
+            "the two orders differ, but perhaps only among rows that tie",
+            **_OF_ORDER,
+            sort_keys_come_in_another_order=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, _ in listings(docs):
             for each in with_role(docs, operation, "filter", "flag", "sort", "direction"):
-                if not each.required and (promise := _default(docs, operation, each.name, each.schema)):
+                if not each.required and (promise := stated.default(docs, operation, each.name, each.schema)):
                     yield self.check(operation, each.name, _claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
-        view, parameter, stated = await view_of(probe), parameter_of(probe), probe.check.value
+        view, parameter, default = await view_of(probe), parameter_of(probe), probe.check.value
         omitted = await walks.walk(probe, view, "omitted", pages=3)
-        explicit = await walks.walk(probe, view, "explicit", {parameter.name: stated}, pages=3)
+        explicit = await walks.walk(probe, view, "explicit", {parameter.name: default}, pages=3)
         if omitted.ids != explicit.ids:
             await walks.walk(probe, view, "omitted again", pages=3)
             return
         legal = (
             [True, False]
-            if type(stated) is bool
+            if type(default) is bool
             else probe.docs.choices(view.operation, parameter.name, parameter.schema)
         )
-        for place, other in enumerate([each for each in legal if each != stated][:3]):
+        for place, other in enumerate([each for each in legal if each != default][:3]):
             listed = await walks.walk(
                 probe, view, f"other {place}", {parameter.name: sent_as(parameter, other)}, pages=3
             )
             if listed.ids != omitted.ids:
                 break
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Listed:
         omitted, explicit = history.walk("omitted"), history.walk("explicit")
         if omitted.ids == explicit.ids:
-            if not any(history.walk(label).ids != omitted.ids for label in history.rounds("other")):
-                raise Inconclusive("no row tells its values apart")
-            return holds("the same rows in the same order")
-        unchanged(omitted, history.walk("omitted again"))
-        role = roles.role_of(parameter_of(history), history.listing)
-        if role in ("sort", "direction"):
-            if not self._is_reordered(history, omitted.rows, explicit.rows):
-                raise Inconclusive("the two orders differ, but perhaps only among rows that tie")
-        elif set(omitted.ids) == set(explicit.ids):
-            return holds("the same rows")
-        if mentions(history.about, "conditional", "ignored"):
-            raise Inconclusive("the docs say that it depends on other parameters")
-        observed = (
-            "Without it the rows come in another order."
-            if role in ("sort", "direction")
-            else "Without it other rows are listed."
+            is_told = any(history.walk(label).ids != omitted.ids for label in history.rounds("other"))
+            return Listed(sending_it_lists_the_same=True, another_value_lists_otherwise=is_told)
+        orders = roles.role_of(parameter_of(history), history.listing) in ("sort", "direction")
+        can_compare = orders and omitted.rows
+        return Listed(
+            sending_it_lists_the_same=False,
+            rows_stay_the_same=omitted.ids == history.walk("omitted again").ids,
+            parameter_sets_the_order=orders,
+            sort_keys_come_in_another_order=self._is_reordered(history, omitted.rows, explicit.rows)
+            if can_compare
+            else None,
+            other_rows_are_listed=set(omitted.ids) != set(explicit.ids),
         )
-        return history.differs(
-            "default_differs", observed, detail={"default": history.check.value, "location": "query"}
+
+    def extent(self, history: History, seen: Listed) -> str:
+        return "the same rows in the same order" if seen.sending_it_lists_the_same else "the same rows"
+
+    def faults(self, history: History, seen: Listed, kind: str) -> Iterator[Fault]:
+        how = "the rows come in another order" if seen.parameter_sets_the_order else "other rows are listed"
+        yield history.fault(
+            "default_differs", f"Without it {how}.", detail={"default": history.check.value, "location": "query"}
         )
 
     @staticmethod
@@ -165,22 +221,43 @@ class DefaultInput(Experiment[object]):
         ]
 
 
-class DefaultField(Experiment[object]):
+@dataclass(frozen=True)
+class Stored:
+    row_holds_the_default: bool
+    row_shows_a_plain_value: bool
+    only_the_case_differs: bool
+    value: Json
+
+
+_OTHER_VALUE = {"row_holds_the_default": False, "row_shows_a_plain_value": True}
+
+
+class DefaultField(Experiment[Stored]):
     name = "default_field"
     seeks = "default_differs"
     template = "round_trip"
     phase = "write"
     calls = 3
     rivals: ClassVar = {
-        "docs": "a row made without the field holds the default",
-        "default_differs": "it holds another value",
+        "docs": predicts("a row made without the field holds the default", row_holds_the_default=True),
+        "default_differs": predicts("it holds another value", **_OTHER_VALUE, only_the_case_differs=False),
+        "not_shown": predicts(
+            "no read shows which value applies", row_holds_the_default=False, row_shows_a_plain_value=False
+        ),
+        "other_case": predicts(
+            "it holds the default in another case, which may mean the same", **_OTHER_VALUE, only_the_case_differs=True
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             for field in writable(docs, resource, operation) if operation == resource.create else ():
                 is_top = identity.own_member(name := identity.row_field(field.path, resource)) == name
-                if is_top and not field.required and (promise := _default(docs, operation, field.path, field.schema)):
+                if (
+                    is_top
+                    and not field.required
+                    and (promise := stated.default(docs, operation, field.path, field.schema))
+                ):
                     yield self.check(operation, field.path, _claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
@@ -188,24 +265,45 @@ class DefaultField(Experiment[object]):
         probe.note(key=row.key)
         await probe.rows.finder.read_back(probe, row, "read")
 
-    def judge(self, history: History) -> Verdict:
-        stated = history.check.value
+    def observe(self, history: History) -> Stored:
+        default = history.check.value
         stored = dotted.get(last_seen(history, "read"), identity.row_field(history.check.name, history.resource))
-        if compare.same(stated, stored) or (stored is None and not stated):
-            return holds("it reads back as the default")
-        if stored is ABSENT or stored is None or isinstance(stored, dict | list):
-            raise Inconclusive("no read shows which value applies")
-        if mentions(history.about, "conditional") or (
-            isinstance(stored, str) and stored.lower() == str(stated).lower()
-        ):
-            raise Inconclusive("the docs say that it depends on other things")
-        detail = {"default": stated, "location": "body", "actual": stored}
-        return history.differs(
-            "default_differs", f"Without it {ticked(json.dumps(stored)[:40])} is stored.", stored, detail=detail
+        return Stored(
+            row_holds_the_default=compare.same(default, stored) or (stored is None and not default),
+            row_shows_a_plain_value=not (stored is ABSENT or stored is None or isinstance(stored, dict | list)),
+            only_the_case_differs=isinstance(stored, str) and stored.lower() == str(default).lower(),
+            value=stored,
+        )
+
+    def extent(self, history: History, seen: Stored) -> str:
+        return "it reads back as the default"
+
+    def faults(self, history: History, seen: Stored, kind: str) -> Iterator[Fault]:
+        observed = f"Without it {ticked(json.dumps(seen.value)[:40])} is stored."
+        yield history.fault(
+            "default_differs",
+            observed,
+            seen.value,
+            detail={"default": history.check.value, "location": "body", "actual": seen.value},
         )
 
 
-class DefaultArgument(Experiment[object]):
+def _tokens(value: Json) -> set[str]:
+    return set("".join(each if each.isalnum() or each == "_" else " " for each in str(value).lower()).split())
+
+
+@dataclass(frozen=True)
+class Answered:
+    sending_it_gets_the_same_reply: bool
+    another_value_gets_another_reply: bool | None = None
+    like_calls_get_like_replies: bool | None = None
+    reply_repeats_the_argument: bool | None = None
+
+
+_OTHER_REPLY = {"sending_it_gets_the_same_reply": False, "like_calls_get_like_replies": True}
+
+
+class DefaultArgument(Experiment[Answered]):
     """Compares whole replies, so it serves a tool that answers in text, or with no rows at all."""
 
     name = "default_argument"
@@ -213,10 +311,27 @@ class DefaultArgument(Experiment[object]):
     template = "flag_discovery"
     phase = "read"
     rivals: ClassVar = {
-        "docs": "leaving it out gets the same reply as sending the default, and another value gets another",
-        "default_differs": "leaving it out gets another reply than sending the default, twice alike",
-        "changed_meanwhile": "two like calls get different replies",
-        "echo": "the reply repeats the argument",
+        "docs": predicts(
+            "leaving it out gets the same reply as sending the default, and another value gets another",
+            sending_it_gets_the_same_reply=True,
+            another_value_gets_another_reply=True,
+        ),
+        "default_differs": predicts(
+            "leaving it out gets another reply than sending the default, twice alike",
+            **_OTHER_REPLY,
+            reply_repeats_the_argument=False,
+        ),
+        "changed_meanwhile": predicts(
+            "its replies vary by themselves", sending_it_gets_the_same_reply=False, like_calls_get_like_replies=False
+        ),
+        "echo": predicts(
+            "the replies may differ only in repeating the argument", **_OTHER_REPLY, reply_repeats_the_argument=True
+        ),
+        "replies_alike": predicts(
+            "no other value was seen to change the reply",
+            sending_it_gets_the_same_reply=True,
+            another_value_gets_another_reply=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -227,33 +342,42 @@ class DefaultArgument(Experiment[object]):
             ):
                 continue
             for each in docs.inputs(operation):
-                if not each.required and (promise := _default(docs, operation, each.name, each.schema)):
+                if not each.required and (promise := stated.default(docs, operation, each.name, each.schema)):
                     yield self.check(operation, each.name, _claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
-        name, stated = probe.check.name, probe.check.value
+        name, default = probe.check.name, probe.check.value
         omitted = await ask(probe, "omitted", {name: ABSENT})
-        if (await ask(probe, "explicit", {name: stated})).body != omitted.body:
+        if (await ask(probe, "explicit", {name: default})).body != omitted.body:
             await ask(probe, "omitted again", {name: ABSENT})
-            await ask(probe, "explicit again", {name: stated})
+            await ask(probe, "explicit again", {name: default})
             return
         others = probe.docs.choices(probe.check.operation, name, parameter_of(probe).schema)
-        others += [not stated] if type(stated) is bool else [] if isinstance(stated, str) else [1, 2]
-        for other in [each for each in others if each != stated][:1]:
+        others += [not default] if type(default) is bool else [] if isinstance(default, str) else [1, 2]
+        for other in [each for each in others if each != default][:1]:
             await ask(probe, "other", {name: other})
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Answered:
         omitted, explicit = history.ok("omitted").body, history.ok("explicit").body
         if omitted == explicit:
-            if not history.all("other") or history.ok("other").body == omitted:
-                raise Inconclusive("no other value was seen to change the reply")
-            return holds("for one call")
-        if (omitted, explicit) != (history.ok("omitted again").body, history.ok("explicit again").body):
-            raise Inconclusive("its replies vary by themselves", "changed_meanwhile")
-        words = [set(re.findall(r"\w+", str(each).lower())) for each in (omitted, explicit)]
-        added, name = words[1] - words[0], history.check.name.lower()
-        sent = set(re.findall(r"\w+", f"{name} {history.check.value}".lower()))
-        if name in added or (added and added <= sent and words[0] - words[1] <= {"none", "null", "undefined"}):
-            raise Inconclusive("the replies may differ only in repeating the argument", "echo")
-        detail = {"default": history.check.value, "location": "query"}
-        return history.differs("default_differs", "Leaving it out does not act like sending that.", detail=detail)
+            is_told = bool(history.all("other")) and history.ok("other").body != omitted
+            return Answered(sending_it_gets_the_same_reply=True, another_value_gets_another_reply=is_told)
+        again = (history.ok("omitted again").body, history.ok("explicit again").body)
+        added, lost = _tokens(explicit) - _tokens(omitted), _tokens(omitted) - _tokens(explicit)
+        name = history.check.name.lower()
+        fills_a_blank = added <= _tokens(f"{name} {history.check.value}") and lost <= {"none", "null", "undefined"}
+        return Answered(
+            sending_it_gets_the_same_reply=False,
+            like_calls_get_like_replies=again == (omitted, explicit),
+            reply_repeats_the_argument=name in added or (bool(added) and fills_a_blank),
+        )
+
+    def extent(self, history: History, seen: Answered) -> str:
+        return "for one call"
+
+    def faults(self, history: History, seen: Answered, kind: str) -> Iterator[Fault]:
+        yield history.fault(
+            "default_differs",
+            "Leaving it out does not act like sending that.",
+            detail={"default": history.check.value, "location": "query"},
+        )

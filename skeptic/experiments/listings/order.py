@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import functools
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.model import identity, roles
+from skeptic.contract.model import roles
+from skeptic.contract.stated import pages as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
+from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.english import naming
-from skeptic.english.mentions import mentions
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, declared, holds
-from skeptic.experiments.listings.filters import ignored
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import Sample, listings, parameter_of, sample, sent_as, with_role
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 
+_Trial = dict[str, Json]
 _SORTS = 8
 _PAGES = 4
-_MADE = re.compile(r"(?i)creat|added|insert|regist|posted|opened|joined|placed|submitted|made")
+_TURNS = "It sets the direction."
+
+
+def _is_word(text: str) -> bool:
+    return text.isascii() and text.isalpha()
 
 
 def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[bool] | None:
@@ -38,8 +42,8 @@ def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[
     is_amount = bool(orders and described and described.places)
     if not is_amount and all(isinstance(value, str) and not compare.instant(value) for value in values):
         # Collations disagree about case, spaces and symbols, so only plain words are compared.
-        plain = [value for value in values if re.fullmatch(r"[a-z]+(@example\.com)?", value)]
-        names = [value for value in values if re.fullmatch(r"[A-Z][a-z]+", value)]
+        plain = [value for value in values if _is_word(value.removesuffix("@example.com")) and value.islower()]
+        names = [value for value in values if _is_word(value) and value[0].isupper() and value[1:].islower()]
         orders.append(values if orders else max(plain, names, key=len))
     # An enum may be ranked in any way.
     if not orders or (described and described.enum) or len(set(orders[0])) < 2:
@@ -67,23 +71,66 @@ def _has_enough(so_far: walks.Walk, field: str, pages: int) -> bool:
     return len(so_far.pages) >= pages and len({repr(dotted.get(row, field)) for row in so_far.rows}) > 1
 
 
-class RequestedOrder(Experiment[object]):
+@dataclass(frozen=True)
+class Sorted:
+    some_order_is_wrong: bool
+    some_order_can_be_told: bool
+    sort_values_are_listed: bool  # else we guessed how a field is named in it
+    every_value_gives_the_unsorted_order: bool
+    only_the_direction_is_wrong: bool
+    direction_changes_some_order: bool
+    value_may_name_another_field: bool
+    ranked: list[_Trial]  # those whose rows differ in their field
+    wrong: list[tuple[_Trial, set[bool]]]  # each with the directions in which its field does go
+    orders: dict[str, int]  # how many different ones each value gave
+
+
+_WRONG = {"some_order_is_wrong": True, "sort_values_are_listed": True}
+_HEEDED = _WRONG | {"every_value_gives_the_unsorted_order": False}
+_UNTURNED = _HEEDED | {"only_the_direction_is_wrong": True}
+_UNSORTED = _HEEDED | {"only_the_direction_is_wrong": False}
+
+
+class RequestedOrder(Experiment[Sorted]):
     name = "requested_order"
     seeks = "order_differs"
     template = "ordering"
     phase = "read"
     calls = 6
     rivals: ClassVar = {
-        "docs": "each sort value puts the rows in the order of the field that it names",
-        "order_differs": "some value gives an order in which that field goes the wrong way",
-        "parameter_ignored": "every value gives one and the same wrong order",
+        "docs": predicts(
+            "each sort value puts the rows in the order of the field that it names",
+            some_order_is_wrong=False,
+            some_order_can_be_told=True,
+        ),
+        "order_differs": predicts(
+            "some value gives an order in which that field goes the wrong way",
+            **_UNSORTED,
+            value_may_name_another_field=False,
+        ).otherwise(**_UNTURNED, direction_changes_some_order=True),
+        "parameter_ignored": predicts(
+            "every value gives one and the same wrong order", **_WRONG, every_value_gives_the_unsorted_order=True
+        ).otherwise(**_UNTURNED, direction_changes_some_order=False),
+        "rows_alike": predicts(
+            "the rows do not differ in the fields that it names",
+            some_order_is_wrong=False,
+            some_order_can_be_told=False,
+        ),
+        "wrong_guess": predicts(
+            "the docs do not say how to name a field in it", some_order_is_wrong=True, sort_values_are_listed=False
+        ),
+        "other_field": predicts(
+            "the field only begins with the name of the sort value, which may mean another",
+            **_UNSORTED,
+            value_may_name_another_field=True,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, _ in listings(docs):
             sorts = with_role(docs, operation, "sort")
             for each in sorts or with_role(docs, operation, "direction"):
-                promise = declared(operation, each.name, "sorts", each.pointer)
+                promise = stated.sorting(operation, each)
                 yield self.check(operation, each.name, "It orders the rows by the field that it names.", promise)
 
     async def run(self, probe: Probe) -> None:
@@ -110,7 +157,7 @@ class RequestedOrder(Experiment[object]):
         turner = next(iter(with_role(docs, operation, "direction")), None)
         ways = docs.choices(operation, turner.name, turner.schema) or ["asc", "desc"] if turner else []
         if parameter == turner:
-            for field in _named_fields(parameter.description or docs.text(operation), rows)[:1]:
+            for field in stated.fields_turned(docs, operation, parameter, rows.fields, rows.pool)[:1]:
                 for way in ways:
                     yield {"value": way, "inputs": {parameter.name: way}, "field": field, "descending": _descends(way)}
             return
@@ -119,7 +166,7 @@ class RequestedOrder(Experiment[object]):
         for value in legal or guessed:
             name, descending = roles.sort_meaning(value, legal)
             fields, inputs = roles.fields_named(name, rows.fields), {parameter.name: sent_as(parameter, value)}
-            fields = fields or [each for each in rows.fields if f"`{each}`" in _clause(parameter.description, value)]
+            fields = fields or stated.fields_of_value(parameter, value, rows.fields)
             if len(fields) != 1:
                 continue
             trial = {"value": value, "field": fields[0], "guessed": not legal}
@@ -131,10 +178,10 @@ class RequestedOrder(Experiment[object]):
                         "turner": turner.name,
                     }
             else:
-                stated = _stated_direction(parameter.description, value) if descending is None else None
-                yield trial | {"inputs": inputs, "descending": descending if stated is None else stated}
+                descending = stated.value_descends(parameter, value) if descending is None else descending
+                yield trial | {"inputs": inputs, "descending": descending}
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Sorted:
         trials, operation = history.notes["trials"], history.check.operation
         listed = [history.walk(label) for label in history.rounds("sorted")]
         found = [
@@ -145,111 +192,89 @@ class RequestedOrder(Experiment[object]):
             for trial, ways in zip(trials, found, strict=True)
             if ways is not None and (not ways if trial["descending"] is None else trial["descending"] not in ways)
         ]
-        if not wrong:
-            if not any(found):
-                raise Inconclusive("the rows do not differ in the fields that it names")
-            return holds(f"for {sum(map(bool, found))} of its values")
-        if any(trial.get("guessed") for trial in trials):
-            raise Inconclusive("the docs do not say how to name a field in it")
-        if mentions(history.about + "\n\n" + history.text, "grouped"):
-            raise Inconclusive("the docs say that some rows come first whatever the order")
-        rankable = [trial for trial, ways in zip(trials, found, strict=True) if ways is not None]
-        if history.all("unsorted") and all(each.ids == history.walk("unsorted").ids for each in listed):
-            return ignored(history, "Every value gives the same order.", role="sort", **_orders(history, rankable))
-        trial, ways = wrong[0]
-        if "turner" in trial and all(each for _, each in wrong):
-            # The field is heeded and the direction is not.
-            return self._unturned(history, trial, listed, _orders(history, rankable))
-        named = roles.stems(roles.sort_meaning(trial["value"], ())[0])
-        if not ways and roles.stems(trial["field"])[:-1][: len(named)] == named:
-            raise Inconclusive("the field only begins with the name of the sort value, which may mean another")
-        if self._is_explained(history, trial):
-            raise Inconclusive("the docs say that this value sorts by something else")
-        how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"
-        detail = _orders(history, [each for each in rankable if any(each["field"] == t["field"] for t, _ in wrong)])
-        return history.differs("order_differs", f"With {ticked(trial['value'])} the rows are {how}.", detail=detail)
-
-    @staticmethod
-    def _unturned(history: History, trial: dict[str, Json], listed: list[walks.Walk], orders: Json) -> Verdict:
-        name = trial["turner"]
-        if mentions(history.docs.about(history.check.operation, name), "conditional"):
-            raise Inconclusive("the docs say that the direction does not always apply")
-        kind, observed = "order_differs", "The rows come in the opposite direction."
         by_value = defaultdict(set)
-        for each, walked in zip(history.notes["trials"], listed, strict=True):
-            by_value[each["value"]].add(tuple(walked.ids))
-        if all(len(each) == 1 for each in by_value.values()):
-            kind, observed = "parameter_ignored", "Both directions give the same order."
-        elif len(by_value[trial["value"]]) == 1:
-            observed = f"With {ticked(trial['value'])} both directions give the same order."
-        detail = orders | {"role": "sort"}
-        return history.differs(kind, observed, parameter=name, claim="It sets the direction.", detail=detail)
-
-    @staticmethod
-    def _is_explained(history: History, trial: dict[str, Json]) -> bool:
-        """Whether the clause about this value speaks of edits, of sorting as text, or of the reverse of its sign."""
-        clauses = [each for each in re.split(r"[.;\n]", history.about) if naming.named_in(trial["value"], each)]
-        odd = r"(?i)as (text|strings?)|lexic|despite|actually|historical" + "|edit|updat|modif" * (
-            "creat" in trial["field"].lower()
+        for trial, walked in zip(trials, listed, strict=True):
+            by_value[trial["value"]].add(tuple(walked.ids))
+        unsorted = history.walk("unsorted").ids if wrong and history.all("unsorted") else None
+        return Sorted(
+            some_order_is_wrong=bool(wrong),
+            some_order_can_be_told=any(ways is not None for ways in found),
+            sort_values_are_listed=not any(trial.get("guessed") for trial in trials),
+            every_value_gives_the_unsorted_order=all(each.ids == unsorted for each in listed),
+            only_the_direction_is_wrong=bool(wrong) and "turner" in wrong[0][0] and all(ways for _, ways in wrong),
+            direction_changes_some_order=any(len(each) > 1 for each in by_value.values()),
+            value_may_name_another_field=any(not ways and _is_loosely_named(trial) for trial, ways in wrong[:1]),
+            ranked=[trial for trial, ways in zip(trials, found, strict=True) if ways is not None],
+            wrong=wrong,
+            orders={value: len(each) for value, each in by_value.items()},
         )
-        return any(re.search(odd, clause) and clause.count("`") <= 4 and "," not in clause for clause in clauses)
+
+    def extent(self, history: History, seen: Sorted) -> str:
+        return f"for {len(seen.ranked)} of its values"
+
+    def faults(self, history: History, seen: Sorted, kind: str) -> Iterator[Fault]:
+        trial, ways = seen.wrong[0]
+        value, every = ticked(trial["value"]), _orders(history, seen.ranked) | {"role": "sort"}
+        if seen.every_value_gives_the_unsorted_order:
+            yield history.fault("parameter_ignored", "Every value gives the same order.", detail=every)
+        elif kind == "parameter_ignored":
+            yield history.fault(
+                "parameter_ignored",
+                "Both directions give the same order.",
+                parameter=trial["turner"],
+                claim=_TURNS,
+                detail=every,
+            )
+        elif seen.only_the_direction_is_wrong:
+            is_same = seen.orders[trial["value"]] == 1
+            observed = (
+                f"With {value} both directions give the same order."
+                if is_same
+                else "The rows come in the opposite direction."
+            )
+            yield history.fault("order_differs", observed, parameter=trial["turner"], claim=_TURNS, detail=every)
+        else:
+            how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"
+            fields = {each["field"] for each, _ in seen.wrong}
+            detail = _orders(history, [each for each in seen.ranked if each["field"] in fields])
+            yield history.fault("order_differs", f"With {value} the rows are {how}.", detail=detail)
+
+
+def _is_loosely_named(trial: _Trial) -> bool:
+    named = roles.stems(roles.sort_meaning(trial["value"], ())[0])
+    return roles.stems(trial["field"])[:-1][: len(named)] == named
 
 
 def _descends(way: str) -> bool:
     return way.lower().startswith("desc")
 
 
-def _clause(description: str, value: str) -> str:
-    return next((each for each in re.split(r"[.;,\n]", description) if f"`{value}`" in each), "")
+@dataclass(frozen=True)
+class Ordered:
+    some_field_goes_the_stated_way: bool
+    every_field_can_be_ranked: bool
+    rows: int
+    found: dict[str, set[bool] | None]
 
 
-def _stated_direction(description: str, value: str) -> bool | None:
-    clause = _clause(description, value).replace("`", "")
-    down = re.search(r"(?i)descending|(newest|latest|highest|largest|most recent)[\w ]* first", clause)
-    up = re.search(r"(?i)ascending|(oldest|earliest|lowest|smallest)[\w ]* first", clause)
-    return bool(down) if bool(down) != bool(up) else None
-
-
-def _named_fields(sentence: str, rows: Sample) -> list[str]:
-    """The fields that a sentence about order may mean."""
-    fields = [path for path in rows.fields if identity.own_member(path) == path]
-    quoted = [
-        path
-        for path in fields
-        if re.search(rf"(`-?|\b(?=\S+ \(?(a|de)sc)){re.escape(dotted.last(path))}[`, ]", sentence)
-    ]
-    after_by = re.search(r"(?i)\bby (?:their |the |its )?(\w+(?: \w+)?)", sentence)
-    after_by = after_by or re.search(r"(?i)\b(?:lowest|highest|smallest|largest) (\w+(?: \w+)?) first", sentence)
-    phrases = [after_by[1], after_by[1].split()[0]] if after_by else []
-    named = next(filter(None, (roles.fields_named(phrase, fields) for phrase in phrases)), [])
-    if (
-        quoted
-        or named
-        or not re.search(
-            r"(?i)newest|oldest|latest|earliest|recent|chronolog|soonest|in the order|creation|insertion", sentence
-        )
-    ):
-        return quoted or named
-    times = [path for path in fields if any(_is_time(path, dotted.get(row, path)) for row in rows.pool)]
-    # "Newest" can go by a time of creation that rows do not show.
-    is_by_age = re.search(r"(?i)newest|oldest|recent|in the order|creation|insertion", sentence)
-    return [] if is_by_age and not any(_MADE.search(path) for path in times) else times
-
-
-def _is_time(path: str, value: Json) -> bool:
-    is_stamp = _MADE.search(path) or naming.words(path)[-1:] in (("at",), ("on",), ("time",), ("timestamp",))
-    return bool(compare.instant(value) or (is_stamp and (compare.number(value) or 0) > 1e8))
-
-
-class StatedOrder(Experiment[object]):
+class StatedOrder(Experiment[Ordered]):
     name = "stated_order"
     seeks = "order_differs"
     template = "ordering"
     phase = "read"
     calls = 3
     rivals: ClassVar = {
-        "docs": "the rows come in the stated order",
-        "order_differs": "no field that the docs may mean goes in the stated direction",
+        "docs": predicts("the rows come in the stated order", some_field_goes_the_stated_way=True),
+        "order_differs": predicts(
+            "no field that the docs may mean goes in the stated direction",
+            some_field_goes_the_stated_way=False,
+            every_field_can_be_ranked=True,
+        ),
+        "other_field": predicts(
+            "the docs do not say by which field, or the rows do not differ in it",
+            some_field_goes_the_stated_way=False,
+            every_field_can_be_ranked=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -259,20 +284,20 @@ class StatedOrder(Experiment[object]):
 
     async def run(self, probe: Probe) -> None:
         rows = await sample(probe)
-        probe.note(fields=_named_fields(probe.check.quote, rows))
+        probe.note(fields=stated.fields_ordered(probe.docs, probe.check.operation, rows.fields, rows.pool))
         await walks.walk(probe, rows.view, "plain", pages=_PAGES)
 
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Ordered:
         rows, descending, fields = history.walk("plain").rows, history.check.value == "desc", history.notes["fields"]
         found = {field: directions(history.docs, history.check.operation, rows, field) for field in fields}
-        if any(ways and descending in ways for ways in found.values()):
-            return holds(f"over {len(rows)} rows")
-        if not found or None in found.values():
-            raise Inconclusive("the docs do not say by which field, or the rows do not differ in it")
-        if mentions(history.text, "grouped"):
-            raise Inconclusive("the docs say that some rows come first whatever the order")
-        field = next((each for each in fields if _MADE.search(each)), fields[0])
-        observed = "The rows come the other way round." if found[field] else "The rows are not in that order."
-        return history.differs(
-            "order_differs", observed, detail={"sorts": {"": {"field": field, "descending": descending}}}
-        )
+        is_so = any(ways and descending in ways for ways in found.values())
+        return Ordered(is_so, bool(found) and None not in found.values(), len(rows), found)
+
+    def extent(self, history: History, seen: Ordered) -> str:
+        return f"over {seen.rows} rows"
+
+    def faults(self, history: History, seen: Ordered, kind: str) -> Iterator[Fault]:
+        field = next(filter(stated.names_creation, seen.found), next(iter(seen.found)))
+        observed = "The rows come the other way round." if seen.found[field] else "The rows are not in that order."
+        sorts = {"": {"field": field, "descending": history.check.value == "desc"}}
+        yield history.fault("order_differs", observed, detail={"sorts": sorts})

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 from urllib.parse import unquote
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.operations import Parameter
+from skeptic.contract.stated import pages as stated
 from skeptic.core.dotted import Json
 from skeptic.core.listing import read_place
-from skeptic.english import naming
-from skeptic.english.mentions import states_number
-from skeptic.english.promises import prose
-from skeptic.experiments.checks import Check, Experiment, History, Probe, Verdict, holds
-from skeptic.experiments.listings.filters import ignored
+from skeptic.core.predictions import predicts
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import (
     Sample,
     listings,
@@ -25,27 +23,14 @@ from skeptic.experiments.listings.sample import (
     sample,
     sent_as,
     told_apart,
-    unchanged,
     with_role,
 )
 from skeptic.rig import walks
-from skeptic.rig.session import Disturbed, Inconclusive
+from skeptic.rig.session import Inconclusive
 from skeptic.rig.walks import Walk
 
 _Filter = tuple[Parameter, str, Json]
 _PAGES = 5
-_OVERLAPS = re.compile(
-    r"(?i)(?=.*\b(pages?|paging|cursor|token)\b).*\b(overlap|twice|duplicat|repeat(s|ed)?\b(?! (it"
-    r"|the (same )?(filter|param)))"
-    r"|(opens|starts|begins) with the\b.*\b(before|previous|last)|shuffl|random|unstable|inclusive|again on)"
-)
-_SOUND = re.compile(
-    r"(?i)\b(never|no|not|none|nothing|without|exactly once|once only|4\d\d)\b(?! lost)|n't (overlap|repeat|see|get)"
-)
-_ENDLESS = re.compile(r"(?i)\b(any|no (limit|max\w*)|unlimited|the (end|last))\b")
-_DEPTH = re.compile(
-    r"(?i)\b(deep\w*|depth|first \w+|at most|up to|beyond|past|limit\w*|max\w*|exceed\w*|no (more|further))\b"
-)
 _WORDS = {
     "repeats": "A walk over unchanged rows shows some of them twice.",
     "skips": "A walk over unchanged rows misses some of them.",
@@ -53,12 +38,16 @@ _WORDS = {
 }
 
 
+def _has_strangers(reference: Walk, walked: Walk) -> bool:
+    """Whether a walk shows a row that the large page should have had."""
+    known = set(reference.ids)
+    last_known = max((place for place, each in enumerate(walked.ids) if each in known), default=0)
+    return bool(set(walked.ids if reference.complete else walked.ids[:last_known]) - known)
+
+
 def _flaw(reference: Walk, walked: Walk) -> str | None:
     """What is wrong with a walk in small pages, beside one large page of the same rows."""
     known, seen = set(reference.ids), set(walked.ids)
-    last_known = max((place for place, each in enumerate(walked.ids) if each in known), default=0)
-    if set(walked.ids if reference.complete else walked.ids[:last_known]) - known:
-        raise Disturbed("the listing changed during the reading", "changed_meanwhile")
     if len(seen) < len(walked.ids) or (walked.echoed and walked.pages[-1]):
         return "repeats"
     reached = max((place for place, each in enumerate(reference.ids) if each in seen), default=0)
@@ -74,24 +63,73 @@ def _is_cut_off(walked: Walk) -> bool:
     return bool(walked.pages and walked.refusal and walked.refusal.rejected) and not is_ours
 
 
-def _sort_values(docs: Docs, operation: str, sort: Parameter) -> list[Json]:
-    """Those that are listed, else a field that its description names. One that is refused gives no verdict."""
-    legal = [each for each in docs.choices(operation, sort.name, sort.schema) if str(each)[0] != "-"]
-    row = docs.row_schema(operation)
-    return legal or [name for name in (row.properties if row else ()) if naming.named_in(name, sort.description)][:1]
+def _deep_flaw(deep: Walk) -> str | None:
+    """What is wrong with a walk that has no larger page to be held against."""
+    if len(set(deep.ids)) < len(deep.ids):
+        return "repeats"
+    if not _is_cut_off(deep):
+        return None
+    served = deep.served[-1]
+    total = read_place(deep.listing.total, served.body, served.headers)
+    promises_more = read_place(deep.listing.has_more, served.body, served.headers) is True
+    return "ends_early" if promises_more or (str(total).isdigit() and int(total) > len(deep.rows)) else None
 
 
-class SmallPages(Experiment[object]):
+@dataclass(frozen=True)
+class Walked:
+    rows_stay_the_same: bool
+    every_page_is_the_first: bool | None = None
+    walk_shows_each_row_once: bool | None = None
+    second_walk_is_sound: bool | None = None
+    far_page_is_refused: bool | None = None
+    depth_has_stated_maximum: bool | None = None
+    second_page_is_served: bool | None = None
+    flaw: str = "ends_early"
+    reached: int | None = None  # how many rows the flawed walk showed
+    largest: int | None = None  # how many one large page holds
+
+
+def _sound(walked: Walk) -> Walked:
+    return Walked(
+        rows_stay_the_same=True,
+        every_page_is_the_first=False,
+        walk_shows_each_row_once=True,
+        far_page_is_refused=False,
+        second_page_is_served=len(walked.pages) > 1,
+    )
+
+
+_MOVES = {"rows_stay_the_same": True, "every_page_is_the_first": False}
+_SOUND = _MOVES | {"walk_shows_each_row_once": True}
+_FLAWED = _MOVES | {"walk_shows_each_row_once": False}
+
+
+class SmallPages(Experiment[Walked]):
     name = "small_pages"
     seeks = "pagination_unstable"
     template = "ordering"
     phase = "read"
     calls = 8
+    transient = ("changed_meanwhile",)
     rivals: ClassVar = {
-        "docs": "small pages show each row of one large page once",
-        "pagination_unstable": "two walks both miss or repeat rows, while the large page stays the same",
-        "parameter_ignored": "every page is the first",
-        "changed_meanwhile": "the large page changes, or a walk shows a row that it never had",
+        "docs": predicts(
+            "small pages show each row of one large page once",
+            **_SOUND,
+            far_page_is_refused=False,
+            second_page_is_served=True,
+        ).otherwise(**_SOUND, far_page_is_refused=True, depth_has_stated_maximum=True),
+        "pagination_unstable": predicts(
+            "two walks both miss or repeat rows, while the large page stays the same",
+            **_FLAWED,
+            second_walk_is_sound=False,
+        ).otherwise(**_SOUND, far_page_is_refused=True, depth_has_stated_maximum=False),
+        "parameter_ignored": predicts("every page is the first", rows_stay_the_same=True, every_page_is_the_first=True),
+        "changed_meanwhile": predicts("the listing changed during the reading", rows_stay_the_same=False).otherwise(
+            **_FLAWED, second_walk_is_sound=True
+        ),
+        "one_page": predicts(
+            "no second page could be asked for", **_SOUND, far_page_is_refused=False, second_page_is_served=False
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -101,7 +139,7 @@ class SmallPages(Experiment[object]):
                 yield self.check(operation, listing.position, claim, "complete_walk", inputs={})
                 # Ties in a sort key are where walks most often go wrong.
                 for sort in with_role(docs, operation, "sort")[:1]:
-                    for value in _sort_values(docs, operation, sort)[:3]:
+                    for value in stated.sort_values(docs, operation, sort)[:3]:
                         inputs = {sort.name: sent_as(sort, value)}
                         yield self.check(operation, listing.position, claim, "complete_walk", str(value), inputs=inputs)
 
@@ -125,6 +163,8 @@ class SmallPages(Experiment[object]):
                 until=lambda w: len(w.rows) > len(reference.rows),
             )
             await walks.page(probe, view, control)
+            if _has_strangers(reference, walked):
+                return
             if not (_flaw(reference, walked) or walked.stuck):
                 break
         if (
@@ -138,76 +178,107 @@ class SmallPages(Experiment[object]):
             await walks.page(probe, view, "far", {listing.size: 2, str(listing.position): place})
         if not (reference.complete or probe.check.variant):
             deep = await walks.walk(probe, view, "deep")
-            if self._deep_flaw(deep):
+            if _deep_flaw(deep):
                 await walks.walk(probe, view, "deep again")
 
-    @staticmethod
-    def _deep_flaw(deep: Walk) -> str | None:
-        if len(set(deep.ids)) < len(deep.ids):
-            return "repeats"
-        if not _is_cut_off(deep):
-            return None
-        served = deep.served[-1]
-        total = read_place(deep.listing.total, served.body, served.headers)
-        promises_more = read_place(deep.listing.has_more, served.body, served.headers) is True
-        return "ends_early" if promises_more or (str(total).isdigit() and int(total) > len(deep.rows)) else None
-
-    @staticmethod
-    def _too_deep(history: History) -> Verdict:
-        told = [
-            each
-            for each in prose.sentences(f"{history.text}\n\n{history.general}")
-            if re.search(r"(?i)pag|offset|skip", each)
-        ]
-        clauses = [each for each in re.split(r"[.;]", ". ".join([history.about, *told])) if not _ENDLESS.search(each)]
-        is_bounded = history.docs.promise(history.check.operation, history.check.name, "maximum")
-        if is_bounded or any(max(prose.numbers(each), default=0) > 1 for each in clauses):
-            return holds("the walk ends where the docs say")
-        detail = {"fault": "ends_early", "largest": len(history.walk("before").rows)}
-        return history.differs("pagination_unstable", "A deep page is refused although it has rows.", detail=detail)
-
-    def judge(self, history: History) -> Verdict:
+    def observe(self, history: History) -> Walked:
         if not history.listing.id:
             raise Inconclusive("rows have no id to tell them apart")
-        flaw, largest = None, None
-        if history.all("before"):
-            reference, walked = unchanged(history.walk("before"), history.walk("after")), history.walk("walk")
-            if walked.stuck and history.walk("walk again").stuck and len(walked.rows) < len(reference.rows):
-                return ignored(history, "Every page is the first.", role="position")
-            if flaw := _flaw(told_apart(history, reference), told_apart(history, walked)):
-                unchanged(reference, history.walk("last"))
-                if not _flaw(reference, history.walk("walk again")):
-                    raise Disturbed("a second walk was sound", "changed_meanwhile")
-                largest = len(reference.rows)
-            elif history.all("far") and history["far"].rejected:
-                return self._too_deep(history)
-            elif len(walked.pages) < 2:
-                raise Inconclusive("no second page could be asked for")
-        if not flaw and history.all("deep again") and (flaw := self._deep_flaw(history.walk("deep"))):
-            walked = unchanged(told_apart(history, history.walk("deep")), history.walk("deep again"))
-        if not flaw and not history.all("before") and len(history.walk("deep").pages) < 2:
-            raise Inconclusive("no second page could be asked for")
+        if not history.all("before"):
+            return self._deep(history, history.walk("deep"))
+        reference, walked = history.walk("before"), history.walk("walk")
+        if reference.ids != history.walk("after").ids or _has_strangers(reference, walked):
+            return Walked(rows_stay_the_same=False)
+        if walked.stuck and history.walk("walk again").stuck and len(walked.rows) < len(reference.rows):
+            return Walked(rows_stay_the_same=True, every_page_is_the_first=True)
+        if flaw := _flaw(told_apart(history, reference), told_apart(history, walked)):
+            again = history.walk("walk again")
+            return Walked(
+                rows_stay_the_same=reference.ids == history.walk("last").ids and not _has_strangers(reference, again),
+                every_page_is_the_first=False,
+                walk_shows_each_row_once=False,
+                second_walk_is_sound=not _flaw(reference, again),
+                flaw=flaw,
+                reached=len(walked.rows),
+                largest=len(reference.rows),
+            )
+        if history.all("far") and history["far"].rejected:
+            maximum = history.docs.promise(history.check.operation, history.check.name, "maximum")
+            return replace(
+                _sound(walked),
+                far_page_is_refused=True,
+                depth_has_stated_maximum=bool(maximum),
+                largest=len(reference.rows),
+            )
+        return self._deep(history, walked) if len(walked.pages) > 1 else _sound(walked)
+
+    @staticmethod
+    def _deep(history: History, walked: Walk) -> Walked:
+        flaw = _deep_flaw(history.walk("deep")) if history.all("deep again") else None
         if not flaw:
-            return holds("over the first pages")
-        told = "\n\n".join((history.about, history.text, history.general))
-        clauses = [each for each in re.split(r"[.;]", history.about) if not _ENDLESS.search(each)]
-        if flaw == "ends_early" and (states_number(told, len(walked.rows)) or any(map(_DEPTH.search, clauses))):
-            return holds("the walk ends where the docs say")
-        own = prose.sentences("\n\n".join((history.about, history.text, history.general)))
-        if flaw != "ends_early" and any(_OVERLAPS.search(each) and not _SOUND.search(each) for each in own):
-            return holds("pages overlap or shift, as the docs describe")
-        return history.differs("pagination_unstable", _WORDS[flaw], detail={"fault": flaw, "largest": largest})
+            return _sound(walked)
+        deep, again = told_apart(history, history.walk("deep")), history.walk("deep again")
+        return Walked(
+            rows_stay_the_same=deep.ids == again.ids,
+            every_page_is_the_first=False,
+            walk_shows_each_row_once=False,
+            second_walk_is_sound=not _deep_flaw(again),
+            flaw=flaw,
+            reached=len(deep.rows),
+        )
+
+    def extent(self, history: History, seen: Walked) -> str:
+        return "the walk ends where the docs say" if seen.far_page_is_refused else "over the first pages"
+
+    def faults(self, history: History, seen: Walked, kind: str) -> Iterator[Fault]:
+        if kind == "parameter_ignored":
+            yield history.fault("parameter_ignored", "Every page is the first.", detail={"role": "position"})
+            return
+        observed = "A deep page is refused although it has rows." if seen.far_page_is_refused else _WORDS[seen.flaw]
+        detail = {"fault": seen.flaw, "largest": seen.largest}
+        if seen.flaw == "ends_early" and seen.reached:
+            detail["reached"] = seen.reached
+        yield history.fault("pagination_unstable", observed, detail=detail)
 
 
-class FilteredPages(Experiment[object]):
+@dataclass(frozen=True)
+class Filtered:
+    second_page_is_served: bool
+    every_row_matches: bool
+    first_page_matches: bool
+    large_page_covers_the_stray_row: bool  # beyond it, the filter may act on another field than we think
+    pages: int
+
+
+_STRAYS = {"second_page_is_served": True, "every_row_matches": False}
+
+
+class FilteredPages(Experiment[Filtered]):
     name = "filtered_pages"
     seeks = "pagination_unstable"
     template = "ordering"
     phase = "read"
     calls = 5
     rivals: ClassVar = {
-        "docs": "every page of a filtered walk holds only matching rows",
-        "pagination_unstable": "the first page does, and a later one holds a row that the filter should drop",
+        "docs": predicts(
+            "every page of a filtered walk holds only matching rows", second_page_is_served=True, every_row_matches=True
+        ),
+        "pagination_unstable": predicts(
+            "the first page does, and a later one holds a row that the filter should drop",
+            **_STRAYS,
+            first_page_matches=True,
+            large_page_covers_the_stray_row=True,
+        ),
+        "one_page": predicts("no second page could be asked for", second_page_is_served=False),
+        "never_filters": predicts(
+            "the filter does not work on the first page either", **_STRAYS, first_page_matches=False
+        ),
+        "other_field": predicts(
+            "the filter may act on another field, which only later rows differ in",
+            **_STRAYS,
+            first_page_matches=True,
+            large_page_covers_the_stray_row=False,
+        ),
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
@@ -244,16 +315,19 @@ class FilteredPages(Experiment[object]):
                 return [(parameter, field, value)]
         return []
 
-    def judge(self, history: History) -> Verdict:
-        walked, field, value = history.walk("walk"), history.notes["field"], history.notes["value"]
-        if len(walked.pages) < 2:
-            raise Inconclusive("no second page could be asked for")
-        if all(resembles(row, field, value) for row in walked.rows):
-            return holds(f"over {len(walked.pages)} pages")
-        if not all(resembles(row, field, value) for row in walked.pages[0]):
-            raise Inconclusive("the filter does not work on the first page either")
-        whole = history.walk("whole")
-        if not whole.complete and all(resembles(row, field, value) for row in walked.rows[: len(whole.rows)]):
-            raise Inconclusive("the filter may act on another field, which only later rows differ in")
-        detail = {"fault": "loses_filter"}
-        return history.differs("pagination_unstable", "Later pages lose the filter.", detail=detail)
+    def observe(self, history: History) -> Filtered:
+        walked, whole = history.walk("walk"), history.walk("whole")
+        matches = [resembles(row, history.notes["field"], history.notes["value"]) for row in walked.rows]
+        return Filtered(
+            second_page_is_served=len(walked.pages) > 1,
+            every_row_matches=all(matches),
+            first_page_matches=all(matches[: len(walked.pages[0])]),
+            large_page_covers_the_stray_row=whole.complete or not all(matches[: len(whole.rows)]),
+            pages=len(walked.pages),
+        )
+
+    def extent(self, history: History, seen: Filtered) -> str:
+        return f"over {seen.pages} pages"
+
+    def faults(self, history: History, seen: Filtered, kind: str) -> Iterator[Fault]:
+        yield history.fault("pagination_unstable", "Later pages lose the filter.", detail={"fault": "loses_filter"})
