@@ -14,6 +14,7 @@ from skeptic.core.listing import read_place
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, narrowing, sample, sent_as, told_apart, with_role
+from skeptic.kinds.count_differs import COUNT_DIFFERS
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.walks import View, Walk
@@ -177,12 +178,12 @@ class Total(_Report[Counted]):
         return "it counts the rows that remain" if seen.miscount == "drifts" else "it counts the rows of the page"
 
     def faults(self, history: History, seen: Counted, kind: str) -> Iterator[Fault]:
-        detail = {"place": history.check.setup["place"], "role": "total", "miscount": seen.miscount}
+        detail = COUNT_DIFFERS.detail(place=history.check.setup["place"], role="total", miscount=seen.miscount)
         if seen.miscount == "less":
             detail["reported"] = seen.reported  # the docs may say that counting stops there
         elif seen.miscount != "more":
             detail["own_cause"] = True
-        yield history.fault("count_differs", _MISCOUNTS[seen.miscount], detail=detail)
+        yield history.saw(COUNT_DIFFERS, _MISCOUNTS[seen.miscount], detail=detail)
 
 
 @dataclass(frozen=True)
@@ -250,10 +251,10 @@ class HasMore(_Report[Flagged]):
         for follows in seen.wrong:
             observed = "It is false although more rows follow." if follows else "It is true on the last page."
             place, miscount = history.check.setup["place"], "false_early" if follows else "true_at_end"
-            yield history.fault(
-                "count_differs",
+            yield history.saw(
+                COUNT_DIFFERS,
                 observed,
-                detail={"place": place, "role": "has_more", "own_cause": True, "miscount": miscount},
+                detail=COUNT_DIFFERS.detail(place=place, role="has_more", own_cause=True, miscount=miscount),
             )
 
 
@@ -338,8 +339,8 @@ class PageCount(Experiment[Paged]):
 
     def faults(self, history: History, seen: Paged, kind: str) -> Iterator[Fault]:
         way = "more" if seen.is_more else "less"
-        yield history.fault(
-            "count_differs",
+        yield history.saw(
+            COUNT_DIFFERS,
             f"It is {way} than the pages that can be listed.",
-            detail={"place": history.check.setup["place"], "role": "pages", "miscount": way},
+            detail=COUNT_DIFFERS.detail(place=history.check.setup["place"], role="pages", miscount=way),
         )

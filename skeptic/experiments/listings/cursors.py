@@ -14,6 +14,7 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, view_of
+from skeptic.kinds.cursor_expires import CURSOR_EXPIRES
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import walks
 from skeptic.rig.rows import Rows
@@ -141,12 +142,12 @@ class CursorAge(_Cursor[Aged]):
         used, lifetime = history[history.rounds("used")[-1]], round(seen.worked + seen.age) / 2
         outcome = "gives a wrong page with no error" if used.ok else f"gets {used.status}"
         observed = f"A cursor more than about {lifetime:g} s old {outcome}."
-        yield history.fault(
-            "cursor_expires",
+        yield history.saw(
+            CURSOR_EXPIRES,
             observed,
             lifetime,
             tolerance=0.35,
-            detail={"status": used.status, "works_for": round(seen.worked, 1)},
+            detail=CURSOR_EXPIRES.detail(status=used.status, works_for=round(seen.worked, 1)),
         )
 
 
@@ -241,8 +242,8 @@ class KeptCursor(_Cursor[Kept]):
 
     def faults(self, history: History, seen: Kept, kind: str) -> Iterator[Fault]:
         status = history["used"].status
-        yield history.fault(
-            "cursor_expires",
+        yield history.saw(
+            CURSOR_EXPIRES,
             f"A cursor kept from an earlier run gets {status}.",
-            detail={"status": status, "age": round(seen.age)},
+            detail=CURSOR_EXPIRES.detail(status=status, age=round(seen.age)),
         )

@@ -1,4 +1,4 @@
-"""Leaving a parameter out does not act like its documented default."""
+"""Leaving out a parameter of a listing does not act like its documented default."""
 
 from __future__ import annotations
 
@@ -8,23 +8,21 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.model import identity, roles
+from skeptic.contract.model import roles
 from skeptic.contract.operations import Promise
 from skeptic.contract.stated import pages as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
-from skeptic.experiments.calls.queries import ask
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.order import directions
 from skeptic.experiments.listings.sample import listings, parameter_of, sent_as, view_of, with_role
-from skeptic.experiments.tools.arguments import reading_tools
-from skeptic.experiments.writes.round_trip import last_seen, writable, writes
+from skeptic.kinds.default_differs import DEFAULT_DIFFERS
 from skeptic.rig import walks
 
 
-def _claim(promise: Promise) -> str:
+def default_claim(promise: Promise) -> str:
     return f"Its default is {ticked(json.dumps(promise.value))}."
 
 
@@ -65,7 +63,7 @@ class DefaultSize(Experiment[Sized]):
         for operation, listing in listings(docs):
             size = docs.input(operation, listing.size)
             if size and (promise := stated.default(docs, operation, size.name, size.schema)) and promise.value > 0:
-                yield self.check(operation, size.name, _claim(promise), promise)
+                yield self.check(operation, size.name, default_claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
         view = await view_of(probe)
@@ -85,17 +83,17 @@ class DefaultSize(Experiment[Sized]):
     def faults(self, history: History, seen: Sized, kind: str) -> Iterator[Fault]:
         default, count = history.check.value, seen.count
         if count >= seen.available:
-            yield history.fault(
-                "default_differs",
+            yield history.saw(
+                DEFAULT_DIFFERS,
                 f"Without it more than {default} rows come back.",
-                detail={"default": default, "location": "query"},
+                detail=DEFAULT_DIFFERS.detail(default=default, location="query"),
             )
         else:
-            yield history.fault(
-                "default_differs",
+            yield history.saw(
+                DEFAULT_DIFFERS,
                 f"Without it {count} rows come back.",
                 count,
-                detail={"default": default, "location": "query", "actual": count},
+                detail=DEFAULT_DIFFERS.detail(default=default, location="query", actual=count),
             )
 
     def reason(self, history: History, seen: Sized, rival: str) -> str:
@@ -151,7 +149,7 @@ class DefaultInput(Experiment[Listed]):
         for operation, _ in listings(docs):
             for each in with_role(docs, operation, "filter", "flag", "sort", "direction"):
                 if not each.required and (promise := stated.default(docs, operation, each.name, each.schema)):
-                    yield self.check(operation, each.name, _claim(promise), promise)
+                    yield self.check(operation, each.name, default_claim(promise), promise)
 
     async def run(self, probe: Probe) -> None:
         view, parameter, default = await view_of(probe), parameter_of(probe), probe.check.value
@@ -194,8 +192,10 @@ class DefaultInput(Experiment[Listed]):
 
     def faults(self, history: History, seen: Listed, kind: str) -> Iterator[Fault]:
         how = "the rows come in another order" if seen.parameter_sets_the_order else "other rows are listed"
-        yield history.fault(
-            "default_differs", f"Without it {how}.", detail={"default": history.check.value, "location": "query"}
+        yield history.saw(
+            DEFAULT_DIFFERS,
+            f"Without it {how}.",
+            detail=DEFAULT_DIFFERS.detail(default=history.check.value, location="query"),
         )
 
     @staticmethod
@@ -219,165 +219,3 @@ class DefaultInput(Experiment[Listed]):
         return len(fields) == 1 and [dotted.get(r, fields[0]) for r in omitted] != [
             dotted.get(r, fields[0]) for r in explicit
         ]
-
-
-@dataclass(frozen=True)
-class Stored:
-    row_holds_the_default: bool
-    row_shows_a_plain_value: bool
-    only_the_case_differs: bool
-    value: Json
-
-
-_OTHER_VALUE = {"row_holds_the_default": False, "row_shows_a_plain_value": True}
-
-
-class DefaultField(Experiment[Stored]):
-    name = "default_field"
-    seeks = "default_differs"
-    template = "round_trip"
-    phase = "write"
-    calls = 3
-    rivals: ClassVar = {
-        "docs": predicts("a row made without the field holds the default", row_holds_the_default=True),
-        "default_differs": predicts("it holds another value", **_OTHER_VALUE, only_the_case_differs=False),
-        "not_shown": predicts(
-            "no read shows which value applies", row_holds_the_default=False, row_shows_a_plain_value=False
-        ),
-        "other_case": predicts(
-            "it holds the default in another case, which may mean the same", **_OTHER_VALUE, only_the_case_differs=True
-        ),
-    }
-
-    def plan(self, docs: Docs) -> Iterator[Check]:
-        for resource, operation in writes(docs):
-            for field in writable(docs, resource, operation) if operation == resource.create else ():
-                is_top = identity.own_member(name := identity.row_field(field.path, resource)) == name
-                if (
-                    is_top
-                    and not field.required
-                    and (promise := stated.default(docs, operation, field.path, field.schema))
-                ):
-                    yield self.check(operation, field.path, _claim(promise), promise)
-
-    async def run(self, probe: Probe) -> None:
-        row = (await probe.rows.create(probe, probe.resource, values={probe.check.name: ABSENT})).needed
-        probe.note(key=row.key)
-        await probe.rows.finder.read_back(probe, row, "read")
-
-    def observe(self, history: History) -> Stored:
-        default = history.check.value
-        stored = dotted.get(last_seen(history, "read"), identity.row_field(history.check.name, history.resource))
-        return Stored(
-            row_holds_the_default=compare.same(default, stored) or (stored is None and not default),
-            row_shows_a_plain_value=not (stored is ABSENT or stored is None or isinstance(stored, dict | list)),
-            only_the_case_differs=isinstance(stored, str) and stored.lower() == str(default).lower(),
-            value=stored,
-        )
-
-    def extent(self, history: History, seen: Stored) -> str:
-        return "it reads back as the default"
-
-    def faults(self, history: History, seen: Stored, kind: str) -> Iterator[Fault]:
-        observed = f"Without it {ticked(json.dumps(seen.value)[:40])} is stored."
-        yield history.fault(
-            "default_differs",
-            observed,
-            seen.value,
-            detail={"default": history.check.value, "location": "body", "actual": seen.value},
-        )
-
-
-def _tokens(value: Json) -> set[str]:
-    return set("".join(each if each.isalnum() or each == "_" else " " for each in str(value).lower()).split())
-
-
-@dataclass(frozen=True)
-class Answered:
-    sending_it_gets_the_same_reply: bool
-    another_value_gets_another_reply: bool | None = None
-    like_calls_get_like_replies: bool | None = None
-    reply_repeats_the_argument: bool | None = None
-
-
-_OTHER_REPLY = {"sending_it_gets_the_same_reply": False, "like_calls_get_like_replies": True}
-
-
-class DefaultArgument(Experiment[Answered]):
-    """Compares whole replies, so it serves a tool that answers in text, or with no rows at all."""
-
-    name = "default_argument"
-    seeks = "default_differs"
-    template = "flag_discovery"
-    phase = "read"
-    rivals: ClassVar = {
-        "docs": predicts(
-            "leaving it out gets the same reply as sending the default, and another value gets another",
-            sending_it_gets_the_same_reply=True,
-            another_value_gets_another_reply=True,
-        ),
-        "default_differs": predicts(
-            "leaving it out gets another reply than sending the default, twice alike",
-            **_OTHER_REPLY,
-            reply_repeats_the_argument=False,
-        ),
-        "changed_meanwhile": predicts(
-            "its replies vary by themselves", sending_it_gets_the_same_reply=False, like_calls_get_like_replies=False
-        ),
-        "echo": predicts(
-            "the replies may differ only in repeating the argument", **_OTHER_REPLY, reply_repeats_the_argument=True
-        ),
-        "replies_alike": predicts(
-            "no other value was seen to change the reply",
-            sending_it_gets_the_same_reply=True,
-            another_value_gets_another_reply=False,
-        ),
-    }
-
-    def plan(self, docs: Docs) -> Iterator[Check]:
-        for operation in reading_tools(docs):
-            resource = docs.resource_of(operation)
-            if operation in docs.model.listings and (
-                docs.operations[operation].result or (resource and resource.create)
-            ):
-                continue
-            for each in docs.inputs(operation):
-                if not each.required and (promise := stated.default(docs, operation, each.name, each.schema)):
-                    yield self.check(operation, each.name, _claim(promise), promise)
-
-    async def run(self, probe: Probe) -> None:
-        name, default = probe.check.name, probe.check.value
-        omitted = await ask(probe, "omitted", {name: ABSENT})
-        if (await ask(probe, "explicit", {name: default})).body != omitted.body:
-            await ask(probe, "omitted again", {name: ABSENT})
-            await ask(probe, "explicit again", {name: default})
-            return
-        others = probe.docs.choices(probe.check.operation, name, parameter_of(probe).schema)
-        others += [not default] if type(default) is bool else [] if isinstance(default, str) else [1, 2]
-        for other in [each for each in others if each != default][:1]:
-            await ask(probe, "other", {name: other})
-
-    def observe(self, history: History) -> Answered:
-        omitted, explicit = history.ok("omitted").body, history.ok("explicit").body
-        if omitted == explicit:
-            is_told = bool(history.all("other")) and history.ok("other").body != omitted
-            return Answered(sending_it_gets_the_same_reply=True, another_value_gets_another_reply=is_told)
-        again = (history.ok("omitted again").body, history.ok("explicit again").body)
-        added, lost = _tokens(explicit) - _tokens(omitted), _tokens(omitted) - _tokens(explicit)
-        name = history.check.name.lower()
-        fills_a_blank = added <= _tokens(f"{name} {history.check.value}") and lost <= {"none", "null", "undefined"}
-        return Answered(
-            sending_it_gets_the_same_reply=False,
-            like_calls_get_like_replies=again == (omitted, explicit),
-            reply_repeats_the_argument=name in added or (bool(added) and fills_a_blank),
-        )
-
-    def extent(self, history: History, seen: Answered) -> str:
-        return "for one call"
-
-    def faults(self, history: History, seen: Answered, kind: str) -> Iterator[Fault]:
-        yield history.fault(
-            "default_differs",
-            "Leaving it out does not act like sending that.",
-            detail={"default": history.check.value, "location": "query"},
-        )

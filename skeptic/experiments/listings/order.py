@@ -18,6 +18,8 @@ from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import Sample, listings, parameter_of, sample, sent_as, with_role
+from skeptic.kinds.order_differs import ORDER_DIFFERS, Detail
+from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 
@@ -56,7 +58,7 @@ def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[
     }
 
 
-def _orders(history: History, trials: list[dict[str, Json]]) -> dict[str, Json]:
+def _orders(history: History, trials: list[_Trial]) -> Detail:
     """What each sort value should do, for the guard. `descending` is None where the value leaves that open."""
     turned = [trial for trial in trials if "turner" in trial]
     sorts = {t["value"]: {"field": t["field"], "descending": None if t in turned else t["descending"]} for t in trials}
@@ -214,16 +216,18 @@ class RequestedOrder(Experiment[Sorted]):
 
     def faults(self, history: History, seen: Sorted, kind: str) -> Iterator[Fault]:
         trial, ways = seen.wrong[0]
-        value, every = ticked(trial["value"]), _orders(history, seen.ranked) | {"role": "sort"}
+        value, every = ticked(trial["value"]), _orders(history, seen.ranked)
+        every["role"] = "sort"
+        ignored = PARAMETER_IGNORED.detail(**every)
         if seen.every_value_gives_the_unsorted_order:
-            yield history.fault("parameter_ignored", "Every value gives the same order.", detail=every)
+            yield history.saw(PARAMETER_IGNORED, "Every value gives the same order.", detail=ignored)
         elif kind == "parameter_ignored":
-            yield history.fault(
-                "parameter_ignored",
+            yield history.saw(
+                PARAMETER_IGNORED,
                 "Both directions give the same order.",
                 parameter=trial["turner"],
                 claim=_TURNS,
-                detail=every,
+                detail=ignored,
             )
         elif seen.only_the_direction_is_wrong:
             is_same = seen.orders[trial["value"]] == 1
@@ -232,12 +236,12 @@ class RequestedOrder(Experiment[Sorted]):
                 if is_same
                 else "The rows come in the opposite direction."
             )
-            yield history.fault("order_differs", observed, parameter=trial["turner"], claim=_TURNS, detail=every)
+            yield history.saw(ORDER_DIFFERS, observed, parameter=trial["turner"], claim=_TURNS, detail=every)
         else:
             how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"
             fields = {each["field"] for each, _ in seen.wrong}
             detail = _orders(history, [each for each in seen.ranked if each["field"] in fields])
-            yield history.fault("order_differs", f"With {value} the rows are {how}.", detail=detail)
+            yield history.saw(ORDER_DIFFERS, f"With {value} the rows are {how}.", detail=detail)
 
 
 def _is_loosely_named(trial: _Trial) -> bool:
@@ -300,4 +304,4 @@ class StatedOrder(Experiment[Ordered]):
         field = next(filter(stated.names_creation, seen.found), next(iter(seen.found)))
         observed = "The rows come the other way round." if seen.found[field] else "The rows are not in that order."
         sorts = {"": {"field": field, "descending": history.check.value == "desc"}}
-        yield history.fault("order_differs", observed, detail={"sorts": sorts})
+        yield history.saw(ORDER_DIFFERS, observed, detail=ORDER_DIFFERS.detail(sorts=sorts))

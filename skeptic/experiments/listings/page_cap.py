@@ -10,6 +10,7 @@ from skeptic.contract.docs import Docs
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, view_of
+from skeptic.kinds.limit_capped import LIMIT_CAPPED
 from skeptic.rig import stock, walks
 
 _UNSTATED = 200
@@ -85,7 +86,7 @@ class PageCap(Experiment[Seen]):
         return f"a page of {min(seen.count, history.check.setup['size'])} rows"
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
-        yield history.fault(kind, f"At most {seen.count} rows come back, with no error.", seen.count)
+        yield history.saw(LIMIT_CAPPED, f"At most {seen.count} rows come back, with no error.", seen.count)
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         if rival == "few_rows":

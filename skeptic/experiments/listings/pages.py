@@ -25,6 +25,8 @@ from skeptic.experiments.listings.sample import (
     told_apart,
     with_role,
 )
+from skeptic.kinds.pagination_unstable import PAGINATION_UNSTABLE
+from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.walks import Walk
@@ -232,13 +234,15 @@ class SmallPages(Experiment[Walked]):
 
     def faults(self, history: History, seen: Walked, kind: str) -> Iterator[Fault]:
         if kind == "parameter_ignored":
-            yield history.fault("parameter_ignored", "Every page is the first.", detail={"role": "position"})
+            yield history.saw(
+                PARAMETER_IGNORED, "Every page is the first.", detail=PARAMETER_IGNORED.detail(role="position")
+            )
             return
         observed = "A deep page is refused although it has rows." if seen.far_page_is_refused else _WORDS[seen.flaw]
-        detail = {"fault": seen.flaw, "largest": seen.largest}
+        detail = PAGINATION_UNSTABLE.detail(fault=seen.flaw, largest=seen.largest)
         if seen.flaw == "ends_early" and seen.reached:
             detail["reached"] = seen.reached
-        yield history.fault("pagination_unstable", observed, detail=detail)
+        yield history.saw(PAGINATION_UNSTABLE, observed, detail=detail)
 
 
 @dataclass(frozen=True)
@@ -330,4 +334,6 @@ class FilteredPages(Experiment[Filtered]):
         return f"over {seen.pages} pages"
 
     def faults(self, history: History, seen: Filtered, kind: str) -> Iterator[Fault]:
-        yield history.fault("pagination_unstable", "Later pages lose the filter.", detail={"fault": "loses_filter"})
+        yield history.saw(
+            PAGINATION_UNSTABLE, "Later pages lose the filter.", detail=PAGINATION_UNSTABLE.detail(fault="loses_filter")
+        )

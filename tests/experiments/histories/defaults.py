@@ -1,5 +1,5 @@
 from skeptic.contract.docs import Docs
-from skeptic.contract.load.document import from_document
+from skeptic.contract.load.tools import from_tools
 from skeptic.contract.settings.file import Settings
 from tests.experiments.histories.paged import LIST, OFFSETS, THROTTLED, page
 from tests.experiments.written import FLAG, NUMBER, TEXT, Written, docs_of, history, items, reply
@@ -116,7 +116,7 @@ def the_default_comes_in_capitals():
 def answers(omitted, explicit, *, again=None, other=None):
     schema = {"type": "object", "properties": {"unit": TEXT | {"enum": ["km", "mi"], "default": "km"}}}
     tool = {"name": "get_distance", "inputSchema": schema, "annotations": {"readOnlyHint": True}}
-    written = Written(Docs(from_document({"tools": [tool]}), Settings()), "get_distance", "unit")
+    written = Written(Docs(from_tools({"tools": [tool]}), Settings()), "get_distance", "unit")
     calls = {"omitted": omitted, "explicit": explicit, "omitted again": again or omitted, "explicit again": explicit}
     for label, text in (calls | {"other": other or omitted}).items():
         written.then(label, reply("get_distance", text))
