@@ -9,6 +9,8 @@ class Detail(TypedDict, total=False):
     place: Required[str]
     role: Required[str]  # total, has_more or pages
     own_cause: Noted[bool]  # missing or extra rows would not explain it
+    miscount: Noted[str]  # more, less, drifts, unfiltered or one_page; for a flag, false_early or true_at_end
+    reported: Noted[int]  # a total that is too low
 
 
 COUNT_DIFFERS = Kind[Detail](

@@ -9,6 +9,7 @@ from skeptic.kinds.relations import miscounts
 class Detail(TypedDict, total=False):
     fault: Required[str]  # repeats, skips, ends_early or loses_filter
     largest: Noted[int | None]
+    reached: Noted[int]  # the rows shown by a walk that ended early
 
 
 PAGINATION_UNSTABLE = Kind[Detail](
