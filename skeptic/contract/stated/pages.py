@@ -25,16 +25,30 @@ _STATES = {
     "has_more": re.compile(r"(?i)\b(more|further|another|next|follow\w*|remain\w*|additional|last page)\b"),
     "sorts": re.compile(r"(?i)\b(sort\w*|order\w*|(a|de)sc(ending)?|direction|first)\b"),
 }
+_PLAIN = (
+    "a an the this that these which there is are be of in on to for by with across over and or whether if when true "
+    "all every how many total count number match matches matching filter query request search result row item record "
+    "entry object page list available exist found more further another next follow after additional "
+    "sort sorted sorting order ordered ordering field key direction asc desc ascending descending prefix"
+)
 _EVERY_PAGE = re.compile(
     r"(?i)\b(not (just |only |merely )?(\w+ ){0,3}this page|(all|every|across) (the |its |of the )?pages?)\b"
 )
 _WHOLE = re.compile(r"(?i)\b(total|whole|entire|overall|altogether|in all|match\w*)\b")
 
 
-def _quoted(operation: str, name: str, type: str, words: str, pointer: str) -> Promise | str:
-    """The sentence that states it. With none, only the name suggests it, and the promise is an implied type."""
-    quote = next(filter(_STATES[type].search, prose.sentences(words)), None)
-    return Promise(operation, name, type, True, pointer or "description", quote) if quote else type
+def _quoted(docs: Docs, operation: str, name: str, type: str, words: str, pointer: str) -> Promise | str:
+    """The sentence that states it and no more. With none, the name suggests it, and the promise is an implied type.
+
+    "A rough number of matches" promises no exact total, so any word that we do not know makes a sentence no promise.
+    """
+    row = docs.row_schema(operation)
+    names = " ".join((_PLAIN, operation, name, *docs.model.resources, *(row.properties if row else ())))
+    known = set(map(naming.singular, naming.words(names)))
+    for sentence in filter(_STATES[type].search, prose.sentences(words)):
+        if set(map(naming.singular, naming.words(re.sub(r"`[^`]*`", "", sentence)))) <= known:
+            return Promise(operation, name, type, True, pointer or "description", sentence)
+    return type
 
 
 def report(docs: Docs, operation: str, place: str | None, type: str) -> tuple[Promise | str, str] | None:
@@ -46,7 +60,7 @@ def report(docs: Docs, operation: str, place: str | None, type: str) -> tuple[Pr
     else:
         schema = described.result.at(name) if name and described.result else None
         told = (schema.description, schema.pointer) if schema else None
-    return (_quoted(operation, name, type, *told), told[0]) if told else None
+    return (_quoted(docs, operation, name, type, *told), told[0]) if told else None
 
 
 def what_is_counted(docs: Docs, operation: str, name: str, words: str) -> Literal["all", "page", "rest"]:
@@ -80,8 +94,8 @@ def default(docs: Docs, operation: str, name: str, schema: Schema) -> Promise | 
     return promise
 
 
-def sorting(operation: str, sort: Parameter) -> Promise | str:
-    return _quoted(operation, sort.name, "sorts", sort.description, sort.pointer)
+def sorting(docs: Docs, operation: str, sort: Parameter) -> Promise | str:
+    return _quoted(docs, operation, sort.name, "sorts", sort.description, sort.pointer)
 
 
 def sort_values(docs: Docs, operation: str, sort: Parameter) -> list[Json]:

@@ -132,7 +132,7 @@ class RequestedOrder(Experiment[Sorted]):
         for operation, _ in listings(docs):
             sorts = with_role(docs, operation, "sort")
             for each in sorts or with_role(docs, operation, "direction"):
-                promise = stated.sorting(operation, each)
+                promise = stated.sorting(docs, operation, each)
                 yield self.check(operation, each.name, "It orders the rows by the field that it names.", promise)
 
     async def run(self, probe: Probe) -> None:
