@@ -179,6 +179,9 @@ class RoundTrip(Experiment[Seen]):
         if probe.check.operation == resource.create:
             before = rows.field_of(await rows.plain(resource), resource, field.path)
             write = await Write(probe, probe).create({field.path: await self.value(probe, field, before)})
+            is_untouched = write.after and rows.field_of(write.after, resource, field.path) == before
+            if probe.earlier and is_untouched and not write.kept(field.path):
+                await self._read_without(probe)
         else:
             async with rows.borrowed(resource, spoils=field.is_state) as row:
                 write = await self.change(probe, field, row)
@@ -195,6 +198,13 @@ class RoundTrip(Experiment[Seen]):
         if probe.earlier:  # a fault is confirmed against a read that anyone can check
             await self._read_before(probe, field, row)
         return await Write(probe, probe).update(row, {field.path: value})
+
+    @staticmethod
+    async def _read_without(probe: Probe) -> None:
+        """Show what a row holds that was not given the field."""
+        row = (await probe.rows.create(probe, probe.resource, label="without")).needed
+        probe.note(without=row.key)
+        await probe.rows.finder.read_back(probe, row, "before")
 
     @staticmethod
     async def _read_before(probe: Probe, field: Field, row: Row) -> None:
@@ -267,7 +277,7 @@ def _values(history: History) -> tuple[Json, Json, Json]:
     path = history.check.name
     name, before = identity.row_field(path, history.resource), history.notes["before"].get(path, ABSENT)
     if history.all("before"):
-        before = dotted.get(last_seen(history, "before"), name)
+        before = dotted.get(last_seen(history, "before", history.notes.get("without")), name)
     return history.notes["sent"][path], before, dotted.get(last_seen(history, "read"), name)
 
 

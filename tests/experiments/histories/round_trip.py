@@ -119,3 +119,9 @@ def the_field_names_the_parent_in_the_path():
     notes = {"sent": {"item_id": 8}, "before": {"item_id": 3}, "key": [1]}
     written = Written(docs_of(paths), create, "item_id", notes=notes).then("write", reply(create, row, 201))
     return written.then("read", reply("GET /items/{item_id}/parts/{id}", row))
+
+
+@history("plain_value", "faulty", wins="write_ignored")
+def a_row_made_without_the_field_holds_the_same():
+    written = trip(TEXT, "", "new words", "a default", before="mistaken", operation=CREATE, without=[2])
+    return written.then("before", reply(READ, {"id": 2, "note": "a default"}))
