@@ -13,7 +13,7 @@ from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import Value, predicts
 from skeptic.core.ticks import ticked
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Verdict, declared
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.sample import (
     ignores_case,
     listings,
@@ -36,10 +36,6 @@ from skeptic.rig.walks import Walk
 
 _NONSENSE = ("zqxjkvwpzq", "wvkqzjxqpv")
 Seen = TypeVar("Seen")
-
-
-def ignored(history: History, observed: str, **detail: Json) -> Verdict:
-    return history.differs("parameter_ignored", observed, detail=detail)
 
 
 class Effect(Experiment[Seen]):

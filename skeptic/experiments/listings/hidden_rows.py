@@ -15,7 +15,6 @@ from skeptic.core.dotted import Json
 from skeptic.core.predictions import Value, predicts
 from skeptic.core.ticks import ticked
 from skeptic.english import naming
-from skeptic.english.promises import prose
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import lists_at_home, sent_as, view_of, with_role
 from skeptic.kinds.rows_hidden import ROWS_HIDDEN
@@ -34,10 +33,6 @@ _STAYS_MISSING: dict[str, Value] = {
 
 def state_word(field: str, value: Json) -> str:
     return value if isinstance(value, str) else naming.words(field)[-1]
-
-
-def speaks_of(text: str, word: str) -> list[str]:
-    return [sentence for sentence in prose.sentences(text) if stated.names_state(sentence, word)]
 
 
 @dataclass(frozen=True)
