@@ -25,7 +25,6 @@ from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
 from skeptic.english import naming
 from skeptic.english.promises import prose
-from skeptic.english.remarks import remark
 
 # "Unless a field's description says otherwise" is not about a field named description.
 _OF_DOCS = re.compile(r"(?i)\b(field|parameter|operation|endpoint|property)(.s|s.)? (description|name|type|notes?)s?\b")
@@ -184,22 +183,6 @@ class Docs:
             each for each in prose.sentences(prose_about) if naming.named_in(dotted.last(name), _OF_DOCS.sub("", each))
         ]
         return "\n\n".join(dict.fromkeys(filter(None, said)))
-
-    def remark_on(self, key: str, name: str) -> str | None:
-        """A sentence about this field or parameter that may describe an oddity, in words that no rule follows."""
-        resource = self.resource_of(key)
-        keys = [each for each in (resource.operations if resource else [key]) if each in self.operations]
-        understood = {promise.quote for each in keys for promise in self.promises.of(each) if promise.parameter == name}
-        overview = set(prose.sentences(self.contract.description))
-        # In the overview a plain word such as "name" seldom means the field.
-        own = [
-            each
-            for each in prose.sentences(self.about(key, name))
-            if each not in overview or f"`{dotted.last(name)}`" in each
-        ]
-        others = [f"`{each}`" for each in (self.form(key) if resource else ()) if each != name]
-        own = [each for each in own if naming.named_in(dotted.last(name), each) or not any(o in each for o in others)]
-        return remark("\n\n".join(own), understood)
 
     def known(self, key: str) -> list[Json]:
         """Discrepancies that a corrected description already owns up to."""

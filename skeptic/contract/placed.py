@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 from skeptic.contract import pointers
 from skeptic.contract.docs import Docs
@@ -12,30 +11,19 @@ from skeptic.contract.model import identity
 from skeptic.contract.operations import Operation
 from skeptic.contract.pages import page_parts
 from skeptic.contract.schema import Schema
+from skeptic.english.excuses.topic import Place, Sentence
 from skeptic.english.text import sentences
 
-Place = Literal["field", "operation", "resource", "overview"]
 
-
-@dataclass(frozen=True)
-class Sentence:
-    """One sentence."""
-
-    text: str
-    place: Place
-    source: str
-    before: str = ""  # the sentence that it follows, which a pronoun may point to
-    heading: str = ""
-    status: str = ""  # of the response that it describes
-    owner: str = ""  # the other input or operation that it describes
-
-
-def sentences_about(docs: Docs, keys: Sequence[str], names: Sequence[str]) -> list[Sentence]:
-    """What is said of these fields and operations, of their resource and of the whole API, nearest first."""
-    operations = [docs.operations[key] for key in keys if key in docs.operations]
+def sentences_about(docs: Docs, key: str, names: Sequence[str], causes: Sequence[str] = ()) -> list[Sentence]:
+    """What is said of these fields, their operation, the writes behind it, its resource and the API, nearest first."""
+    keys = [key, *causes]
+    operations = [docs.operations[key]] if key in docs.operations else []
     found = [each for operation in operations for name in names for each in _of_field(docs, operation, name)]
     found += [each for operation in operations for each in _of_operation(docs, operation, names)]
-    found += [each for operation in operations[:1] for each in _of_resource(docs, operation, keys)]
+    for cause in (docs.operations[each] for each in causes if each in docs.operations):
+        found += [replace(each, is_of_cause=True) for each in _of_operation(docs, cause, ()) if not each.owner]
+    found += [each for operation in operations for each in _of_resource(docs, operation, keys)]
     found += _split(docs.contract.description, "overview", "/info/description")
     for text, source, heading, tied in page_parts(docs.contract):
         if not tied or set(tied) & set(keys):
@@ -110,7 +98,7 @@ def _own_words(operation: Operation, place: Place, owner: str = "") -> Iterator[
 
 
 def _of_resource(docs: Docs, operation: Operation, keys: Sequence[str]) -> Iterator[Sentence]:
-    yield from _split(operation.section, "resource", f"{operation.pointer}/tags")
+    yield from _split(operation.section, "resource", operation.pointer)
     siblings = _siblings(docs, operation)
     rows = [docs.row_schema(each.key) for each in siblings]
     yield from _described([*rows, operation.body.schema if operation.body else None], "resource")

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says
 
 
 class Detail(TypedDict, total=False):
@@ -17,4 +18,5 @@ ANNOTATION_FALSE = Kind[Detail](
     advice="Treat this call as a write: do not repeat it or make it speculatively.",
     guards=(Guarding("treat-as-write"),),
     makes_a_write=True,
+    excuses=(Says(of_calls.SIDE_EFFECT, fields="fields"),),
 )

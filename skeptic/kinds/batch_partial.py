@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, measured
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Promises, Says, measured
 
 
 class Detail(TypedDict, total=False):
@@ -29,4 +30,5 @@ BATCH_PARTIAL = Kind[Detail](
     correction="state limit",
     limit="maxItems",
     may_be_late=True,
+    excuses=(Promises("max_length"), Says(of_calls.PARTIAL)),
 )

@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 
 
 class Detail(TypedDict, total=False):
@@ -33,4 +34,5 @@ BOUND_DIFFERS = Kind[Detail](
             "widen-and-refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"
         ),
     ),
+    excuses=(Says(of_calls.EDGE),),
 )

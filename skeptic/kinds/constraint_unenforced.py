@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from skeptic.contract.model.resource import Model
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Promises, Says
 from skeptic.kinds.relations import same_field
 from skeptic.kinds.shared import make_sure
 from skeptic.ledger.readings import Fault
@@ -29,4 +30,8 @@ CONSTRAINT_UNENFORCED = Kind[Detail](
     guards=(Guarding("reject-invalid", when=lambda case: case.detail.get("rules")),),
     correction="drop rules",
     explains={"schema_differs": _our_bad_value},
+    excuses=(
+        Promises("clamped", lambda case, _: "maximum" in case.detail.get("rules", ())),
+        Says(of_values.UNENFORCED),
+    ),
 )

@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says
 
 
 class Detail(TypedDict, total=False):
@@ -22,4 +23,5 @@ COUNT_DIFFERS = Kind[Detail](
     guards=(Guarding("count-rows", corrects_listing=True),),
     parameter_is="reply field",
     hides_last_page=True,
+    excuses=(Says(of_calls.MISCOUNTED),),
 )

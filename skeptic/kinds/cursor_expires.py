@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Promises, Says
 from skeptic.kinds.shared import STEPS
 
 
@@ -26,4 +27,8 @@ CURSOR_EXPIRES = Kind[Detail](
     advice="Fetch all pages at once. If a cursor fails, start again and drop the rows that you have.",
     guards=(Guarding("restart-walk", is_timed=True),),
     guard_value=_safe_age,
+    excuses=(
+        Promises("expires", lambda case, seconds: type(seconds) in (int, float) and (case.value or 0) >= 0.9 * seconds),
+        Says(of_calls.EXPIRES),
+    ),
 )

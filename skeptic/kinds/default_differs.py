@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says
 
 
 class Detail(TypedDict, total=False):
@@ -22,4 +23,5 @@ DEFAULT_DIFFERS = Kind[Detail](
     correction="state default",
     hides_last_page=True,
     of_absence=True,
+    excuses=(Says(of_values.OTHER_DEFAULT),),
 )

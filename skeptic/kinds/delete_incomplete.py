@@ -5,7 +5,8 @@ from typing import TypedDict
 from skeptic.contract.model.resource import Model
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 from skeptic.kinds.relations import miscounts, same_resource
 from skeptic.ledger.readings import Fault
 
@@ -39,4 +40,5 @@ DELETE_INCOMPLETE = Kind[Detail](
     watches_subpaths=True,
     explains={"status_differs": _serves_missing, "count_differs": miscounts},
     may_be_late=True,
+    excuses=(Says(of_calls.STILL_SERVED, causes="delete"),),
 )

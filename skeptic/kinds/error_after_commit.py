@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.contract.model.resource import Model
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 from skeptic.kinds.relations import same_operation
 from skeptic.ledger.readings import Fault
 
@@ -30,4 +31,5 @@ ERROR_AFTER_COMMIT = Kind[Detail](
     advice="After an error, look for the change before trying again; a blind retry acts twice.",
     guards=(Guarding("look-before-retry", when=_is_server_error),),
     explains={"status_differs": _same_status},
+    excuses=(Says(of_calls.TAKES_EFFECT),),
 )

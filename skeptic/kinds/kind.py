@@ -9,6 +9,7 @@ from typing import Annotated, Generic, Literal, Protocol, TypeAlias, TypedDict, 
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
+from skeptic.english.excuses.topic import Topic
 from skeptic.kinds.relations import Relation
 
 D = TypeVar("D", bound=Mapping[str, object])
@@ -65,6 +66,25 @@ class Guarding(Generic[D]):
     may_refuse: Literal["any", "none", "long values", "unknown names"] = "any"
 
 
+@dataclass(frozen=True)
+class Says(Generic[D]):
+    """A sentence on this topic makes the fault doubtful."""
+
+    topic: Topic
+    when: Callable[[Case[D]], object] = lambda _: True
+    fields: str = ""  # the key of the detail that names further fields which such a sentence may describe
+    causes: str = ""  # the key that names the writes behind the fault, on which it may stand too
+    of_state: bool = False  # it must speak of the state of the rows, which the detail gives
+
+
+@dataclass(frozen=True)
+class Promises(Generic[D]):
+    """A promise of this type whose value fits states the very behaviour, which is then no fault."""
+
+    type: str
+    fits: Callable[[Case[D], Json], object] = lambda case, value: case.value == value
+
+
 # What a finding changes in a description and in a tool's schema, beyond the note that each one adds.
 Correction = Literal[
     "remove operation",
@@ -87,6 +107,8 @@ class Kind(Generic[D]):
     detail: type[D]  # a TypedDict: what a fault of this kind tells its advice, its excuses and its guard
     advice: str  # may use {parameter}, {value} and the keys of a fault's detail
     exact_advice: Callable[[Case[D]], str | None] = lambda _: None  # better words, where the detail allows them
+
+    excuses: tuple[Says[D] | Promises[D], ...] = ()  # how the docs may own up to it
 
     guards: tuple[Guarding[D], ...] = ()  # the first that can act; with none, the guard only warns
     guard_value: Callable[[Case[D]], Json] = lambda _: None  # it must be the same in every run
@@ -130,3 +152,7 @@ def _is_noted(hint: object) -> bool:
 def measured(case: Case[D]) -> Json:
     """For a guard that needs the fault's value as it is."""
     return case.value
+
+
+def having(key: str, *values: Json) -> Callable[[Case[D]], bool]:
+    return lambda case: case.detail.get(key) in values

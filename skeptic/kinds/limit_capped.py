@@ -1,6 +1,7 @@
 """A page size that the docs allow returns fewer rows although more exist."""
 
-from skeptic.kinds.kind import Guarding, Kind, NoDetail, measured
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Guarding, Kind, NoDetail, Promises, Says, measured
 from skeptic.kinds.relations import same_parameter
 
 LIMIT_CAPPED = Kind[NoDetail](
@@ -15,4 +16,5 @@ LIMIT_CAPPED = Kind[NoDetail](
     limit="maximum",
     explains={"constraint_unenforced": same_parameter},
     hides_last_page=True,
+    excuses=(Promises("maximum"), Says(of_calls.CAPPED)),
 )

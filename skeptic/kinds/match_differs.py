@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Says
 
 
 class Detail(TypedDict, total=False):
@@ -27,5 +28,9 @@ MATCH_DIFFERS = Kind[Detail](
     exact_advice=_advice,
     guards=(
         Guarding("refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"),
+    ),
+    excuses=(
+        Says(of_calls.MATCHES_CASE, lambda case: case.detail.get("ignore_case")),
+        Says(of_calls.MATCHES, lambda case: not case.detail.get("ignore_case") or case.detail.get("match")),
     ),
 )

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Says
 
 
 class Detail(TypedDict):
@@ -16,4 +17,5 @@ NOT_IDEMPOTENT = Kind[Detail](
     detail=Detail,
     advice="Do not repeat the call; look for the row that the first one made.",
     guards=(Guarding("deduplicate"),),
+    excuses=(Says(of_values.REPEATED),),
 )

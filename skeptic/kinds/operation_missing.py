@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Guarding, Kind, Says
 from skeptic.kinds.relations import same_operation
 
 
@@ -19,4 +20,5 @@ OPERATION_MISSING = Kind[Detail](
     guards=(Guarding("hide-operation"),),
     correction="remove operation",
     explains={"*": same_operation},
+    excuses=(Says(of_calls.UNAVAILABLE),),
 )

@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Says
 from skeptic.kinds.relations import same_parameter
 
 
@@ -30,4 +31,5 @@ ORDER_DIFFERS = Kind[Detail](
     exact_advice=_advice,
     guards=(Guarding("sort-locally", when=lambda case: case.detail.get("sorts"), corrects_listing=True),),
     explains={"default_differs": same_parameter},
+    excuses=(Says(of_calls.UNORDERED),),
 )

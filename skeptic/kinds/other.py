@@ -1,6 +1,7 @@
 """Anything else, shown by a `sequence` experiment."""
 
-from skeptic.kinds.kind import Kind, NoDetail
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Kind, NoDetail, Says
 
 OTHER = Kind[NoDetail](
     name="other",
@@ -8,4 +9,5 @@ OTHER = Kind[NoDetail](
     meaning="Anything else, shown by a `sequence` experiment.",
     detail=NoDetail,
     advice="Do not rely on this promise; check the result.",
+    excuses=(Says(of_values.UNSPECIFIED),),
 )

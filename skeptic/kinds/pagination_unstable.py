@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import miscounts
 
 
@@ -21,4 +22,9 @@ PAGINATION_UNSTABLE = Kind[Detail](
     guards=(Guarding("rewalk"),),
     explains={"count_differs": miscounts},
     hides_last_page=True,
+    excuses=(
+        Says(of_calls.UNSTABLE, having("fault", "repeats", "skips")),
+        Says(of_calls.SHALLOW, having("fault", "ends_early")),
+        Says(of_calls.FILTER_LOST, having("fault", "loses_filter")),
+    ),
 )

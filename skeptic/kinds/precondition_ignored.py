@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Says
 
 
 class Detail(TypedDict):
@@ -17,4 +18,5 @@ PRECONDITION_IGNORED = Kind[Detail](
     detail=Detail,
     advice="Read the row and compare its version just before writing; another writer can still slip in between.",
     guards=(Guarding("compare-first", may_fail_call=True),),
+    excuses=(Says(of_values.UNCHECKED_VERSION),),
 )

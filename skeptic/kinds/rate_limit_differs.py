@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, measured
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having, measured
 
 
 class Detail(TypedDict, total=False):
@@ -23,4 +24,10 @@ RATE_LIMIT_DIFFERS = Kind[Detail](
     exact_advice=_advice,
     guards=(Guarding("pace", is_timed=True),),
     guard_value=measured,
+    excuses=(
+        Says(of_calls.THROTTLED, lambda case: case.value and case.basis == "omission"),
+        Says(of_calls.THROTTLED_SOONER, lambda case: case.value),
+        Says(of_calls.UNSIGNALLED, lambda case: not case.value and "shared" not in case.detail),
+        Says(of_calls.SHARED_LIMIT, having("shared", True)),
+    ),
 )

@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from skeptic.contract.model.resource import Model
-from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Promises, Says
 from skeptic.kinds.relations import same_resource
 from skeptic.kinds.shared import STEPS
 from skeptic.ledger.readings import Fault
@@ -32,4 +33,8 @@ READ_LAGS = Kind[Detail](
     guards=(Guarding("wait-for-writes", is_timed=True),),
     guard_value=_safe_wait,
     explains=dict.fromkeys(("rows_hidden", "delete_incomplete", "batch_partial"), _outwaits),
+    excuses=(
+        Promises("lag", lambda case, seconds: type(seconds) in (int, float) and (case.value or 0) <= seconds + 0.25),
+        Says(of_calls.LAGS, fields="search", causes="writes"),
+    ),
 )

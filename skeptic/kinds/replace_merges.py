@@ -4,7 +4,8 @@ from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Case, Guarding, Kind, Says
 
 
 class Detail(TypedDict, total=False):
@@ -29,4 +30,5 @@ REPLACE_MERGES = Kind[Detail](
     exact_advice=_advice,
     guards=(Guarding("clear-explicitly", when=lambda case: "empty" in case.detail),),
     of_absence=True,
+    excuses=(Says(of_values.MERGED),),
 )

@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Says
 from skeptic.kinds.shared import make_sure
 
 
@@ -23,4 +24,8 @@ REQUIREMENT_UNDOCUMENTED = Kind[Detail](
     correction="add rules",
     of_absence=True,
     value_is_length=True,
+    excuses=(
+        Says(of_values.RESTRICTED, lambda case: case.parameter),
+        Says(of_values.EMPTY_REFUSED, lambda case: not case.parameter),
+    ),
 )

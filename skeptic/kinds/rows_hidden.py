@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 from skeptic.kinds.relations import miscounts
 from skeptic.kinds.shared import listed
 
@@ -33,4 +34,5 @@ ROWS_HIDDEN = Kind[Detail](
     correction="add flag",
     explains={"count_differs": miscounts},
     may_be_late=True,
+    excuses=(Says(of_calls.HIDDEN, fields="field", of_state=True), Says(of_calls.NARROWED)),
 )

@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 
 
 class Detail(TypedDict):
@@ -37,4 +38,8 @@ SCHEMA_DIFFERS = Kind[Detail](
     parameter_is="reply field",
     manner=("keyword", "expected", "found"),
     of_some_rows=True,
+    excuses=(
+        Says(of_values.ABSENT, having("found", "missing", "null")),
+        Says(of_values.OTHER_TYPE, lambda case: case.detail.get("found") not in ("missing", "null")),
+    ),
 )

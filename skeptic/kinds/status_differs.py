@@ -3,7 +3,8 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 
 
 class Detail(TypedDict, total=False):
@@ -37,4 +38,12 @@ STATUS_DIFFERS = Kind[Detail](
     exact_advice=_advice,
     guards=(Guarding("map-status", may_fail_call=True),),
     correction="add status",
+    excuses=(
+        Says(of_calls.NO_ROW, having("situation", "missing", "dangling")),
+        Says(of_calls.TAKEN, having("situation", "duplicate")),
+        Says(of_calls.INVALID, having("situation", "invalid")),
+        Says(of_calls.OTHER_STATUS, having("situation", "success", "upsert", "fails")),
+        Says(of_calls.HIDDEN, lambda case: case.detail.get("field"), fields="field", of_state=True),
+        Says(of_calls.UNAVAILABLE, lambda case: (case.detail.get("actual") or 0) >= 500),
+    ),
 )

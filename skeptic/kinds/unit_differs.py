@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Kind, Says
 from skeptic.kinds.relations import same_field
 
 
@@ -20,4 +21,5 @@ UNIT_DIFFERS = Kind[Detail](
     advice="Divide `{parameter}` by {value} to get the documented unit.",
     parameter_is="reply field",
     explains={"value_coerced": same_field},
+    excuses=(Says(of_values.OTHER_UNIT),),
 )

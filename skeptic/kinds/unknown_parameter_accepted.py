@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.kinds.kind import Case, Guarding, Kind
+from skeptic.english.excuses import of_calls
+from skeptic.kinds.kind import Case, Guarding, Kind, Says
 from skeptic.kinds.shared import listed
 
 
@@ -36,4 +37,8 @@ UNKNOWN_PARAMETER_ACCEPTED = Kind[Detail](
     exact_advice=_advice,
     guards=(Guarding("reject-unknown", may_refuse="unknown names"),),
     guard_extras=_other_names,
+    excuses=(
+        Says(of_calls.UNKNOWN_INPUTS, lambda case: case.parameter or case.detail.get("location") != "body"),
+        Says(of_calls.UNKNOWN_FIELDS, lambda case: case.parameter or case.detail.get("location") == "body"),
+    ),
 )

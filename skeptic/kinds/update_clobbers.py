@@ -2,7 +2,8 @@
 
 from typing import Required, TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Says
 
 
 class Detail(TypedDict, total=False):
@@ -18,4 +19,5 @@ UPDATE_CLOBBERS = Kind[Detail](
     advice="Read the row first, and send its `{parameter}` again with every update.",
     guards=(Guarding("merge-first"),),
     of_absence=True,
+    excuses=(Says(of_values.RESET),),
 )

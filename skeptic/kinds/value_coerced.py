@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from skeptic.contract.model.resource import Model
-from skeptic.kinds.kind import Guarding, Kind, Noted
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import same_field
 from skeptic.ledger.readings import Fault
 
@@ -27,4 +28,12 @@ VALUE_COERCED = Kind[Detail](
     guards=(Guarding("read-back"),),
     parameter_is="stored field",
     explains={"schema_differs": _nulled},
+    excuses=(
+        Says(of_values.CASED, having("change", "cased")),
+        Says(of_values.TRIMMED, having("change", "trimmed")),
+        Says(of_values.ROUNDED, having("change", "rounded")),
+        Says(of_values.TIME_MOVED, having("change", "time")),
+        Says(of_values.ZONE_DROPPED, having("change", "zone")),
+        Says(of_values.CHANGED, having("change", "changed", "nulled", "added")),
+    ),
 )

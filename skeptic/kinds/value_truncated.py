@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Guarding, Kind, measured
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Guarding, Kind, Promises, Says, measured
 from skeptic.kinds.relations import same_parameter
 
 
@@ -23,4 +24,5 @@ VALUE_TRUNCATED = Kind[Detail](
     parameter_is="stored field",
     explains=dict.fromkeys(("constraint_unenforced", "value_coerced"), same_parameter),
     value_is_length=True,
+    excuses=(Promises("max_length"), Says(of_values.TRUNCATED)),
 )

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted
+from skeptic.english.excuses import of_values
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import never_applied
 
 
@@ -30,4 +31,5 @@ WRITE_IGNORED = Kind[Detail](
     guards=(Guarding("read-back"),),
     explains=dict.fromkeys(_SYMPTOMS, never_applied),
     may_be_late=True,
+    excuses=(Says(of_values.NOT_WRITTEN), Says(of_values.NOT_CLEARED, having("clearing", True))),
 )

@@ -8,7 +8,6 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model.forms import Field
 from skeptic.contract.operations import Parameter, Promise
 from skeptic.english import naming
-from skeptic.english.mentions import mentions
 from skeptic.english.promises import prose
 from skeptic.english.text import plain
 
@@ -84,11 +83,10 @@ def longest_lag(docs: Docs, read: str, write: str, search: str | None = None) ->
     """The seconds that a sentence gives for a write to show in this read."""
     elsewhere = prose.sentences(f"{docs.text(write)}\n\n{docs.general_text(read)}")
     elsewhere = [each for each in elsewhere if read in docs.model.listings or not _ABOUT_LISTS.search(each)]
-    sentence = mentions(f"{docs.text(read)}\n\n{docs.about(read, search) if search else ''}", "lag")
-    if sentence is None and docs.promise(read, None, "consistent") is None:
-        sentence = mentions("\n\n".join(elsewhere), "lag")
-    stated = next((each.value for each in prose.read(sentence or "", where="operation") if each.type == "lag"), True)
-    return None if stated is True else stated
+    told = prose.sentences(f"{docs.text(read)}\n\n{docs.about(read, search) if search else ''}")
+    told += [] if docs.promise(read, None, "consistent") else elsewhere
+    stated = (each for sentence in told for each in prose.read(sentence, where="operation"))
+    return next((each.value for each in stated if each.type == "lag" and each.value is not True), None)
 
 
 def rehearses(operation: str, flag: Parameter) -> Promise | None:

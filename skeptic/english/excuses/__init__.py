@@ -1,0 +1,1 @@
+"""Whether a sentence may describe a fault that was seen."""

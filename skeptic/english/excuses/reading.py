@@ -1,0 +1,246 @@
+"""Whether one sentence may describe one fault: first whether it is about the same subject, then what it says.
+
+The nearer a sentence stands to the subject, the less it has to spell out.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from skeptic.english import naming
+from skeptic.english.excuses import of_values, quantities
+from skeptic.english.excuses.clauses import clauses, is_elsewhere, lowered, nouns_in, points_back, stance, subject_of
+from skeptic.english.excuses.language import is_foreign
+from skeptic.english.excuses.topic import Sentence, Topic, words
+
+FOREIGN = "it is in a language that Skeptic cannot read"
+NUMBER = "it states the value that was measured"
+DESCRIBES = "it speaks of this behaviour"
+TOUCHES = "it speaks of this aspect of the same subject"
+REMARKS = "it makes an exception that no rule could follow"
+
+# Words by which a sentence on any API can mean the matter in hand.
+_GENERIC = {
+    *(
+        "it",
+        "its",
+        "this",
+        "that",
+        "these",
+        "they",
+        "we",
+        "you",
+        "your",
+        "there",
+        "what",
+        "which",
+        "anything",
+        "nothing",
+    ),
+    *(
+        "everything",
+        "api",
+        "server",
+        "service",
+        "endpoint",
+        "operation",
+        "call",
+        "request",
+        "response",
+        "reply",
+        "data",
+    ),
+    *(
+        "record",
+        "row",
+        "item",
+        "entry",
+        "object",
+        "resource",
+        "result",
+        "field",
+        "value",
+        "parameter",
+        "change",
+        "update",
+    ),
+    *("write", "read", "list", "listing", "page", "id", "one", "some", "client", "caller"),
+}
+# A sentence that uses one of these need not mean the resource of that name.
+_PLAIN = _GENERIC | {"order", "search", "user", "account", "key", "token", "error", "event", "time", "date", "member"}
+_OF_ALL = re.compile(
+    r"\b(every(where|thing)|(all|every|any|each) (other )?(endpoint|operation|resource|list|record)|such as|like)"
+)
+_TURN = re.compile(
+    r"\b(but|though|although|however|whatever|whichever|regardless|anyway|instead|despite|even (if|when|though|so)"
+    r"|never|nowhere|nothing|no(?!-)|not|cannot|still|only|just|merely|quietly|silently|beware|careful|surpris\w+"
+    r"|actually|really)\b"
+)
+_HANDLING = re.compile(
+    r"\b(we (do|will|never|only|just|cannot|still|quietly|simply|keep)|server|api|database|backend|stor(e|ed|es|ing)"
+    r"|sav(e|ed|es|ing)|keeps|kept|back|accept\w*|honou?r\w*|applie[sd]"
+    r"|you (\w+ )?(send|sent|get|ask|pass|give|set|supply)|effect|happens?|result|outcome)\b"
+)
+# A rule for the caller, or the meaning of an empty value.
+_ORDINARY = re.compile(
+    r"\b4\d\d\b|\b(refus|reject|must|need not|required|optional)|\bturned (away|down)|^whether\b|\bnot (just|only"
+    r"|merely)\b|\b(null|empty|blank|absent|false|true|zero|0)`? (if|when|for|until|means|while|where|on the)\b"
+    r"|\b(no|not|never) (more|less|fewer|longer|shorter|later|earlier|larger|smaller|2)\b|\bnot exceed"
+    r"|\bor (\w+ )?not\b|\b(not|nothing|no|never)\b.*\b(publish|charg|notif|contact|bill|mail|shar(e|ed)\b|sell|disclos"
+    r"|second|another|duplicate)|^(only|just) (\w+ ){1,3}(of|with|whose|that|in|from|for|by|at|on|after|before)\b"
+    r"|^(return|list|show|include)s? only"
+)
+_VERB = re.compile(r"\b(is|are|was|will|may|might|can|cannot|must|do|does|we|you|it|gets?|has|have|\w+ed)\b")
+_OPTS_IN = re.compile(r"\b(includ|also|too\b|as well|show|default|unless|omit|without|left out|hid)")
+_OF_A_VALUE = (of_values.TRUNCATED, of_values.CASED, of_values.TRIMMED, of_values.ROUNDED)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a fault is about."""
+
+    names: tuple[str, ...] = ()  # its fields or parameters
+    nouns: frozenset[str] = frozenset()  # the words for its rows, in the singular
+    other_names: frozenset[str] = frozenset()  # the other inputs of its operation
+    other_nouns: frozenset[str] = frozenset()  # the words for other resources
+    state: str = ""  # that of the rows which showed it, such as archived
+    value: float | str | None = None  # what was measured
+    is_abroad: bool = False  # most of the overview is in another language
+
+    @property
+    def own(self) -> set[str]:
+        return {*self.nouns, *nouns_in(" ".join(self.names))}
+
+
+def may_describe(sentence: Sentence, topic: Topic, subject: Subject, *, is_understood: bool = False) -> str | None:
+    """Why it may, if it may. A sentence is understood when a promise was read from it."""
+    said = lowered(sentence.text)
+    context = f"{lowered(sentence.before)} {said}" if points_back(sentence.text) else said
+    is_named = _names(context, subject, strictly=bool(sentence.owner))
+    is_near = not sentence.owner and sentence.place in ("field", topic.near)
+    if _is_of_others(sentence, context, topic, subject, is_named=is_named):
+        return None
+    if is_foreign(sentence.text):
+        return FOREIGN if is_near or is_named or _may_reach(sentence, topic, subject) else None
+    if subject.state:
+        if not (_has_state(context, subject.state) or (sentence.place == "field" and subject.state in subject.own)):
+            return None
+        if sentence.owner and sentence.place == "operation":
+            return DESCRIBES if _OPTS_IN.search(said) else None
+    is_own = sentence.place == "field" or (is_named and (sentence.place != "overview" or "`" in context))
+    occasion = f"{sentence.status} {lowered(sentence.before)} {said}" if is_near else context
+    if topic.needs and not (is_own or sentence.is_of_cause or words(topic.needs).search(occasion)):
+        return None
+    is_away = is_elsewhere(sentence.heading.lower(), subject.own) or (
+        points_back(sentence.text) and is_elsewhere(lowered(sentence.before), subject.own)
+    )
+    parts = list(clauses(sentence.text, subject.own, follows_other=is_away))
+    if not parts or not (is_own or _is_in_scope(sentence, parts, topic, subject, is_near=is_near, is_named=is_named)):
+        return None
+    rule, is_denied = _assertion(parts, topic, subject, is_near=is_near or is_own)
+    if rule or is_denied or is_understood or not (is_near or is_own):
+        return rule
+    return _hint(sentence, parts, topic, subject, is_own=is_own)
+
+
+def _names(text: str, subject: Subject, *, strictly: bool) -> bool:
+    """Among the words on another field or operation, a plain word such as "name" seldom means the field."""
+    text = re.sub(r"\b(please )?note that\b|\bin order to\b", "", text)
+    return any(
+        f"`{name.lower()}`" in text
+        or (
+            (not strictly or len(naming.words(name)) > 1)
+            and any(naming.named_in(each, text) for each in (name, f"{name}s", naming.singular(name)))
+        )
+        for name in subject.names
+    )
+
+
+def _has_state(text: str, state: str) -> bool:
+    stem = re.sub(r"(?<=\w{4})(l?ed|ing|e|s)$", "", state.lower().replace("_", " "))
+    return re.search(rf"\b(un|in|non-?)?{re.escape(stem)}", text.replace("_", " ")) is not None
+
+
+def _is_of_others(sentence: Sentence, text: str, topic: Topic, subject: Subject, *, is_named: bool) -> bool:
+    """Whether it names another field or another resource, and not this one."""
+    if sentence.place == "field":
+        return False
+    if sentence.owner and not (is_named or subject.state):
+        is_of_class = sentence.place == "operation" and words(topic.scope).search(
+            " ".join(naming.words(sentence.owner))
+        )
+        if not is_of_class:
+            return True
+    opening = text if topic.near == "field" else " ".join(text.split()[:3])
+    if not (is_named or subject.state) and any(f"`{name.lower()}`" in opening for name in subject.other_names):
+        return True
+    found = nouns_in(f"{sentence.heading} {text}")
+    is_of_others = found & subject.other_nouns - _PLAIN and not found & subject.nouns
+    return sentence.place == "overview" and bool(is_of_others) and not _OF_ALL.search(text)
+
+
+def _may_reach(sentence: Sentence, topic: Topic, subject: Subject) -> bool:
+    """Whether a sentence that cannot be read stands where this subject could be meant."""
+    if sentence.owner or is_elsewhere(lowered(sentence.text), subject.own):
+        return False
+    has_value = subject.value is not None and str(subject.value) in re.findall(r"\w+", sentence.text)
+    return sentence.place != "overview" or topic.near == "operation" or subject.is_abroad or has_value
+
+
+def _is_in_scope(
+    sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, *, is_near: bool, is_named: bool
+) -> bool:
+    """Further off, it must name the subject or its class. Anywhere, it must not be a statement about a third thing."""
+    text = " ".join(parts)
+    is_of_class = bool(words(topic.scope).search(f"{text} {' '.join(naming.words(sentence.owner))}"))
+    is_of_rows = bool(nouns_in(text) & subject.nouns)
+    head = subject_of(parts[0])
+    patterns = (topic.scope, topic.odd, topic.about, topic.needs if topic.near == "operation" and is_near else "")
+    is_ours = not head or nouns_in(head) & (subject.own | _PLAIN) or any(words(each).search(head) for each in patterns)
+    if is_near:
+        return bool(is_ours or (is_of_class and not sentence.is_of_cause))
+    if topic.near == "field":
+        has_value = isinstance(subject.value, str) and is_of_rows and naming.named_in(subject.value, text)
+        return bool(is_ours and (is_named or is_of_class or has_value))
+    is_placed = bool(topic.scope) and (
+        is_of_rows or (sentence.place == "resource" and bool(topic.needs or subject.state))
+    )
+    return bool(is_ours and (is_of_class or is_placed))
+
+
+def _assertion(parts: list[str], topic: Topic, subject: Subject, *, is_near: bool) -> tuple[str | None, bool]:
+    """The rule by which it owns up, and whether it denies the behaviour or gives it another value."""
+    is_denied = False
+    for clause in parts:
+        if topic.quantity and isinstance(subject.value, int | float):
+            is_about = is_near or bool(words(topic.scope).search(clause) or nouns_in(clause) & subject.own)
+            numbers = quantities.stated(clause, topic.quantity, subject.nouns, is_near=is_about)
+            is_told = topic.quantity != "wait" or is_near or words(f"{topic.scope}|{topic.odd}").search(clause)
+            if is_told and any(quantities.fits(each, topic.quantity, subject.value) for each in numbers):
+                return NUMBER, False
+            if numbers and topic.quantity not in ("calls", "status", "amount"):
+                is_denied = True
+                continue
+        elif isinstance(subject.value, str) and naming.named_in(subject.value, clause):
+            if topic.quantity == "amount" and words(f"new|fresh|creat|{topic.about}").search(clause):
+                return NUMBER, False
+        side = stance(clause, topic.odd, topic.sound)
+        if side > 0:
+            return DESCRIBES, False
+        is_denied |= side < 0
+    return None, is_denied
+
+
+def _hint(sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, *, is_own: bool) -> str | None:
+    """No list covers every way to own up. On the very subject, less is enough, though not from a mere label."""
+    is_label = not sentence.before and not any(_VERB.search(each) or _TURN.search(each) for each in parts)
+    if not is_label and any(words(topic.about).search(each) for each in parts):
+        return TOUCHES
+    if subject.state:
+        return TOUCHES if sentence.place == "operation" else None
+    is_of_another = any(stance(each, other.odd, other.sound) for each in parts for other in _OF_A_VALUE)
+    if is_own and not is_of_another and topic.quantity != "status":
+        is_remark = any(_TURN.search(each) and _HANDLING.search(each) and not _ORDINARY.search(each) for each in parts)
+        return REMARKS if is_remark else None
+    return None

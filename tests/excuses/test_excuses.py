@@ -1,0 +1,64 @@
+"""The one step that sets a fault beside the docs, with no server."""
+
+from dataclasses import replace
+
+import pytest
+
+from skeptic.experiments.checks import Check
+from skeptic.kinds import kinds
+from skeptic.ledger.readings import Fault
+from skeptic.loop.excusing import excused
+from tests.excuses.library import corpus, labelled, library
+
+CUT = Fault("value_truncated", "POST /loans", "note", "", "contradiction", 120, detail={"field": "note"})
+# Ordinary sentences that are known to make a fault doubtful.
+MISREAD = {"The total fine is an estimate until the book is back."}
+
+
+def test_docs_that_own_up_are_never_accused():
+    cases = [(fault, place, text) for faults, place, text, owns_up in corpus() if owns_up for fault in faults]
+    assert [case for case in cases if (fault := labelled(*case)) and not fault.excuse] == []
+    assert {fault.kind for fault, _, _ in cases} == set(kinds())
+
+
+def test_ordinary_sentences_hide_nothing():
+    cases = [(fault, place, text) for faults, place, text, owns_up in corpus() if not owns_up for fault in faults]
+    assert {case[2] for case in cases if labelled(*case) != case[0]} == MISREAD
+
+
+@pytest.mark.parametrize(
+    ("letter", "place", "source"),
+    [
+        ("f", "field", "/paths/~1loans/post/requestBody/content/application~1json/schema/properties/note/description"),
+        ("o", "operation", "/paths/~1loans/post/description"),
+        ("r", "resource", "/paths/~1loans/post"),
+        ("w", "overview", "/info/description"),
+    ],
+)
+def test_an_excuse_has_its_words_place_and_source(letter, place, source):
+    excuse = labelled(CUT, letter, "Be brief. A long `note` is cut.").excuse
+    assert (excuse.quote, excuse.place, excuse.source) == ("A long `note` is cut.", place, source)
+
+
+def test_a_promise_of_the_very_value_documents_it_and_another_value_does_not():
+    assert labelled(CUT, "f", "At most 120 characters.") is None
+    assert labelled(CUT, "f", "Cut to 200 characters.") == CUT
+
+
+def test_the_broken_promise_excuses_only_what_it_takes_back():
+    promise, taken_back = "Long text is cut.", "Up to 200 characters, though the tail is dropped."
+    assert labelled(CUT, "f", promise, quote=promise) == CUT
+    assert labelled(CUT, "f", taken_back, quote=taken_back).excuse.quote == taken_back
+
+
+def test_of_several_faults_with_one_subject_the_first_unexcused_one_counts():
+    cased = Fault("value_coerced", "POST /loans", "code", "", "omission", detail={"field": "code", "change": "cased"})
+    trimmed = replace(cased, detail={"field": "code", "change": "trimmed"})
+    docs, check = library(cased, "f", "Put in capitals."), Check("", "POST /loans", "code", "", "", "")
+    assert excused(docs, check, [cased, trimmed]) == excused(docs, check, [trimmed, cased]) == [trimmed]
+
+
+def test_what_the_overview_says_of_one_resource_is_not_said_of_another():
+    docs = library(CUT, "w", "The list of authors lags. Be kind.")
+    assert "lags" in docs.general_text("GET /authors")
+    assert docs.general_text("GET /loans").split("\n\n")[1] == "Be kind."
