@@ -49,15 +49,10 @@ def rivals_of(check: Check) -> list[Rival]:
         return check.claim if name == "docs" else kinds()[name].meaning if name in kinds() else name.replace("_", " ")
 
     rivals = experiments()[check.experiment].rivals.items()
-    return [
-        Rival(name, says(name), *((each,) if isinstance(each, str) else (each.caption, list(each.ways))))
-        for name, each in rivals
-    ]
+    return [Rival(name, says(name), each.caption, list(each.ways)) for name, each in rivals]
 
 
 def _is_discerning(rivals: Sequence[Rival]) -> bool:
-    if not any(rival.expects for rival in rivals):
-        return len({" ".join(rival.predicts.casefold().split()) for rival in rivals}) > 1
     return any(can_be_parted(one.expects, other.expects) for one, other in combinations(contenders(rivals), 2))
 
 

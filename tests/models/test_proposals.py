@@ -11,6 +11,7 @@ import pytest
 
 from skeptic.contract.passages import Passage
 from skeptic.contract.settings.file import ModelSettings, Settings
+from skeptic.experiments.listings import page_cap
 from skeptic.experiments.registry import experiments
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
@@ -165,6 +166,22 @@ def test_an_unusable_answer_to_one_question_does_not_cost_the_next(world, room_f
     [warning] = world.run().warnings
     assert "without the reflector's designs" in warning
     assert world.rejections() == [None]
+
+
+def test_a_models_rival_that_wins_accuses_nobody_and_its_words_are_not_published(world, room_for_a_rival, monkeypatch):
+    world.start("page_cap", "broken_input", cap=always(11))
+
+    def answer(_):
+        uneven = page_cap.Seen(False, True, False, False, 11)
+        monkeypatch.setattr(experiments()["page_cap"], "observe", lambda _: uneven)
+        return [rival("constraint_unenforced")]
+
+    world.model(rivals=answer)
+    world.run()
+    with Ledger.open(world.directory) as ledger:
+        won = [each.judgement for each in Journal(ledger).readings if "reflector" in (each.judgement.winner or "")]
+    assert {each.outcome for each in won} == {"inconclusive"} and list(world.findings()) == [CAP]
+    assert not any("The size is ignored" in each.summary for each in won)
 
 
 def test_without_a_model_nothing_is_asked_attacked_or_imported(world):
