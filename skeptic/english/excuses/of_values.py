@@ -184,7 +184,7 @@ OTHER_UNIT = Topic(
 OTHER_DEFAULT = Topic(
     "field",
     odd=r"overrid|precedence|depend|var(y|ies)|configur|settings?\b|preferences?\b|inherit|out of date|despite",
-    about=rf"{OMITTED}|default|unless|say nothing|without|start|begin|initial|in practice|actually",
+    about=rf"{OMITTED}|default|unless|say nothing|without|start|begin|initial|new\b|fresh|in practice|actually",
     scope=r"defaults\b",
     quantity="amount",
 )

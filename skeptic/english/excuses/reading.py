@@ -157,6 +157,11 @@ def _names(text: str, subject: Subject, *, strictly: bool) -> bool:
     )
 
 
+def _has_word(text: str, subject: Subject) -> bool:
+    """Whether it has the value that was seen, where that is no number."""
+    return isinstance(subject.value, str) and naming.named_in(subject.value, text)
+
+
 def _has_state(text: str, state: str) -> bool:
     stem = re.sub(r"(?<=\w{4})(l?ed|ing|e|s)$", "", state.lower().replace("_", " "))
     return re.search(rf"\b(un|in|non-?)?{re.escape(stem)}", text.replace("_", " ")) is not None
@@ -201,7 +206,7 @@ def _is_in_scope(
     if is_near:
         return bool(is_ours or (is_of_class and not sentence.is_of_cause))
     if topic.near == "field":
-        has_value = isinstance(subject.value, str) and is_of_rows and naming.named_in(subject.value, text)
+        has_value = is_of_rows and _has_word(text, subject)
         return bool(is_ours and (is_named or is_of_class or has_value))
     is_placed = bool(topic.scope) and (
         is_of_rows or (sentence.place == "resource" and bool(topic.needs or subject.state))
@@ -222,9 +227,8 @@ def _assertion(parts: list[str], topic: Topic, subject: Subject, *, is_near: boo
             if numbers and topic.quantity not in ("calls", "status", "amount"):
                 is_denied = True
                 continue
-        elif isinstance(subject.value, str) and naming.named_in(subject.value, clause):
-            if topic.quantity == "amount" and words(f"new|fresh|creat|{topic.about}").search(clause):
-                return NUMBER, False
+        elif topic.quantity == "amount" and _has_word(clause, subject) and words(topic.about).search(clause):
+            return NUMBER, False
         side = stance(clause, topic.odd, topic.sound)
         if side > 0:
             return DESCRIBES, False
