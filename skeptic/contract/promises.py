@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 from skeptic.contract import pointers
@@ -17,7 +17,7 @@ from skeptic.english.promises.clause import Where
 EVERY_OPERATION = "*"
 # Types that mean nothing without a parameter to say them of.
 OF_A_PARAMETER = frozenset({"maximum", "minimum", "max_length", "clamped", "default", "inclusive", "exclusive"})
-_NEVER_NULL = re.compile(r"(?i)\b(never|non|not|cannot)( be)?\W+null")
+
 _INTERVAL = re.compile(r"(?<![\w\]])([\[(])`?(\w{1,40})`?, ?`?(\w{1,40})`?([\])])")
 
 
@@ -96,15 +96,6 @@ def about_input(operation: Operation, name: str, text: str, source: str) -> list
     others = (each for each in stated if each.type == "default" and isinstance(each.value, str) and not schema.enum)
     borrowed = [each for each in others if operation.body and each.value in operation.body.schema.properties]
     return list(_fitted(operation.key, name, schema, [each for each in stated if each not in borrowed], source))
-
-
-def speaks_of_null(schema: Schema, path: Sequence[str | int]) -> bool:
-    """Whether the description of a place in a reply says what a null means there, though its type allows none."""
-    place: Schema | None = schema
-    for step in path:
-        place = place and (place.items if isinstance(step, int) else place.properties.get(step))
-    said = re.split(r"[.;]", place.description if place else "")
-    return any(re.search(r"(?i)\bnull\b", each) and not _NEVER_NULL.search(each) for each in said)
 
 
 def _is_search(operation: Operation) -> bool:

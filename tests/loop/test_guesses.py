@@ -5,9 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skeptic.contract.promises import speaks_of_null
-from skeptic.contract.schema import Schema
 from skeptic.core.compare import exact
+from tests.experiments.written import Written, docs_of, items, reply
 from tests.support.command import document, findings, promise, skeptic
 from tests.support.server import Response, serve
 
@@ -186,9 +185,12 @@ def test_a_promise_holds_by_the_right_guess_or_is_untested(run, path, parameter,
     ("said", "is_told"),
     [("When it is null, no rows follow.", True), ("It is never `null`.", False), ("The next row.", False)],
 )
-def test_a_null_that_the_field_explains_is_documented(said, is_told):
-    rows = {"type": "array", "items": {"type": "object", "properties": {"next": WHOLE | {"description": said}}}}
-    assert speaks_of_null(Schema(rows), (0, "next")) is is_told
+def test_a_null_that_the_field_explains_is_doubtful(said, is_told):
+    written = Written(docs_of(items({"next": WHOLE | {"description": said}})), "GET /items")
+    [fault] = (
+        written.then("reply", reply("GET /items", {"data": [{"id": 1, "next": None}]})).judged("read_reply").faults
+    )
+    assert bool(fault.excuse) is is_told
 
 
 def tags_description(patched):
