@@ -10,6 +10,7 @@ from typing import ClassVar
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.stated import writes as stated
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
@@ -45,10 +46,14 @@ def _marker(row: dict[str, Json]) -> dict[str, Json]:
 
 
 def _served(reading: Probe | History, exchange: Exchange) -> dict[str, Json] | None:
-    """Our row in this reply. A row with another mark has only been given the same id."""
-    row = row_seen(reading.docs, answered(exchange), reading.notes["key"])
-    marks = marks_in(row)
-    return row if row and (not marks or set(marks) & set(reading.notes["marks"])) else None
+    """Our row in this reply. One with another mark, or other text in the place of ours, only has the same id."""
+    key, ours = reading.notes["key"], set(reading.notes["marks"])
+    row = row_seen(reading.docs, answered(exchange), key)
+    if not row or marks_in(row):
+        return row if ours & set(marks_in(row)) else None
+    before = [row_seen(reading.docs, each, key) for label, each in reading.seen if label == "before"]
+    places = [path for path, value in dotted.leaves(before[-1]) if ours & set(marks_in(value))]
+    return row if _marker(row) or not any(dotted.get(row, path) for path in places) else None
 
 
 class AfterDelete(Experiment[Seen]):
