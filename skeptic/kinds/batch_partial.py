@@ -2,13 +2,14 @@
 
 from typing import TypedDict
 
-from skeptic.english.excuses import of_calls
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Promises, Says, measured
+from skeptic.english.excuses import of_calls, of_tools
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Promises, Says, having, measured
 
 
 class Detail(TypedDict, total=False):
     create: Noted[str | None]
     waited: Noted[float]  # seconds before we looked
+    name_in_use: Noted[bool]  # only a create under a name that is in use shows it
     advice: Noted[str]  # in place of the kind's own
 
 
@@ -30,5 +31,5 @@ BATCH_PARTIAL = Kind[Detail](
     correction="state limit",
     limit="maxItems",
     may_be_late=True,
-    excuses=(Promises("max_length"), Says(of_calls.PARTIAL)),
+    excuses=(Promises("max_length"), Says(of_calls.PARTIAL), Says(of_tools.NAME_IN_USE, having("name_in_use", True))),
 )

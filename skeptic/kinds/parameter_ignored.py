@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
-from skeptic.english.excuses import of_calls
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
+from skeptic.english.excuses import of_calls, of_values
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import never_applied
 
 
@@ -65,5 +65,5 @@ PARAMETER_IGNORED = Kind[Detail](
     ),
     correction="remove parameter",
     explains=dict.fromkeys(_SYMPTOMS, never_applied),
-    excuses=(Says(of_calls.NO_EFFECT),),
+    excuses=(Says(of_calls.NO_EFFECT), Says(of_values.UNENFORCED, having("role", "size"))),
 )

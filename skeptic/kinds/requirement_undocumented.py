@@ -3,13 +3,14 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.english.excuses import of_values
-from skeptic.kinds.kind import Guarding, Kind, Says
+from skeptic.english.excuses import of_tools, of_values
+from skeptic.kinds.kind import Guarding, Kind, Noted, Says
 from skeptic.kinds.shared import make_sure
 
 
 class Detail(TypedDict, total=False):
     location: str
+    together_with: Noted[str]  # it is refused only beside this argument
     rules: Required[dict[str, Json]]  # what is demanded, as schema keywords
 
 
@@ -26,6 +27,7 @@ REQUIREMENT_UNDOCUMENTED = Kind[Detail](
     value_is_length=True,
     excuses=(
         Says(of_values.RESTRICTED, lambda case: case.parameter),
+        Says(of_tools.APART, lambda case: case.detail.get("together_with"), fields="together_with"),
         Says(of_values.EMPTY_REFUSED, lambda case: not case.parameter),
     ),
 )

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from skeptic.english.excuses import of_values
+from skeptic.english.excuses import of_tools, of_values
 from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import never_applied
 
@@ -10,6 +10,7 @@ from skeptic.kinds.relations import never_applied
 class Detail(TypedDict, total=False):
     field: str
     clearing: Noted[bool]  # only clearing it is ignored
+    name_in_use: Noted[bool]  # only a create under a name that is in use shows it
     advice: Noted[str]  # in place of the kind's own
 
 
@@ -31,5 +32,9 @@ WRITE_IGNORED = Kind[Detail](
     guards=(Guarding("read-back"),),
     explains=dict.fromkeys(_SYMPTOMS, never_applied),
     may_be_late=True,
-    excuses=(Says(of_values.NOT_WRITTEN), Says(of_values.NOT_CLEARED, having("clearing", True))),
+    excuses=(
+        Says(of_values.NOT_WRITTEN),
+        Says(of_values.NOT_CLEARED, having("clearing", True)),
+        Says(of_tools.NAME_IN_USE, having("name_in_use", True)),
+    ),
 )

@@ -9,6 +9,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.operations import Parameter, Promise
 from skeptic.core.dotted import Json
+from skeptic.english.text import sentences
 
 _MEANS_NO_FILTER = re.compile(
     r"(?i)\b(all|both|any|every\w*|no (filter|effect)\w*|omit\w*|same as|disabl\w+|off|ignor\w+)\b"
@@ -34,10 +35,10 @@ def gives_zero_a_meaning(docs: Docs, operation: str, parameter: Parameter) -> bo
     return _ZERO.search(docs.about(operation, parameter.name)) is not None
 
 
-def leaves_fields_out(docs: Docs, operation: str, parameter: Parameter) -> bool:
-    """Otherwise a parameter that names fields may only add them."""
-    about = docs.about(operation, parameter.name)
-    return re.search(r"(?i)\b(only|just|limit|restrict|sparse|subset|to return)\b", about) is not None
+def leaves_fields_out(docs: Docs, operation: str, name: str) -> str:
+    """The sentence that says so, if any. Without one, a parameter that names fields may only add them."""
+    said = r"(?i)\b(only|just|limit|restrict|sparse|subset|to return)\b"
+    return next((each for each in sentences(docs.about(operation, name)) if re.search(said, each)), "")
 
 
 def searches_words(parameter: Parameter) -> bool:

@@ -174,9 +174,8 @@ class Selection(Effect[Selected]):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for check in super().plan(docs):
-            parameter = docs.input(check.operation, check.parameter)
-            leaves_out = parameter is not None and stated.leaves_fields_out(docs, check.operation, parameter)
-            yield replace(check, setup={"leaves_out": leaves_out})
+            quote = stated.leaves_fields_out(docs, check.operation, check.name)
+            yield replace(check, quote=quote, setup={"leaves_out": bool(quote)})
 
     async def run(self, probe: Probe) -> None:
         parameter, rows = parameter_of(probe), await sample(probe, at_least=1)

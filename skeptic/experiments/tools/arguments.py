@@ -235,5 +235,8 @@ class ArgumentPair(Experiment[Paired]):
         first, second = sorted(history.notes["pair"])
         observed = f"It is refused together with {ticked(second)}."
         yield history.saw(
-            REQUIREMENT_UNDOCUMENTED, observed, parameter=first, detail=REQUIREMENT_UNDOCUMENTED.detail(rules={})
+            REQUIREMENT_UNDOCUMENTED,
+            observed,
+            parameter=first,
+            detail=REQUIREMENT_UNDOCUMENTED.detail(together_with=second, rules={}),
         )

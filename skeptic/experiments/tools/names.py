@@ -129,8 +129,11 @@ class SameName(Experiment[Seen]):
         elif kind == "batch_partial":
             observed = "An entry whose name is in use is dropped, with a success."
             yield history.saw(
-                BATCH_PARTIAL, observed, parameter=history.resource.wrapper, detail=BATCH_PARTIAL.detail(advice=_ADVICE)
+                BATCH_PARTIAL,
+                observed,
+                parameter=history.resource.wrapper,
+                detail=BATCH_PARTIAL.detail(name_in_use=True, advice=_ADVICE),
             )
         else:
             observed = "A create under a name that is in use succeeds and stores nothing."
-            yield history.saw(WRITE_IGNORED, observed, detail=WRITE_IGNORED.detail(advice=_ADVICE))
+            yield history.saw(WRITE_IGNORED, observed, detail=WRITE_IGNORED.detail(name_in_use=True, advice=_ADVICE))

@@ -4,11 +4,11 @@ from tests.experiments.written import TEXT, Written, history, reply
 FIELDS = {"name": TEXT, "body": TEXT}
 
 
-def twice(answer="Done.", status=200, *, before="one", after="one", batch=False, **hints):
+def twice(answer="Done.", status=200, *, before="one", after="one", batch=False, words="", **hints):
     entries = {"type": "array", "items": {"type": "object", "properties": FIELDS, "required": list(FIELDS)}}
     name, takes, prefix = ("create_notes", {"notes": entries}, "notes.") if batch else ("create_note", FIELDS, "")
     read = tool("get_note", {"name": TEXT}, ["name"], readOnlyHint=True)
-    docs = docs_with(tool(name, takes, list(takes), **hints), read)
+    docs = docs_with(tool(name, takes, list(takes), **hints) | {"description": words}, read)
     notes = {"key": ["n"], "field": f"{prefix}body", "texts": ["one", "two"]}
     written = Written(docs, name, f"{prefix}name", notes=notes).then("first", reply(name, "Done."))
     written.then("before", reply("get_note", {"name": "n", "body": before}, query={"name": "n"}))
