@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from skeptic.core.ticks import ticked
 from skeptic.english.excuses import of_calls
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 
 
 class Detail(TypedDict, total=False):
@@ -34,5 +34,8 @@ BOUND_DIFFERS = Kind[Detail](
             "widen-and-refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"
         ),
     ),
-    excuses=(Says(of_calls.EDGE),),
+    excuses=(
+        Says(of_calls.EDGE_LEFT_OUT, having("inclusive", True, None)),
+        Says(of_calls.EDGE_TAKEN, having("inclusive", False, None)),
+    ),
 )

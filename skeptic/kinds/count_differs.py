@@ -23,5 +23,5 @@ COUNT_DIFFERS = Kind[Detail](
     guards=(Guarding("count-rows", corrects_listing=True),),
     parameter_is="reply field",
     hides_last_page=True,
-    excuses=(Says(of_calls.MISCOUNTED),),
+    excuses=(Says(of_calls.MISCOUNTED, number="reported"),),
 )

@@ -31,5 +31,11 @@ ERROR_AFTER_COMMIT = Kind[Detail](
     advice="After an error, look for the change before trying again; a blind retry acts twice.",
     guards=(Guarding("look-before-retry", when=_is_server_error),),
     explains={"status_differs": _same_status},
-    excuses=(Says(of_calls.TAKES_EFFECT),),
+    excuses=(
+        Says(of_calls.TAKES_EFFECT),
+        Says(
+            of_calls.REFUSAL_TAKES_EFFECT,
+            lambda case: any(each and each < 500 for each in case.detail.get("statuses", ())),
+        ),
+    ),
 )

@@ -72,6 +72,8 @@ class Says(Generic[D]):
 
     topic: Topic
     when: Callable[[Case[D]], object] = lambda _: True
+    breaking: tuple[str, ...] = ()  # the types of broken promise that it is for; with none, for any
+    number: str = ""  # the key of the detail that has what was measured, if that is not the value
     fields: str = ""  # the key of the detail that names further fields which such a sentence may describe
     causes: str = ""  # the key that names the writes behind the fault, on which it may stand too
     of_state: bool = False  # it must speak of the state of the rows, which the detail gives

@@ -30,7 +30,9 @@ MATCH_DIFFERS = Kind[Detail](
         Guarding("refilter", when=lambda case: case.detail.get("field"), corrects_listing=True, may_refuse="none"),
     ),
     excuses=(
-        Says(of_calls.MATCHES_CASE, lambda case: case.detail.get("ignore_case")),
-        Says(of_calls.MATCHES, lambda case: not case.detail.get("ignore_case") or case.detail.get("match")),
+        Says(of_calls.MATCHES_CASE, breaking=("case_insensitive",)),
+        Says(of_calls.IGNORES_CASE, breaking=("case_sensitive",)),
+        Says(of_calls.COMBINES, breaking=("combine",)),
+        Says(of_calls.MATCHES, breaking=("match", "effective")),
     ),
 )

@@ -24,7 +24,7 @@ PAGINATION_UNSTABLE = Kind[Detail](
     hides_last_page=True,
     excuses=(
         Says(of_calls.UNSTABLE, having("fault", "repeats", "skips")),
-        Says(of_calls.SHALLOW, having("fault", "ends_early")),
+        Says(of_calls.SHALLOW, having("fault", "ends_early"), number="reached"),
         Says(of_calls.FILTER_LOST, having("fault", "loses_filter")),
     ),
 )

@@ -34,6 +34,7 @@ VALUE_COERCED = Kind[Detail](
         Says(of_values.ROUNDED, having("change", "rounded")),
         Says(of_values.TIME_MOVED, having("change", "time")),
         Says(of_values.ZONE_DROPPED, having("change", "zone")),
-        Says(of_values.CHANGED, having("change", "changed", "nulled", "added")),
+        Says(of_values.NOT_KEPT, having("change", "nulled")),
+        Says(of_values.CHANGED, having("change", "changed", "added")),
     ),
 )

@@ -12,11 +12,14 @@ from typing import Any
 from skeptic.contract.docs import Docs
 from skeptic.contract.placed import sentences_about
 from skeptic.core import dotted
+from skeptic.core.dotted import Json
 from skeptic.english import naming
 from skeptic.english.excuses.clauses import after_turn
 from skeptic.english.excuses.language import is_foreign
 from skeptic.english.excuses.reading import Subject, may_describe
 from skeptic.english.excuses.topic import Sentence
+from skeptic.english.promises import prose
+from skeptic.english.promises.clause import Where
 from skeptic.english.text import sentences
 from skeptic.experiments.checks import Check
 from skeptic.kinds import kind_of
@@ -53,15 +56,15 @@ def _excuses(docs: Docs, check: Check, fault: Fault) -> Iterator[Excuse]:
     for rule in kind.excuses:
         if not (isinstance(rule, Says) and rule.when(kind.case(fault))):
             continue
+        if rule.breaking and check.promise not in rule.breaking:
+            continue
         names = [*filter(None, [fault.parameter]), *_listed(fault, rule.fields)]
         causes = _listed(fault, rule.causes)
         subject = _subject(docs, key, names, fault, rule)
-        resource = docs.resource_of(key)
-        keys = resource.operations if resource else [key]
-        understood = {promise.quote for each in keys for promise in docs.promises.of(each)}
         for sentence in sentences_about(docs, key, names, causes):
-            read = _readable(sentence, check, fault)
-            if read and (why := may_describe(read, rule.topic, subject, is_understood=sentence.text in understood)):
+            stated = _stated(sentence, names)
+            read = _readable(sentence, check, fault, is_promise=(check.promise, check.value) in stated)
+            if read and (why := may_describe(read, rule.topic, subject, is_understood=bool(stated))):
                 yield Excuse(sentence.text, sentence.place, sentence.source, why)
 
 
@@ -70,13 +73,20 @@ def _listed(fault: Fault, key: str) -> list[str]:
     return [found] if isinstance(found, str) else list(found)
 
 
-def _readable(sentence: Sentence, check: Check, fault: Fault) -> Sentence | None:
+def _stated(sentence: Sentence, names: list[str]) -> list[tuple[str, Json]]:
+    """The promises in it, also those that only repeat the schema."""
+    places: tuple[Where, ...] = ("field", "parameter") if sentence.place == "field" else ("operation",)
+    name = names[0] if sentence.place == "field" else ""
+    return [(each.type, each.value) for where in places for each in prose.read(sentence.text, where=where, name=name)]
+
+
+def _readable(sentence: Sentence, check: Check, fault: Fault, *, is_promise: bool) -> Sentence | None:
     """The part that could excuse this fault: not the promise that it breaks, nor the meaning of another error."""
     if sentence.status and not sentence.status.startswith("2"):
         seen = [*fault.detail.get("statuses", ()), fault.detail.get("status"), fault.detail.get("actual")]
         if not any(sentence.status in (str(each), f"{str(each)[0]}XX") for each in seen):
             return replace(sentence, owner=sentence.status)
-    if check.quote and sentence.text in check.quote:
+    if is_promise or (check.quote and sentence.text in check.quote):
         rest = after_turn(sentence.text)
         return replace(sentence, text=rest, before=sentence.text) if rest else None
     return sentence
@@ -92,6 +102,7 @@ def _subject(docs: Docs, key: str, names: list[str], fault: Fault, rule: Says[An
     if not isinstance(state, str):  # a flag or a date, which is named after the state
         parts = [word for word in naming.words(fault.detail.get("field") or "") if word not in ("is", "at", "on")]
         state = parts[-1] if parts else ""
+    value = fault.detail.get(rule.number, fault.value)
     overview = sentences(docs.contract.description)
     return Subject(
         names=own,
@@ -99,7 +110,7 @@ def _subject(docs: Docs, key: str, names: list[str], fault: Fault, rule: Says[An
         other_names=frozenset(map(dotted.last, inputs)) - set(own),
         other_nouns=_nouns(docs.model.resources) - nouns if resource and fault.operation != "*" else frozenset(),
         state=state,
-        value=fault.value if type(fault.value) in (int, float, str) else None,
+        value=value if type(value) in (int, float, str) else None,
         is_abroad=2 * sum(map(is_foreign, overview)) >= len(overview),
     )
 

@@ -63,7 +63,8 @@ def library(fault, place="", sentence=""):
 
 def labelled(fault, place="", sentence="", quote=""):
     """The fault as the excuse step leaves it, or None if it is documented."""
-    check = Check("", fault.operation, fault.parameter, "", "", "", quote=quote)
+    broken = "case_insensitive" if fault.detail.get("ignore_case") else "combine" if "combine" in fault.detail else ""
+    check = Check("", fault.operation, fault.parameter, "", "", broken, quote=quote)
     return next(iter(excused(library(fault, place, sentence), check, [fault])), None)
 
 

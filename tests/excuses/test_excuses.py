@@ -22,7 +22,11 @@ def test_docs_that_own_up_are_never_accused():
 
 
 def test_ordinary_sentences_hide_nothing():
-    cases = [(fault, place, text) for faults, place, text, owns_up in corpus() if not owns_up for fault in faults]
+    ordinary = [(faults, place, text) for faults, place, text, owns_up in corpus() if not owns_up]
+    cases = [(faults[0], place, text) for faults, place, text in ordinary if len(faults) == 1]
+    for place in "forw":  # those for every fault go in together, which is quicker
+        shared = [(faults, text) for faults, where, text in ordinary if len(faults) > 1 and where == place]
+        cases += [(fault, place, " ".join(text for _, text in shared)) for fault in shared[0][0]]
     assert {case[2] for case in cases if labelled(*case) != case[0]} == MISREAD
 
 

@@ -7,14 +7,15 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from skeptic.english import naming
-from skeptic.english.excuses.topic import words
+from skeptic.english.excuses.topic import Topic, words
 from skeptic.english.text import LONGEST_SENTENCE, plain
 
 _BREAK = re.compile(r"[;:] | - |,? (?=(?:but|though|although|whereas|however)\b)|, (?=(?:so|and|while|yet|which|or)\b)")
 # A reason, a purpose or a comparison names another thing without being about it.
 _ASIDE = re.compile(
     r"\b(because|since|so that|so as|to (fit|suit|match|keep|please)|for the (sake|benefit)|thanks to|owing to|due to"
-    r"|as required by|(un)?like (in |on )?(the|our)|as (in|on|with) (the|our))\b[^,]*"
+    r"|as required by|for (the|our|old|older|legacy)|(un)?like (in |on )?(the|our|an?)|as (in|on|with) (the"
+    r"|our))\b[^,]*"
 )
 _ELSEWHERE = re.compile(
     r"\b(web ?(app|site|ui|form|client|interface|page)|apps?\b|ui\b|gui\b|dashboard|console|portal|kiosk|widget|picker"
@@ -23,13 +24,16 @@ _ELSEWHERE = re.compile(
     r"|backups?|(the|a|our|in) (\w+ )?reports?\b|sdks?\b|client librar|cli\b|cdn|soap|graphql|grpc|xml|ftp|(old|legacy"
     r"|previous|other|separate|partner|v\d) (\w+ )?(api|service|system|interface)|(accounts|billing|accounting) system"
     r"|sandbox|examples?\b(?! |,)|this (guide|document)|status page|support (team|desk|requests?|tickets?)"
-    r"|clients (should|must) (ignore|tolerate)|shows? (it|this)\b|shown (on|to|at)\b|^(most |some |many )?(staff|people"
-    r"|integrations|customers|users) (often|usually|never|rarely|tend|like|prefer))"
+    r"|preview|click|tooltip|^(the|our|an?) ((?!(list|api|server|response|reply|result|page|total"
+    r"|field)\w* )[\w']+ ){1,3}(shows|renders)|clients (should|must) (ignore|tolerate)|shows? (it|this)\b|shown (on|to"
+    r"|at)\b|^(most |some |many )?(staff|people|integrations|customers|users) (often|usually|never|rarely|tend|like"
+    r"|prefer))"
 )
 _HERE = re.compile(
-    r"\b((the|this|our) (api|server|service|endpoint|operation|call)\b|here\b|we\b|stor(e|ed|es)\b|sav(e|ed|es)\b"
-    r"|database)"
+    r"\b((the|this|our) (api|server|service|endpoint|operation|call)\b|here\b|stor(e|ed|es)\b|sav(e|ed|es)\b)"
 )
+_WE = re.compile(r"\bwe\b(?!.* (in|on|to|from) )")
+_FRESH_START = re.compile(r"(but|though|although|however|whereas|so|yet)\b")
 _PRONOUN = re.compile(
     r"(it|its|they|their|these|those|there|this|that|such)\b(?! (api|endpoint|operation|call|field|list))"
 )
@@ -41,8 +45,10 @@ _NEGATION = (
     r"\b(never|not|no|(?<!say )(?<!send )(?<!give )nothing|none|without|nor|neither|cannot|rather than|instead of)\b"
 )
 _DENIED = re.compile(rf"{_NEGATION}(?! (matter|wonder))( [\w`'-]+){{0,3}} ?$")
+# A negation reaches to the next verb: "fields that are not sent are kept" denies no keeping.
 _HEDGED = re.compile(
-    rf"({_NEGATION}|\b(usually|normally|mostly|almost|nearly|rarely|seldom|hardly)\b)( [\w`'-]+){{0,6}}[ `]*$"
+    rf"({_NEGATION}|\b(usually|normally|mostly|almost|nearly|rarely|seldom|hardly)\b)"
+    r"(( (?!(is|are|and|gets?) )[\w`'-]+){0,6}| (assume|expect|mean|promise|guarantee)( [\w`'-]+){0,7})[ `]*$"
 )
 _EXCEPTION = re.compile(r"\b(except|apart|other than|otherwise|after|once|only|besides|aside|up to|until|first \d+)\b")
 _SUBJECT = re.compile(
@@ -68,15 +74,15 @@ def is_elsewhere(clause: str, own: Collection[str]) -> bool:
     """Whether it is about the web app, another API or the like. An API of reports or emails calls those its own."""
     said = _ASIDE.sub("", re.sub(r"`[^`]*`", "", clause))
     others = [each for each in _ELSEWHERE.finditer(said) if not nouns_in(each[0]) & set(own)]
-    here = _HERE.search(said)
+    here = _HERE.search(said) or _WE.search(said)
     return bool(others) and not (here and here.start() < others[0].start())
 
 
 def clauses(sentence: str, own: Collection[str], *, follows_other: bool) -> Iterator[str]:
-    """After a clause about something else, the rest is about that too, until one comes back to this API."""
+    """After a clause about something else, so is the rest, until one turns from it or names this API."""
     is_away = follows_other
     for clause in _BREAK.split(lowered(sentence)):
-        is_away = is_elsewhere(clause, own) or (is_away and not _HERE.search(clause))
+        is_away = is_elsewhere(clause, own) or (is_away and not (_HERE.search(clause) or _FRESH_START.match(clause)))
         if not is_away:
             yield clause
 
@@ -86,16 +92,18 @@ def subject_of(clause: str) -> str:
     match = _SUBJECT.match(
         clause.rpartition(", ")[2] if re.match(r"(if|when|once|after|in|on|for)\b", clause) else clause
     )
-    return match[1] if match else ""
+    return match[1].rpartition("'s ")[2] if match else ""
 
 
-def stance(clause: str, odd: str, sound: str) -> int:
+def stance(clause: str, topic: Topic) -> int:
     """1 if it asserts what is odd or denies what is sound, -1 if the reverse, and 0 if it has neither."""
-    odds, sounds = list(words(odd).finditer(clause)), list(words(sound).finditer(clause))
+    odds, sounds = list(words(topic.odd).finditer(clause)), list(words(topic.sound).finditer(clause))
     asserted = [each for each in odds if not _DENIED.search(clause[: each.start()])]
     hedged = [bool(_HEDGED.search(clause[: each.start()])) for each in sounds]
     if any(hedged):
         return 1
+    if any(not _HEDGED.search(clause[: each.start()]) for each in words(topic.unless).finditer(clause)):
+        return -1
     # "Stored exactly as sent, capitals and all" names a change only to rule it out.
     is_aside = bool(sounds) and all(each.start() > clause.find(",") > sounds[0].start() for each in asserted)
     if asserted and (not is_aside or _EXCEPTION.search(clause)):

@@ -1,12 +1,14 @@
 """Topics on what a listing shows and how a call is answered."""
 
+from dataclasses import replace
+
 from skeptic.english.excuses.of_values import CONDITIONAL, IGNORED, LOST
 from skeptic.english.excuses.topic import Topic
 
 _LISTS = r"list(s|ing|ings|ed)?\b|results?\b|collections?\b|search"
 _PAGES = rf"pages\b|page siz|(per|a|each|every|1|to) page|paging|paginat|{_LISTS}"
 _FILTERS = r"filter|search|quer(y|ies)"
-_FAILURE = r"error|fail|5\d\d\b|5xx|gateway|time-?out|timed out|wrong|problem|hiccup|refus|reject|4(09|12)\b"
+_FAILURE = r"error|fail|5\d\d\b|5xx|gateway|time-?out|timed out|wrong|problem|hiccup"
 _SHOWN = r"includ|list(ed|s)\b|shown?|shows|appear|return(ed|s)|visible|found|see\b|turn(s|ed)? up"
 
 CAPPED = Topic(
@@ -30,13 +32,18 @@ NO_EFFECT = Topic(
     about=r"accepted|for now|yet\b|at present|currently",
     scope=r"filters\b|filtering|sorting",
 )
-EDGE = Topic(
+_TAKES_EDGE = r"inclusive|(at|on) or (before|after|above|below)|or equal|includ"
+_LEAVES_EDGE = r"exclusive|strictly|exclud|left out|outside"
+_ODD_EDGE = r"half-open|off by|milliseconds"
+EDGE_LEFT_OUT = Topic(
     "field",
-    odd=r"(in|ex)clusive|strictly|half-open|boundar|(that|the) (very|exact|same) (instant|moment|day|date|value|second)"
-    r"|(exactly|right|precisely) (on|at|equal)|itself|equal to|off by|edge|milliseconds",
-    about=r"(in|ex)clud|left out|outside|equal|bound|cut-?off|end ?point|day before",
+    odd=rf"{_LEAVES_EDGE}|{_ODD_EDGE}",
+    sound=_TAKES_EDGE,
+    about=r"(that|the) (very|exact|same) \w+|(exactly|right|precisely) (on|at)|itself|equal|bound|edge|cut-?off"
+    r"|end ?point|day (before|after)|add a|miss",
     scope=r"ranges?\b|bounds?\b|intervals?|filters\b|windows?\b",
 )
+EDGE_TAKEN = replace(EDGE_LEFT_OUT, odd=rf"{_TAKES_EDGE}|{_ODD_EDGE}", sound=_LEAVES_EDGE)
 MATCHES_CASE = Topic(
     "field",
     odd=r"case[- ]sensitiv|(case|capitals|capitali[sz]ation|casing) (\w+ )?(matters?|counts?|must)|byte for byte"
@@ -46,19 +53,23 @@ MATCHES_CASE = Topic(
     r"|spel[lt]|(not|never) (find|match)",
     scope=_FILTERS,
 )
+IGNORES_CASE = replace(MATCHES_CASE, odd=MATCHES_CASE.sound, sound=MATCHES_CASE.odd)
 MATCHES = Topic(
     "field",
-    odd=r"prefix|substring|starts? with|begin(s|ning) with|whole (word|value|name)|fuzzy|loose|similar|partial|anded"
-    r"|ored\b|(every|each|all|any|either) (one |1 )?of (them|these|the)|narrows|widens|intersect|union|also (match|list"
-    r"|return|find)|case[- ]insensitiv|ignor\w+ (\w+ )?case|as well|or (higher|lower|above|below|later|earlier)"
-    r"|at least",
-    about=r"includ|too\b|related|exact",
+    odd=r"prefix|substring|starts? with|begin(s|ning) with|whole (word|value|name)|fuzzy|loose|similar|partial"
+    r"|anywhere in|also (match|list|return|find)|as well|or (higher|lower|above|below|later|earlier)|at least",
+    about=r"includ|too\b|related|exact|in full|part of|contain",
     scope=_FILTERS,
+)
+COMBINES = Topic(
+    "field",
+    odd=r"anded|ored\b|(every|each|all|any|either) (one |1 )?of (them|these|the)|narrows|widens|intersect|union",
+    about=r"several|multiple|more than 1|both|combin|only the (first|last)",
 )
 UNORDERED = Topic(
     "operation",
     odd=r"pinned|sticky|featured|promoted|grouped|relevance|(come|listed|shown|appear|go)s? (first|last)|to the (top"
-    r"|bottom)|as (text|strings?)|lexic|backwards|(other|wrong) way|opposite|inverted|within (each|a|the) page"
+    r"|bottom)|as (text|strings?)|lexic|wrong way|within (each|a|the) page"
     r"|best[- ]effort|arbitrary|no particular|un(sorted|ordered|specified)|approximate|roughly|shuffl|random|despite"
     rf"|actually|histor\w+ reason|(sort|order)\w* (\w+ ){{0,2}}yourself|{IGNORED}|{CONDITIONAL}",
     sound=r"guarantee|(count|rely|depend) on|sorted|ordered|honou?red",
@@ -81,6 +92,7 @@ SHALLOW = Topic(
     r"|(at most|up to) \d+ (pages|\w+ in (all|total))|window",
     scope=rf"{_PAGES}|offset",
     needs=rf"{_PAGES}|offset|skip|cursor|reach",
+    quantity="rows",
 )
 FILTER_LOST = Topic(
     "operation",
@@ -97,7 +109,7 @@ MISCOUNTED = Topic(
     r"|state)|includ|even (if|when|on|th)|(may|might|can|could) (\w+ ){0,2}(be|differ|exceed|say|read)|(this"
     r"|the current) page|(full|complete) pages|round\w+ down",
     sound=r"exact|accurate|precise|agree|reliable|(rely|count|depend) on|trust|affected|match(es)?\b|reflect",
-    about=r"about \d|at least|up to|deleted|hidden|filters",
+    about=r"about \d|at least|up to|deleted|hidden|filters|remain|later pages|`\w+`",
     scope=r"totals\b|counts\b",
     quantity="rows",
 )
@@ -115,7 +127,7 @@ EXPIRES = Topic(
 HIDDEN = Topic(
     "operation",
     odd=r"exclud|omit|(left|leaves?|filter\w*|kept|stays?|taken) (\w+ ){0,2}(out|off)|hid(e|es|den)\b|disappear|vanish"
-    r"|skip|(drops?|falls?) (out|off|from)|except|unless|remov\w+ (\w+ )?from|out of (the )?(list|sight|reach|view)"
+    r"|skip|(drops?|falls?) (out|off|from)|except|unless|remov\w+ (\w+ ){0,3}from|out of (the )?(list|sight|reach|view)"
     r"|in vain|invisible|404|410|as if",
     sound=rf"{_SHOWN}|too\b|as well|alike|whether|regardless|whatever|stays?\b|remain|be (read|fetched|retrieved)",
     scope=_LISTS,
@@ -140,24 +152,28 @@ LAGS = Topic(
     scope=rf"{_LISTS}|reads?\b|writes?\b|appear|(show|turn)s? up|visible|consisten|changes\b|index",
     quantity="wait",
 )
+_DONE = (
+    r"(saved|stored|recorded|created|made|applied|kept|added|booked|deleted|done|committed|succeeded|through|landed)"
+)
 TAKES_EFFECT = Topic(
     "operation",
-    odd=r"(may|might|could|can) (\w+ ){0,4}(saved|created|applied|stored|committed|succeeded|through|made|exist|effect"
-    r"|landed)|unknown|uncertain|ambiguous|(check|look|search|list)\w* (\w+ ){0,4}before|part(ly|ially) applied"
-    r"|not (\w+ )?(mean|prove|imply)|nevertheless|nonetheless|anyway|all the same|already|still|even (so|though)"
-    r"|although|duplicate|twice|with 2|on file|(was|is|been|were|are) (\w+ )?(saved|stored|recorded|created|made"
-    r"|applied|kept|added|booked|deleted|done|committed)|(gone|went) through|after (the \w+ (is|was|has)|sav|commit"
-    r"|stor)",
+    odd=rf"(may|might|could|can|already|still|was|is|been|were|are|gone|went) (\w+ ){{0,3}}({_DONE}"
+    r"|exists?\b(?<!already exists))|(outcome|result|state) (\w+ ){0,2}(unknown|uncertain|ambiguous)|(check|look|search"
+    r"|list)\w* (\w+ ){0,4}before|part(ly|ially) applied|not (\w+ )?(mean|prove|imply)|nevertheless|nonetheless|anyway"
+    r"|all the same|even so|on file|(retry|retrying|again|resend)\b.{0,40}\b(duplicate|twice|with 2)|after (the \w+ (is"
+    r"|was|has)|sav|commit|stor)|(took|taken) effect",
     sound=r"safe(ly)? to (retry|try|send|repeat)|rolled back|atomic|no effect|still there",
+    unless=r"4\d\d\b",
     scope=r"writ(e|es|ten)\b|creat|post\b|outcome|retry|5\d\d\b|5xx",
     needs=_FAILURE,
 )
+REFUSAL_TAKES_EFFECT = replace(TAKES_EFFECT, unless="", needs=r"refus|reject|4\d\d\b|4xx|error|fail")
 STILL_SERVED = Topic(
     "operation",
     odd=r"soft|trash|bin\b|tombstone|remains?\b|stays?\b|linger|lives? on|restor|kept|retain|stubs?\b|archiv|deactivat"
     r"|mark(s|ed)?\b|flag|hid(e|es)\b|(still|go(es)? on|continues? to|carr(y|ies) on|keeps?)\b.{0,30}\b(work|read|fetch"
     r"|retriev|answer|serv|see|look|list|show|appear|there|found|return|resolv|visible|available)|too\b|as well|includ"
-    r"|asynchronous|background|queued|grace|disabl|later",
+    r"|asynchronous|background|queued|grace|disabl|(purg|remov|delet|eras)\w* (\w+ )?later",
     sound=r"gone|permanent|for good|eras|destroy|purg|no trace|(really|actually|physically) (delet|remov)",
     about=r"cancel|void|retir|withdraw|clos(e|es)\b",
     scope=r"records?\b|rows?\b|objects?\b|by (its )?id|links?\b|soft|delet(es|ion|ing)\b",
@@ -214,6 +230,7 @@ UNKNOWN_INPUTS = Topic(
     "operation",
     odd=_TOLERATED,
     sound=_STRICT,
+    unless=_STRICT,
     about=r"param|quer(y|ies)|options?\b|arguments?|filters?\b",
     scope=r"param|quer(y|ies)|options?\b|arguments?|filters?\b",
     needs=rf"({UNKNOWN_NAMES}).*(param|quer|option|argument|filter)|(param|quer|option|argument"
@@ -224,6 +241,7 @@ UNKNOWN_FIELDS = Topic(
     "operation",
     odd=_TOLERATED,
     sound=_STRICT,
+    unless=_STRICT,
     about=_MEMBERS,
     scope=_MEMBERS,
     needs=rf"({UNKNOWN_NAMES}).*({_MEMBERS})|({_MEMBERS}).*({UNKNOWN_NAMES})",
@@ -239,7 +257,7 @@ NO_ROW = Topic(
     r"|regardless|quiet|silent|empty (list|array|page|object|body)|null\b|same (answer|reply|response|status)|fine\b"
     r"|forbidden|bad request",
     sound=r"404|an error|check|complain|tell",
-    about=r"already|twice|again",
+    about=r"already (been )?(deleted|gone|removed)|twice|again",
     scope=r"delet|ids?\b|records?\b|rows?\b|objects?\b|resources?\b",
     needs=_NO_ROW,
     quantity="status",
@@ -271,17 +289,17 @@ UNAVAILABLE = Topic(
 )
 ERROR_INSIDE = Topic(
     "operation",
-    odd=r"200|always (answer|return|respond|repl|succe|get)|(in|inside|check|read|inspect) (\w+ )?(the )?(body|reply"
+    odd=r"200|always (answer|return|respond|repl|succe|get)|(check|inspect|look (at|in|for)) (\w+ )?(the )?(body|reply"
     r"|`ok|`error|`succ)|(returns?|replies|reports?|gives?|says|answers?) (\w+ ){0,3}(error (message|text|string)"
     r"|not found|no such)|plain text|not stop",
     sound=r"4xx|4\d\d\b|status|iserror",
     scope=r"200|status|body",
-    needs=rf"{_FAILURE}|`ok`|`success`|not found|no such",
+    needs=rf"{_FAILURE}|refus|reject|invalid|`ok`|`success`|not found|no such",
 )
 SIDE_EFFECT = Topic(
     "operation",
-    odd=r"(marks?|records?|counts?|increments?|updates?|sets?|bumps?|touch\w*|clears?|resets?) (it|the|as|this|an?|each"
-    r"|its|`)|side[- ]effect|trace|flips?|consum|overwrit|replace[sd]|upsert",
+    odd=r"counts? (as|it|towards)|(marks?|records?|increments?|updates?|sets?|bumps?|touch\w*|clears?|resets?) (it|the"
+    r"|as|this|an?|each|its|`)|side[- ]effect|trace|flips?|consum|overwrit|replace[sd]|upsert",
     sound=r"unchanged|untouched|read-only|changes nothing|left (exactly )?as",
     about=r"(is|are|was|been|when|each|every|last|first) (\w+ )?(read|view|fetch|open|access|retriev|seen|visit)",
     scope=r"reading|fetching|viewing|opening",

@@ -28,9 +28,10 @@ _REWRITTEN = (
     r"|becomes?\b|(comes?|reads?) back (as|in|with)|turn(ed|s)? (\w+ )?into|converted(?! to utc)|on (the|its) way in"
     r"|house style|may differ"
 )
-_EXAMPLE = (
+EXAMPLE = (
     r"(send|sent|write|give|post)\w* [`\"'].*(get|back|read|see)|(stored|saved|filed|recorded|kept|held) (as|in|with)"
 )
+OMITTED = r"omit|absent|(left|leav\w+)( \w+){0,2} (out|off)|not (\w+ )?(sen[dt]|given?|includ|nam|mention|repeat|suppl)"
 
 TRUNCATED = Topic(
     "field",
@@ -45,39 +46,44 @@ TRUNCATED = Topic(
 )
 CASED = Topic(
     "field",
-    odd=rf"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|capitals|caps\b|(small|capital|big|block) letters|fold"
-    rf"|(up|down)cas|shout|{_REWRITTEN}",
+    odd=r"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|capitals|caps\b|(small|capital|big|block) letters|fold"
+    r"|(up|down)cas|shout",
+    vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|keeps? (its|the|your) (case|capital)",
-    about=rf"(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )cas(e|ing)\b|letters|spel[lt]|{_EXAMPLE}",
+    about=rf"(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )cas(e|ing)\b|letters|spel[lt]|{EXAMPLE}",
     scope=rf"{_TEXT}|identifiers",
 )
 TRIMMED = Topic(
     "field",
-    odd=rf"trim|strip(ped|s? (\w+ )?(white|space|blank|lead|off|out|it|any))|collaps|squee[zs]|squash|{_REWRITTEN}"
+    odd=rf"trim|strip(ped|s? (\w+ )?(white|space|blank|lead|off|out|it|any))|collaps|squee[zs]|squash"
     rf"|(white ?space|spaces|blanks|padding)\b.{{0,50}}\b(remov|ignor|taken|go\b|{LOST})"
+    r"|(white ?space|spaces|blanks)\b.{0,40}\btid(y|ied)"
     rf"|(remov|{LOST})\w* .{{0,30}}(white ?space|spaces|blanks|padding)",
+    vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|(may|can) (contain|include|hold)|allowed|significant",
-    about=rf"white[- ]?space|spac(es|ing)|blanks|padd|leading|trailing|surrounding|(either|both|each) ends?|{_EXAMPLE}",
+    about=rf"white[- ]?space|spac(es|ing)|blanks|padd|leading|trailing|surrounding|(either|both|each) ends?|{EXAMPLE}",
     scope=_TEXT,
 )
 ROUNDED = Topic(
     "field",
     odd=r"round(s|ed|ing)\b|round (it|up|down|off|to)|nearest|quanti[sz]|snap|truncat|floor|multiples? of|steps? of"
     rf"|increments?\b|whole (number|unit|\w+s)\b|(decimal|fraction|digits|cents|penn)\w*.{{0,50}}\b({LOST}|ignor|cut)"
-    rf"|\d (decimal|d\.?p\b|places)|{_REWRITTEN}",
+    rf"|\d (decimal|d\.?p\b|places)",
+    vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|full precision|exact\b",
     about=r"decimal|precis|fraction|significant|places|digits|tenths?\b|hundredth|thousandth|cents?\b|penn(y|ies)|pence"
-    rf"|integer|granular|resolution|accura|coarse|finer|hal(f|ves)|\d\.\d+ .*\d|{_EXAMPLE}",
+    rf"|integer|granular|resolution|accura|coarse|finer|hal(f|ves)|\d\.\d+ .*\d|{EXAMPLE}",
     scope=rf"numbers|numeric|amounts|prices|decimals|money|monetary|quantities|figures|measurements|{_ALL_FIELDS}",
 )
 TIME_MOVED = Topic(
     "field",
     odd=r"(without|no) (\w+ )?time\b|time of day|(time|clock) (part|portion|component)|only the (date|day)|(date"
     r"|day) only|midnight|nearest|snap|(end|start) of (the|that) day|to the (\w+ )?(second|minute|hour|day)|round(s|ed"
-    rf"|ing)\b|truncat|{_REWRITTEN}",
+    r"|ing)\b|truncat",
+    vague=_REWRITTEN,
     sound=_VERBATIM,
-    about=rf"(milli|micro)?seconds|minutes|hours?\b|slots?\b|moved|shifted|precision|granular|noon|{LOST}|{_EXAMPLE}",
-    scope=r"dates\b|times\b|timestamps?|date-?times?",
+    about=rf"(milli|micro)?seconds|minutes|hours?\b|slots?\b|moved|shifted|precision|granular|noon|{LOST}|{EXAMPLE}",
+    scope=r"dates\b|times\b|timestamps?|date-?times?|time of day",
 )
 ZONE_DROPPED = Topic(
     "field",
@@ -93,8 +99,18 @@ CHANGED = Topic(
     r"|replaced (by|with)|in its place|always (includ|contain|has)|clamp|capped|coerc|treated as|falls? back|silently"
     rf"|quietly|round(s|ed|ing)\b|truncat|trim|(lower|upper)[- ]?cas|ignor|inherit|append|{LOST}",
     sound=_VERBATIM,
-    about=rf"(on|upon|before|when|during) (it is |being )?(sav|stor|writ)|duplicates|sorted|emoji|ascii|{_EXAMPLE}",
+    about=rf"(on|upon|before|when|during) (it is |being )?(sav|stor|writ)|duplicates|sorted|emoji|ascii|{EXAMPLE}",
     scope=_TEXT,
+)
+NOT_KEPT = Topic(
+    "field",
+    odd=rf"{LOST}|ignor|treated as|counts? as|falls? back|silently|quietly|(as|to|becomes?) `?(null|empty|blank)"
+    r"|replaced",
+    sound=rf"{_VERBATIM}|stored|saved|kept|supported",
+    unless=OMITTED,
+    vague=_REWRITTEN,
+    about=r"(long|large|big|old|early|unusual|other|invalid)\w* (values|text|dates|ones)|before \d",
+    scope=_ALL_FIELDS,
 )
 NOT_WRITTEN = Topic(
     "field",
@@ -113,7 +129,6 @@ NOT_CLEARED = Topic(
     sound=r"clear|unset|removed?\b|emptied|blanked|erased",
     scope=r"null|empty (string|value)|blank",
 )
-OMITTED = r"omit|absent|(left|leav\w+)( \w+){0,2} (out|off)|not (\w+ )?(sen[dt]|given?|includ|nam|mention|repeat|suppl)"
 RESET = Topic(
     "field",
     odd=r"reset|(?<!to )(?<!it )clear(s|ed)|wip(e|ing)|emptie|blank(s|ed)|null(s|ed)\b|eras|revert|unset|removed"
@@ -149,7 +164,7 @@ RESTRICTED = Topic(
     about=r"must|cannot|may not|(in)?valid\b|unique|existing|format|future|past\b|between|exceed|up to|need|requir"
     r"|without|(at|no) (most|least|more|longer|later|earlier|fewer|less)|ha(s|ve) to|one of|limit|max|min(imum)?\b"
     r"|depend|iso\b|rfc|room for|either|exclusive|together|both|instead|only (\d|letters|digits|if|when|for|with)"
-    r"|alphanumeric",
+    r"|alphanumeric|or (the )?['`]\w+['`] (param|arg|option)",
     scope=_TEXT,
     quantity="length",
 )
@@ -192,16 +207,17 @@ UNCHECKED_VERSION = Topic(
     "operation",
     odd=rf"{IGNORED}|(last|latest|later) (write|writer|update|one) (\w+ )?wins|overwrit|go(es)? (through|ahead)|anyway",
     sound=r"enforc|check|compar|verif|honou?r|refus|reject|4(09|12)\b|protect|prevent|stop",
+    unless=r"refus|reject|4(09|12)\b|fails",
     about=r"mismatch|stale|outdated",
     scope=r"etags?|if-match|version|precondition|conditional|concurren|locking",
     needs=r"etags?|if-match|version|precondition|conditional|concurren|lock|wins|stale|overwrit",
 )
 REPEATED = Topic(
     "operation",
-    odd=rf"{IGNORED}|(makes?|creates?|gets?|adds?|yields?) (you )?(2|another|a (second|new|duplicate)|duplicates)"
-    r"|bookkeeping|tracing|correlat",
-    sound=r"de-?dup|idempotent|safe to|honou?r|enforc|check|prevent|protect|remember|recogni[sz]",
+    odd=rf"{IGNORED}|(makes?|creates?|gets?|adds?|yields?|have|with) (you )?(2|another|a (second|new|duplicate)"
+    r"|duplicates)\b|bookkeeping|tracing|correlat",
+    sound=r"de-?dup|idempotent|safe to|honou?r|enforc|check|prevent|protect|remember|recogni[sz]|guard|stop|saves? you",
     scope=r"idempoten|retr(y|ies|ied)|repeat",
-    needs=r"idempoten|retr(y|ies|ied)|repeat|twice|again|duplicat|resen[dt]|replay",
+    needs=r"idempoten|retr(y|ies|ied)|repeat|twice|again|duplicat|resen[dt]|replay|double",
 )
 UNSPECIFIED = Topic("field", odd=r"(may|might) (not|differ)|not (always|necessarily)")

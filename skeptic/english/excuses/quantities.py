@@ -23,6 +23,9 @@ _NO_UNIT = re.compile(
     r"|but|will|would|falls?|comes?|gets?|go(es)?|the|you|we|it|rather|instead|either|anyway|back|th|st|nd|rd)$"
 )
 _NO_AMOUNT = re.compile(r"(version|v|room|since|iso|rfc|section|[$£€#]|\d[:-])\s?$")
+_OTHER_TIME = re.compile(
+    r"\b(\d+ (calls|requests)|times an?|per (second|minute)|429|rate|quota|retry-after|time[sd]? ?out|slots?)\b"
+)
 _ORDINALS = {"fifth": 5, "tenth": 10, "twelfth": 12, "twentieth": 20, "fiftieth": 50, "hundredth": 100}
 _LONGEST_LAG = 600  # seconds
 
@@ -30,7 +33,7 @@ _LONGEST_LAG = 600  # seconds
 def stated(clause: str, quantity: Quantity, nouns: Collection[str], *, is_near: bool) -> list[float]:
     """The numbers of this quantity. One with no unit counts only in a sentence that is about the subject."""
     if quantity in ("wait", "lifetime"):
-        return [*durations(clause)]
+        return [] if _OTHER_TIME.search(clause) else [*durations(clause)]
     found: list[float] = [value for word, value in _ORDINALS.items() if is_near and f"the {word}" in clause]
     units = {*_UNITS[quantity], *(nouns if quantity in ("rows", "amount") else ())}
     for match in re.finditer(rf"({NUMBER})(?=[ -]?([a-z%]*) ?([a-z]*))", clause):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from skeptic.english import naming
 from skeptic.english.excuses import of_values, quantities
@@ -72,13 +73,14 @@ _PLAIN = _GENERIC | {"order", "search", "user", "account", "key", "token", "erro
 _OF_ALL = re.compile(
     r"\b(every(where|thing)|(all|every|any|each) (other )?(endpoint|operation|resource|list|record)|such as|like)"
 )
+_BUT = re.compile(r"(but|though|although|however|yet)\b")
 _TURN = re.compile(
     r"\b(but|though|although|however|whatever|whichever|regardless|anyway|instead|despite|even (if|when|though|so)"
     r"|never|nowhere|nothing|no(?!-)|not|cannot|still|only|just|merely|quietly|silently|beware|careful|surpris\w+"
     r"|actually|really)\b"
 )
 _HANDLING = re.compile(
-    r"\b(we (do|will|never|only|just|cannot|still|quietly|simply|keep)|server|api|database|backend|stor(e|ed|es|ing)"
+    r"\b(we (\w+ ){1,4}(it|them|this|that|yours)\b(?<!of it)|we keep|server|api|backend|goes nowhere|stor(e|ed|es|ing)"
     r"|sav(e|ed|es|ing)|keeps|kept|back|accept\w*|honou?r\w*|applie[sd]"
     r"|you (\w+ )?(send|sent|get|ask|pass|give|set|supply)|effect|happens?|result|outcome)\b"
 )
@@ -139,8 +141,10 @@ def may_describe(sentence: Sentence, topic: Topic, subject: Subject, *, is_under
     if not parts or not (is_own or _is_in_scope(sentence, parts, topic, subject, is_near=is_near, is_named=is_named)):
         return None
     rule, is_denied = _assertion(parts, topic, subject, is_near=is_near or is_own)
-    if rule or is_denied or is_understood or not (is_near or is_own):
+    if rule or not (is_near or is_own):
         return rule
+    if is_denied or is_understood:  # only what follows a "but" can still take it back
+        parts = [each for each in dropwhile(lambda part: not _BUT.match(part), parts) if not stance(each, topic)]
     return _hint(sentence, parts, topic, subject, is_own=is_own)
 
 
@@ -150,7 +154,7 @@ def _names(text: str, subject: Subject, *, strictly: bool) -> bool:
     return any(
         f"`{name.lower()}`" in text
         or (
-            (not strictly or len(naming.words(name)) > 1)
+            (len(naming.words(name)) > 1 or not (strictly or naming.singular(name) in subject.nouns))
             and any(naming.named_in(each, text) for each in (name, f"{name}s", naming.singular(name)))
         )
         for name in subject.names
@@ -207,6 +211,10 @@ def _is_in_scope(
         return bool(is_ours or (is_of_class and not sentence.is_of_cause))
     if topic.near == "field":
         has_value = is_of_rows and _has_word(text, subject)
+        # "Names are stored in capitals" takes in `lastName`.
+        is_of_class |= any(
+            f"{word}s" in naming.words(text) for name in subject.names for word in naming.words(name)[1:][-1:]
+        )
         return bool(is_ours and (is_named or is_of_class or has_value))
     is_placed = bool(topic.scope) and (
         is_of_rows or (sentence.place == "resource" and bool(topic.needs or subject.state))
@@ -221,7 +229,9 @@ def _assertion(parts: list[str], topic: Topic, subject: Subject, *, is_near: boo
         if topic.quantity and isinstance(subject.value, int | float):
             is_about = is_near or bool(words(topic.scope).search(clause) or nouns_in(clause) & subject.own)
             numbers = quantities.stated(clause, topic.quantity, subject.nouns, is_near=is_about)
-            is_told = topic.quantity != "wait" or is_near or words(f"{topic.scope}|{topic.odd}").search(clause)
+            # A time of a few seconds is a lag in whatever words. A longer one may be anything.
+            is_brief = (is_near or nouns_in(clause) & subject.nouns) and min(numbers, default=0) < 60
+            is_told = topic.quantity != "wait" or is_brief or words(f"{topic.scope}|{topic.odd}").search(clause)
             if is_told and any(quantities.fits(each, topic.quantity, subject.value) for each in numbers):
                 return NUMBER, False
             if numbers and topic.quantity not in ("calls", "status", "amount"):
@@ -229,7 +239,9 @@ def _assertion(parts: list[str], topic: Topic, subject: Subject, *, is_near: boo
                 continue
         elif topic.quantity == "amount" and _has_word(clause, subject) and words(topic.about).search(clause):
             return NUMBER, False
-        side = stance(clause, topic.odd, topic.sound)
+        side = stance(clause, topic)
+        if not (side or _is_of_another(clause, topic)):
+            side = stance(clause, Topic(topic.near, topic.vague))
         if side > 0:
             return DESCRIBES, False
         is_denied |= side < 0
@@ -239,12 +251,34 @@ def _assertion(parts: list[str], topic: Topic, subject: Subject, *, is_near: boo
 def _hint(sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, *, is_own: bool) -> str | None:
     """No list covers every way to own up. On the very subject, less is enough, though not from a mere label."""
     is_label = not sentence.before and not any(_VERB.search(each) or _TURN.search(each) for each in parts)
+    parts = [each for each in parts if not _is_of_another(each, topic)]
     if not is_label and any(words(topic.about).search(each) for each in parts):
         return TOUCHES
     if subject.state:
-        return TOUCHES if sentence.place == "operation" else None
-    is_of_another = any(stance(each, other.odd, other.sound) for each in parts for other in _OF_A_VALUE)
-    if is_own and not is_of_another and topic.quantity != "status":
-        is_remark = any(_TURN.search(each) and _HANDLING.search(each) and not _ORDINARY.search(each) for each in parts)
-        return REMARKS if is_remark else None
-    return None
+        return TOUCHES if parts and sentence.place == "operation" else None
+    if not is_own or topic.quantity == "status":
+        return None
+    is_remark = any(
+        not _ORDINARY.search(each)
+        and (
+            (_TURN.search(each) and _HANDLING.search(each)) or (_BUT.match(each) and _is_on_topic(each, topic, subject))
+        )
+        for each in parts
+    )
+    return REMARKS if is_remark else None
+
+
+def _is_on_topic(clause: str, topic: Topic, subject: Subject) -> bool:
+    is_of_subject = nouns_in(clause) & {*subject.own, "you", "this", "value", "number"}
+    return bool(is_of_subject or words(topic.scope).search(clause) or words(topic.needs).search(clause))
+
+
+def _is_of_another(clause: str, topic: Topic) -> bool:
+    """Whether it says that a value is changed in some other way than was seen: "stored in lower case" trims nothing."""
+    if (
+        topic.near != "field"
+        or stance(clause, topic)
+        or words(topic.about).search(words(of_values.EXAMPLE).sub("", clause))
+    ):
+        return False
+    return any(words(other.odd).search(clause) for other in _OF_A_VALUE if other is not topic)

@@ -32,6 +32,8 @@ class Topic:
     near: Literal["field", "operation"]  # where a sentence is about the subject without naming it
     odd: str  # the behaviour that was seen. Denied, it excuses nothing.
     sound: str = ""  # the behaviour that was expected. Denied or hedged, it owns up.
+    unless: str = ""  # asserted, it settles that a clause describes what was expected
+    vague: str = ""  # a change of no stated sort, which counts unless the clause says that it is of another
     about: str = ""  # the respect in which they differ, which is enough in a sentence on the very subject
     scope: str = ""  # the class of things to which the subject belongs, as a sentence further off would name it
     needs: str = ""  # the occasion, without which a sentence is about something else
