@@ -24,7 +24,8 @@ def test_every_command_and_every_page_is_mentioned():
 
 
 def test_no_link_dangles():
-    links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!https?:)([^)#]+)", text)]
+    prose = {path: re.sub(r"(?s)```.*?```", "", text) for path, text in PAGES.items()}  # code has brackets of its own
+    links = [(path, link) for path, text in prose.items() for link in re.findall(r"\]\((?!https?:)([^)#]+)", text)]
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
 
 
