@@ -26,8 +26,8 @@ def planned(docs, names):
     return {check.id: type(check)(**json.loads(json.dumps(asdict(check)))) for check in checks}
 
 
-def changes(ledger, names, tally):
-    """Each reading that today's code would judge otherwise, under today's plan of its check."""
+def judged_again(ledger, names):
+    """Each reading of these experiments, with today's plan of its check and today's judgement."""
     journal, plans = Journal(ledger), {}
     for reading, docs, _ in as_judged(journal):
         probe = journal.probes[reading.probe]
@@ -38,11 +38,16 @@ def changes(ledger, names, tally):
             plans[probe.seq, probe.check.experiment] = planned(docs, [probe.check.experiment])
         check = probe.check if probe.is_aside else plans[probe.seq, probe.check.experiment].get(probe.check.id)
         check = check or probe.check
-        tally[check.experiment] += 1
         try:
             now = judging.judge(docs, replace(probe, check=check, rivals=rivals_of(check)), seen, reading.notes)
         except Inconclusive as reason:
             now = judging.inconclusive(reason)
+        yield probe, check, reading, now
+
+
+def changes(ledger, names, tally):
+    for probe, check, reading, now in judged_again(ledger, names):
+        tally[check.experiment] += 1
         differing = [part for part in PARTS if getattr(now, part) != getattr(reading.judgement, part)]
         if differing or check != probe.check:
             yield (differing or ["plan"])[0], check, reading, now

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Promise
 from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
+from skeptic.core.predictions import Predicts
 from skeptic.kinds.kind import D, Kind
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault as Fault
@@ -140,18 +141,6 @@ class History:
     def listing(self) -> Listing:
         return self.docs.model.listings[self.check.operation]
 
-    @property
-    def about(self) -> str:
-        return self.docs.about(self.check.operation, self.check.name) if self.check.parameter else ""
-
-    @property
-    def text(self) -> str:
-        return self.docs.text(self.check.operation)
-
-    @property
-    def general(self) -> str:
-        return self.docs.general_text(self.check.operation)
-
     def saw(
         self,
         kind: Kind[D],
@@ -210,7 +199,7 @@ class Experiment(Generic[Seen]):
     phase: ClassVar[Phase]
     # What each rival predicts. "docs" is the documentation; a kind is a fault that may be found;
     # any other name is an innocent explanation that the controls must exclude.
-    rivals: ClassVar[Mapping[str, Any]]
+    rivals: ClassVar[Mapping[str, Predicts]]
     transient: ClassVar[tuple[str, ...]] = ()  # innocent rivals that may pass, so the reading is taken again
     calls: ClassVar[int] = 4  # in a typical reading
     budget: ClassVar[Budget] = Budget()
@@ -241,7 +230,7 @@ class Experiment(Generic[Seen]):
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         """When an innocent rival wins: why the promise stays untested, and what would help."""
-        return str(self.rivals[rival].caption)
+        return self.rivals[rival].caption
 
     async def keep(self, rows: Rows, check: Check) -> None:
         """Called once our rows are gone, to record what a later sitting should test again."""

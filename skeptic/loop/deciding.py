@@ -33,7 +33,7 @@ def decide(experiment: Experiment[Any], history: History, rivals: Sequence[Rival
         return holds(experiment.extent(history, seen)), observed
     if winner and winner in kinds() and is_shown:
         faults = tuple(experiment.faults(history, seen, winner))
-        if {each.kind for each in faults} != {winner}:
+        if winner not in {each.kind for each in faults}:
             raise ValueError(f"{experiment.name} did not describe {winner}, which won")
         return differs(*faults), observed
     if winner and is_shown:

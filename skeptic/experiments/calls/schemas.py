@@ -75,7 +75,6 @@ class _Reply(Experiment[Seen]):
                 claim=f"A success is answered {documented}.",
                 detail=STATUS_DIFFERS.detail(situation="success", documented=documented, actual=status),
             )
-            return
         # A null may be excused where another wrong value of the same field is not.
         found: dict[tuple[str | None, bool], Fault] = {}
         for reply, violation in _violations(history):

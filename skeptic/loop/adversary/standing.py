@@ -35,7 +35,9 @@ class Trial:
 
     @property
     def counted(self) -> list[Taken]:
-        return [each for each in self.probe.readings if each.judgement.outcome != "inconclusive"]
+        # An attack on whose limit it is shows nothing when no call was throttled.
+        outcomes = ("differs",) if self.is_of_limit else ("differs", "holds")
+        return [each for each in self.probe.readings if each.judgement.outcome in outcomes]
 
     @property
     def went_otherwise(self) -> bool:

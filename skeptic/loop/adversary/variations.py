@@ -16,7 +16,7 @@ from skeptic.core.errors import TargetError
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import SEQUENCE, WHOSE_LIMIT, experiments
-from skeptic.kinds import kinds
+from skeptic.kinds import kind_of, kinds
 from skeptic.loop.deciding import BELIEF
 from skeptic.loop.journal import rivals_of
 from skeptic.loop.run.phases import first_contact
@@ -35,10 +35,6 @@ DIMENSIONS = ("size", "time", "payload", "parent", "credential")
 LONGEST_WAIT = 10  # seconds, which is also the longest that an experiment looks for a write
 
 _WAIT = 6
-# What these kinds saw could be a lag that outlasted the experiment's patience.
-_MAY_BE_LATE = ("rows_hidden", "delete_incomplete", "batch_partial", "write_ignored")
-# These are about a body that leaves something out, so a fuller one tests nothing.
-_OF_ABSENCE = ("default_differs", "requirement_undocumented", "update_clobbers", "replace_merges")
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ class Attack:
 
 def built_in(docs: Docs, belief: Belief, check: Check) -> Iterator[Attack]:
     for dimension in (*DIMENSIONS, "control"):
-        if dimension != "time" or belief.fault.kind in _MAY_BE_LATE:
+        if dimension != "time" or kind_of(belief.fault.kind).may_be_late:
             with contextlib.suppress(Rejected):
                 yield attack(docs, belief, check, {"vary": dimension})
 
@@ -107,7 +103,7 @@ def _time(docs: Docs, belief: Belief, check: Check, asked: Mapping[str, Json]) -
 
 def _payload(docs: Docs, belief: Belief, check: Check, asked: Mapping[str, Json]) -> _Plan:
     resource, values = docs.resource_of(check.operation), asked.get("with") or {}
-    is_write = experiments()[check.experiment].phase == "write" and belief.fault.kind not in _OF_ABSENCE
+    is_write = experiments()[check.experiment].phase == "write" and not kind_of(belief.fault.kind).of_absence
     if not (resource and resource.create and is_write):
         raise Rejected("the finding does not rest on what a row is made with")
     if not values:
