@@ -1,7 +1,7 @@
 """An experiment as data: a few calls, what the docs promise of the last reply, and a control.
 
 Whoever wrote it is not trusted. `accept` refuses a design that could do harm or could teach nothing, and
-says whether its expectation follows from its quote by rule. docs/models.md has the format.
+says whether its expectation follows from its quote by rule. docs/side-tools.md has the format.
 """
 
 from __future__ import annotations

@@ -38,6 +38,14 @@ def test_every_link_to_a_section_finds_it():
     assert [(to, at) for path, to, at in links if at not in anchors(path.parent / to if to else path)] == []
 
 
+def test_every_page_that_the_product_names_exists():
+    sources = (
+        path.read_text(encoding="utf-8") for folder in ("skeptic", "lab") for path in ROOT.glob(f"{folder}/**/*.py")
+    )
+    named = {name for text in sources for name in re.findall(r"\bdocs/[\w-]+\.md", text)}
+    assert [name for name in named if ROOT / name not in PAGES] == []
+
+
 def test_the_readme_repeats_the_figures_of_their_page():
     names, _, found = re.findall(r"(?m)^\|(.*)\|$", PAGES[ROOT / "README.md"])[:3]
     rows = [f"| `{name.strip()}` |{count}|" for name, count in zip(names.split("|"), found.split("|"), strict=True)]
