@@ -19,7 +19,8 @@ CAPPED = Topic(
     r"|(scaled|cut|brought|trimmed|knocked) (down|back)|lowered|reduced|shrunk|(server|service) (may|decides|picks"
     r"|chooses)|(configured|server|instance)[- ](side )?(max|limit)|whatever you ask|however (many|large|big|high)",
     sound=r"guarantee|full page|honou?red|as many as you",
-    about=r"in practice|actually|really|(big|large|high)\w* (pages?|values?|numbers?|sizes?|requests?)",
+    about=r"short page|(past|beyond|above) a (certain )?point|lid\b|you (can|may) (ask|put|send|request)"
+    r"|in practice|actually|really|(big|large|high)\w* (pages?|values?|numbers?|sizes?|requests?)",
     scope=rf"{_PAGES}|at a time",
     needs=rf"{_PAGES}|rows|records|items|entries|size|ask|request|back|repl|respon|at a time|\d",
     quantity="rows",
@@ -29,7 +30,8 @@ NO_EFFECT = Topic(
     odd=rf"{IGNORED}|{CONDITIONAL}|discard|regardless|whatever|no matter|unfiltered|same (as|rows|list|result)"
     r"|(filter|sort)\w* (\w+ ){0,3}(yourself|client|your (side|end))",
     sound=r"applied|honou?red|look(s|ed)? at|works?\b|narrow|affect|filter(s|ed)?\b|acts? on|respected",
-    about=r"accepted|for now|yet\b|at present|currently",
+    about=r"(1|some) day|will (do|work)|(un|n?ever )finish|not finish|overlook"
+    r"|accepted|for now|yet\b|at present|currently",
     scope=r"filters\b|filtering|sorting",
 )
 _TAKES_EDGE = r"inclusive|(at|on) or (before|after|above|below)|or equal|includ"
@@ -49,7 +51,8 @@ MATCHES_CASE = Topic(
     odd=r"case[- ]sensitiv|(case|capitals|capitali[sz]ation|casing) (\w+ )?(matters?|counts?|must)|byte for byte"
     r"|shift key|(exact|same|right|matching) (case|capital|spelling)|exactly as|different search",
     sound=r"case[- ]insensitiv|ignor\w+ (\w+ )?case|(regardless of|any|whatever the) case|case is ignored|fold",
-    about=r"(upper|lower)[- ]?case|capital|casing|(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )case\b|letters"
+    about=r"not (turn up|bring)"
+    r"|(upper|lower)[- ]?case|capital|casing|(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )case\b|letters"
     r"|spel[lt]|(not|never) (find|match)",
     scope=_FILTERS,
 )
@@ -73,7 +76,8 @@ UNORDERED = Topic(
     r"|best[- ]effort|arbitrary|no particular|un(sorted|ordered|specified)|approximate|roughly|shuffl|random|despite"
     rf"|actually|histor\w+ reason|(sort|order)\w* (\w+ ){{0,2}}yourself|{IGNORED}|{CONDITIONAL}",
     sound=r"guarantee|(count|rely|depend) on|sorted|ordered|honou?red",
-    about=r"in practice|in fact|really|always (\w+ ){0,3}(first|order|ascending|descending)",
+    about=r"go(es)? by|(lands?|comes?|sorts?) (before|after)|overlook"
+    r"|in practice|in fact|really|always (\w+ ){0,3}(first|order|ascending|descending)",
     scope=r"sort|ordering|(?<!in )(?<!on )order\b",
     needs=r"sort|(?<!in )(?<!on )order|first|last|top|bottom|sequence|ascending|descending|pinned|rank",
 )
@@ -119,7 +123,8 @@ EXPIRES = Topic(
     r"|stale|(lasts?|lives?) (for|\d|a\b|only)|go(es)? off|single[- ]use|promptly|straight away|right away|quickly"
     r"|perish|ephemeral|forg[eo]t|dawdle|linger|start (over|again)|stops? working|temporar|too (long|old|slow)",
     sound=r"for ?ever|indefinite|lasts?\b|keeps?\b|bookmark|any time|(store|save|hold on to) (it|them)",
-    about=r"seconds?\b|moments?\b|soon|wait|pause|old\b",
+    about=r"before (you )?us(e|ing)|at once|immediately|later|hurry"
+    r"|seconds?\b|moments?\b|soon|wait|pause|old\b",
     scope=r"cursor|(page|paging|pagination|continuation) (token|marker|link)|next (page|link)|continuation"
     r"|between pages",
     quantity="lifetime",
@@ -148,7 +153,8 @@ LAGS = Topic(
     r"|t with)|eventually (appear|show|turn)",
     sound=r"immediate|straight away|at once|right away|instant|real[- ]time|as soon as|(strongly"
     r"|read-after-write) consisten|up[- ]to[- ]date|your own writes",
-    about=r"just (wrote|written|made|created|added|saved|changed)|brand[- ]new|fresh|seconds?\b",
+    about=r"(little|bit|moment|slightly) later|as of|ago\b"
+    r"|just (wrote|written|made|created|added|saved|changed)|brand[- ]new|fresh|seconds?\b",
     scope=rf"{_LISTS}|reads?\b|writes?\b|appear|(show|turn)s? up|visible|consisten|changes\b|index",
     quantity="wait",
 )
@@ -166,6 +172,7 @@ TAKES_EFFECT = Topic(
     unless=r"4\d\d\b",
     scope=r"writ(e|es|ten)\b|creat|post\b|outcome|retry|5\d\d\b|5xx",
     needs=_FAILURE,
+    about=r"(is|be) (\w+ )?there|carr(y|ies) on|finish",
 )
 REFUSAL_TAKES_EFFECT = replace(TAKES_EFFECT, unless="", needs=r"refus|reject|4\d\d\b|4xx|error|fail")
 STILL_SERVED = Topic(
@@ -175,7 +182,8 @@ STILL_SERVED = Topic(
     r"|retriev|answer|serv|see|look|list|show|appear|there|found|return|resolv|visible|available)|too\b|as well|includ"
     r"|asynchronous|background|queued|grace|disabl|(purg|remov|delet|eras)\w* (\w+ )?later",
     sound=r"gone|permanent|for good|eras|destroy|purg|no trace|(really|actually|physically) (delet|remov)",
-    about=r"cancel|void|retir|withdraw|clos(e|es)\b",
+    about=r"(of|for|even) (deleted|removed)|rather than"
+    r"|cancel|void|retir|withdraw|clos(e|es)\b",
     scope=r"records?\b|rows?\b|objects?\b|by (its )?id|links?\b|soft|delet(es|ion|ing)\b",
     needs=r"delet|remov|cancel|withdr[ae]w|void|retir|called off|gone",
 )
@@ -196,6 +204,7 @@ THROTTLED = Topic(
     sound=r"as often as|unlimited",
     scope=_RATE,
     quantity="calls",
+    about=r"in a row|tight loop",
 )
 THROTTLED_SOONER = Topic(
     "operation",
@@ -257,7 +266,8 @@ NO_ROW = Topic(
     r"|regardless|quiet|silent|empty (list|array|page|object|body)|null\b|same (answer|reply|response|status)|fine\b"
     r"|forbidden|bad request",
     sound=r"404|an error|check|complain|tell",
-    about=r"already (been )?(deleted|gone|removed)|twice|again",
+    about=r"never (\w+ )?(seen|heard|existed|issued)|unknown|not (there|exist)\b(?!s? yet)|same \w+ (answer|reply)"
+    r"|already (been )?(deleted|gone|removed)|twice|again",
     scope=r"delet|ids?\b|records?\b|rows?\b|objects?\b|resources?\b",
     needs=_NO_ROW,
     quantity="status",

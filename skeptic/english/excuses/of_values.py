@@ -39,7 +39,8 @@ TRUNCATED = Topic(
     r"|(only|just) (\w+ ){0,2}the (first|start|beginning|opening|front)|first \d+"
     rf"|(rest|excess|remainder|extras?|beyond|tail|end|overflow|surplus|after|past|longer|over)\b.{{0,50}}\b({LOST})",
     sound=rf"{_VERBATIM}|in full|in its entirety|(kept|stored|saved) whole|all of it|the whole",
-    about=r"(over)?long|length|lengthy|short|brief|fits?\b|room\b|tail\b|opening|beginning|narrow|column|characters"
+    about=r"ending|the end\b|the rest|lines\b|stops? (reading|after|at)|gone\b"
+    r"|(over)?long|length|lengthy|short|brief|fits?\b|room\b|tail\b|opening|beginning|narrow|column|characters"
     rf"|overflow|essay|wordy|verbose|{LOST}",
     scope=_TEXT,
     quantity="length",
@@ -71,7 +72,8 @@ ROUNDED = Topic(
     rf"|\d (decimal|d\.?p\b|places)",
     vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|full precision|exact\b",
-    about=r"decimal|precis|fraction|significant|places|digits|tenths?\b|hundredth|thousandth|cents?\b|penn(y|ies)|pence"
+    about=r"coins?\b|small change|(full|whole) \w+s\b"
+    r"|decimal|precis|fraction|significant|places|digits|tenths?\b|hundredth|thousandth|cents?\b|penn(y|ies)|pence"
     rf"|integer|granular|resolution|accura|coarse|finer|hal(f|ves)|\d\.\d+ .*\d|{EXAMPLE}",
     scope=rf"numbers|numeric|amounts|prices|decimals|money|monetary|quantities|figures|measurements|{_ALL_FIELDS}",
 )
@@ -120,7 +122,8 @@ NOT_WRITTEN = Topic(
     r"|in stone|for life",
     sound=r"stored|saved|applied|persist|stick|(be|is) (changed|edited|updated|altered|modified|amended)|editable"
     r"|takes? effect|honou?red|(change|edit|update|alter) (it|this)",
-    about=r"stands\b|stays\b|original|first (value|one)|(at|on|after) creation|accepted|permanent",
+    about=r"to (change|edit|alter) (it|this)|editing|1 (shot|chance|go)\b"
+    r"|stands\b|stays\b|original|first (value|one)|(at|on|after) creation|accepted|permanent",
 )
 NOT_CLEARED = Topic(
     "field",
@@ -135,7 +138,8 @@ RESET = Topic(
     r"|afresh|go(es)? back to|recalculat|recomput|overwrit|re-?sen[dt]|like (a )?put|(every|each) (update|patch|edit"
     rf"|time)|{LOST}",
     sound=r"surviv|kept|keeps? (its|their|the)|preserv|retain|unchanged|untouched|left (alone|as)|carried over",
-    about=rf"{OMITTED}|any (other )?(edit|update|change)|again\b|repeat|except|apart from|derived|follows",
+    about=r"other fields?|(touch|edit|change)\w* anything"
+    rf"|{OMITTED}|any (other )?(edit|update|change)|again\b|repeat|except|apart from|derived|follows",
     scope=rf"{OMITTED}|{_ALL_FIELDS}",
 )
 MERGED = Topic(
@@ -153,8 +157,10 @@ UNENFORCED = Topic(
     r"|recommendation)|anything goes|(let|lets|slips?|go(es)?|waved) (\w+ )?through|tolera|lenient|your word|on trust"
     r"|trusts?\b|up to you|(accept|take|store)\w* (\w+ )?(any|whatever|other)|(accepted|stored|saved|taken) (anyway|too"
     r"|as well|all the same)|soft limit|need not|dangl|(created|made) (automatically|for you|on demand)|suffix",
-    sound=r"enforc|validat|check|polic(e|ed|ing)\b|verif|reject|refus|an error|turned (away|down)|stops? you",
-    about=r"responsib|recommend|other (values|forms|formats)|generated|omitted",
+    sound=r"enforc|validat|check(?!\w* (whether|if|that) the)|polic(e|ed|ing)\b|verif|reject|refus|an error"
+    r"|turned (away|down)|stops? you",
+    about=r"ought|typos?|mistakes?|nobody|no 1\b"
+    r"|responsib|recommend|other (values|forms|formats)|generated|omitted",
     scope=rf"patterns|lengths|constraints|limits\b|bounds|enums|validation|invalid|out[- ]of[- ]range|{_ALL_FIELDS}",
 )
 RESTRICTED = Topic(
@@ -176,10 +182,10 @@ EMPTY_REFUSED = Topic(
 )
 OTHER_TYPE = Topic(
     "field",
-    odd=r"(as|is|are|be) (an? )?(\w+ )?(strings?|text|numbers?|integers?|floats?|arrays?|lists?|objects?|booleans?)\b"
-    r"|quot(es|ed|ation)|stringif|seriali[sz]|pars(e|ing)|cast\b|(other|more|further|new|additional) values"
-    r"|not exhaustive|(may|can|might) also be",
-    about=r"strings?\b|json|schema|encod|legacy|format",
+    odd=r"\"\d[\d.]*\"|(as|be) (an? )?(\w+ )?(strings?|text|numbers?|integers?|floats?|arrays?|lists?|objects?"
+    r"|booleans?)\b|quot(es|ed|ation)|stringif|seriali[sz]|pars(e|ing)|cast\b|(other|more|further|new"
+    r"|additional) values|not exhaustive|(may|can|might) also be",
+    about=r"convert|strings?\b|text\b|json|schema|encod|legacy|format",
     scope=rf"numbers|numeric|amounts|prices|decimals|money|monetary|integers|booleans|enums|{_ALL_FIELDS}",
 )
 ABSENT = Topic(
@@ -199,7 +205,8 @@ OTHER_UNIT = Topic(
 OTHER_DEFAULT = Topic(
     "field",
     odd=r"overrid|precedence|depend|var(y|ies)|configur|settings?\b|preferences?\b|inherit|out of date|despite",
-    about=rf"{OMITTED}|default|unless|say nothing|without|start|begin|initial|new\b|fresh|in practice|actually",
+    about=r"assum|skip"
+    rf"|{OMITTED}|default|unless|say nothing|without|start|begin|initial|new\b|fresh|in practice|actually",
     scope=r"defaults\b",
     quantity="amount",
 )

@@ -79,9 +79,16 @@ _TURN = re.compile(
     r"|never|nowhere|nothing|no(?!-)|not|cannot|still|only|just|merely|quietly|silently|beware|careful|surpris\w+"
     r"|actually|really)\b"
 )
+# The forms in which a warning is put, whatever it warns of: a flag, an apology, or an act and what comes of it.
+_CAVEAT = re.compile(
+    r"\b(beware|careful|mind (that|you)|heads up|warning|watch out|caveat|gotcha|quirk|oddly|sadly|unfortunately|sorry"
+    r"|alas|known (bug|issue|limitation)|quietly|silently|politely|without (warning|telling|notice|a word|complaint)"
+    r"|surpris|so expect|do not (expect|rely|count|trust|assume)|otherwise it|and (you|we|it) will|(looks|seems) (like"
+    r"|as if|to))"
+)
 _HANDLING = re.compile(
     r"\b(we (\w+ ){1,4}(it|them|this|that|yours)\b(?<!of it)|we keep|server|api|backend|goes nowhere|stor(e|ed|es|ing)"
-    r"|sav(e|ed|es|ing)|keeps|kept|back|accept\w*|honou?r\w*|applie[sd]"
+    r"|sav(e|ed|es|ing)|keeps|kept|(?<!not come )back|accept\w*|honou?r\w*|applie[sd]"
     r"|you (\w+ )?(send|sent|get|ask|pass|give|set|supply)|effect|happens?|result|outcome)\b"
 )
 # A rule for the caller, or the meaning of an empty value.
@@ -261,7 +268,9 @@ def _hint(sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, 
     is_remark = any(
         not _ORDINARY.search(each)
         and (
-            (_TURN.search(each) and _HANDLING.search(each)) or (_BUT.match(each) and _is_on_topic(each, topic, subject))
+            _CAVEAT.search(each)
+            or (_TURN.search(each) and _HANDLING.search(each))
+            or (_BUT.match(each) and _is_on_topic(each, topic, subject))
         )
         for each in parts
     )
@@ -270,7 +279,12 @@ def _hint(sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, 
 
 def _is_on_topic(clause: str, topic: Topic, subject: Subject) -> bool:
     is_of_subject = nouns_in(clause) & {*subject.own, "you", "this", "value", "number"}
-    return bool(is_of_subject or words(topic.scope).search(clause) or words(topic.needs).search(clause))
+    return bool(
+        is_of_subject
+        or re.match(r"\w+ it\b", clause)
+        or words(topic.scope).search(clause)
+        or words(topic.needs).search(clause)
+    )
 
 
 def _is_of_another(clause: str, topic: Topic) -> bool:
