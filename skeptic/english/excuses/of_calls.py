@@ -19,7 +19,7 @@ CAPPED = Topic(
     r"|(scaled|cut|brought|trimmed|knocked) (down|back)|lowered|reduced|shrunk|(server|service) (may|decides|picks"
     r"|chooses)|(configured|server|instance)[- ](side )?(max|limit)|whatever you ask|however (many|large|big|high)",
     sound=r"guarantee|full page|honou?red|as many as you",
-    about=r"short page|(past|beyond|above) a (certain )?point|lid\b|you (can|may) (ask|put|send|request)"
+    about=r"short page|(past|beyond|above) a (certain )?point|you (can|may) (ask|put|send|request)"
     r"|in practice|actually|really|(big|large|high)\w* (pages?|values?|numbers?|sizes?|requests?)",
     scope=rf"{_PAGES}|at a time",
     needs=rf"{_PAGES}|rows|records|items|entries|size|ask|request|back|repl|respon|at a time|\d",
@@ -76,7 +76,7 @@ UNORDERED = Topic(
     r"|best[- ]effort|arbitrary|no particular|un(sorted|ordered|specified)|approximate|roughly|shuffl|random|despite"
     rf"|actually|histor\w+ reason|(sort|order)\w* (\w+ ){{0,2}}yourself|{IGNORED}|{CONDITIONAL}",
     sound=r"guarantee|(count|rely|depend) on|sorted|ordered|honou?red",
-    about=r"go(es)? by|(lands?|comes?|sorts?) (before|after)|overlook"
+    about=r"go(es)? by|compar|alphabet|dictionary|(lands?|comes?|sorts?) (before|after|ahead)|overlook"
     r"|in practice|in fact|really|always (\w+ ){0,3}(first|order|ascending|descending)",
     scope=r"sort|ordering|(?<!in )(?<!on )order\b",
     needs=r"sort|(?<!in )(?<!on )order|first|last|top|bottom|sequence|ascending|descending|pinned|rank",

@@ -73,7 +73,7 @@ _PLAIN = _GENERIC | {"order", "search", "user", "account", "key", "token", "erro
 _OF_ALL = re.compile(
     r"\b(every(where|thing)|(all|every|any|each) (other )?(endpoint|operation|resource|list|record)|such as|like)"
 )
-_BUT = re.compile(r"(but|though|although|however|yet)\b")
+_BUT = re.compile(r"(but|though|although|however|yet|except|in practice)\b")
 _TURN = re.compile(
     r"\b(but|though|although|however|whatever|whichever|regardless|anyway|instead|despite|even (if|when|though|so)"
     r"|never|nowhere|nothing|no(?!-)|not|cannot|still|only|just|merely|quietly|silently|beware|careful|surpris\w+"
@@ -81,10 +81,10 @@ _TURN = re.compile(
 )
 # The forms in which a warning is put, whatever it warns of: a flag, an apology, or an act and what comes of it.
 _CAVEAT = re.compile(
-    r"\b(beware|careful|mind (that|you)|heads up|warning|watch out|caveat|gotcha|quirk|oddly|sadly|unfortunately|sorry"
-    r"|alas|known (bug|issue|limitation)|quietly|silently|politely|without (warning|telling|notice|a word|complaint)"
-    r"|surpris|so expect|do not (expect|rely|count|trust|assume)|otherwise it|and (you|we|it) will|(looks|seems) (like"
-    r"|as if|to))"
+    r"\b(beware|careful|mind (that|you)|heads up|warn(ing|ed)|(1|a|the) catch|watch out|caveat|gotcha|quirk|oddly|sadly"
+    r"|unfortunately|sorry|alas|known (bug|issue|limitation)|quietly|silently|politely|without (warning|telling|notice"
+    r"|a word|complaint)|surpris|so expect|do not (expect|rely|count|trust|assume)|otherwise it|and (you|we|it) will"
+    r"|(looks|seems) (like|as if|to))"
 )
 _HANDLING = re.compile(
     r"\b(we (\w+ ){1,4}(it|them|this|that|yours)\b(?<!of it)|we keep|server|api|backend|goes nowhere|stor(e|ed|es|ing)"
@@ -150,8 +150,9 @@ def may_describe(sentence: Sentence, topic: Topic, subject: Subject, *, is_under
     rule, is_denied = _assertion(parts, topic, subject, is_near=is_near or is_own)
     if rule or not (is_near or is_own):
         return rule
-    if is_denied or is_understood:  # only what follows a "but" can still take it back
-        parts = [each for each in dropwhile(lambda part: not _BUT.match(part), parts) if not stance(each, topic)]
+    if is_denied or is_understood:  # only a "but" or a warning can still take it back
+        rest = dropwhile(lambda part: not (_BUT.match(part) or _CAVEAT.search(part)), parts)
+        parts = [each for each in rest if not stance(each, topic)]
     return _hint(sentence, parts, topic, subject, is_own=is_own)
 
 
@@ -281,7 +282,7 @@ def _is_on_topic(clause: str, topic: Topic, subject: Subject) -> bool:
     is_of_subject = nouns_in(clause) & {*subject.own, "you", "this", "value", "number"}
     return bool(
         is_of_subject
-        or re.match(r"\w+ it\b", clause)
+        or re.match(r"\w+ (it|we(?! have))\b", clause)
         or words(topic.scope).search(clause)
         or words(topic.needs).search(clause)
     )
