@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from skeptic.beliefs.report import Status
@@ -12,8 +12,6 @@ WINDOW = 6
 ROUND = 3
 CONFIRMED_AT, RETIRED_AT = 0.35, 0.70
 _PRIOR_FOR_DOCS, _PRIOR_AGAINST = 2, 1
-# Faults that only some rows show. With writes, Skeptic makes such rows; without, it may meet none.
-_OF_SOME_ROWS = {"schema_differs"}
 
 
 def posterior(for_docs: list[bool]) -> float:
@@ -42,6 +40,7 @@ class Belief:
     sightings: list[Fault] = field(default_factory=list)
     probes: list[str] = field(default_factory=list)
     history: list[tuple[float, float]] = field(default_factory=list)
+    of_some_rows: bool = False  # only some rows show it. With writes, Skeptic makes them; without, it may meet none.
     seen_read_only: bool = False
     _counted: set[int] = field(default_factory=set)
 
@@ -73,7 +72,7 @@ class Belief:
 
     def count(self, reading: Taken, sighting: Fault | None, *, read_only: bool = False) -> None:
         self.seen_read_only |= read_only and sighting is not None
-        if read_only and not self.seen_read_only and self.fault.kind in _OF_SOME_ROWS:
+        if read_only and not self.seen_read_only and self.of_some_rows:
             return  # the rows that showed it may all have been Skeptic's own
         exchanges = {seq for _, seq in reading.seen}
         if exchanges <= self._counted:
@@ -104,7 +103,8 @@ def _typical(sightings: list[Fault]) -> Fault:
 class Beliefs:
     """A pure function of the readings that it is given, in their order."""
 
-    def __init__(self) -> None:
+    def __init__(self, of_some_rows: Collection[str] = ()) -> None:
+        self._of_some_rows = of_some_rows  # the kinds that only some rows show
         self.by_check: dict[str, list[Belief]] = {}
 
     def __iter__(self) -> Iterator[Belief]:
@@ -119,7 +119,8 @@ class Beliefs:
         faults = reading.judgement.faults
         for fault in faults:
             if not any(is_same_cause(belief.fault, fault) for belief in self.of(check)):
-                self.by_check.setdefault(check, []).append(Belief(check, fault))
+                belief = Belief(check, fault, of_some_rows=fault.kind in self._of_some_rows)
+                self.by_check.setdefault(check, []).append(belief)
         # A measured value can be near two beliefs. It is charged to the one that stands.
         unclaimed = list(faults)
         for belief in sorted(self.of(check), key=lambda each: (each.status != "confirmed", not each.is_live)):

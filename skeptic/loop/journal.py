@@ -165,7 +165,7 @@ class Journal:
 
     def beliefs(self, up_to: float = float("inf")) -> Beliefs:
         """Later readings can raise a hypothesis, and nothing more."""
-        beliefs, spoilt = Beliefs(), self.spoilt()
+        beliefs, spoilt = Beliefs([name for name, kind in kinds().items() if kind.of_some_rows]), self.spoilt()
         for reading in self.readings:
             probe = self.probes[reading.probe]
             if reading.seq in spoilt:

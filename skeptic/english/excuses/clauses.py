@@ -10,7 +10,7 @@ from skeptic.english import naming
 from skeptic.english.excuses.topic import Topic, words
 from skeptic.english.text import LONGEST_SENTENCE, plain
 
-_BREAK = re.compile(r"[;:] | - |,? (?=(?:but|though|although|whereas|however)\b)|, (?=(?:so|and|while|yet|which|or)\b)")
+_BREAK = re.compile(r"[;:] | - |,? (?=(?:but|though|although|whereas|however)\b)|, (?=(?:so|and|while|yet|which)\b)")
 # A reason, a purpose or a comparison names another thing without being about it.
 _ASIDE = re.compile(
     r"\b(because|since|so that|so as|to (fit|suit|match|keep|please)|for the (sake|benefit)|thanks to|owing to|due to"
