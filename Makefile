@@ -5,7 +5,7 @@ SEED ?= 0
 .PHONY: test lint bench tools ab audit-bench conformance
 
 test:
-	$(PYTHON) -m pytest -q -n 3
+	$(PYTHON) -m pytest -q -n 4 --dist worksteal
 
 lint:
 	ruff check .

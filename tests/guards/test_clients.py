@@ -139,4 +139,4 @@ def test_importing_the_guards_loads_nothing_heavy():
     loaded = set(json.loads(subprocess.check_output([sys.executable, "-c", code])))
     assert not loaded & {"scipy", "openai", "fastapi", "mcp", "pydantic", "requests", "httpx2"}
     ours = {name for name in loaded if name.startswith("skeptic.") and not name.startswith("skeptic.guards")}
-    assert all(name.startswith("skeptic.contract") for name in ours)
+    assert all(name.startswith(("skeptic.core", "skeptic.english")) for name in ours)

@@ -43,7 +43,8 @@ def test_a_verdict_that_its_exchanges_do_not_give_fails(capped):
     with Ledger.open(capped, write=True) as ledger:
         journal = Journal(ledger)
         probe = journal.by_check[CHECK][-1]
-        journal.record(Taken(probe.id, Judgement("holds", "fine", "docs"), probe.readings[0].seen))
+        first = probe.readings[0]
+        journal.record(Taken(probe.id, Judgement("holds", "fine", "docs"), first.seen, first.notes))
     assert "its exchanges show differs" in skeptic("verify", "--dir", capped, code=1).stdout
 
 

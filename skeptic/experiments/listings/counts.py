@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
@@ -198,6 +199,13 @@ class Flagged:
 _NEVER_WRONG = {"rows_stay_the_same": True, "flag_is_ever_wrong": False}
 
 
+_PAUSES = (0, 0.03, 0.07, 0.13, 0.17)
+
+
+def _is_wrong(flag: Json, follows: bool) -> bool:
+    return str(flag).lower() == str(not follows).lower()
+
+
 class HasMore(_Report[Flagged]):
     name = role = "has_more"
     seeks = "count_differs"
@@ -221,8 +229,13 @@ class HasMore(_Report[Flagged]):
         view, walked = await self.rows(probe)
         size, count = probe.listing.size, len(walked.rows)
         if size and walked.complete and count > 1 and len(walked.pages[0]) == count:
-            await walks.page(probe, view, "exact", {size: count})
-            await walks.page(probe, view, "short", {size: count - 1})
+            for label, asked, follows in (("exact", count, False), ("short", count - 1, True)):
+                # Another writer's row may come and go between our two walks, so a wrong flag must stay wrong.
+                for number, pause in enumerate(_PAUSES):
+                    await probe.sleep_until(time.time() + pause if pause else 0)
+                    single = await walks.page(probe, view, f"{label} {number}" if number else label, {size: asked})
+                    if not single.pages or not _is_wrong(_reported(single, probe.check.setup["place"])[0], follows):
+                        break
         await walks.walk(probe, view, "rows again")
 
     def observe(self, history: History) -> Flagged:
@@ -235,9 +248,14 @@ class HasMore(_Report[Flagged]):
         for label in ("exact", "short") if history.all("exact") else ():
             single = history.walk(label)
             pairs.append((_reported(single, place)[0], len(single.rows) < len(walked.rows)))
-        wrong = [follows for flag, follows in pairs if str(flag).lower() == str(not follows).lower()]
+        wrong = [follows for flag, follows in pairs if _is_wrong(flag, follows)]
+        wavers = any(
+            _reported(history.walk(again), place) != _reported(history.walk(label), place)
+            for label in ("exact", "short")
+            for again in history.rounds(label)
+        )
         return Flagged(
-            rows_stay_the_same=walked.ids == history.walk("rows again").ids,
+            rows_stay_the_same=walked.ids == history.walk("rows again").ids and not wavers,
             flag_is_ever_wrong=bool(wrong),
             some_page_has_rows_after_it=any(follows for _, follows in pairs),
             wrong=tuple(dict.fromkeys(wrong)),

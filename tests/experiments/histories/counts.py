@@ -128,3 +128,8 @@ def the_count_is_null():
 @history("page_count", "sparse", wins="wrong_total")
 def the_count_follows_a_wrong_total():
     return page_count(3, total=9)
+
+
+@history("has_more", "noisy", wins="changed_meanwhile")
+def a_row_came_and_went_between_the_walks():
+    return flags(exact=True, short=True).then("exact 1", page(ROWS, {"limit": 5}, has_more=False))
