@@ -170,15 +170,6 @@ class History:
             claim,
         )
 
-    def fault(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Fault:
-        """A fault of the check's own operation and parameter, unless others are named."""
-        basis = "omission" if self.check.source == IMPLIED else "contradiction"
-        named: dict[str, Json] = {"operation": self.check.operation, "parameter": self.check.parameter, "basis": basis}
-        return Fault(kind, observed=observed, value=value, **named | more)
-
-    def differs(self, kind: str, observed: str, value: Json = None, /, **more: Json) -> Verdict:
-        return differs(self.fault(kind, observed, value, **more))
-
 
 def _resource(docs: Docs, check: Check) -> Resource:
     resource = docs.resource_of(check.operation)
@@ -211,9 +202,6 @@ class Experiment(Generic[Seen]):
         raise NotImplementedError
 
     async def run(self, probe: Probe) -> None:
-        raise NotImplementedError
-
-    def judge(self, history: History) -> Verdict:
         raise NotImplementedError
 
     def observe(self, history: History) -> Seen:

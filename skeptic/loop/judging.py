@@ -11,8 +11,9 @@ from dataclasses import asdict
 from skeptic.contract.docs import Docs
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.experiments.checks import Experiment, History, Verdict, differs
+from skeptic.experiments.checks import History, Verdict, differs
 from skeptic.experiments.registry import experiments
+from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.loop.deciding import decide
@@ -35,9 +36,7 @@ def judge(docs: Docs, probe: Planned, seen: Seen, notes: Mapping[str, Json]) -> 
         raise Inconclusive("a call got a web page in place of JSON, so it may never have reached the API")
     history = History(docs, probe.check, list(seen), notes)
     try:
-        experiment = experiments()[probe.check.experiment]
-        is_old = type(experiment).judge is not Experiment.judge
-        verdict, observed = (experiment.judge(history), {}) if is_old else decide(experiment, history, probe.rivals)
+        verdict, observed = decide(experiments()[probe.check.experiment], history, probe.rivals)
     except Inconclusive:
         raise
     except Exception as error:
@@ -89,8 +88,8 @@ def _against_the_docs(history: History, failure: Exchange) -> Verdict:
     is_alone = any(each.ok and each.call.operation == operation for _, each in history.seen)
     is_right = history.check.promise == "existing_is_served" and failure.call.operation == operation
     if is_right and is_alone and "retry-after" not in failure.headers:
-        detail = {"situation": "exists", "documented": 200, "actual": status}
-        return history.differs("status_differs", f"A row that exists gets {status}.", status, detail=detail)
+        detail = STATUS_DIFFERS.detail(situation="exists", documented=200, actual=status)
+        return differs(history.saw(STATUS_DIFFERS, f"A row that exists gets {status}.", status, detail=detail))
     raise (Disturbed if failure.noise else Inconclusive)(f"a call answered {status}, which shows nothing for the docs")
 
 
