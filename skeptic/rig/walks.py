@@ -11,7 +11,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import paging, rivals, roles
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.core.listing import Listing
+from skeptic.core.listing import Listing, read_place
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig.session import Caller, Inconclusive, answered
 from skeptic.targets.http.wire import header_text
@@ -20,6 +20,7 @@ Inputs = Mapping[str, Json]
 
 WINDOW = 8  # pages
 _SMALLEST_CAP = 10
+_NO_SUCH_PAGE = (400, 404, 416, 422)
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Walk:
         self.listing, self.exchanges = listing, list(exchanges)
         self.pages: list[list[Json]] = []
         self.refusal: Exchange | None = None
+        self.past_end: Exchange | None = None  # the refusal of a page after the one that said it was the last
         self.served: list[Exchange] = []  # those that gave the pages
         self.stuck = False  # the last page was the same as the one before
         self.echoed = False  # so was some page, and then the walk went on
@@ -82,7 +84,9 @@ class Walk:
             rows = listing.rows_of(exchange.body) if answered(exchange).ok else None
             if rows is None and exchange.ok and dotted.get(exchange.body, listing.rows) in (None, ABSENT):
                 rows = [] if self.pages or dotted.get(exchange.body, listing.rows) is None else None
-            if rows is None:
+            if rows is None and exchange.status in _NO_SUCH_PAGE and self._was_last():
+                self.past_end = exchange
+            elif rows is None:
                 self.refusal = exchange
             elif rows and self.pages and self.identities(rows) == self.identities(self.pages[-1]):
                 self.stuck = True
@@ -90,6 +94,18 @@ class Walk:
                 self.echoed, self.stuck = self.echoed or self.stuck, False
                 self.pages.append(rows)
                 self.served.append(exchange)
+
+    def _was_last(self) -> bool:
+        """Whether the latest page says that it ends the listing, and nothing in it says otherwise."""
+        if not self.pages or self.stuck or self.listing.paging not in ("page", "offset", "last_id"):
+            return False
+        listing, last, count = self.listing, self.served[-1], len(self.pages[-1])
+        total, has_more = (read_place(place, last.body, last.headers) for place in (listing.total, listing.has_more))
+        signs = [not listing.next_of(last.body, last.headers)] if listing.next else []
+        signs += [int(total) == sum(map(len, self.pages))] if str(total).isdigit() else []
+        signs += [str(has_more).lower() == "false"] if has_more is not None else []
+        # A bare list says it by being short, unless its length is round enough to be a cap.
+        return all(signs) if signs else count < (self.size or 0) and count % 5 != 0
 
     def identities(self, rows: list[Json]) -> list[str]:
         return [self.listing.identity(row) for row in rows]
@@ -121,14 +137,19 @@ class Walk:
 
     @property
     def onward(self) -> Json:
-        last = self.exchanges[-1]
+        last = self.served[-1] if self.past_end else self.exchanges[-1]
         return self.listing.next_of(last.body, last.headers)
 
     @property
     def complete(self) -> bool:
-        """Whether it reached the end. Totals and has-more flags are not believed: they are under test."""
+        """Whether it reached the end. Totals and has-more flags alone are not believed: they are under test.
+
+        Only where the next page is refused do they tell the end from a walk that was cut off.
+        """
         if not self.pages or self.refusal:
             return False
+        if self.past_end:
+            return True
         last, size = len(self.pages[-1]), self.size
         if self.stuck:
             return size is not None and last != size and last % 5 != 0
