@@ -67,7 +67,7 @@ def _of_field(docs: Docs, operation: Operation, name: str) -> Iterator[Sentence]
         return
     resource = docs.resource_of(operation.key)
     in_row = identity.row_field(name, resource) if resource else name
-    in_body = f"{resource.wrapper}.{in_row}".lstrip(".") if resource else name
+    in_body = f"{resource.wrapper}.{identity.own_name(name, resource)}".lstrip(".") if resource else name
     for each in _siblings(docs, operation):
         body, row = each.body and each.body.schema, docs.row_schema(each.key)
         places = [body and (body.at(name) or body.at(in_body)), row and row.at(in_row)]

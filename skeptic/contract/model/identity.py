@@ -39,9 +39,16 @@ def row_in(body: Json, resource: Resource) -> dict[str, Json]:
     return row if isinstance(row, dict) else {}
 
 
-def row_field(path: str, resource: Resource) -> str:
-    """The name within a row of a field of a request."""
+def own_name(path: str, resource: Resource) -> str:
+    """A field of a request, without the wrapper."""
     return path.removeprefix(resource.wrapper + ".") if resource.wrapper else path
+
+
+def row_field(path: str, resource: Resource) -> str:
+    """Where a row shows a field of a request: where it was seen to come back, or else under its own name."""
+    name = own_name(path, resource)
+    owner = max((each for each in resource.places if f"{name}.".startswith(f"{each}.")), key=len, default=None)
+    return name if owner is None else resource.places[owner] + name.removeprefix(owner)
 
 
 def own_member(name: str) -> str:

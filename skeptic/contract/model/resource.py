@@ -22,6 +22,7 @@ class Resource:
     wrapper: str = ""  # where the row is in a request
     parents: list[str] = field(default_factory=list)  # resources in the path of the create, outermost first
     references: dict[str, str] = field(default_factory=dict)  # body field: the resource whose id it takes
+    places: dict[str, str] = field(default_factory=dict)  # field: where in a row it came back, if not under its name
 
     @property
     def operations(self) -> list[str]:

@@ -51,7 +51,7 @@ class DefaultField(Experiment[Stored]):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             for field in writable(docs, resource, operation) if operation == resource.create else ():
-                is_top = identity.own_member(name := identity.row_field(field.path, resource)) == name
+                is_top = identity.own_member(name := identity.own_name(field.path, resource)) == name
                 if (
                     is_top
                     and not field.required

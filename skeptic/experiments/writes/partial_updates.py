@@ -120,7 +120,7 @@ class NestedChange(Experiment[Seen]):
         found = defaultdict(list)
         for path, field in docs.form(operation).items():
             owner = path.rpartition(".")[0]
-            name = identity.row_field(path, resource)
+            name = identity.own_name(path, resource)
             if (
                 identity.own_member(name) != name
                 and not field.reference

@@ -60,7 +60,9 @@ async def filled_row(probe: Probe, state: str | None = None) -> Row:
     filling = {path: at_birth[path] for path in again} | later | witness
     is_set = bool(later) and (await rows.update(Caller(probe.session), operation, row, filling)).ok
     await rows.finder.read_back(probe, row, "before", rows.shows(resource, witness) if is_set else None)
-    probe.note(key=row.key, plain={name: value for name, value in dotted.leaves(plain) if not isinstance(value, dict)})
+    probe.note(
+        key=row.key, plain={name: value for name, value in dotted.leaves(plain, depth=5) if not isinstance(value, dict)}
+    )
     return row
 
 
@@ -69,12 +71,14 @@ def left_out(history: History) -> Iterator[tuple[Field, Json, Json]]:
     write, before, after = history.ok("write"), last_seen(history, "before"), last_seen(history, "after")
     resource, docs = history.resource, history.docs
     sent = [
-        identity.own_member(identity.row_field(path, resource)) for path, _ in dotted.leaves(write.call.body, depth=4)
+        identity.own_member(identity.own_name(path, resource)) for path, _ in dotted.leaves(write.call.body, depth=4)
     ]
+    written = [identity.row_field(path, resource) for path, _ in dotted.leaves(write.call.body, depth=4)]
     form = docs.form(history.check.operation) | (docs.form(resource.create) if resource.create else {})
     for path, field in form.items():
         name = identity.row_field(path, resource)
         old = dotted.get(before, name)
         is_usual = compare.is_empty(old) or old == history.notes["plain"].get(name, ABSENT)
-        if identity.own_member(name) not in sent and not (is_usual or field.is_version):
+        is_named = identity.own_member(identity.own_name(path, resource)) in sent or name in written
+        if not (is_named or is_usual or field.is_version):
             yield field, old, dotted.get(after, name)

@@ -12,6 +12,7 @@ from skeptic.loop.journal import Planned
 from skeptic.loop.run import agenda
 from skeptic.loop.run.sitting import Sitting
 from skeptic.rig.finder import LARGE_PAGE
+from skeptic.rig.following import follow_marks
 from skeptic.rig.session import Caller, Inconclusive, together
 from skeptic.rig.stock import UNSTATED_PAGE, stock
 from skeptic.rig.survey import creation_order, survey
@@ -35,6 +36,8 @@ async def first_contact(sitting: Sitting, operations: set[str] | None = None) ->
     lists = {key for each in order if each.name in needed for key in each.lists}
     listings = [key for key in docs.model.listings if operations is None or key in operations or key in lists]
     await survey(sitting.rows, [each for each in order if each.name in needed], listings)
+    for resource in (each for each in order if each.name in needed and not sitting.rows.cannot_make(each)):
+        await follow_marks(sitting.rows, resource)
 
 
 class Schedule:

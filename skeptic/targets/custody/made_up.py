@@ -138,9 +138,9 @@ class MadeUp:
         return [Sighting({k: v for k, v in row.scope.items() if k != resource.name}, row.data) for row in rows]
 
     def plain_values(self, resource: Resource, body: Json) -> dict[str, tuple[Field, Json]]:
-        """Those in a create that another row could have too, by their names in a row."""
+        """Those in a create that another row could have too, by their own names."""
         return {
-            identity.row_field(field.path, resource): (field, value)
+            identity.own_name(field.path, resource): (field, value)
             for field, value in members(self.docs, resource.create or "", body)
             if type(value) in (str, int, float) and value != "" and not (field.is_state or field.invented)
             if field.path in self.docs.form(resource.create or "")

@@ -1,0 +1,48 @@
+"""A written field is read back wherever its value comes back."""
+
+from skeptic.contract.model.places import Trip, place_of
+from tests.support.command import findings, promise, skeptic
+from tests.support.server import Response
+from tests.support.tables import TEXT, WHOLE, Table, serving
+
+
+class Nested(Table):
+    """Shows `note` deeper down and `rank` under another name. Its rows may keep only the start of a note."""
+
+    def __init__(self, name, longest=None):
+        super().__init__(name, {"name": TEXT, "note": TEXT, "rank": WHOLE}, verbs="create read delete")
+        self.longest = longest
+
+    def read(self, row):
+        inner = {"note": row.get("note", "")[: self.longest], "standing": row.get("rank")}
+        return Response(200, {"id": row["id"], "name": row["name"], "about": inner})
+
+    def create(self, body):
+        return Response(201, self.read(super().create(body).body).body)
+
+    def schema(self, verb):
+        return super().schema(verb) if verb == "create" else {"type": "object"}
+
+
+def test_a_fault_is_found_where_the_field_comes_back(tmp_path):
+    tables = Nested("cards", longest=40), Nested("slips")
+    with serving(*tables) as target:
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    assert {each for each in findings(tmp_path) if each[0] != "unknown_parameter_accepted"} == {
+        ("value_truncated", "POST /cards", "note")
+    }
+    assert promise(tmp_path, "POST /slips", "rank", "stored")["state"] == "held"
+    assert all(table.is_as_found for table in tables)
+
+
+def test_a_member_that_matches_by_chance_is_no_place():
+    trips = [Trip({"rank": 7}, {"size": 7}), Trip({"rank": 31}, {"size": 7})]
+    assert place_of("rank", trips) is None
+    assert place_of("rank", trips[:1]) is None
+    flags = [Trip({"pinned": each}, {"fresh": each, "is_pinned": each}) for each in (True, False)]
+    assert place_of("pinned", flags) == "is_pinned"
+
+
+def test_a_slug_that_is_made_from_a_field_is_not_its_place():
+    trips = [Trip({"title": "skpa"}, {"slug": "skpa"}), Trip({"title": "skpb Q"}, {"slug": "skpb-q"})]
+    assert place_of("title", trips) is None
