@@ -31,7 +31,7 @@ def test_a_fault_is_found_where_the_field_comes_back(tmp_path):
     assert {each for each in findings(tmp_path) if each[0] != "unknown_parameter_accepted"} == {
         ("value_truncated", "POST /cards", "note")
     }
-    assert promise(tmp_path, "POST /slips", "rank", "stored")["state"] == "held"
+    assert promise(tmp_path, "POST /slips", "rank", "stored")["verdict"] == "held"
     assert all(table.is_as_found for table in tables)
 
 
