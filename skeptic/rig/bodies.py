@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.schema import Schema
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
@@ -28,6 +29,11 @@ class Recipe:
     mute: set[str] = field(default_factory=set)  # fields whose mark no read shows
     style: dict[str, int] = field(default_factory=dict)  # which of a field's options is accepted
     fixed: dict[str, Json] = field(default_factory=dict)
+    taught: dict[str, Schema] = field(default_factory=dict)  # what a field takes, where its own schema does not say
+    unlisted: dict[str, Field] = field(default_factory=dict)  # demanded though the form does not have them
+
+    def as_taught(self, field: Field) -> Field:
+        return replace(field, schema=self.taught[field.path]) if field.path in self.taught else field
 
 
 def carriers(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
@@ -41,7 +47,7 @@ def carriers(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
             or each.path in (*recipe.unusable, *recipe.fixed, *recipe.mute)
         ):
             return False
-        options = values.options(each, 0, _SAMPLE_MARK)
+        options = values.options(recipe.as_taught(each), 0, _SAMPLE_MARK)
         return _SAMPLE_MARK in str(options[min(recipe.style.get(each.path, 0), len(options) - 1)]).lower()
 
     def rank(each: Field) -> tuple[bool, bool, int]:

@@ -29,7 +29,7 @@ from skeptic.rig.session import Caller, Inconclusive, Janitor, Session, answered
 from skeptic.rig.values import Values
 from skeptic.rig.vouching import read_proof, vouch
 from skeptic.targets.custody.holdings import Row
-from skeptic.targets.custody.replies import Scope, row_seen_in
+from skeptic.targets.custody.replies import Scope, marks_in, row_seen_in
 from skeptic.targets.gate import Withheld
 
 # Where nested rows go. Listings are read on the shelf, so that what happens on the bench cannot spoil them.
@@ -52,6 +52,7 @@ class Rows:
         self.aftercare = Aftercare(self.lookout, self._undo)
         self.recipes: dict[str, Recipe] = defaultdict(Recipe)
         self.unmakeable: dict[str, str] = {}  # by resource, why
+        self.handles: dict[tuple[str, str | None], int] = {}  # which name of a row a reference takes, if not its id
         self.specimens: dict[str, list[Row]] = defaultdict(list)
         self._choosing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._restored = len(self.custody.overwritten)
@@ -75,9 +76,21 @@ class Rows:
             if self.cannot_make(resource):
                 on_shelf = partial(self.scope_for, place="shelf", but=name)
                 return await self.finder.existing(caller, resource, on_shelf, number)
-            return (await self.create(caller, resource, place)).needed
+            # References in one body must often agree: the second model is one of the second project.
+            links = [each for each in self.docs.form(resource.create or "").values() if each.reference]
+            links = [each for each in links if each.required and each.path not in self.recipes[name].fixed]
+            is_apart = number and place == "shelf"
+            values = {each.path: await self.reference(each, place, number) for each in links if is_apart}
+            return await self._lasting(caller, resource, place, values)
 
         return await self.session.once(("anchor", name, place, number), provide)
+
+    async def _lasting(self, caller: Caller, resource: Resource, place: Place, values: Mapping[str, Json]) -> Row:
+        """Much rests on such a row, so one server error is not the last word."""
+        made = await self.create(caller, resource, place, values=values)
+        if made.exchange.status == 500 or (values and not made.exchange.ok):
+            made = await self.create(caller, resource, place)
+        return made.needed
 
     async def home(self, resource: Resource, place: Place) -> Scope:
         return await self.scope_for(resource.create, place, but=resource.name) if resource.create else {}
@@ -91,7 +104,7 @@ class Rows:
         return scope
 
     async def reference(self, field: Field, place: Place, number: int = 0) -> Json:
-        name = field.reference or ""
+        name, style = field.reference or "", self.handles.get((field.path, field.reference), 0)
         row = await self.anchor(name, place, number)
         if not (row.own or self.custody.is_granted(name) or self.custody.is_catalogue(name)):
             raise Inconclusive(f"`{field.path}` would have to point at a row that Skeptic did not create")
@@ -100,6 +113,9 @@ class Rows:
         value = own.get(naming.singular(wanted)) or own.get("id") or row.key[-1]
         if re.search(r"(?i)\bslug", field.schema.description) and wanted != "id":
             value = own.get("slug") or value
+        if style and row.own:  # it was not taken by its id, so by another of its names
+            names = [row.key[-1], *(item for item in row.data.values() if isinstance(item, str) and marks_in(item))]
+            value = [*dict.fromkeys([value, *names])][: style + 1][-1]
         if not row.own:
             self.session.borrowed.add(str(value))
         return [value] if field.schema.type == "array" else value
@@ -115,7 +131,7 @@ class Rows:
             return await self.reference(field, place)
         values, objection = Values(self.docs, operation), None
         for step in range(_TURNS):
-            options = values.options(field, turn + step, mark)
+            options = values.options(recipe.as_taught(field), turn + step, mark)
             value = options[min(recipe.style.get(field.path, 0), len(options) - 1)]
             if not (objection := self.custody.made_up.objection(operation, field, value)):
                 return value
@@ -132,9 +148,10 @@ class Rows:
             if not any(compare.same(value, each) for each in avoided):
                 return value
         values, style = Values(self.docs, operation), recipe.style.get(field.path, 0)
-        value = values.other_than(field, avoided, self.turn(), self.custody.new_mark(), style)
+        taught = recipe.as_taught(field)
+        value = values.other_than(taught, avoided, self.turn(), self.custody.new_mark(), style)
         if value is not ABSENT and (objection := self.custody.made_up.objection(operation, field, value)):
-            value = values.other_than(field, [*avoided, value], self.turn(), self.custody.new_mark(), style)
+            value = values.other_than(taught, [*avoided, value], self.turn(), self.custody.new_mark(), style)
             if value is ABSENT and field.path not in recipe.fixed:
                 raise Inconclusive(objection)
         value = recipe.fixed.get(field.path, value)
@@ -149,7 +166,7 @@ class Rows:
 
         async def make() -> dict[str, Json]:
             caller = Caller(self.session)
-            row = (await self.create(caller, resource)).needed
+            row = await self._lasting(caller, resource, "bench", {})
             with contextlib.suppress(Inconclusive):
                 await self.finder.read_back(caller, row, "read")
             return row.data
@@ -189,6 +206,8 @@ class Rows:
             if path not in values:
                 with contextlib.suppress(*() if form[path].required or path in recipe.needed else (NoSafeValue,)):
                     filled[path] = await self.ordinary(operation, form[path], place, turn, mark)
+        for path, each in recipe.unlisted.items():
+            filled[path] = await self.ordinary(operation, each, place, turn, mark)
         return bodies.assemble(self.docs, operation, filled | dict(values), turn, mark)
 
     async def create(

@@ -9,6 +9,7 @@ from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Operation
 from skeptic.contract.schema import Schema
 from skeptic.core import dotted
+from skeptic.core.dotted import Json
 from skeptic.english import naming
 
 _SECRET = re.compile(r"password|passphrase|secret|token|apikey|credential")
@@ -32,10 +33,11 @@ class Field:
     required: bool
     reference: str | None = None
     invented: bool = False
+    is_entry: bool = False  # of a map; it is the map that the docs name, and may require
 
     @property
     def name(self) -> str:
-        return dotted.last(self.path)
+        return dotted.last(self.path.rpartition(".")[0] if self.is_entry else self.path)
 
     @property
     def is_text(self) -> bool:
@@ -78,7 +80,8 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
         shunned = schema.deprecated or unknown_id or _SECRET.search(naming.joined(field.name))
         shunned = shunned or re.match(r"(?i)\W*deprecated", schema.description)
         if path != resource.wrapper and not schema.read_only and (field.required or not shunned):
-            form[path] = field
+            field = _entry(field, examples_at(operation, path)) or field
+            form[field.path] = field
     row = body.at(resource.wrapper) if resource.wrapper else body
     is_open = row and not row.closed and (not row.properties or row.get("additionalProperties") is not None)
     if is_open and not any(field.is_text and field.path.startswith(resource.wrapper) for field in form.values()):
@@ -86,6 +89,30 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
             path = f"{resource.wrapper}.{name}".lstrip(".")
             form[path] = Field(path, Schema(node), required=False, invented=True)
     return form
+
+
+def examples_at(operation: Operation, path: str) -> list[Json]:
+    """What the examples of a field, of the objects around it and of the whole body have at its place."""
+    if operation.body is None:
+        return []
+    names, found = path.split("."), []
+    for cut in range(len(names), -1, -1):
+        schema = operation.body.schema.at(".".join(names[:cut]))
+        found += [dotted.get(each, ".".join(names[cut:])) for each in (schema.examples if schema else ())]
+    found.append(dotted.get(operation.body.example, path))
+    return [each for each in found if each is not dotted.ABSENT and each is not None]
+
+
+def _entry(field: Field, examples: list[Json]) -> Field | None:
+    """A map of texts may take only certain keys, such as languages. The first in its example stands for it."""
+    schema, texts = field.schema, field.schema.get("additionalProperties")
+    if schema.type != "object" or schema.properties or not isinstance(texts, dict):
+        return None
+    entry = schema.view(texts, schema.source("additionalProperties"))
+    key = next((key for each in examples if isinstance(each, dict) for key in each), "")
+    if entry.type != "string" or not re.fullmatch(r"[A-Za-z][\w-]*", key):
+        return None
+    return Field(f"{field.path}.{key}", entry, field.required, is_entry=True)
 
 
 def _required(body: Schema, path: str, wrapper: str) -> bool:

@@ -284,9 +284,9 @@ class _Inference:
         if is_id or naming.singular(words[-1]) in ("code", "key", "slug", "number", "no", "handle", "reference"):
             words = words[:-1]
         elif not re.search(r"(?i)\b(u?u?ids?|identifiers?|slugs?)\b", field.description):
-            # A bare number that is named like a resource takes its id, unless it is plainly an amount.
+            # A bare number or uuid that is named like a resource takes its id, unless it is plainly an amount.
             is_amount = item.minimum == 0 or item.maximum or re.search(r"limit|count|size|quota|rate|price", words[-1])
-            if item.type != "integer" or is_amount:
+            if not (item.format or "").startswith("uuid") and (item.type != "integer" or is_amount):
                 return None
         # The whole name first, then without a role in front: billing_vendor_id.
         nouns = [naming.noun("_".join(words[start:])) for start in range(len(words))]
