@@ -68,10 +68,10 @@ def labelled(fault, place="", sentence="", quote=""):
     return next(iter(excused(library(fault, place, sentence), check, [fault])), None)
 
 
-def corpus():
+def corpus(name="corpus.txt"):
     """Each fault, with a place, a sentence and whether that owns up to the fault."""
     faults, current = [], []
-    for line in Path(__file__).with_name("corpus.txt").read_text(encoding="utf-8").splitlines():
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines():
         if line == "= *":
             current = faults
         elif line.startswith("= "):

@@ -1,5 +1,8 @@
 """What becomes of a fault that a sentence may describe, over whole runs."""
 
+import json
+from dataclasses import replace
+
 from tests.support.command import findings, promise, skeptic
 from tests.support.notes import Notes, serving
 
@@ -31,3 +34,23 @@ def test_a_finding_is_doubtful_while_a_sentence_may_describe_it(tmp_path):
             ids.add(found["id"])
     assert len(ids) == 1
     skeptic("verify", "--dir", tmp_path / "out")
+
+
+class Cutting(Worded):
+    """It takes a title of any length, since it cuts it before it looks at the limit."""
+
+    def answer(self, request):
+        if request.method == "POST" and isinstance(request.json.get("title"), str):
+            body = request.json | {"title": request.json["title"][: self.cut]}
+            request = replace(request, body=json.dumps(body).encode())
+        return super().answer(request)
+
+
+def test_a_doubtful_cause_explains_its_symptoms(tmp_path):
+    notes = Cutting(cut=60)
+    notes.overview = "A long `title` is cut."
+    with serving(notes) as (target, _):
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path / "out")
+    assert list(findings(tmp_path / "out", "doubtful")) == [("value_truncated", "POST /notes", "title")]
+    assert list(findings(tmp_path / "out", "refuted")) == [("constraint_unenforced", "POST /notes", "title")]
+    assert findings(tmp_path / "out", "confirmed") == {}

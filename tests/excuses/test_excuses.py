@@ -13,6 +13,7 @@ from tests.excuses.library import corpus, labelled, library
 CUT = Fault("value_truncated", "POST /loans", "note", "", "contradiction", 120, detail={"field": "note"})
 # Ordinary sentences that are known to make a fault doubtful.
 MISREAD = {"The total fine is an estimate until the book is back."}
+ACCUSED, LOST = 53, 11  # how many of oblique.txt are known to be misread, each way
 
 
 def test_docs_that_own_up_are_never_accused():
@@ -28,6 +29,15 @@ def test_ordinary_sentences_hide_nothing():
         shared = [(faults, text) for faults, where, text in ordinary if len(faults) > 1 and where == place]
         cases += [(fault, place, " ".join(text for _, text in shared)) for fault in shared[0][0]]
     assert {case[2] for case in cases if labelled(*case) != case[0]} == MISREAD
+
+
+def test_figurative_and_noisy_sentences_are_read_no_worse_than_before():
+    cases = [(labelled(fault, place, text), owns_up) for (fault,), place, text, owns_up in corpus("oblique.txt")]
+    accused = [bool(fault and not fault.excuse) for fault, owns_up in cases if owns_up]
+    lost = [not fault or bool(fault.excuse) for fault, owns_up in cases if not owns_up]
+    assert (len(accused), len(lost)) == (240, 218)
+    assert sum(accused) <= ACCUSED
+    assert sum(lost) <= LOST
 
 
 @pytest.mark.parametrize(

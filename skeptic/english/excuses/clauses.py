@@ -42,7 +42,8 @@ _NOT_KNOWN = re.compile(
     r"|documented) (here|below|above)"
 )
 _NEGATION = (
-    r"\b(never|not|no|(?<!say )(?<!send )(?<!give )nothing|none|without|nor|neither|cannot|rather than|instead of)\b"
+    r"\b(never|not|no|(?<!say )(?<!send )(?<!give )nothing|none|nobody|without|nor|neither|cannot|rather than"
+    r"|instead of)\b"
 )
 _DENIED = re.compile(rf"{_NEGATION}(?! (matter|wonder))( [\w`'-]+){{0,3}} ?$")
 # A negation reaches to the next verb: "fields that are not sent are kept" denies no keeping.

@@ -36,5 +36,6 @@ def is_foreign(sentence: str) -> bool:
     # A capital inside a sentence marks a name, which may be from anywhere.
     plain = [each.lower() for place, each in enumerate(found) if not place or each.islower()]
     english = sum(2 * (each in _ENGLISH) or bool(_ENGLISH_SHAPE.search(each)) for each in plain)
+    english += "in" in plain  # other languages have it too, so it only breaks a tie: "Amount in euros"
     other = sum(2 * (each in _OTHER) or bool(_OTHER_SHAPE.search(each)) for each in plain)
     return len(found) > 2 and other > max(english, 1 if len(plain) > 3 else 0)

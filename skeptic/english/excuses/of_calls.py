@@ -19,7 +19,7 @@ CAPPED = Topic(
     r"|(scaled|cut|brought|trimmed|knocked) (down|back)|lowered|reduced|shrunk|(server|service) (may|decides|picks"
     r"|chooses)|(configured|server|instance)[- ](side )?(max|limit)|whatever you ask|however (many|large|big|high)",
     sound=r"guarantee|full page|honou?red|as many as you",
-    about=r"short page|(past|beyond|above) a (certain )?point|you (can|may) (ask|put|send|request)"
+    about=r"short page|you (can|may) (ask|put|send|request)"
     r"|in practice|actually|really|(big|large|high)\w* (pages?|values?|numbers?|sizes?|requests?)",
     scope=rf"{_PAGES}|at a time",
     needs=rf"{_PAGES}|rows|records|items|entries|size|ask|request|back|repl|respon|at a time|\d",
@@ -30,8 +30,7 @@ NO_EFFECT = Topic(
     odd=rf"{IGNORED}|{CONDITIONAL}|discard|regardless|whatever|no matter|unfiltered|same (as|rows|list|result)"
     r"|(filter|sort)\w* (\w+ ){0,3}(yourself|client|your (side|end))",
     sound=r"applied|honou?red|look(s|ed)? at|works?\b|narrow|affect|filter(s|ed)?\b|acts? on|respected",
-    about=r"(1|some) day|will (do|work)|(un|n?ever )finish|not finish|overlook"
-    r"|accepted|for now|yet\b|at present|currently",
+    about=r"accepted|for now|yet\b|at present|currently",
     scope=r"filters\b|filtering|sorting",
 )
 _TAKES_EDGE = r"inclusive|(at|on) or (before|after|above|below)|or equal|includ"
@@ -49,10 +48,9 @@ EDGE_TAKEN = replace(EDGE_LEFT_OUT, odd=rf"{_TAKES_EDGE}|{_ODD_EDGE}", sound=_LE
 MATCHES_CASE = Topic(
     "field",
     odd=r"case[- ]sensitiv|(case|capitals|capitali[sz]ation|casing) (\w+ )?(matters?|counts?|must)|byte for byte"
-    r"|shift key|(exact|same|right|matching) (case|capital|spelling)|exactly as|different search",
+    r"|(exact|same|right|matching) (case|capital|spelling)|exactly as|different search",
     sound=r"case[- ]insensitiv|ignor\w+ (\w+ )?case|(regardless of|any|whatever the) case|case is ignored|fold",
-    about=r"not (turn up|bring)"
-    r"|(upper|lower)[- ]?case|capital|casing|(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )case\b|letters"
+    about=r"(upper|lower)[- ]?case|capital|casing|(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )case\b|letters"
     r"|spel[lt]|(not|never) (find|match)",
     scope=_FILTERS,
 )
@@ -121,7 +119,7 @@ EXPIRES = Topic(
     "field",
     odd=r"expir|valid (for|until|only)|good for|lifetime|shelf|(short|brief)[- ]?(lived|ly)|ttl\b|time[sd]? out|lapse"
     r"|stale|(lasts?|lives?) (for|\d|a\b|only)|go(es)? off|single[- ]use|promptly|straight away|right away|quickly"
-    r"|perish|ephemeral|forg[eo]t|dawdle|linger|start (over|again)|stops? working|temporar|too (long|old|slow)",
+    r"|perish|ephemeral|forg[eo]t|linger|start (over|again)|stops? working|temporar|too (long|old|slow)",
     sound=r"for ?ever|indefinite|lasts?\b|keeps?\b|bookmark|any time|(store|save|hold on to) (it|them)",
     about=r"before (you )?us(e|ing)|at once|immediately|later|hurry"
     r"|seconds?\b|moments?\b|soon|wait|pause|old\b",
@@ -169,7 +167,7 @@ TAKES_EFFECT = Topic(
     r"|all the same|even so|on file|(retry|retrying|again|resend)\b.{0,40}\b(duplicate|twice|with 2)|after (the \w+ (is"
     r"|was|has)|sav|commit|stor)|(took|taken) effect",
     sound=r"safe(ly)? to (retry|try|send|repeat)|rolled back|atomic|no effect|still there",
-    unless=r"4\d\d\b",
+    unless=r"4\d\d\b|(creat|chang|sav|stor|writ)es nothing",
     scope=r"writ(e|es|ten)\b|creat|post\b|outcome|retry|5\d\d\b|5xx",
     needs=_FAILURE,
     about=r"(is|be) (\w+ )?there|carr(y|ies) on|finish",

@@ -39,16 +39,15 @@ TRUNCATED = Topic(
     r"|(only|just) (\w+ ){0,2}the (first|start|beginning|opening|front)|first \d+"
     rf"|(rest|excess|remainder|extras?|beyond|tail|end|overflow|surplus|after|past|longer|over)\b.{{0,50}}\b({LOST})",
     sound=rf"{_VERBATIM}|in full|in its entirety|(kept|stored|saved) whole|all of it|the whole",
-    about=r"ending|the end\b|the rest|lines\b|stops? (reading|after|at)|gone\b"
-    r"|(over)?long|length|lengthy|short|brief|fits?\b|room\b|tail\b|opening|beginning|narrow|column|characters"
-    rf"|overflow|essay|wordy|verbose|{LOST}",
+    about=r"(over)?long|length|lengthy|short|brief|fits?\b|room\b|tail\b|opening|beginning|narrow|column|characters"
+    rf"|overflow|{LOST}",
     scope=_TEXT,
     quantity="length",
 )
 CASED = Topic(
     "field",
     odd=r"(lower|upper|title|sentence)[- ]?cas|capitali[sz]|capitals|caps\b|(small|capital|big|block) letters|fold"
-    r"|(up|down)cas|shout",
+    r"|(up|down)cas",
     vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|keeps? (its|the|your) (case|capital)",
     about=rf"(?<!in )(?<!that )(?<!this )(?<!use )(?<!which )cas(e|ing)\b|letters|spel[lt]|{EXAMPLE}",
@@ -72,8 +71,7 @@ ROUNDED = Topic(
     rf"|\d (decimal|d\.?p\b|places)",
     vague=_REWRITTEN,
     sound=rf"{_VERBATIM}|full precision|exact\b",
-    about=r"coins?\b|small change|(full|whole) \w+s\b"
-    r"|decimal|precis|fraction|significant|places|digits|tenths?\b|hundredth|thousandth|cents?\b|penn(y|ies)|pence"
+    about=r"decimal|precis|fraction|significant|places|digits|tenths?\b|hundredth|thousandth|cents?\b|penn(y|ies)|pence"
     rf"|integer|granular|resolution|accura|coarse|finer|hal(f|ves)|\d\.\d+ .*\d|{EXAMPLE}",
     scope=rf"numbers|numeric|amounts|prices|decimals|money|monetary|quantities|figures|measurements|{_ALL_FIELDS}",
 )
@@ -122,8 +120,8 @@ NOT_WRITTEN = Topic(
     r"|in stone|for life",
     sound=r"stored|saved|applied|persist|stick|(be|is) (changed|edited|updated|altered|modified|amended)|editable"
     r"|takes? effect|honou?red|(change|edit|update|alter) (it|this)",
-    about=r"to (change|edit|alter) (it|this)|editing|1 (shot|chance|go)\b"
-    r"|stands\b|stays\b|original|first (value|one)|(at|on|after) creation|accepted|permanent",
+    about=r"to (change|edit|alter) (it|this)|stands\b|stays\b|original|first (value|one)|(at|on|after) creation"
+    r"|accepted|permanent",
 )
 NOT_CLEARED = Topic(
     "field",
@@ -138,8 +136,8 @@ RESET = Topic(
     r"|afresh|go(es)? back to|recalculat|recomput|overwrit|re-?sen[dt]|like (a )?put|(every|each) (update|patch|edit"
     rf"|time)|{LOST}",
     sound=r"surviv|kept|keeps? (its|their|the)|preserv|retain|unchanged|untouched|left (alone|as)|carried over",
-    about=r"other fields?|(touch|edit|change)\w* anything"
-    rf"|{OMITTED}|any (other )?(edit|update|change)|again\b|repeat|except|apart from|derived|follows",
+    about=rf"other fields?|{OMITTED}|any (other )?(edit|update|change)|again\b|repeat|except|apart from|derived"
+    rf"|follows",
     scope=rf"{OMITTED}|{_ALL_FIELDS}",
 )
 MERGED = Topic(
@@ -159,8 +157,7 @@ UNENFORCED = Topic(
     r"|as well|all the same)|soft limit|need not|dangl|(created|made) (automatically|for you|on demand)|suffix",
     sound=r"enforc|validat|check(?!\w* (whether|if|that) the)|polic(e|ed|ing)\b|verif|reject|refus|an error"
     r"|turned (away|down)|stops? you",
-    about=r"ought|typos?|mistakes?|nobody|no 1\b"
-    r"|responsib|recommend|other (values|forms|formats)|generated|omitted",
+    about=r"responsib|recommend|other (values|forms|formats)|generated|omitted",
     scope=rf"patterns|lengths|constraints|limits\b|bounds|enums|validation|invalid|out[- ]of[- ]range|{_ALL_FIELDS}",
 )
 RESTRICTED = Topic(

@@ -13,60 +13,21 @@ from skeptic.english import naming
 from skeptic.english.excuses import of_values, quantities
 from skeptic.english.excuses.clauses import clauses, is_elsewhere, lowered, nouns_in, points_back, stance, subject_of
 from skeptic.english.excuses.language import is_foreign
+from skeptic.english.excuses.remarks import is_of_third_party, is_remark
 from skeptic.english.excuses.topic import Sentence, Topic, words
 
 FOREIGN = "it is in a language that Skeptic cannot read"
 NUMBER = "it states the value that was measured"
 DESCRIBES = "it speaks of this behaviour"
 TOUCHES = "it speaks of this aspect of the same subject"
-REMARKS = "it makes an exception that no rule could follow"
+REMARKS = "it remarks on the same subject in words that no rule could follow"
 
 # Words by which a sentence on any API can mean the matter in hand.
 _GENERIC = {
-    *(
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "they",
-        "we",
-        "you",
-        "your",
-        "there",
-        "what",
-        "which",
-        "anything",
-        "nothing",
-    ),
-    *(
-        "everything",
-        "api",
-        "server",
-        "service",
-        "endpoint",
-        "operation",
-        "call",
-        "request",
-        "response",
-        "reply",
-        "data",
-    ),
-    *(
-        "record",
-        "row",
-        "item",
-        "entry",
-        "object",
-        "resource",
-        "result",
-        "field",
-        "value",
-        "parameter",
-        "change",
-        "update",
-    ),
-    *("write", "read", "list", "listing", "page", "id", "one", "some", "client", "caller"),
+    *("it", "its", "this", "that", "these", "they", "we", "you", "your", "there", "what", "which", "one", "some"),
+    *("anything", "nothing", "everything", "api", "server", "service", "endpoint", "operation", "call", "request"),
+    *("response", "reply", "data", "record", "row", "item", "entry", "object", "resource", "result", "field", "value"),
+    *("parameter", "change", "update", "write", "read", "list", "listing", "page", "id", "client", "caller"),
 }
 # A sentence that uses one of these need not mean the resource of that name.
 _PLAIN = _GENERIC | {"order", "search", "user", "account", "key", "token", "error", "event", "time", "date", "member"}
@@ -86,14 +47,10 @@ _CAVEAT = re.compile(
     r"|a word|complaint)|surpris|so expect|do not (expect|rely|count|trust|assume)|otherwise it|and (you|we|it) will"
     r"|(looks|seems) (like|as if|to))"
 )
-_HANDLING = re.compile(
-    r"\b(we (\w+ ){1,4}(it|them|this|that|yours)\b(?<!of it)|we keep|server|api|backend|goes nowhere|stor(e|ed|es|ing)"
-    r"|sav(e|ed|es|ing)|keeps|kept|(?<!not come )back|accept\w*|honou?r\w*|applie[sd]"
-    r"|you (\w+ )?(send|sent|get|ask|pass|give|set|supply)|effect|happens?|result|outcome)\b"
-)
 # A rule for the caller, or the meaning of an empty value.
 _ORDINARY = re.compile(
-    r"\b4\d\d\b|\b(refus|reject|must|need not|required|optional)|\bturned (away|down)|^whether\b|\bnot (just|only"
+    r"\b4\d\d\b|\b(refus|reject|must|need not|required|optional)|\bturned (away|down)|^whether\b|whether the "
+    r"|\bnot (just|only"
     r"|merely)\b|\b(null|empty|blank|absent|false|true|zero|0)`? (if|when|for|until|means|while|where|on the)\b"
     r"|\b(no|not|never) (more|less|fewer|longer|shorter|later|earlier|larger|smaller|2)\b|\bnot exceed"
     r"|\bor (\w+ )?not\b|\b(not|nothing|no|never)\b.*\b(publish|charg|notif|contact|bill|mail|shar(e|ed)\b|sell|disclos"
@@ -101,6 +58,7 @@ _ORDINARY = re.compile(
     r"|^(return|list|show|include)s? only"
 )
 _VERB = re.compile(r"\b(is|are|was|will|may|might|can|cannot|must|do|does|we|you|it|gets?|has|have|\w+ed)\b")
+_EVENT = re.compile(r"(?:(?:an?|the) )?\w+ (?:is|are|can be|gets?) (\w+ed)\b(?!.*\b(?:and|then)\b)")
 _OPTS_IN = re.compile(r"\b(includ|also|too\b|as well|show|default|unless|omit|without|left out|hid)")
 _OF_A_VALUE = (of_values.TRUNCATED, of_values.CASED, of_values.TRIMMED, of_values.ROUNDED)
 
@@ -150,6 +108,7 @@ def may_describe(sentence: Sentence, topic: Topic, subject: Subject, *, is_under
     rule, is_denied = _assertion(parts, topic, subject, is_near=is_near or is_own)
     if rule or not (is_near or is_own):
         return rule
+    is_understood &= is_near  # a promise of the operation leaves open what the sentence says of one field
     if is_denied or is_understood:  # only a "but" or a warning can still take it back
         rest = dropwhile(lambda part: not (_BUT.match(part) or _CAVEAT.search(part)), parts)
         parts = [each for each in rest if not stance(each, topic)]
@@ -260,26 +219,46 @@ def _hint(sentence: Sentence, parts: list[str], topic: Topic, subject: Subject, 
     """No list covers every way to own up. On the very subject, less is enough, though not from a mere label."""
     is_label = not sentence.before and not any(_VERB.search(each) or _TURN.search(each) for each in parts)
     parts = [each for each in parts if not _is_of_another(each, topic)]
+    if topic.near == "field":
+        parts = [each for each in parts if not is_of_third_party(each, ())]
     if not is_label and any(words(topic.about).search(each) for each in parts):
         return TOUCHES
     if subject.state:
+        # "Loans are archived after a year" only tells how a row comes to be in that state.
+        parts = [each for each in parts if not ((event := _EVENT.match(each)) and _has_state(event[1], subject.state))]
         return TOUCHES if parts and sentence.place == "operation" else None
     if not is_own or topic.quantity == "status":
-        return None
-    is_remark = any(
-        not _ORDINARY.search(each)
-        and (
-            _CAVEAT.search(each)
-            or (_TURN.search(each) and _HANDLING.search(each))
-            or (_BUT.match(each) and _is_on_topic(each, topic, subject))
-        )
-        for each in parts
-    )
-    return REMARKS if is_remark else None
+        parts = [each for each in parts if _is_on_occasion(each, topic)]
+        if topic.quantity == "rows" or sentence.status:
+            return None
+    return REMARKS if any(_is_remark(each, sentence, topic, subject) for each in parts) else None
+
+
+def _is_on_occasion(clause: str, topic: Topic) -> bool:
+    """Whether it opens with the occasion of the fault, or opens with this API and goes on to name that."""
+    opening = clause.split()[:3]
+    is_of_api = bool(nouns_in(" ".join(opening[:2])) & {"we", "row", "result", "server", "api"})
+    return bool(words(topic.needs).search(clause if is_of_api else " ".join(opening)))
+
+
+def _is_remark(clause: str, sentence: Sentence, topic: Topic, subject: Subject) -> bool:
+    if _ORDINARY.search(clause):
+        return False
+    if _CAVEAT.search(clause):
+        return True
+    if _BUT.match(clause):
+        return _is_on_topic(clause, topic, subject)
+    ours = subject.own | _GENERIC
+    follows_label = bool(sentence.before) or (sentence.place != "field" and not sentence.source.endswith("/summary"))
+    others = subject.other_nouns - ours
+    # The rows tie a clause to their operation, but not to one of their fields. So does the occasion of the fault.
+    ours -= subject.nouns if topic.near == "field" else set()
+    ours |= nouns_in(" ".join(each[0] for each in re.finditer(rf"(?:{words(topic.needs).pattern})\w*", clause)))
+    return not sentence.owner and is_remark(clause, ours, others, follows_label=follows_label)
 
 
 def _is_on_topic(clause: str, topic: Topic, subject: Subject) -> bool:
-    is_of_subject = nouns_in(clause) & {*subject.own, "you", "this", "value", "number"}
+    is_of_subject = nouns_in(clause) & {*subject.own, "you", "this", "value", "number", "one"}
     return bool(
         is_of_subject
         or re.match(r"\w+ (it|we(?! have))\b", clause)
