@@ -9,7 +9,7 @@ import re
 
 from skeptic.contract.model import roles
 from skeptic.contract.model.forms import Field
-from skeptic.contract.model.from_tools import handle_in
+from skeptic.contract.model.tool_names import handle_in
 from skeptic.contract.operations import Parameter
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from skeptic.contract.docs import Docs, model_to_json
 from skeptic.contract.model import paths
+from skeptic.contract.model.pairs import VERBATIM
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import Observed
@@ -89,6 +90,9 @@ class Session:
     async def _send(self, call: Call, urgent: bool) -> Exchange:
         """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
         if self.docs.is_read(call.operation):
+            resource = self.docs.resource_of(call.operation)
+            if resource and resource.whole and call.operation == resource.read:
+                call = replace(call, headers=dict(VERBATIM))
             return await self.gate.send(call, urgent=urgent)
         is_strained = sum(self._write_failed) >= _STRAINED
         async with self._one_writer if is_strained else contextlib.nullcontext():

@@ -12,6 +12,7 @@ from skeptic.core import dotted
 from skeptic.rig import paging_trial, walks
 from skeptic.rig.apprentice import Apprentice, key_guesses
 from skeptic.rig.arguments import learn_arguments
+from skeptic.rig.pairing import confirm_pair
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive, together
 from skeptic.targets.gate import Withheld
@@ -48,6 +49,7 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
     for resource in resources:
         try:
             if not rows.cannot_make(resource) and not rows.custody.is_granted(resource.name):
+                await confirm_pair(rows, resource)
                 await Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"

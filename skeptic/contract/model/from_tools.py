@@ -11,8 +11,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from skeptic.contract.load.tools import TOOL
-from skeptic.contract.model import identity, paging, roles
+from skeptic.contract.model import identity, paging, pairs, roles, tool_names
 from skeptic.contract.model.resource import Model, Resource
+from skeptic.contract.model.tool_names import HANDLES, READING, handle_in, is_address
 from skeptic.contract.operations import Operation, Parameter
 from skeptic.contract.schema import Schema
 from skeptic.core import dotted
@@ -20,21 +21,6 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.listing import Listing
 from skeptic.english import naming
 
-_ROLES = {
-    "create": "create add new insert make register",
-    "put": "write set put save store upsert",
-    "update": "update edit modify patch change",
-    "replace": "replace",
-    "delete": "delete remove destroy",
-    "read": "get read fetch retrieve show view describe open lookup",
-    "list": "list browse",
-    "search": "search find query filter",
-}
-_ROLE_OF = {verb: role for role, verbs in _ROLES.items() for verb in verbs.split()}
-_FILLER = {"a", "an", "all", "one", "single", "new", "multiple", "many", "batch", "bulk", "tool", "or", *_ROLE_OF}
-_HANDLES = (*paging.ID_NAMES, "path", "filename", "title", "identifier")
-# A made-up value of such an argument could name something of someone else's, or a place outside the server.
-_ADDRESS = re.compile(r"id|uuid|uid|guid|number|index|path|file|filename|dir|directory|folder|repo|repository|ur[il]")
 _WHOLE = re.compile(r"(?i)\b(entire|whole|everything)\b")
 
 
@@ -47,6 +33,7 @@ class _Tool:
     wrapper: str  # its only required argument, when that holds the row or a list of rows
     address: dict[str, tuple[str, int] | None] = field(default_factory=dict)  # arguments that say which row
     method: str = TOOL
+    unsent: set[str] = field(default_factory=set)  # optional arguments that are left to their defaults
 
     @property
     def key(self) -> str:
@@ -88,34 +75,16 @@ def arguments(tool: Operation, path: Mapping[str, Json], query: Mapping[str, Jso
     }
 
 
-def handle_in(name: str, noun: str) -> str | None:
-    """How an argument names one such thing: `id` for note_id or ids, `name` for noteNames."""
-    word = naming.noun(name)
-    return "id" if word == noun else next((each for each in _HANDLES if word in (each, noun + each)), None)
-
-
-def _is_address(name: str) -> bool:
-    return _ADDRESS.fullmatch(naming.singular((naming.words(name) or ("",))[-1])) is not None
-
-
 def _read(operation: Operation, reads: bool) -> _Tool:
-    words = naming.words(operation.key)
-    at = next((place for place, word in enumerate(words) if word in _ROLE_OF), None)
-    role, subject = "", []
-    if at is not None:
-        cut = next(
-            (place for place in range(at, len(words)) if words[place] in ("by", "for", "in", "to", "from")), None
-        )
-        role = _ROLE_OF[words[at]]
-        subject = [word for word in words[at:cut] if word not in _FILLER] or list(words[:at][-1:])
-    if reads != (role in ("read", "list", "search")):
+    role, noun = tool_names.named(operation.key)
+    if reads != (role in READING):
         role = ""
     takes = operation.body.schema if operation.body else Schema({})
     held = [
         name for name, each in takes.properties.items() if name in takes.required and (each.items or each).properties
     ]
     wrapper = held[0] if not reads and held and len(takes.required) == 1 else ""
-    return _Tool(operation, role, naming.noun("_".join(subject)), takes, wrapper)
+    return _Tool(operation, role, noun, takes, wrapper)
 
 
 class _Presenter:
@@ -129,6 +98,8 @@ class _Presenter:
         self._attach_listings()
         for resource in self.model.resources.values():
             self._address(resource)
+            self._leave_places(resource)
+        self._add_pairs(is_read)
         self.operations = {tool.key: _presented(tool, is_read(tool.key)) for tool in tools}
         self._describe_listings(is_read)
         for tool in tools:
@@ -147,7 +118,7 @@ class _Presenter:
             for name, each in tool.row.properties.items()
             if name in tool.row.required and each.type in kinds and not (each.items or each).properties
         }
-        return next((found[each] for each in ([handle] if handle else _HANDLES) if each in found), None)
+        return next((found[each] for each in ([handle] if handle else HANDLES) if each in found), None)
 
     def _add_resource(self, noun: str) -> None:
         resource = Resource(noun)
@@ -260,9 +231,7 @@ class _Presenter:
             return True
         is_shared = maker is None or name in maker.required
         return (
-            is_shared
-            and not handle_in(name, resource.name)
-            and bool(_is_address(name) or self._other(name, schema, ""))
+            is_shared and not handle_in(name, resource.name) and bool(is_address(name) or self._other(name, schema, ""))
         )
 
     def _other(self, name: str, schema: Schema, own: str) -> str | None:
@@ -299,12 +268,35 @@ class _Presenter:
                     resource.references[place] = other
                 elif name in tool.required and name not in resource.key:
                     is_place = tool.method == "DELETE" or (is_scope and schema.type != "boolean")
-                    if _is_address(name) or (is_place and tool.key not in resource.lists):
+                    if is_address(name) or (is_place and tool.key not in resource.lists):
                         tool.address[place] = None
         for key in resource.batches:
             if maker and maker.address:
                 resource.batches = {}
             self.by_key[key].wrapper, self.by_key[key].method = "", "POST"
+
+    def _leave_places(self, resource: Resource) -> None:
+        """An optional argument that the read or the delete takes too may say where the row is."""
+        finders = [self.by_key[key] for key in (resource.read, resource.delete) if key]
+        places = {name for tool in finders for name, each in tool.row.properties.items() if each.type == "string"}
+        for tool in (self.by_key[key] for key in (resource.create, *resource.updates) if key):
+            tool.unsent |= places.intersection(tool.row.properties) - {*tool.required, *resource.key}
+
+    def _add_pairs(self, is_read: Callable[[str], bool]) -> None:
+        """What the nouns left over may still be a writer and a reader of values under a name."""
+        free = [tool.operation for tool in self.tools if not (tool.address or self.model.resource_of(tool.key))]
+        for pair in pairs.guess(free, is_read):
+            name = f"{pair.writer}_value" if pair.noun in self.model.resources else pair.noun
+            self.model.resources[name] = Resource(
+                name, pair.writer, pair.readers[0], [pair.writer], pair.deleter, key=list(pair.address)
+            )
+            methods = {pair.writer: "PUT", pair.deleter or "": "DELETE", **dict.fromkeys(pair.readers, "GET")}
+            for tool in (tool for tool in self.tools if tool.key in methods):
+                tool.method, tool.noun, tool.role = methods[tool.key], name, tool_names.told(tool.operation)[0]
+                tool.address = {each: (name, at) for at, each in enumerate(pair.address)}
+            # Beside a value, an option is a time to live or a condition, and either could take the row away.
+            writer = self.by_key[pair.writer]
+            writer.unsent = set(writer.row.properties) - set(writer.required)
 
     def _describe_listings(self, is_read: Callable[[str], bool]) -> None:
         for tool in filter(lambda tool: is_read(tool.key), self.tools):
@@ -342,10 +334,10 @@ def _presented(tool: _Tool, reads: bool) -> Operation:
         return replace(operation, method="GET", path=path, parameters=tuple(parameters), body=None)
     if tool.method == TOOL and not tool.role:
         return operation
-    node = _without(tool.row, [place.removeprefix(tool.wrapper + ".") for place in named])
+    node = _without(tool.row, [*tool.unsent, *(place.removeprefix(tool.wrapper + ".") for place in named)])
     if tool.wrapper:
-        node = _without(takes, [])
-        node["properties"][tool.wrapper] = _without(tool.row, [place.partition(".")[2] for place in named])
+        node, row = _without(takes, []), node
+        node["properties"][tool.wrapper] = row
     body = replace(operation.body, schema=takes.view(node, takes.pointer)) if operation.body else None
     return replace(operation, method=tool.method, path=path, parameters=tuple(parameters), body=body)
 

@@ -299,7 +299,7 @@ ERROR_INSIDE = Topic(
     "operation",
     odd=r"200|always (answer|return|respond|repl|succe|get)|(check|inspect|look (at|in|for)) (\w+ )?(the )?(body|reply"
     r"|`ok|`error|`succ)|(returns?|replies|reports?|gives?|says|answers?) (\w+ ){0,3}(error (message|text|string)"
-    r"|not found|no such)|plain text|not stop",
+    r"|not found|no such)|plain text|not stop|or an error (message|text|string)",
     sound=r"4xx|4\d\d\b|status|iserror",
     scope=r"200|status|body",
     needs=rf"{_FAILURE}|refus|reject|invalid|`ok`|`success`|not found|no such",

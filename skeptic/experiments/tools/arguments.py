@@ -9,8 +9,8 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
-from skeptic.contract.model.from_tools import handle_in
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.model.tool_names import handle_in
 from skeptic.contract.operations import Parameter
 from skeptic.contract.stated import filters as stated
 from skeptic.core.dotted import Json

@@ -83,6 +83,7 @@ class Ownership(Holdings):
         place, row = (resource.name, as_text(key)), self.holds(resource.name, scope)
         # A refusal shows that an id is free only if nobody could have chosen that id.
         is_refused = exchange.status == 403 or exchange.rejected or exchange.failure_inside
+        is_refused |= exchange.ok and replies.unmarked(exchange.body) == resource.nothing
         if exchange.status in (404, 410) or (is_refused and self.is_unguessable(key)):
             self._vacant.add(place)
         shown = replies.shown_of(self.docs, exchange, resource, key)

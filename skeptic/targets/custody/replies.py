@@ -55,6 +55,8 @@ def rows_in(docs: Docs, exchange: Exchange) -> list[Json]:
     resource, listing = docs.resource_of(exchange.call.operation), docs.model.listings.get(exchange.call.operation)
     if not exchange.ok:
         return []
+    if resource and resource.whole and exchange.call.operation == resource.read:
+        return [] if unmarked(exchange.body) == resource.nothing else [{resource.whole: exchange.body}]
     if listing:
         return listing.rows_of(exchange.body) or []
     return [row_seen_in(exchange.body, resource) if resource else exchange.body]
@@ -78,6 +80,9 @@ def shown_of(docs: Docs, exchange: Exchange, resource: Resource, key: Key) -> Js
     operation, text = exchange.call.operation, words_of(exchange.body) if docs.tools else ""
     if not exchange.ok:
         return None
+    if resource.whole and operation == resource.read:
+        row = row_seen(docs, exchange, key)
+        return row and row | dict(zip(resource.key, key, strict=False))
     if operation in resource.batches:
         lists = [exchange.body, *(item for _, item in dotted.leaves(exchange.body))]
         rows = (row for each in lists if isinstance(each, list) for row in each)
@@ -89,6 +94,11 @@ def shown_of(docs: Docs, exchange: Exchange, resource: Resource, key: Key) -> Js
 
 def marks_in(value: Json) -> list[str]:
     return list(dict.fromkeys(MARK.findall(json.dumps(value, default=str).lower())))
+
+
+def unmarked(body: Json) -> str:
+    """A reply with every mark blanked, so that replies about two names can be compared."""
+    return MARK.sub("_", json.dumps(words_of(body) or body, default=str))
 
 
 def own_marks(row: Json) -> set[str]:

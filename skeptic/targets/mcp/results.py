@@ -64,6 +64,13 @@ def of_result(result: dict[str, Json]) -> tuple[int, Json]:
     return 200, values if values and len(values) == len(parts) else "\n".join(texts) if texts else ABSENT
 
 
+def as_written(result: dict[str, Json], otherwise: Json) -> Json:
+    """The text of a result that is one text, even if it looks like JSON."""
+    structured, blocks = result.get("structuredContent"), result.get("content") or []
+    parts = list(structured.values()) if isinstance(structured, dict) else [block.get("text") for block in blocks]
+    return parts[0] if len(parts) == 1 and isinstance(parts[0], str) else otherwise
+
+
 def of_error(code: int, message: str) -> tuple[int, Json]:
     """From an error of the protocol, which servers also use for bad arguments."""
     return _status(code, message), {"error": {"code": code, "message": message}}

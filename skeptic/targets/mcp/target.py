@@ -21,6 +21,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from skeptic import __version__
 from skeptic.contract.load.tools import TOOL, from_tools
 from skeptic.contract.model.from_tools import arguments
+from skeptic.contract.model.pairs import VERBATIM
 from skeptic.contract.operations import Contract
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.errors import InputError, SkepticError, TargetError
@@ -147,6 +148,8 @@ class McpTarget:
                 async with asyncio.timeout(self._deadline):
                     result = on_wire(await client.call_tool(call.operation, sent, **options))
                 status, body = mcp_results.of_result(result)
+                if status == 200 and call.headers == VERBATIM:
+                    body = mcp_results.as_written(result, body)
             except TimeoutError:
                 self._hangs[call.operation] += 1
                 await self._require_life(client)
