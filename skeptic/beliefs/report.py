@@ -106,3 +106,4 @@ class Report:
     notes: list[str] = field(default_factory=list)  # what to do next, most useful first
     cause: str | None = None  # why nothing was tested, if nothing was; it is also the first note
     consuming: list[str] = field(default_factory=list)  # reads that were stopped, since they seem to use something up
+    presented: list[str] = field(default_factory=list)  # operations whose calls are recorded in the shape of REST

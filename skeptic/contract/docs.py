@@ -9,7 +9,7 @@ from functools import cached_property
 
 from skeptic.contract.effects import Effect, effect
 from skeptic.contract.load.tools import TOOL
-from skeptic.contract.model import identity, paging
+from skeptic.contract.model import identity, paging, procedures
 from skeptic.contract.model.forms import Field, form_of
 from skeptic.contract.model.from_paths import infer, overridden
 from skeptic.contract.model.from_tools import present
@@ -50,10 +50,18 @@ class Docs:
         if self.tools:
             self.operations, guessed = present(self.tools, self.is_read)
             contract = replace(contract, operations=contract.operations | self.operations)
+        described = contract.operations
+        shaped = {} if self.tools else procedures.present(described, self.is_read)
+        self.presented = {key: each for key, each in shaped.items() if key in self.operations}
+        if self.presented:
+            self.operations |= self.presented
+            contract = replace(contract, operations=described | self.presented)
+        self.demands: dict[str, dict[str, Json]] = {}  # by listing, optional inputs that it was seen to insist on
         self.promises = Promises(contract)
-        self.model = model or overridden(
-            guessed or infer(self.operations, self.is_read), settings.resources, settings.listings, self.operations
-        )
+        if model is None:
+            guessed = guessed or procedures.settled(infer(self.operations, self.is_read), self.presented, described)
+            model = overridden(guessed, settings.resources, settings.listings, self.operations)
+        self.model = model
 
     def use(self, model: Model) -> None:
         """Adopt a corrected model, and forget what was derived from the last."""
@@ -101,7 +109,9 @@ class Docs:
 
     def inputs(self, key: str) -> list[Parameter]:
         operation = self.operations[key]
-        return paging.inputs(operation) if self.is_read(key) else operation.located("query")
+        asked = paging.inputs(operation) if self.is_read(key) else operation.located("query")
+        # What a listing insists on is part of its address, and is not varied as a filter is.
+        return [each for each in asked if each.name not in self.demands.get(key, ())]
 
     def input(self, key: str, name: str | None) -> Parameter | None:
         return next((each for each in self.inputs(key) if each.name == name), None)

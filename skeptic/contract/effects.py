@@ -53,7 +53,8 @@ _HARMFUL_THINGS = {
     r"mfa|2fa|totp|otp|bans?|auth|authori[sz]ations?|acls?|set (admin|owner)",
     "changes settings": r"settings?|preferences?|prefs|config|configuration|env( vars?)?|"
     r"(access|security|password|retention|hold|iam) polic(y|ies)",
-    "changes a running system": r"deploys?|deployments?|builds?|shut ?down|dns( \w+)?|migrations?",
+    "changes a running system": r"deploys?|deployments?|builds?|shut ?down|dns( \w+)?|migrations?|"
+    r"cluster( (member|node|peer)s?)?",
 }
 _SAYS_HARM = {
     "moves money": r"(?:charges?|debits?|bills?) (?:the|a|their|your) (?:\w+ )?(?:card|customer|account|payment)|"
@@ -126,6 +127,9 @@ class _Signs:
         self.procedure = self.tool or (
             not self.on_item and bool(re.search(r"[a-z]\.[a-z]", "".join(self.segments[-1:])))
         )
+        # So it is in `/notes.v1.NoteService/GetNote`.
+        self.of_service = operation.method == "POST" and bool(re.search(r"\.[A-Z]\w*/[A-Z][a-z]\w*$", path))
+        self.procedure |= self.of_service
         self.action = (
             list(naming.words(self.segments[-1].rpartition(".")[2])) if self.procedure and self.segments else self.tail
         )
@@ -139,7 +143,23 @@ class _Signs:
         """The summary and the first sentence, from where a verb would stand."""
         opening = r"^\W*(?:(?:use )?this (?:\w+ )?(?:will |to |allows you to |lets you )?|(?:permanently|bulk|batch) )?"
         texts = [plain(self.operation.summary[:300]).lower(), *self.sentences[:1]]
+        texts = [self._without_its_name(text) for text in texts]
         return [words for text in texts if (words := re.findall(r"[a-z]+", re.sub(opening, "", text)))]
+
+    def _without_its_name(self, text: str) -> str:
+        """Comments in code open with the name: "Range gets the keys in the range"."""
+        first, second, *_ = [*text.split(), "", ""]
+        names = (naming.joined(each.rstrip("0123456789")) for each in (self.operation.name, *self.segments[-1:]))
+        is_told = second.endswith("s") and _verb(second) not in (None, second) and _verb(first) is None
+        return text.partition(" ")[2] if self.operation.method == "POST" and is_told and first in names else text
+
+    def _is_reading_procedure(self) -> bool:
+        """A POST, as all of its fellows are. Its name is a plain read, or a thing that it is said to get rows of."""
+        if self.procedure and self.action[:1] in (["get"], ["list"], ["search"]):
+            return self._says_it_reads() or not self.headings
+        is_thing = len(self.action) == 1 and any(self.action[0] in words[1:] for words in self.headings)
+        is_named = self.operation.summary.lower().split()[:1] == self.action
+        return is_thing and is_named and self.said_verbs[:1] == ["get"] and self._lists()
 
     @cached_property
     def name_verbs(self) -> list[str]:
@@ -177,7 +197,8 @@ class _Signs:
             named, said = bool(self.name_verbs), bool(self.said_verbs) and self.said_verbs[0] not in ("check", "return")
             listing = self.said_verbs[:1] in (["list"], ["search"], ["query"]) and operation.result is not None
             plain_search = ends and self.action[-1] != "list" and (not self.headings or "search" in self.headings[0])
-            if not ((ends and (named or said)) or (named and said) or plain_search or (listing and self._lists())):
+            is_agreed = (ends and (named or said)) or (named and said) or self._is_reading_procedure()
+            if not (is_agreed or plain_search or (listing and self._lists())):
                 return "it is a POST"
         # Once the description says that it reads, `openOrders` names a thing. `getOrCreate` still does not.
         nouns = self.name_verbs[:1] if self.safe_method and not self.procedure and self._says_it_reads() else []
@@ -297,7 +318,8 @@ class _Signs:
     def _subjects(self) -> list[str]:
         """What the operation acts on: each fixed part of its path, or each run of words in a procedure's name."""
         if self.procedure:
-            return [" ".join(self.tail[:end]) for end in range(1, len(self.tail) + 1)]
+            names = self.fixed if self.of_service else [self.tail]
+            return [" ".join(words[:end]) for words in names for end in range(1, len(words) + 1)]
         return [" ".join(words) for words in self.fixed]
 
     def _names_one(self) -> bool:

@@ -19,6 +19,7 @@ from skeptic.ledger.store import Ledger
 from skeptic.publish.rivals import why_ruled_out
 from skeptic.publish.text import plain, printable, shorten
 from skeptic.targets.http.target import curl
+from skeptic.targets.presented import on_wire
 
 FORMAT = 1
 SHOWN = 12  # exchanges of one reading; a walk or a burst may have hundreds
@@ -113,6 +114,8 @@ def _digest(report: Report, ledger: Ledger, label: str, private: Exchange, began
     place = listing.rows if listing else resource.envelope if resource else ""
     row = rows[0] if rows else dotted.get(private.body, place)
     exchange = public(replace(private, body=row), ledger)  # one row is enough for the names of its fields
+    if operation and key in report.presented:
+        exchange = replace(exchange, call=on_wire(operation, exchange.call))
     schema = operation.result.at(place) if operation and operation.result else None
     return {
         "label": plain(label),

@@ -65,7 +65,11 @@ def rehearse(report: Report, ledger: Ledger) -> None:
     entries = {guard["id"]: guard for guard in content["guards"]}
     with _quietly():
         for finding, guard in acting:
-            if reason := _failure(finding, guard, content | {"guards": [entries[finding.id]]}, tape):
+            if finding.operation in report.presented:
+                # The record is not what a guard would see, so only one that checks a listing's inputs may act.
+                if finding.detail.get("location") != "body" or finding.operation not in report.model.listings:
+                    finding.detail = finding.detail | {"unfit": "it cannot be rehearsed on a call of this shape"}
+            elif reason := _failure(finding, guard, content | {"guards": [entries[finding.id]]}, tape):
                 finding.detail = finding.detail | {"unfit": reason}
 
 

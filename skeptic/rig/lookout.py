@@ -60,8 +60,10 @@ class Lookout:
         if not (view and listed and listed.pages):
             return None
         # A search that must be given something to look for shows only what matches.
-        is_whole = listed.complete and all(
-            roles.side_of(each) for each in self.docs.inputs(view.operation) if each.required
+        is_whole = (
+            listed.complete
+            and view.operation not in self.docs.demands
+            and all(roles.side_of(each) for each in self.docs.inputs(view.operation) if each.required)
         )
         parents = self.parents_in(view.operation, scope)
         return self.custody.sightings.counted(resource, parents, listed.exchanges, complete=is_whole)

@@ -66,6 +66,7 @@ class Gate:
         limits: Limits,
         is_read: Callable[[str], bool],
         clock: Callable[[], float] = time.time,
+        deliver: Callable[[Target, Call], Awaitable[Exchange]] = lambda target, call: target.send(call),
     ) -> None:
         self.target = target
         self.local = target.local
@@ -78,6 +79,7 @@ class Gate:
         self._limits = limits
         self._is_read = is_read
         self._clock = clock
+        self._deliver = deliver
         self._began = clock()
         self._pace = Pace(limits.rate, local=target.local)
         self._watch = Watch(target.name, busy=lambda: self._in_flight > 0)
@@ -249,7 +251,7 @@ class Gate:
         read = self._is_read(call.operation)
         began = self._repeats.begin(read=read)
         try:
-            answer = await self.target.send(self.mask.restore(call))
+            answer = await self._deliver(self.target, self.mask.restore(call))
         except (ValueError, Withheld):
             self.calls -= 1  # the target would not spell or allow it, so nothing was sent
             raise

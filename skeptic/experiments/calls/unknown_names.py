@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
+from skeptic.contract.model import paging
 from skeptic.contract.schema import Schema
 from skeptic.contract.stated import calls as stated
 from skeptic.core import dotted
@@ -126,7 +127,9 @@ class UnknownInput(_Unknown):
     def names(self, history: History) -> tuple[str, list[str], str]:
         check = history.check
         if check.parameter is None:
-            known = [each.name for each in history.docs.inputs(check.operation) if "." not in each.name or each.pointer]
+            docs = history.docs
+            asked = paging.inputs((docs.operations if docs.tools else docs.contract.operations)[check.operation])
+            known = [each.name for each in asked if "." not in each.name or each.pointer]
             location = "body" if history.listing.inputs == "body" else "query"
             return location, known, "parameter"
         return "filter", self._fields(history.docs, check), "filter field"

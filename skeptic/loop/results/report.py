@@ -45,6 +45,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     report = Report(
         target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
     )
+    report.presented = list(docs.presented)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report
 

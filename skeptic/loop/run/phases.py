@@ -11,6 +11,7 @@ from skeptic.experiments.registry import experiments
 from skeptic.loop.journal import Planned
 from skeptic.loop.run import agenda
 from skeptic.loop.run.sitting import Sitting
+from skeptic.rig.demands import seek_demands
 from skeptic.rig.finder import LARGE_PAGE
 from skeptic.rig.following import follow_marks
 from skeptic.rig.session import Caller, Inconclusive, together
@@ -35,7 +36,13 @@ async def first_contact(sitting: Sitting, operations: set[str] | None = None) ->
         needed |= {*resource.parents, *resource.references.values()} if resource.name in needed else set()
     lists = {key for each in order if each.name in needed for key in each.lists}
     listings = [key for key in docs.model.listings if operations is None or key in operations or key in lists]
+    # A listing under a parent can be asked only once there is a parent.
+    nested = [key for key in listings if docs.model.bindings.get(key)]
+    for key in (each for each in listings if each not in nested):
+        await seek_demands(sitting.rows, key)
     await survey(sitting.rows, [each for each in order if each.name in needed], listings)
+    for key in (each for each in nested if not any(seen.ok for seen in sitting.session.reads.get(each, ()))):
+        await seek_demands(sitting.rows, key)
     for resource in (each for each in order if each.name in needed and not sitting.rows.cannot_make(each)):
         await follow_marks(sitting.rows, resource)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from skeptic.beliefs.life import Belief
 from skeptic.core.errors import TargetError
@@ -19,6 +20,7 @@ from skeptic.rig.rows import Rows
 from skeptic.rig.session import Inconclusive, Session
 from skeptic.targets.custody.policy import Custody
 from skeptic.targets.gate import BudgetSpent, Gate, Limits
+from skeptic.targets.presented import deliver
 
 LOCAL_OBJECTS, REMOTE_OBJECTS = 1000, 100
 _SLOW_RATE = 20  # calls a second; below this experiments take turns and look sparingly
@@ -67,7 +69,14 @@ class Sitting:
         )
         rate = docs.settings.rate if options.rate is None else options.rate
         self.limits = Limits.for_target(target, options.max_calls, options.max_seconds, rate)
-        self.gate = Gate(target, ledger, policy=self.custody.check, limits=self.limits, is_read=docs.is_read)
+        self.gate = Gate(
+            target,
+            ledger,
+            policy=self.custody.check,
+            limits=self.limits,
+            is_read=docs.is_read,
+            deliver=partial(deliver, docs),
+        )
         paced = self.limits.rate is not None and self.limits.rate < _SLOW_RATE
         self.session = Session(docs, ledger, self.gate, self.custody, seed=options.seed, paced=paced)
         self.session.suggested = options.patterns.suggestions

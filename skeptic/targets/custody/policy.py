@@ -116,8 +116,8 @@ class Custody(Ownership):
 
     def is_catalogue(self, name: str) -> bool:
         """Rows that no documented operation writes. Pointing at one, or filing a row under it, changes nothing."""
-        if self.docs.tools:
-            return False  # nothing shows which other tools may write them
+        if self.docs.tools or self.docs.presented.keys() & self.docs.model.resources[name].operations:
+            return False  # nothing shows which other tools or procedures may write them
         operations = self.docs.contract.operations
         homes = {paths.shape(operations[key].path) for key in self.docs.model.resources[name].operations}
         return all(self.docs.is_read(key) for key, each in operations.items() if paths.shape(each.path) in homes)
