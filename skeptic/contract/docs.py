@@ -108,13 +108,15 @@ class Docs:
         return self._forms[key]
 
     def inputs(self, key: str) -> list[Parameter]:
+        """Without those that a listing insists on: they are part of its address, and not varied as a filter is."""
+        return [each for each in self._asked(key) if each.name not in self.demands.get(key, ())]
+
+    def _asked(self, key: str) -> list[Parameter]:
         operation = self.operations[key]
-        asked = paging.inputs(operation) if self.is_read(key) else operation.located("query")
-        # What a listing insists on is part of its address, and is not varied as a filter is.
-        return [each for each in asked if each.name not in self.demands.get(key, ())]
+        return paging.inputs(operation) if self.is_read(key) else operation.located("query")
 
     def input(self, key: str, name: str | None) -> Parameter | None:
-        return next((each for each in self.inputs(key) if each.name == name), None)
+        return next((each for each in self._asked(key) if each.name == name), None)
 
     def promise(self, key: str, parameter: str | None, type: str) -> Promise | None:
         return self.promises.find(key, parameter, type)

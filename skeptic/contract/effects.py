@@ -155,8 +155,10 @@ class _Signs:
 
     def _is_reading_procedure(self) -> bool:
         """A POST, as all of its fellows are. Its name is a plain read, or a thing that it is said to get rows of."""
-        if self.procedure and self.action[:1] in (["get"], ["list"], ["search"]):
-            return self._says_it_reads() or not self.headings
+        if self.on_item or _joined(self.action, len(self.action)) or self.harm():
+            return False
+        if self.action[:1] in (["get"], ["list"], ["search"]):
+            return self._says_it_reads() or (self.procedure and not self.headings)
         is_thing = len(self.action) == 1 and any(self.action[0] in words[1:] for words in self.headings)
         is_named = self.operation.summary.lower().split()[:1] == self.action
         return is_thing and is_named and self.said_verbs[:1] == ["get"] and self._lists()
