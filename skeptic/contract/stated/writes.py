@@ -116,6 +116,11 @@ def replaces_the_row(docs: Docs, operation: str) -> Promise | None:
     return general
 
 
+def says_what_stays(docs: Docs, operation: str) -> bool:
+    """Whether the docs have a word on what this update does to the fields that it leaves out."""
+    return bool(replaces_the_row(docs, operation) or _KEPT.search(docs.text(operation)))
+
+
 def repeats_without_a_key(docs: Docs, operation: str) -> Promise | None:
     stated = docs.promise(operation, None, "idempotent")
     return stated if stated and "key" not in stated.quote.lower() else None

@@ -15,10 +15,9 @@ from skeptic.core.dotted import ABSENT
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
-from skeptic.experiments.writes.round_trip import last_seen, writable, writes
-from skeptic.experiments.writes.updates import STALE_READ, WATCHED, Seen, filled_row, left_out, observed
+from skeptic.experiments.writes.round_trip import last_seen, writes
+from skeptic.experiments.writes.updates import STALE_READ, WATCHED, Seen, changeable, filled_row, left_out, observed
 from skeptic.kinds.update_clobbers import UPDATE_CLOBBERS
-from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 
 
@@ -56,12 +55,7 @@ class OneChange(Experiment[Seen]):
     async def run(self, probe: Probe) -> None:
         rows, resource, operation, variant = probe.rows, probe.resource, probe.check.operation, probe.check.variant
         await rows.plain(resource)
-        text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])
-        usable = rows.optional(operation)
-        others = [
-            each for each in writable(probe.docs, resource, operation) if each.path in usable and each not in text
-        ]
-        fields = [*text, *(each for each in others if each.schema.type != "array")][variant == "second" :]
+        fields = changeable(probe)[variant == "second" :]
         if not fields:
             raise Inconclusive("it has no other field to change")
         row = await filled_row(probe, variant)

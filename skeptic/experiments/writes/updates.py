@@ -66,6 +66,14 @@ async def filled_row(probe: Probe, state: str | None = None) -> Row:
     return row
 
 
+def changeable(probe: Probe) -> list[Field]:
+    """The fields by which to make one ordinary change, text first."""
+    rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+    text, usable = bodies.editable(probe.docs, operation, rows.recipes[resource.name]), rows.optional(operation)
+    others = [each for each in writable(probe.docs, resource, operation) if each.path in usable and each not in text]
+    return [*text, *(each for each in others if each.schema.type != "array")]
+
+
 def left_out(history: History) -> Iterator[tuple[Field, Json, Json]]:
     """Each field that held something unusual and that the write did not name, with its value before and after."""
     write, before, after = history.ok("write"), last_seen(history, "before"), last_seen(history, "after")
