@@ -178,8 +178,10 @@ class Rows:
         return dotted.get(data, identity.row_field(path, resource))
 
     def shows(self, resource: Resource, values: Mapping[str, Json]) -> Callable[[Json], bool]:
-        """A test of whether a row holds these written values."""
-        return lambda data: all(compare.same(v, self.field_of(data, resource, path)) for path, v in values.items())
+        """A test of whether a row holds these written values. A read that has no fields is not waited for."""
+        return lambda data: (
+            not data or all(compare.same(v, self.field_of(data, resource, p)) for p, v in values.items())
+        )
 
     def at(self, resource: Resource, scope: Scope) -> Row:
         return self.custody.row_at(resource.name, scope) or Row(resource.name, scope)
@@ -391,7 +393,9 @@ class Rows:
                 # Served in another type than it must be sent in.
                 number = compare.number(current)
                 current = int(number) if number is not None and number == int(number) else number
-            usable = current is not ABSENT and current is not None and not (each.reference and _is_expanded(current))
+            takes_objects = "object" in (each.schema.type, each.schema.items and each.schema.items.type)
+            is_moved = identity.own_name(path, resource) in resource.places and not takes_objects
+            usable = current not in (ABSENT, None) and not ((each.reference or is_moved) and _is_expanded(current))
             if usable and (each.required or (whole and not each.is_version)):
                 filled[path] = current
             elif each.required and path not in values:
@@ -420,14 +424,10 @@ class Rows:
             if not exchange.noise:
                 break
         if exchange.ok:
-            written = {
-                identity.row_field(path, resource): value for path, value in values.items() if value is not ABSENT
-            }
-            row.data = (
-                row.data
-                | {name: value for name, value in written.items() if name in row.data}
-                | row_seen_in(exchange.body, resource)
-            )
+            for path, value in values.items():
+                if value is not ABSENT and self.field_of(row.data, resource, path) is not ABSENT:
+                    row.data = dotted.put(row.data, identity.row_field(path, resource), value)
+            row.data = row.data | row_seen_in(exchange.body, resource)
         return answered(exchange)
 
     async def delete(self, caller: Caller, row: Row, label: str = "delete") -> Exchange:
