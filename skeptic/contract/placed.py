@@ -50,6 +50,9 @@ def _described(schemas: Iterable[Schema | None], place: Place, owner: str = "") 
     for schema in schemas:
         if schema:
             yield from _split(schema.description, place, schema.source("description"), owner=owner)
+            # Some generators put a field's words in its title. A shorter one is only its name.
+            if isinstance(title := schema.get("title"), str) and len(title.split()) > 4:
+                yield from _split(title, place, schema.source("title"), owner=owner)
 
 
 def _siblings(docs: Docs, operation: Operation) -> list[Operation]:

@@ -1,6 +1,7 @@
 """A written field is read back wherever its value comes back."""
 
 from skeptic.contract.model.places import Trip, place_of
+from tests.experiments.written import Written, docs_of, items, reply
 from tests.support.command import findings, promise, skeptic
 from tests.support.server import Response
 from tests.support.tables import TEXT, WHOLE, Table, serving
@@ -46,3 +47,14 @@ def test_a_member_that_matches_by_chance_is_no_place():
 def test_a_slug_that_is_made_from_a_field_is_not_its_place():
     trips = [Trip({"title": "skpa"}, {"slug": "skpa"}), Trip({"title": "skpb Q"}, {"slug": "skpb-q"})]
     assert place_of("title", trips) is None
+
+
+def test_words_in_a_title_count_as_the_fields_docs():
+    title = "Who made it. Set automatically by the server."
+    docs = docs_of(items({"maker": TEXT | {"title": title}}))
+    written = Written(
+        docs, "POST /items", "maker", notes={"key": [1], "sent": {"maker": "me"}, "before": {"maker": "x"}}
+    )
+    written.then("write", reply("POST /items", {"id": 1}, 201, sent={"maker": "me"}))
+    written.then("read", reply("GET /items/{id}", {"id": 1, "maker": "x"}))
+    assert [bool(fault.excuse) for fault in written.judged("plain_value").faults] == [True]

@@ -116,8 +116,8 @@ NOT_WRITTEN = Topic(
     "field",
     odd=rf"{IGNORED}|{CONDITIONAL}|{LOST}|read[- ]?only|write[- ](only|once)|immutable|frozen|locked|fixed (at|on|once"
     r"|after|for)|(set|written|chosen|given) (only )?once|only (be )?(\w+ )?(on|at|when|during) (\w+ ){0,4}creat"
-    r"|computed|derived|(set|assigned|decided|managed|filled in) by (the server|us)|worked out|except|apart from"
-    r"|in stone|for life",
+    r"|computed|derived|(set|assigned|decided|managed|filled in)( \w+ly)? by (the server|us)|worked out|except"
+    r"|apart from|in stone|for life",
     sound=r"stored|saved|applied|persist|stick|(be|is) (changed|edited|updated|altered|modified|amended)|editable"
     r"|takes? effect|honou?red|(change|edit|update|alter) (it|this)",
     about=r"to (change|edit|alter) (it|this)|stands\b|stays\b|original|first (value|one)|(at|on|after) creation"

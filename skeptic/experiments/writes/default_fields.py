@@ -18,6 +18,7 @@ from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.defaults import default_claim
 from skeptic.experiments.writes.round_trip import last_seen, writable, writes
 from skeptic.kinds.default_differs import DEFAULT_DIFFERS
+from skeptic.targets.custody.replies import marks_in
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,12 @@ class DefaultField(Experiment[Stored]):
         return "it reads back as the default"
 
     def faults(self, history: History, seen: Stored, kind: str) -> Iterator[Fault]:
+        detail = DEFAULT_DIFFERS.detail(default=history.check.value, location="body")
+        if marks_in(seen.value):  # it differs from row to row, so there is no one value to tell of
+            sent = dotted.leaves(history["create"].call.body)
+            source = next((ticked(path) for path, value in sent if value == seen.value), "another field")
+            yield history.saw(DEFAULT_DIFFERS, f"Without it the value is taken from {source}.", detail=detail)
+            return
         observed = f"Without it {ticked(json.dumps(seen.value)[:40])} is stored."
-        yield history.saw(
-            DEFAULT_DIFFERS,
-            observed,
-            seen.value,
-            detail=DEFAULT_DIFFERS.detail(default=history.check.value, location="body", actual=seen.value),
-        )
+        detail["actual"] = seen.value
+        yield history.saw(DEFAULT_DIFFERS, observed, seen.value, detail=detail)

@@ -84,7 +84,7 @@ def rows_of_one_price_swap():
 def made(status=200, **row):
     docs = docs_of(items({"state": TEXT | {"default": "draft"}}))
     read = reply("GET /items/{id}", {"id": 1, **row}, status, path={"id": 1})
-    created = reply("POST /items", {"id": 1}, 201, sent={"name": "a"})
+    created = reply("POST /items", {"id": 1}, 201, sent={"name": "skpabcdefghi"})
     return Written(docs, "POST /items", "state", notes={"key": ["1"]}).then("create", created).then("read", read)
 
 
@@ -96,6 +96,11 @@ def the_default_is_stored():
 @history("default_field", "faulty", wins="default_differs", value="live")
 def another_value_is_stored():
     return made(state="live")
+
+
+@history("default_field", "faulty", wins="default_differs", observed="Without it the value is taken from `name`.")
+def another_field_is_copied():
+    return made(state="skpabcdefghi")
 
 
 @history("default_field", "noisy")
