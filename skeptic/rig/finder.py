@@ -112,6 +112,9 @@ class Finder:
         views = self.views(resource, row.scope)
         if not views:
             raise Inconclusive(f"no operation reads {resource.name}")
+        if set(resource.key) <= set(self.docs.demands.get(views[0].operation, ())):
+            # It is asked by key, so it can be asked for this one, however many others there are.
+            views[0] = replace(views[0], base=dict(zip(resource.key, row.key, strict=True)))
         return row_seen(self.docs, (await self.listed(caller, views[0], row, label)).exchanges[-1], row.key)
 
     async def listed(self, caller: Caller, view: View, row: Row, label: str) -> Walk:

@@ -158,6 +158,8 @@ def _shaped(procedure: _Procedure, method: str, path: str, address: list[str]) -
     operation, members = procedure.operation, procedure.members
     parameters = [each for each in operation.parameters if each.name not in address]
     body = operation.body and replace(operation.body, schema=_plain(operation.body.schema, address))
+    if body and address:
+        body = replace(body, required=False)  # the address alone makes one
     if method == "DELETE":
         parameters, body = [each for each in parameters if each.location != "query"], None
     elif method == "GET" and body:
@@ -219,7 +221,7 @@ def _of_lists(operations: Mapping[str, Operation], is_read: Callable[[str], bool
                 method="PUT",
                 path=f"{operation.path.rstrip('/')}/{{{name}}}",
                 parameters=(*operation.parameters, own),
-                body=replace(body, schema=takes, example=None),
+                body=replace(body, schema=takes, example=None, required=False),
                 responses=_of_one(operation),
             )
 

@@ -30,15 +30,15 @@ def request(
     moved = {name: value for name, value in path.items() if name not in own}
     if empty := [name for name, value in moved.items() if value is ABSENT or not value]:
         raise ValueError(f"`{empty[0]}` of {operation.key} is missing or empty.")
-    asked, body = {}, {} if takes and body is ABSENT else body
+    asked: _Inputs = {}
     for name, value in {**query, **moved}.items():
         if (parameter := operation.parameter(name)) or takes is None:
             asked[name] = _mapped(parameter.schema if parameter else None, value, _encoded)
-        elif isinstance(body, dict):
-            body = dotted.put(body, name, value)
+        elif body is ABSENT or isinstance(body, dict):
+            body = dotted.put({} if body is ABSENT else body, name, value)
         else:
             raise ValueError(f"The body of {operation.key} has no place for `{name}`.")
-    if takes and takes.type == "array":
+    if takes and takes.type == "array" and body is not ABSENT:
         body = [body]
     return {name: path[name] for name in own if name in path}, asked, _mapped(takes, body, _encoded)
 

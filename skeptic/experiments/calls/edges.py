@@ -148,6 +148,8 @@ class LeastBody(Experiment[Seen]):
             if body is None or body.schema.alternatives or body.schema.get("minProperties"):
                 continue
             promise = declared(operation, None, "optional", body.pointer)
+            if operation in docs.presented and docs.operations[operation].located("path"):
+                continue  # its address is among its fields, and is never left out
             if operation == resource.create:
                 yield self.check(operation, None, "Fields that are not marked as required may be left out.", promise)
             elif docs.operations[operation].method == "PATCH" and not body.schema.required:

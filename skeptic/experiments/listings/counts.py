@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from skeptic.contract.docs import Docs
+from skeptic.contract.model import roles
+from skeptic.contract.operations import Parameter
 from skeptic.contract.stated import pages as stated
+from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
 from skeptic.core.listing import read_place
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
-from skeptic.experiments.listings.sample import listings, narrowing, sample, sent_as, told_apart, with_role
+from skeptic.experiments.listings.sample import Sample, listings, narrowing, sample, sent_as, told_apart, with_role
 from skeptic.kinds.count_differs import COUNT_DIFFERS
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
@@ -35,6 +38,16 @@ def _reported(walked: Walk, place: str) -> list[Json]:
     return [read_place(place, each.body, each.headers) for each in walked.served]
 
 
+def _halving(probe: Probe, rows: Sample) -> Iterator[tuple[Parameter, str, Json]]:
+    """Bounds, with their field and the middle one of its values."""
+    for parameter in with_role(probe.docs, probe.check.operation, "range"):
+        for field in roles.range_fields(parameter, rows.fields)[:1]:
+            held = [value for row in rows.pool if compare.magnitude(value := dotted.get(row, field)) is not None]
+            for value in sorted(held, key=lambda each: compare.magnitude(each) or 0)[len(held) // 2 :][:1]:
+                is_digits = parameter.schema.type == "integer" and str(value).isdecimal()
+                yield parameter, field, int(value) if is_digits else value
+
+
 class _Report(Experiment[_Seen]):
     template = "boundary"
     phase = "read"
@@ -51,7 +64,10 @@ class _Report(Experiment[_Seen]):
                 setup = {"place": place, "text": words}
                 if self.role == "total":
                     setup["counts"] = stated.what_is_counted(docs, operation, name, words)
-                for variant in ("", "filtered")[: 1 + bool(with_role(docs, operation, "filter"))]:
+                variants = ["", *["filtered"] * bool(with_role(docs, operation, "filter"))]
+                # A bound is often applied after the rows were counted.
+                variants += ["bounded"] * bool(self.role == "total" and with_role(docs, operation, "range"))
+                for variant in variants:
                     yield self.check(operation, name, self.claim, promise, variant, **setup)
 
     async def rows(self, probe: Probe) -> tuple[View, Walk]:
@@ -60,7 +76,8 @@ class _Report(Experiment[_Seen]):
         if not probe.check.variant:
             probe.private = False
             return rows.view, await walks.walk(probe, rows.view, "rows")
-        for parameter, _, value in list(narrowing(probe, rows, at_least=2))[:3] or list(narrowing(probe, rows))[:3]:
+        tries = list(narrowing(probe, rows, at_least=2)) or list(narrowing(probe, rows))
+        for parameter, _, value in (list(_halving(probe, rows)) if probe.check.variant == "bounded" else tries)[:3]:
             probe.seen.clear()
             view = rows.view.narrowed({parameter.name: sent_as(parameter, value)})
             walked = await walks.walk(probe, view, "rows")
