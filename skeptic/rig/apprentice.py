@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+from collections import Counter
+from collections.abc import Iterable
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, paging, paths
+from skeptic.contract.model.forms import Field
 from skeptic.contract.model.resource import Resource
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
@@ -14,14 +17,15 @@ from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.claiming import Made
-from skeptic.rig.rows import Rows
+from skeptic.rig.rows import NoSafeValue, Rows
+from skeptic.rig.search import Search
 from skeptic.rig.session import Caller, Inconclusive, answered
-from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import Key, has_key, is_random, marks_in, row_seen, shown_of
 from skeptic.targets.gate import Withheld
 
-_REPAIRS = 14
+_REPAIRS = 24
+_VARIATIONS = 4  # of one optional field
 _KEY_GUESSES = 6
 _TWINS = 3
 
@@ -42,14 +46,23 @@ class Apprentice:
     def __init__(self, rows: Rows, resource: Resource) -> None:
         self.rows, self.docs, self.resource = rows, rows.docs, resource
         self.operation = resource.create or ""
-        self.form = self.docs.form(self.operation)
         self.recipe = rows.recipes[resource.name]
         self.caller = Caller(rows.session)
         self.place = "bench"
         self.fullest: Made | None = None  # the accepted create with the most fields
+        self.search = Search(rows, resource, self.operation, self._study)
+        self._refusals = Counter[str]()  # by optional field
+        self._has_failed = False  # twice running, with a server error
+
+    @property
+    def form(self) -> dict[str, Field]:
+        return self.docs.form(self.operation)
 
     async def learn(self) -> None:
         resource = self.resource
+        if self.recipe.studied:
+            return
+        self.recipe.studied = True
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
             await self._watch_deletion(await self._identified(first := await self._first_row()), {first.mark})
@@ -59,6 +72,8 @@ class Apprentice:
             self.place = "bench"
         if reason := self.rows.cannot_make(self.resource):
             raise Inconclusive(reason)
+        await self._trim(self.search.padding)
+        await self._confirm_links()
         for path, each in self.form.items():
             try:
                 if each.reference and not each.required:
@@ -107,8 +122,21 @@ class Apprentice:
         for row in (first, second) if update and shared else ():
             await rows.update(self.caller, update or "", row, shared)
 
-    async def _try(self, also: list[str]) -> Made:
-        made = await self.rows.create(self.caller, self.resource, self.place, also=also)
+    async def _study(self, other: Resource) -> None:
+        """Learn a resource before its turn, because this one may refer to it."""
+        rows = self.rows
+        if not (rows.recipes[other.name].studied or rows.cannot_make(other) or rows.custody.is_granted(other.name)):
+            try:
+                await Apprentice(rows, other).learn()
+            except (Inconclusive, Withheld) as error:
+                rows.unmakeable[other.name] = f"no row of {other.name} could be made: {error}"
+
+    async def _try(self, also: list[str], without: Iterable[str] = ()) -> Made:
+        values = dict.fromkeys(without, dotted.ABSENT)
+        made = await self.rows.create(self.caller, self.resource, self.place, values=values, also=also)
+        if made.exchange.status == 500 and not self._has_failed:  # it may have been chance
+            made = await self.rows.create(self.caller, self.resource, self.place, values=values, also=also)
+            self._has_failed = made.exchange.status == 500
         answered(made.exchange)
         return made
 
@@ -120,67 +148,55 @@ class Apprentice:
                 continue  # it answered with a row that was there; other values may make a new one
             if made.exchange.ok:
                 return made
-            if made.exchange.status in (401, 403, 404, 405, 501) or not self._repair(made):
+            if made.exchange.status in (401, 403, 405, 501) or not await self.search.repair(made.exchange):
                 break
         raise Inconclusive(
             f"{self.operation} answered {made.exchange.status}; "
             f"give valid values under [resources.{self.resource.name}.body] in skeptic.toml"
         )
 
-    def _repair(self, made: Made) -> bool:
-        sent = made.exchange.call.body
-        present = [each for each in self.form.values() if dotted.get(sent, each.path) is not dotted.ABSENT]
-        named = bodies.blamed(made.exchange, list(self.form.values()))
-        if absent := [each.path for each in named if each not in present and each.path not in self.recipe.unusable]:
-            self.recipe.needed.append(absent[0])
-            return True
-        for each in [each for each in named if each in present] or reversed(present):
-            if self._restyle(each.path):
-                return True
-            if not each.required and each.path not in (*self.recipe.needed, *self.recipe.unusable):
-                self.recipe.unusable.add(each.path)
-                return True
-        return self._from_example()
+    async def _trim(self, padding: list[str]) -> None:
+        """Keep only those of the fields that were sent on the off chance which are demanded, found by halving."""
+        if len(self.search.padding) < 2 or not padding:
+            return
+        if padding != self.search.padding and (await self._try([], without=padding)).exchange.ok:
+            self.search.drop(padding)
+        elif half := len(padding) // 2:
+            await self._trim(padding[:half])
+            await self._trim(padding[half:])
 
-    def _restyle(self, path: str) -> bool:
-        style = self.recipe.style.get(path, 0) + 1
-        field = self.form[path]
-        if field.reference or style >= len(Values(self.docs, self.operation).options(field, 0, "mark")):
-            return False
-        self.recipe.style[path] = style
-        return True
-
-    def _from_example(self) -> bool:
-        """Fall back on the description's example, except where a row must be our own."""
-        body = self.docs.operations[self.operation].body
-        marked = [each.path for each in bodies.carriers(self.docs, self.operation, bodies.Recipe())[:1]]
-        example = {
-            path: value
-            for path, value in dotted.leaves(body.example if body else None)
-            if path in self.form and path not in (*self.recipe.fixed, *marked, *self.resource.references)
-            if not bodies.is_key(path, self.resource)
-            if not self.rows.custody.made_up.objection(self.operation, self.form[path], value)
-        }
-        self.recipe.fixed |= example
-        self.recipe.style.clear()
-        return bool(example)
+    async def _confirm_links(self) -> None:
+        """A field is a reference only if a made-up value is refused where the id of our row was accepted."""
+        for each in self.search.linked:
+            self.search.refer(each, None)
+            is_plain = False
+            try:
+                with contextlib.suppress(NoSafeValue, Withheld):
+                    is_plain = (await self._try([])).exchange.ok
+            finally:
+                self.search.refer(each, None if is_plain else each.reference)
 
     async def _accepted(self, kept: list[str], more: list[str]) -> list[str]:
         """Those of the optional fields that can be sent together, found by halving."""
         if not more:
             return kept
-        made = await self._try(kept + more)
-        if made.exchange.ok:
-            self.fullest = made
-            return kept + more
-        named = [each.path for each in bodies.blamed(made.exchange, [self.form[path] for path in more])]
+        refusal = None
+        with contextlib.suppress(Withheld):  # what may not be sent in one field must not hold back the others
+            made = await self._try(kept + more)
+            if made.exchange.ok:
+                self.fullest = made
+                return kept + more
+            refusal = made.exchange
+        named = [each.path for each in bodies.blamed(refusal, [self.form[path] for path in more])] if refusal else []
         culprit = more[0] if len(more) == 1 else named[0] if len(named) == 1 else None
         if culprit is None:
             half = len(more) // 2
             return await self._accepted(await self._accepted(kept, more[:half]), more[half:])
-        if self.recipe.style.get(culprit, 0) >= 2 or not self._restyle(culprit):
+        self._refusals[culprit] += 1
+        has_tries = self._refusals[culprit] <= _VARIATIONS
+        if not (refusal and has_tries and await self.search.vary(self.form[culprit], refusal)):
+            self.search.give_up(self.form[culprit])
             self.recipe.unusable.add(culprit)
-            self.recipe.style.pop(culprit, None)
             more = [path for path in more if path != culprit]
         return await self._accepted(kept, more)
 

@@ -31,6 +31,7 @@ class Recipe:
     fixed: dict[str, Json] = field(default_factory=dict)
     taught: dict[str, Schema] = field(default_factory=dict)  # what a field takes, where its own schema does not say
     unlisted: dict[str, Field] = field(default_factory=dict)  # demanded though the form does not have them
+    studied: bool = False
 
     def as_taught(self, field: Field) -> Field:
         return replace(field, schema=self.taught[field.path]) if field.path in self.taught else field

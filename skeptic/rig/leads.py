@@ -1,0 +1,179 @@
+"""What a field may really take, when an ordinary value of its schema is refused. Each lead is a schema to try."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from skeptic.contract.model.forms import Field
+from skeptic.core import dotted
+from skeptic.core.dotted import Json
+from skeptic.english import naming
+
+Lead = dict[str, Json]
+
+_ECHOES = ("input", "body", "url", "info", "request", "value", "received", "rejectedValue")
+_LONGEST = 600  # characters of one message
+_LISTS = re.compile(
+    r"(?i)\b(?:one of|(?:must|should|can only) be|expected|(?:choices|options|values)(?: are)?"
+    r"|(?<!not )(?:allowed|permitted|supported|accepted|valid)(?: \w+){0,2}(?= are|:))(?: are| the following)?(.*)"
+)
+_QUOTED = re.compile(r"""['"`]([\w.:/+-]{1,40})['"`]""")
+_TOKEN = r"\w(?:[\w.:/+-]{0,38}\w)?"
+_BARE = re.compile(
+    rf"\s*[:=]\s*[\[({{]?({_TOKEN}(?:\s*[,|]\s*{_TOKEN})*)|\s*[\[({{]?({_TOKEN}(?:\s*(?:[,|]| or )\s*{_TOKEN})+)"
+)
+_FORMS: dict[str, Lead] = {
+    r"date.?time|timestamp|iso.?8601|rfc.?3339": {"type": "string", "format": "date-time"},
+    r"\bdate\b|yyyy-mm-dd": {"type": "string", "format": "date"},
+    r"\be-?mail\b": {"type": "string", "format": "email"},
+    r"\bur[li]\b": {"type": "string", "format": "uri"},
+    r"\b[ug]uid": {"type": "string", "format": "uuid"},
+    r"\b(host ?name|domain)\b": {"type": "string", "format": "hostname"},
+    r"\bip(v4)? address": {"type": "string", "format": "ipv4"},
+    r"\b(int|integer|number|numeric)\b": {"type": "integer"},
+    r"\bbool(ean)?\b": {"enum": [False]},
+    r"\b(list|array|sequence)\b": {"type": "array", "items": {"type": "string"}},
+    r"\b(dict|dictionary|object|map|mapping)\b": {"type": "object"},
+    r"\bjson\b": {"enum": ["{}"]},
+    r"\bupper.?case": {"type": "string", "pattern": "^[A-Z]{3,12}$"},
+}
+_AT_LEAST = re.compile(
+    r"(?i)(?:at least|(?<!no )(?<!not )(?:greater|more|longer) than(?: or equal to)?"
+    r"|minimum\D{0,12}|between|exactly|>=?) ?(\d{1,9})"
+)
+_AT_MOST = re.compile(
+    r"(?i)(?:at most|not? (?:more|longer) than|less than(?: or equal to)?"
+    r"|maximum\D{0,12}|between \d+ and|exactly|<=?) ?(\d{1,9})"
+)
+_IN_PROSE = re.compile(
+    r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|examples?:)[,:]?\s+[`'\"]?([\w#][\w.:/+#-]{0,39})"
+)
+_IS_MISSING = re.compile(r"(?i)required|missing|mandatory|must be (?:provided|given|set|present)|blank")
+_MISSING_NAME = re.compile(
+    r"""(?i)['"`]([a-z_]\w*)['"`]|\b([a-z_]\w*) is (?:required|missing|mandatory)"""
+    r"""|(?:required|missing)[\w ]{0,20}: ?([a-z_]\w*)"""
+)
+_NO_NAMES = {
+    *("field", "value", "property", "parameter", "body", "it", "this", "missing", "required"),
+    *("detail", "details", "message", "error", "errors", "msg", "type", "code", "title", "loc"),
+}
+_SHAPES = {
+    r"\d{4}-\d\d-\d\d": "date",
+    r"\d{4}-\d\d-\d\dT.+": "date-time",
+    r"[^@\s]+@[^@\s]+": "email",
+    r"https?://\S+": "uri",
+}
+_ALIKE = 3  # rows that must share a word before it is taken for one of a closed set
+
+
+def messages(error: Json, about: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each text of an error, with the names that stand over it or beside it."""
+    if isinstance(error, str):
+        yield about, error[:_LONGEST]
+    elif isinstance(error, list):
+        for item in error[:50]:
+            yield from messages(item, about)
+    elif isinstance(error, dict):
+        places = [error.get(name) for name in ("loc", "path", "field", "param", "pointer", "property")]
+        places = [each[-1] if isinstance(each, list) and each else each for each in places]
+        beside = (*about, *(re.split(r"[./]", each)[-1] for each in places if isinstance(each, str)))
+        for name, item in error.items():
+            is_set = isinstance(item, list) and re.search(r"(?i)allowed|enum|choices|options|expected|permitted", name)
+            if is_set:
+                yield beside, f"one of {item!r}"[:_LONGEST]
+            elif name not in _ECHOES or isinstance(item, list):
+                yield from messages(
+                    item, (*beside, name) if isinstance(item, list | dict) or beside == about else beside
+                )
+
+
+def said_of(field: Field, error: Json) -> list[str]:
+    found = list(messages(error))
+    own = [text for about, text in found if field.name in about or naming.named_in(field.name, text)]
+    return own or [text for _, text in found]
+
+
+def missing_names(error: Json) -> list[str]:
+    """What an error may be asking for."""
+    names: list[str] = []
+    for about, text in messages(error):
+        if _IS_MISSING.search(text):
+            names += [*about[-1:], *("".join(each) for each in _MISSING_NAME.findall(text))]
+    return [each for each in dict.fromkeys(names) if each.isidentifier() and each.lower() not in _NO_NAMES]
+
+
+def from_refusal(field: Field, sent: Json, error: Json) -> Iterator[Lead]:
+    """Legal values that it lists, then a pattern, bounds or a form that it demands."""
+    texts = said_of(field, error)
+    for text in texts:
+        rest = listed[1] if (listed := _LISTS.search(text)) else ""
+        bare = _BARE.match(rest)
+        words = _QUOTED.findall(rest) or (re.split(r"\s*(?:[,|]| or )\s*", bare[1] or bare[2]) if bare else [])
+        for word in [each for each in words if each not in (str(sent), field.name)][:3]:
+            yield {"enum": [int(word) if word.isdecimal() and field.schema.type in ("integer", "number") else word]}
+    text = " ".join(texts)
+    if pattern := re.search(r"\^\S{1,200}\$", text):
+        yield {"type": "string", "pattern": pattern[0]}
+    yield from _bounds(field, text)
+    yield from (lead for words, lead in _FORMS.items() if re.search(words, text, re.IGNORECASE))
+
+
+def _bounds(field: Field, text: str) -> Iterator[Lead]:
+    low, high = (int(found[1]) if (found := each.search(text)) else None for each in (_AT_LEAST, _AT_MOST))
+    if field.schema.type == "string":
+        edges = {"minLength": low, "maxLength": high}
+    elif field.schema.type in ("integer", "number"):
+        room = int(low != high)  # the words may leave the bound itself out
+        edges = {"minimum": None if low is None else low + room, "maximum": None if high is None else high - room}
+    else:
+        return
+    if known := {keyword: edge for keyword, edge in edges.items() if edge is not None}:
+        yield {"type": field.schema.type, **known}
+
+
+def from_examples(field: Field, examples: list[Json]) -> Iterator[Lead]:
+    """An example may be the code of a real row, so others of its form come first."""
+    in_prose = [each.rstrip(".:") for each in _IN_PROSE.findall(field.schema.description)]
+    samples = [*examples, *(in_prose if field.schema.type in ("string", None) else ())][:2]
+    yield from filter(None, map(shape_of, samples))
+    yield from ({"enum": [each]} for each in samples)
+
+
+def from_rows(values: list[Json]) -> Iterator[Lead]:
+    """The shape that other rows share, and a word that many of them have. Nothing that is one row's own."""
+    values = [each for each in values if each not in (None, "", [], {}, dotted.ABSENT)]
+    words = Counter(each for each in values if isinstance(each, str))
+    for word, count in words.most_common(1):
+        is_closed = count >= _ALIKE and len(words) * _ALIKE <= len(values)
+        if is_closed and re.fullmatch(r"[a-z][a-z_-]{1,19}|[A-Z][A-Z_]{1,19}", word):
+            yield {"enum": [word]}
+    shapes = [shape for each in values[:20] if (shape := shape_of(each))]
+    yield from [each for each in shapes if shapes.count(each) > 1][:1]
+
+
+def shape_of(value: Json, depth: int = 0) -> Lead | None:
+    """A schema for other values of the same build."""
+    if isinstance(value, dict) and depth < 3:
+        members = {name: shape_of(item, depth + 1) for name, item in list(value.items())[:8]}
+        known = {name: shape for name, shape in members.items() if shape and name not in naming.ID_WORDS}
+        return {"type": "object", "properties": known, "required": list(known)} if known else None
+    if isinstance(value, list):
+        item = shape_of(value[0], depth + 1) if value and depth < 3 else None
+        return {"type": "array", "items": item, "maxItems": 1} if item else None
+    if not isinstance(value, str):
+        return {"enum": [False]} if isinstance(value, bool) else {"type": "integer"} if type(value) is int else None
+    if format := next((name for shape, name in _SHAPES.items() if re.fullmatch(shape, value)), None):
+        return {"type": "string", "format": format}
+    if not re.fullmatch(r"[\w.:/+#-]{1,40}", value, re.ASCII) or re.fullmatch(r"[A-Za-z][a-z]*|\d+", value):
+        return {"type": "string"} if depth else None
+    runs = ((sort, len(list(run))) for sort, run in itertools.groupby(value, _class_of))
+    return {"type": "string", "pattern": "^" + "".join(f"{sort}{{{length}}}" for sort, length in runs) + "$"}
+
+
+def _class_of(letter: str) -> str:
+    return (
+        "[1-9]" if letter.isdigit() else "[a-z]" if letter.islower() else "[A-Z]" if letter.isupper() else f"[{letter}]"
+    )

@@ -1,0 +1,321 @@
+"""The search for a body that is accepted: after each refusal, one change to the recipe."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+
+from skeptic.contract import hazards
+from skeptic.contract.model import forms, identity
+from skeptic.contract.model.forms import Field
+from skeptic.contract.model.resource import Resource
+from skeptic.contract.schema import Schema
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.english import naming
+from skeptic.ledger.exchange import Exchange
+from skeptic.rig import bodies, leads
+from skeptic.rig.rows import Rows
+from skeptic.rig.session import Inconclusive
+from skeptic.rig.values import Values, text_shape
+from skeptic.targets.custody.replies import is_random
+from skeptic.targets.gate import Withheld
+
+_NOT_FOUND = re.compile(r"(?i)not (be )?found|not exist|no such|unknown|foreign key|unable to (get|find)")
+_HANDLES = (*naming.ID_WORDS, "name", "key", "slug", "code", "handle")
+_REFERENTS = 4  # resources tried for a field whose name suggests none
+_UNLISTED = 4
+
+
+class Search:
+    def __init__(
+        self, rows: Rows, resource: Resource, operation: str, study: Callable[[Resource], Awaitable[None]]
+    ) -> None:
+        """`study` learns to make rows of another resource."""
+        self.rows, self.docs, self.resource, self.operation, self._study = rows, rows.docs, resource, operation, study
+        self.recipe = rows.recipes[resource.name]
+        self.padding: list[str] = []  # sent on the chance that one of them is demanded
+        self._guessed = dict(resource.references)
+        self._tried: dict[str, list[object]] = defaultdict(list)  # by field
+        self._paddings = [self._optional_fields, self._fields_of_a_row]
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self.docs.form(self.operation) | self.recipe.unlisted
+
+    async def repair(self, refusal: Exchange) -> bool:
+        """Whether there is something else to try."""
+        recipe, fields = self.recipe, list(self.fields.values())
+        present = [each for each in fields if dotted.get(refusal.call.body, each.path) is not ABSENT]
+        if refusal.status == 404:  # either the path is wrong, or the body names a row that is not there
+            return await self._link_any(present, refusal)
+        named = bodies.blamed(refusal, fields)
+        if absent := [each.path for each in named if each not in present and each.path not in recipe.unusable]:
+            recipe.needed.append(absent[0])
+            return True
+        if self._add_missing(refusal):
+            return True
+        named = [each for each in named if each in present]
+        if not named:
+            present = [each for each in present if each.path not in self.padding]
+            self.drop(self.padding)
+            if await self._link_any(present, refusal) or self._pad():
+                return True
+        for each in named or reversed(present):
+            if await self.vary(each, refusal):
+                return True
+            is_demanded = each.required or (each.path in recipe.needed and each.path not in self.padding)
+            if not is_demanded and each.path not in recipe.unusable:
+                self.drop([each.path])
+                recipe.unusable.add(each.path)
+                return True
+        return await self._link_any(present, refusal) or self._from_example()
+
+    async def vary(self, field: Field, refusal: Exchange) -> bool:
+        """Move on to the next value that the field may take. When there is none it is left as the docs have it."""
+        if field.path in self.recipe.fixed:
+            return False
+        is_blamed = bool(bodies.blamed(refusal, [field]))
+        if is_blamed and self._is_new(field, "blamed"):  # what was tried before may have failed for another field
+            self._tried[field.path] = ["blamed"]
+        if field.reference:
+            found = await self._another_handle(field) or await self._link(field, refusal, by_name=field.required)
+        else:
+            told = leads.from_refusal(field, dotted.get(refusal.call.body, field.path), refusal.body)
+            found = (
+                await self._link(field, refusal, by_form=False)
+                or (is_blamed and self._teach(field, map(Schema, told)))
+                or self._restyle(field)
+                or self._teach(field, self._other_leads(field))
+                or await self._link(field, refusal)
+            )
+        if not found:
+            self.give_up(field)
+        return found
+
+    @property
+    def linked(self) -> list[Field]:
+        """The fields that the search itself has taken for references."""
+        return [each for each in self.fields.values() if each.reference and each.path not in self._guessed]
+
+    def give_up(self, field: Field) -> None:
+        self._forget(field)
+        self.refer(field, self._guessed.get(field.path))
+
+    def drop(self, paths: list[str]) -> None:
+        self.recipe.needed[:] = [each for each in self.recipe.needed if each not in paths]
+        self.recipe.unlisted = {path: each for path, each in self.recipe.unlisted.items() if path not in paths}
+        self.padding = [each for each in self.padding if each not in paths]
+
+    def _forget(self, field: Field) -> None:
+        self.recipe.style.pop(field.path, None)
+        self.recipe.taught.pop(field.path, None)
+        self.rows.handles.pop((field.path, field.reference), None)
+
+    def _is_new(self, field: Field, attempt: object) -> bool:
+        is_new = attempt not in self._tried[field.path]
+        self._tried[field.path] += [attempt] * is_new
+        return is_new
+
+    # Other values
+
+    def _restyle(self, field: Field) -> bool:
+        count = len(Values(self.docs, self.operation).options(field, 0, "mark"))
+        style = next((each for each in range(1, count) if self._is_new(field, each)), None)
+        if style:
+            self._forget(field)
+            self.recipe.style[field.path] = style
+        return bool(style)
+
+    def _other_leads(self, field: Field) -> Iterator[Schema]:
+        yield from field.schema.alternatives[1:6]
+        yield from map(Schema, leads.from_examples(field, self._examples(field)))
+        name = identity.row_field(field.path, self.resource)
+        seen = [dotted.get(row.data, name) for row in self.rows.custody.sightings.of(self.resource)]
+        for lead in leads.from_rows(seen):
+            self.rows.session.borrowed.update(each for each in lead.get("enum", ()) if isinstance(each, str))
+            yield Schema(lead)
+
+    def _examples(self, field: Field) -> list[Json]:
+        return forms.examples_at(self.docs.operations[self.operation], field.path)
+
+    def _teach(self, field: Field, schemas: Iterator[Schema]) -> bool:
+        for schema in schemas:
+            if field.schema.type == "array" and schema.type != "array":
+                schema = Schema({"type": "array", "items": schema.standalone(), "maxItems": 1})
+            if self._is_new(field, schema) and self._is_harmless(field, schema):
+                self._forget(field)
+                self.recipe.taught[field.path] = schema
+                return True
+        return False
+
+    def _is_harmless(self, field: Field, schema: Schema) -> bool:
+        """A value that was copied from somewhere must not name a row, of this resource or of another."""
+        made_up, taught = self.rows.custody.made_up, replace(field, schema=schema)
+        value = Values(self.docs, self.operation).options(taught, 0, self.rows.custody.run_mark + "try")[0]
+        if made_up.objection(self.operation, field, value):
+            return False
+        copied = (schema.items or schema).enum
+        is_drawn = not copied and not (schema.items or schema).pattern
+        if is_drawn or copied == [False] or schema in field.schema.alternatives:
+            return True
+        if hazards.may_name_a_row(field) or self._named_like(field):
+            return False
+        if copied and (bodies.is_key(field.path, self.resource) or _last_word(field) in _HANDLES):
+            return False
+        texts = [item for _, item in dotted.leaves({"": copied[0]}) if isinstance(item, str)] if copied else []
+        as_copied = replace(field, schema=Schema({"type": "string", "examples": texts}))
+        return not any(made_up.objection(self.operation, as_copied, each) for each in texts)
+
+    def _from_example(self) -> bool:
+        """Fall back on the description's example, except where a row must be our own."""
+        body, form = self.docs.operations[self.operation].body, self.docs.form(self.operation)
+        marked = [each.path for each in bodies.carriers(self.docs, self.operation, bodies.Recipe())[:1]]
+        whole = next(filter(None, (body.example, *body.schema.examples)), None) if body else None
+        example = {
+            path: value
+            for path, value in dotted.leaves(whole)
+            if path in form and path not in (*self.recipe.fixed, *marked, *self.resource.references)
+            if not bodies.is_key(path, self.resource)
+            if not self.rows.custody.made_up.objection(self.operation, form[path], value)
+        }
+        self.recipe.fixed |= example
+        self.recipe.style.clear()
+        return bool(example)
+
+    # More fields
+
+    def _add_missing(self, refusal: Exchange) -> bool:
+        """A field that the refusal asks for, and that the form does not have."""
+        body, row = self.docs.operations[self.operation].body, self.docs.row_schema(self.operation)
+        known = {naming.joined(part) for path in self.fields for part in path.split(".")}
+        for name in leads.missing_names(refusal.body) if body and not self.docs.tools else ():
+            path = f"{self.resource.wrapper}.{name}".lstrip(".")
+            schema = (body and body.schema.at(path)) or (row and row.at(name)) or Schema({"type": "string"})
+            field = Field(path, Schema({"enum": [False]}) if schema.type == "boolean" else schema, required=True)
+            is_open = naming.joined(name) not in known and len(self.recipe.unlisted) < _UNLISTED
+            if (
+                is_open
+                and self._is_new(field, "added")
+                and self._is_harmless(field, Schema({"type": schema.type or "string"}))
+            ):
+                self.recipe.unlisted[path] = field
+                return True
+        return False
+
+    def _pad(self) -> bool:
+        while self._paddings and not self.padding:
+            self.padding = self._paddings.pop(0)()
+        return bool(self.padding)
+
+    def _optional_fields(self) -> list[str]:
+        form, made_up = self.docs.form(self.operation), self.rows.custody.made_up
+        values, mark = Values(self.docs, self.operation), self.rows.custody.run_mark + "try"
+        carrier = bodies.carriers(self.docs, self.operation, self.recipe)[:1]
+        more = [
+            each.path
+            for each in map(form.__getitem__, self.rows.optional(self.operation))
+            if not (each.required or each.reference or each in carrier or each.path in self.recipe.needed)
+            if not made_up.objection(self.operation, each, values.options(each, 0, mark)[0])
+        ]
+        self.recipe.needed += more
+        return more
+
+    def _fields_of_a_row(self) -> list[str]:
+        """The server may know a field only by the name that its replies use."""
+        row = None if self.docs.tools else self.docs.row_schema(self.operation)
+        shown = [
+            Field(f"{self.resource.wrapper}.{name}".lstrip("."), schema, required=True)
+            for name, schema in (row.properties.items() if row else ())
+            if not schema.read_only and not forms.is_state(name)
+        ]
+        texts = [each for each in shown if each.is_text and not (text_shape(each) or each.path in self.fields)]
+        more = {each.path: each for each in texts[:_UNLISTED] if _last_word(each) not in naming.ID_WORDS}
+        self.recipe.unlisted |= more
+        return list(more)
+
+    # References
+
+    async def _link_any(self, fields: list[Field], refusal: Exchange) -> bool:
+        fields = [each for each in fields if each.path not in self.recipe.fixed]
+        for each in fields:
+            if not each.reference and await self._link(each, refusal, by_form=False):
+                return True
+        for each in fields:
+            if each.reference and _is_not_found(refusal) and await self._another_handle(each):
+                return True
+            if each.path not in self._guessed and await self._link(each, refusal):
+                return True
+        return False
+
+    async def _link(self, field: Field, refusal: Exchange, *, by_name: bool = True, by_form: bool = True) -> bool:
+        """Try the id of a row of ours. Where no name speaks for it, only a random id: a small one may be anyone's."""
+        item = replace(field, schema=field.schema.items or field.schema)
+        if not by_name or item.schema.enum or item.schema.type not in ("string", "integer", None):
+            return False
+        named, said = self._named_like(field), " ".join(leads.said_of(field, refusal.body))
+        is_id = text_shape(item) == "uuid" or _last_word(field) in naming.ID_WORDS
+        is_sought = _is_not_found(refusal) and bool(bodies.blamed(refusal, [field]))
+        others = list(self.docs.model.resources.values()) if by_form and (is_id or is_sought) else []
+        others = [each for each in others if item.schema.type != "integer" and self._may_refer_to(each)]
+        others.sort(key=lambda each: not naming.named_in(naming.noun(each.name), said))
+        for other in (*named, *others[:_REFERENTS]):
+            if other.name == field.reference or not (self._may_refer_to(other) and self._is_new(field, other.name)):
+                continue
+            await self._study(other)
+            with contextlib.suppress(Inconclusive, Withheld):
+                if self.rows.cannot_make(other) and other not in named:
+                    continue
+                value = await self.rows.reference(replace(item, reference=other.name), "bench")
+                if other in named or is_random([value]):
+                    self._forget(field)
+                    self.refer(field, other.name)
+                    return True
+        return False
+
+    async def _another_handle(self, field: Field) -> bool:
+        """A row may be asked for by its key or its name, and not by its id."""
+        place, before = (field.path, field.reference), await self.rows.reference(field, "bench")
+        self.rows.handles[place] = self.rows.handles.get(place, 0) + 1
+        is_text = (field.schema.items or field.schema).type != "integer"
+        if is_text and self.rows.handles[place] < 3 and await self.rows.reference(field, "bench") != before:
+            return self._is_new(field, (place, self.rows.handles[place]))
+        del self.rows.handles[place]
+        return False
+
+    def _named_like(self, field: Field) -> list[Resource]:
+        words = naming.words(field.name)
+        words = words[:-1] if _last_word(field) in _HANDLES else words
+        nouns = [naming.noun("_".join(words[start:])) for start in range(len(words))]
+        resources = self.docs.model.resources.values()
+        if (field.schema.items or field.schema).type == "integer" and not hazards.may_be_id(field):
+            return []
+        return [each for noun in nouns for each in resources if naming.noun(each.name.rpartition(".")[2]) == noun]
+
+    def _may_refer_to(self, other: Resource, depth: int = 0) -> bool:
+        """Not if its rows need one of this resource first."""
+        resources = self.docs.model.resources
+        needs = [resources[name] for name in (*other.parents, *other.references.values()) if name in resources]
+        return other is not self.resource and depth < 8 and all(self._may_refer_to(each, depth + 1) for each in needs)
+
+    def refer(self, field: Field, name: str | None) -> None:
+        references = self.resource.references
+        if references.get(field.path) == name:
+            return
+        references.pop(field.path, None)
+        references |= {field.path: name} if name else {}
+        if field.path in self.recipe.unlisted:
+            self.recipe.unlisted[field.path] = replace(field, reference=name)
+        self.docs.use(self.docs.model)
+        self.rows.session.record_model()
+
+
+def _last_word(field: Field) -> str:
+    return naming.singular((naming.words(field.name) or ("",))[-1])
+
+
+def _is_not_found(refusal: Exchange) -> bool:
+    return refusal.status == 404 or any(_NOT_FOUND.search(text) for _, text in leads.messages(refusal.body))
