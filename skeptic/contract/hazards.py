@@ -33,6 +33,9 @@ _NAMES_A_ROW = re.compile(
     r"(?i)\b(u?u?ids?|identifiers?|who|whom|users?(names?)?|logins?|handles?|members?|owners?|assignees?|authors?"
     r"|accounts?|reviewers?|recipients?|parents?|existing)\b"
 )
+_FOR_ADMINS = re.compile(
+    r"(?i)^(?=.*\b(only|requires?|restricted|reserved)\b).*\b(admins?|administrators?|super.?users?|staff)\b"
+)
 _ONE_OF_A_KIND = {"default", "primary", "main", "current", "preferred", "principal", "master", "selected", "home"}
 _ONLY_ONE = re.compile(
     r"(?i)\b(only|most|exactly|just) (a single|one)\b|\bone \w+( \w+)? (per|at a time)\b|\b(others?|previous|former)\b"
@@ -94,6 +97,11 @@ _RESERVED_HOST = re.compile(
 
 def _said(field: Field) -> str:
     return f"{' '.join(naming.words(field.name))}. {field.schema.get('title') or ''}. {field.schema.description}"
+
+
+def is_reserved(docs: Docs, operation: str) -> bool:
+    """Whether the docs keep an operation for administrators."""
+    return any(map(_FOR_ADMINS.search, prose.sentences(docs.operations[operation].text)))
 
 
 def may_name_a_row(field: Field) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections import Counter
 from collections.abc import Iterable
 
+from skeptic.contract import hazards
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, paging, paths
 from skeptic.contract.model.forms import Field
@@ -19,13 +19,14 @@ from skeptic.rig import bodies
 from skeptic.rig.claiming import Made
 from skeptic.rig.rows import NoSafeValue, Rows
 from skeptic.rig.search import Search
-from skeptic.rig.session import Caller, Inconclusive, answered
+from skeptic.rig.session import Caller, Disturbed, Inconclusive, answered
+from skeptic.rig.sifting import sift
 from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import Key, has_key, is_random, marks_in, row_seen, shown_of
 from skeptic.targets.gate import Withheld
 
 _REPAIRS = 24
-_VARIATIONS = 4  # of one optional field
+_BRANCHES = 4
 _KEY_GUESSES = 6
 _TWINS = 3
 
@@ -51,7 +52,6 @@ class Apprentice:
         self.place = "bench"
         self.fullest: Made | None = None  # the accepted create with the most fields
         self.search = Search(rows, resource, self.operation, self._study)
-        self._refusals = Counter[str]()  # by optional field
         self._has_failed = False  # twice running, with a server error
 
     @property
@@ -63,6 +63,7 @@ class Apprentice:
         if self.recipe.studied:
             return
         self.recipe.studied = True
+        self._check_way_back()
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
             await self._watch_deletion(await self._identified(first := await self._first_row()), {first.mark})
@@ -81,11 +82,30 @@ class Apprentice:
             except (Inconclusive, Withheld):
                 self.recipe.unusable.add(path)
         spare = [path for path in self.rows.optional(self.operation) if not self.form[path].required]
-        await self._accepted([], spare)
+        await sift(self.search, self._create_with, spare)
+        if surprises := self.search.surprises():
+            resource.surprises |= surprises
+            self.rows.session.record_model()
         if self.fullest is None and self.rows.custody.made_up.plain_values(resource, first.exchange.call.body):
             self.fullest = await self._try([])
         if self.fullest:
             await self._twin(self.fullest)
+        for operation in resource.updates[:1]:
+            with contextlib.suppress(Inconclusive, Withheld):
+                await self._learn_update(operation)
+
+    def _check_way_back(self) -> None:
+        """A delete that is kept for administrators may fail or only hide a row, which then pins what it refers to."""
+        docs, custody, delete = self.docs, self.rows.custody, self.resource.delete
+        if custody.disposable or not delete or delete in docs.settings.allow:
+            return
+        needed = [each.reference for each in self.form.values() if each.reference and each.required]
+        ours = [name for name in needed if not (custody.is_granted(name) or custody.is_catalogue(name))]
+        if ours and hazards.is_reserved(docs, delete) and not hazards.is_reserved(docs, self.operation):
+            raise Inconclusive(
+                f"the docs keep {delete} for administrators, so a row of {ours[0]} might be left for good; "
+                "--disposable would test it on a throwaway copy"
+            )
 
     async def _twin(self, first: Made) -> None:
         """Send a row's plain values again. A second row shows that none of them is a key, so any may be used."""
@@ -141,6 +161,23 @@ class Apprentice:
         return made
 
     async def _first_row(self) -> Made:
+        """By the first of the alternative bodies that can be made to work."""
+        body, before = self.docs.operations[self.operation].body, dict(self.recipe.fixed)
+        for _ in body.schema.alternatives[1:_BRANCHES] if body else ():
+            try:
+                return await self._least_row()
+            except Disturbed:
+                raise
+            except (Inconclusive, Withheld):
+                self.resource.branch += 1
+            self.docs.use(self.docs.model)
+            self.rows.session.record_model()
+            self.recipe = self.rows.recipes[self.resource.name] = bodies.Recipe(fixed=dict(before), studied=True)
+            self.search = Search(self.rows, self.resource, self.operation, self._study)
+            self._check_way_back()
+        return await self._least_row()
+
+    async def _least_row(self) -> Made:
         """The least body that is accepted. Each refusal suggests one repair."""
         for _ in range(_REPAIRS):
             made = await self._try([])
@@ -176,29 +213,27 @@ class Apprentice:
             finally:
                 self.search.refer(each, None if is_plain else each.reference)
 
-    async def _accepted(self, kept: list[str], more: list[str]) -> list[str]:
-        """Those of the optional fields that can be sent together, found by halving."""
-        if not more:
-            return kept
-        refusal = None
-        with contextlib.suppress(Withheld):  # what may not be sent in one field must not hold back the others
-            made = await self._try(kept + more)
-            if made.exchange.ok:
-                self.fullest = made
-                return kept + more
-            refusal = made.exchange
-        named = [each.path for each in bodies.blamed(refusal, [self.form[path] for path in more])] if refusal else []
-        culprit = more[0] if len(more) == 1 else named[0] if len(named) == 1 else None
-        if culprit is None:
-            half = len(more) // 2
-            return await self._accepted(await self._accepted(kept, more[:half]), more[half:])
-        self._refusals[culprit] += 1
-        has_tries = self._refusals[culprit] <= _VARIATIONS
-        if not (refusal and has_tries and await self.search.vary(self.form[culprit], refusal)):
-            self.search.give_up(self.form[culprit])
-            self.recipe.unusable.add(culprit)
-            more = [path for path in more if path != culprit]
-        return await self._accepted(kept, more)
+    async def _create_with(self, paths: list[str]) -> Exchange:
+        made = await self._try(paths)
+        self.fullest = made if made.exchange.ok else self.fullest
+        return made.exchange
+
+    async def _learn_update(self, operation: str) -> None:
+        """The fields that only an update takes, of those whose values have to be made up."""
+        rows, form = self.rows, self.docs.form(operation)
+        own = [form[path] for path in rows.optional(operation) if path not in self.form]
+        own = [each for each in own if not (each.reference or each.is_version or each.invented or each.schema.enum)]
+        paths = [each.path for each in own if each.schema.type != "boolean"]
+        paths = [path for path in paths if not bodies.is_key(path, self.resource)]
+        if not paths or self.docs.withheld(operation):
+            return
+        async with rows.borrowed(self.resource, spoils=True) as row:
+
+            async def send(paths: list[str]) -> Exchange:
+                values = {path: await rows.fresh(operation, self.docs.form(operation)[path]) for path in paths}
+                return await rows.update(self.caller, operation, row, values)
+
+            await sift(Search(rows, self.resource, operation, self._study), send, paths)
 
     async def _identified(self, made: Made) -> Row:
         """The row, under the key that is seen to read it back."""

@@ -14,6 +14,7 @@ from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
+from skeptic.rig import leads
 from skeptic.rig.values import Values, text_shape
 
 _LABELS = ("name", "title", "subject", "label", "summary", "description", "note", "notes", "body", "text", "comment")
@@ -88,6 +89,13 @@ def blamed(refusal: Exchange, fields: list[Field]) -> list[Field]:
     """The fields that an error names."""
     text = json.dumps(_without_echo(refusal.body), default=str)
     return [each for each in fields if naming.named_in(each.name, text)]
+
+
+def singled_out(refusal: Exchange, fields: list[Field]) -> list[Field]:
+    """The one field that an error names, or each that has a message of its own."""
+    named = blamed(refusal, fields)
+    places = {name for about, _ in leads.messages(refusal.body) for name in about}
+    return named if len(named) == 1 else [each for each in named if each.name in places]
 
 
 def _without_echo(error: Json) -> Json:

@@ -42,11 +42,11 @@ _FORMS: dict[str, Lead] = {
 }
 _AT_LEAST = re.compile(
     r"(?i)(?:at least|(?<!no )(?<!not )(?:greater|more|longer) than(?: or equal to)?"
-    r"|minimum\D{0,12}|between|exactly|>=?) ?(\d{1,9})"
+    r"|minimum\D{0,12}|between|exactly|only be|>=?) ?(\d{1,9})"
 )
 _AT_MOST = re.compile(
     r"(?i)(?:at most|not? (?:more|longer) than|less than(?: or equal to)?"
-    r"|maximum\D{0,12}|between \d+ and|exactly|<=?) ?(\d{1,9})"
+    r"|maximum\D{0,12}|between \d+ and|exactly|only be|<=?) ?(\d{1,9})"
 )
 _IN_PROSE = re.compile(
     r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|examples?:)[,:]?\s+[`'\"]?([\w#][\w.:/+#-]{0,39})"

@@ -40,6 +40,7 @@ class Search:
         self.padding: list[str] = []  # sent on the chance that one of them is demanded
         self._guessed = dict(resource.references)
         self._tried: dict[str, list[object]] = defaultdict(list)  # by field
+        self._unfound: list[str] = []  # references that do not find our own row
         self._paddings = [self._optional_fields, self._fields_of_a_row]
 
     @property
@@ -83,6 +84,9 @@ class Search:
             self._tried[field.path] = ["blamed"]
         if field.reference:
             found = await self._another_handle(field) or await self._link(field, refusal, by_name=field.required)
+        elif is_blamed and _is_not_found(refusal, field) and _is_bare(field, refusal):
+            found = await self._link(field, refusal)  # no other made-up value would be found either
+            found = found or (field.required and self._restyle(field))
         else:
             told = leads.from_refusal(field, dotted.get(refusal.call.body, field.path), refusal.body)
             found = (
@@ -94,7 +98,28 @@ class Search:
             )
         if not found:
             self.give_up(field)
+            if is_blamed and _is_not_found(refusal, field) and self._is_plainly_of(field):
+                self._unfound.append(field.path)
         return found
+
+    def surprises(self) -> dict[str, str]:
+        """Where what was found goes against the docs. An experiment has the last word."""
+        form, recipe = self.docs.form(self.operation), self.recipe
+        told = [path for path, schema in recipe.taught.items() if path in form and _narrows(form[path], schema)]
+        return (
+            dict.fromkeys(self._unfound, "reference")
+            | dict.fromkeys(told, "value")
+            | dict.fromkeys(recipe.unlisted, "missing")
+        )
+
+    def _is_plainly_of(self, field: Field) -> bool:
+        """An optional number that has the very name of one resource, whose rows live beside these."""
+        named = self._named_like(field)
+        is_number = (field.schema.items or field.schema).type == "integer"
+        if field.required or not is_number or [each.name for each in named] != [field.reference]:
+            return False
+        is_same = naming.noun(field.name) in (naming.noun(named[0].name), naming.noun(named[0].name) + "id")
+        return is_same and named[0].parents == self.resource.parents and named[0].key == ["id"]
 
     @property
     def linked(self) -> list[Field]:
@@ -183,7 +208,8 @@ class Search:
             if not self.rows.custody.made_up.objection(self.operation, form[path], value)
         }
         self.recipe.fixed |= example
-        self.recipe.style.clear()
+        if example:
+            self.recipe.style.clear()
         return bool(example)
 
     # More fields
@@ -245,7 +271,7 @@ class Search:
             if not each.reference and await self._link(each, refusal, by_form=False):
                 return True
         for each in fields:
-            if each.reference and _is_not_found(refusal) and await self._another_handle(each):
+            if each.reference and _is_not_found(refusal, each) and await self._another_handle(each):
                 return True
             if each.path not in self._guessed and await self._link(each, refusal):
                 return True
@@ -258,7 +284,7 @@ class Search:
             return False
         named, said = self._named_like(field), " ".join(leads.said_of(field, refusal.body))
         is_id = text_shape(item) == "uuid" or _last_word(field) in naming.ID_WORDS
-        is_sought = _is_not_found(refusal) and bool(bodies.blamed(refusal, [field]))
+        is_sought = _is_not_found(refusal, field) and bool(bodies.blamed(refusal, [field]))
         others = list(self.docs.model.resources.values()) if by_form and (is_id or is_sought) else []
         others = [each for each in others if item.schema.type != "integer" and self._may_refer_to(each)]
         others.sort(key=lambda each: not naming.named_in(naming.noun(each.name), said))
@@ -288,8 +314,8 @@ class Search:
 
     def _named_like(self, field: Field) -> list[Resource]:
         words = naming.words(field.name)
-        words = words[:-1] if _last_word(field) in _HANDLES else words
-        nouns = [naming.noun("_".join(words[start:])) for start in range(len(words))]
+        stems = [words, words[:-1]] if _last_word(field) in _HANDLES else [words]
+        nouns = [naming.noun("_".join(stem[start:])) for stem in stems for start in range(len(stem))]
         resources = self.docs.model.resources.values()
         if (field.schema.items or field.schema).type == "integer" and not hazards.may_be_id(field):
             return []
@@ -313,9 +339,25 @@ class Search:
         self.rows.session.record_model()
 
 
+def _narrows(field: Field, taught: Schema) -> bool:
+    """Whether a field takes less than its docs allow. Any word of a form, or an example, may be how they say so."""
+    schema = field.schema
+    if schema.examples or schema.alternatives or schema.format or schema.pattern or schema.type != taught.type:
+        return False
+    is_bound = any(taught.get(each) is not None for each in ("minimum", "maximum", "minLength", "maxLength"))
+    return is_bound or bool((taught.enum or taught.pattern) and not schema.description)
+
+
+def _is_bare(field: Field, refusal: Exchange) -> bool:
+    """Neither the docs nor the refusal offer another value."""
+    told = leads.from_refusal(field, dotted.get(refusal.call.body, field.path), refusal.body)
+    is_shown = field.schema.examples or field.schema.enum or field.schema.default or field.schema.alternatives
+    return not (is_shown or any("enum" in each for each in told) or (field.is_text and field.schema.description))
+
+
 def _last_word(field: Field) -> str:
     return naming.singular((naming.words(field.name) or ("",))[-1])
 
 
-def _is_not_found(refusal: Exchange) -> bool:
-    return refusal.status == 404 or any(_NOT_FOUND.search(text) for _, text in leads.messages(refusal.body))
+def _is_not_found(refusal: Exchange, field: Field) -> bool:
+    return refusal.status == 404 or any(map(_NOT_FOUND.search, leads.said_of(field, refusal.body)))

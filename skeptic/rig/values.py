@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 from skeptic.contract import hazards, patterns
 from skeptic.contract.docs import Docs
-from skeptic.contract.model.forms import Field
+from skeptic.contract.model.forms import Field, is_of_texts
 from skeptic.contract.schema import Schema
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
@@ -62,7 +62,11 @@ class Values:
         if choices := self.choices(field) or schema.enum:
             return [choices[(turn + step) % len(choices)] for step in range(min(len(choices), 4))]
         if schema.type == "object":
-            return [self.complete({}, schema, turn, mark, depth + 1) or ({} if schema.closed else {"skeptic": mark})]
+            key = next(
+                (key for each in schema.examples if is_of_texts(schema) and isinstance(each, dict) for key in each),
+                "skeptic",
+            )
+            return [self.complete({}, schema, turn, mark, depth + 1) or ({} if schema.closed else {key: mark})]
         far = _FARTHEST - random.Random(f"{mark}{turn}").randrange(10**8)
         if schema.type in ("integer", "number") and "[]" not in field.path and hazards.may_be_id(field):
             return [2025550100 + far % 100 if hazards.is_phone(field) else far, 0]

@@ -69,7 +69,7 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
     if operation.body is None:
         return {}
     body = operation.body.schema
-    body = body.alternatives[0] if body.alternatives else body
+    body = body.alternatives[resource.branch % len(body.alternatives)] if body.alternatives else body
     form = {}
     linked = {path: found for path in resource.references if "." in path and (found := body.at(path))}
     owners = tuple(path.removesuffix(".id").removesuffix(".data") + "." for path in linked if path.endswith(".id"))
@@ -103,15 +103,18 @@ def examples_at(operation: Operation, path: str) -> list[Json]:
     return [each for each in found if each is not dotted.ABSENT and each is not None]
 
 
+def is_of_texts(schema: Schema) -> bool:
+    """Whether it is a map whose values are all text."""
+    values = schema.get("additionalProperties")
+    return not schema.properties and isinstance(values, dict) and schema.view(values, "").type == "string"
+
+
 def _entry(field: Field, examples: list[Json]) -> Field | None:
     """A map of texts may take only certain keys, such as languages. The first in its example stands for it."""
-    schema, texts = field.schema, field.schema.get("additionalProperties")
-    if schema.type != "object" or schema.properties or not isinstance(texts, dict):
+    schema, key = field.schema, next((key for each in examples if isinstance(each, dict) for key in each), "")
+    if not (is_of_texts(schema) and re.fullmatch(r"[A-Za-z][\w-]*", key)):
         return None
-    entry = schema.view(texts, schema.source("additionalProperties"))
-    key = next((key for each in examples if isinstance(each, dict) for key in each), "")
-    if entry.type != "string" or not re.fullmatch(r"[A-Za-z][\w-]*", key):
-        return None
+    entry = schema.view(schema.get("additionalProperties"), schema.source("additionalProperties"))
     return Field(f"{field.path}.{key}", entry, field.required, is_entry=True)
 
 
