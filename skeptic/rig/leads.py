@@ -17,7 +17,7 @@ Lead = dict[str, Json]
 _ECHOES = ("input", "body", "url", "info", "request", "value", "received", "rejectedValue")
 _LONGEST = 600  # characters of one message
 _LISTS = re.compile(
-    r"(?i)\b(?:one of|(?:must|should|can only) be|expected|(?:choices|options|values)(?: are)?"
+    r"(?i)\b(?:one of|(?:must|should|can only) be(?! one of)|expected|(?:choices|options|values)(?: are)?"
     r"|(?<!not )(?:allowed|permitted|supported|accepted|valid)(?: \w+){0,2}(?= are|:))(?: are| the following)?(.*)"
 )
 _QUOTED = re.compile(r"""['"`]([\w.:/+-]{1,40})['"`]""")

@@ -111,6 +111,8 @@ class Rows:
         wanted = (naming.words(field.name) or ("id",))[-1]
         own = {key.lower(): item for key, item in row.data.items()}
         value = own.get(naming.singular(wanted)) or own.get("id") or row.key[-1]
+        if (field.schema.items or field.schema).type == "integer" and not str(value).isdecimal():
+            value = own.get("id") or row.key[-1]  # a tag's own `tag` is its text
         if re.search(r"(?i)\bslug", field.schema.description) and wanted != "id":
             value = own.get("slug") or value
         if style and row.own:  # it was not taken by its id, so by another of its names
