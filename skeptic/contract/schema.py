@@ -54,6 +54,9 @@ class Schema:
     def __hash__(self) -> int:
         return hash(self.pointer)
 
+    def __deepcopy__(self, memo: object) -> Schema:
+        return self  # it never changes, and holds the whole document
+
     def __repr__(self) -> str:
         return f"Schema({self.name or self.type or 'anything'} at {self.pointer!r})"
 

@@ -102,6 +102,7 @@ class Apprentice:
         needed = [each.reference for each in self.form.values() if each.reference and each.required]
         ours = [name for name in needed if not (custody.is_granted(name) or custody.is_catalogue(name))]
         if ours and hazards.is_reserved(docs, delete) and not hazards.is_reserved(docs, self.operation):
+            custody.deletable[self.resource.name] = False
             raise Inconclusive(
                 f"the docs keep {delete} for administrators, so a row of {ours[0]} might be left for good; "
                 "--disposable would test it on a throwaway copy"

@@ -45,7 +45,7 @@ def run(folder, *tables):
     with serving(*tables) as target:
         skeptic("run", *target, "--allow-writes", "--dir", folder)
     assert all(table.is_as_found for table in tables)
-    return {each["parameter"] for each in findings(folder) if each["kind"] == "requirement_undocumented"}
+    return {parameter for kind, _, parameter in findings(folder) if kind == "requirement_undocumented"}
 
 
 @pytest.mark.parametrize("is_said", [False, True])

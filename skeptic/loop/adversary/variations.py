@@ -172,6 +172,7 @@ class _VariedRows(Rows):
         super().__init__(session)
         self._setting = setting
         self.recipes, self.unmakeable = copy.deepcopy(known.recipes), dict(known.unmakeable)
+        self.handles = dict(known.handles)
         self.finder.sizes, self.finder.flags = dict(known.finder.sizes), known.finder.flags
 
     async def anchor(self, name: str, place: Place, number: int = 0) -> Row:
