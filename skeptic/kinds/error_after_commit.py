@@ -13,6 +13,7 @@ class Detail(TypedDict, total=False):
     statuses: Required[list[int | None]]
     role: Required[str]  # create, update, delete or batch
     trials: Noted[int]
+    exchange: Noted[int]  # the write, whose input later readings send again
 
 
 def _is_server_error(case: Case[Detail]) -> bool:

@@ -3,7 +3,7 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
-from skeptic.english.excuses import of_tools, of_values
+from skeptic.english.excuses import of_calls, of_tools, of_values
 from skeptic.kinds.kind import Guarding, Kind, Noted, Says
 from skeptic.kinds.shared import make_sure
 
@@ -11,6 +11,7 @@ from skeptic.kinds.shared import make_sure
 class Detail(TypedDict, total=False):
     location: str
     together_with: Noted[str]  # it is refused only beside this argument
+    past_end: Noted[bool]  # it is a page after the last
     rules: Required[dict[str, Json]]  # what is demanded, as schema keywords
 
 
@@ -27,6 +28,7 @@ REQUIREMENT_UNDOCUMENTED = Kind[Detail](
     value_is_length=True,
     excuses=(
         Says(of_values.RESTRICTED, lambda case: case.parameter),
+        Says(of_calls.SHALLOW, lambda case: case.detail.get("past_end")),
         Says(of_tools.APART, lambda case: case.detail.get("together_with"), fields="together_with"),
         Says(of_values.EMPTY_REFUSED, lambda case: not case.parameter),
     ),

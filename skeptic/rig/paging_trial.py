@@ -64,7 +64,7 @@ async def _try(caller: Caller, view: View) -> bool:
         if _carries_on(tried[-1], reference):
             walks.revise(caller, style)
             return True
-    if reference.ids != (await walks.page(caller, view, "whole")).ids:
+    if set(reference.ids) != set((await walks.page(caller, view, "whole")).ids):
         raise Disturbed("the listing changed during the reading", "changed_meanwhile")
     # A position that changes nothing in any style is a finding that rests on none of them.
     if is_stated or all(each.stuck for each in tried if len(each.exchanges) > 1):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import time
 
@@ -26,6 +27,8 @@ SPECIMENS = 6
 LARGE = 12_345_678
 # One more than the commonest unstated cap.
 UNSTATED_PAGE = 51
+# One more than each of the larger ones.
+_RUNGS = (101, 201, 251)
 # Far beyond this a stated maximum is the size of an integer, not of a page.
 _REAL_MAXIMUM = 100_000
 
@@ -78,7 +81,7 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
 
 
 async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
-    """`bulk` is the most rows that the listing is to be filled to."""
+    """`bulk` is the most rows that a listing is to be filled to. Above the commonest cap, one is filled further."""
     caller = Caller(rows.session)
     with contextlib.suppress(Inconclusive, Withheld):
         if not rows.specimens[resource.name]:
@@ -86,6 +89,8 @@ async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
             await _stateful(rows, caller, resource)
         if bulk:
             await _bulk(rows, caller, resource, min(bulk, rows_wanted(rows.docs, resource)))
+        if bulk > UNSTATED_PAGE and resource is _deepest(rows):
+            await _deepen(rows, caller, resource)
 
 
 async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
@@ -167,10 +172,38 @@ async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
             made.append(created.row)
 
 
+def _deepest(rows: Rows) -> Resource | None:
+    """The one listing to fill past the larger caps, since a cap is seldom one listing's. Small rows cost least."""
+    docs, resources = rows.docs, rows.docs.model.resources.values()
+    sized = (each for each in resources if rows.specimens[each.name] and rows_wanted(docs, each) and each.delete)
+    return min(
+        (
+            each
+            for each in sized
+            if is_light(docs, each) and (stated_maximum(docs, each.lists[0]) or math.inf) > _RUNGS[-1]
+        ),
+        key=lambda each: (len(each.references), len(docs.form(each.create or "")), each.name),
+        default=None,
+    )
+
+
+async def _deepen(rows: Rows, caller: Caller, resource: Resource) -> None:
+    """Rung by rung, for as long as one page shows every row."""
+    view, size = await _shelf(rows, resource), str(rows.docs.model.listings[resource.lists[0]].size)
+    for reached, rung in itertools.pairwise((UNSTATED_PAGE, *_RUNGS)):
+        if len((await walks.page(caller, view, "stock", {size: rung})).rows) < reached:
+            return
+        await _bulk(rows, caller, resource, rung)
+
+
+async def _shelf(rows: Rows, resource: Resource) -> walks.View:
+    return rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))
+
+
 async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> None:
     if not wanted:
         return
-    view = rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))
+    view = await _shelf(rows, resource)
     listed = await walks.walk(caller, view, "stock", until=lambda so_far: len(so_far.rows) >= wanted)
     if listed.complete:
         # Half of the room and of the calls stay for other experiments.

@@ -1,4 +1,4 @@
-"""A documented operation, rightly called, only ever answers 404, 405 or 501."""
+"""A documented operation, rightly called, only ever answers 404, 405 or 501, or with a server error."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from skeptic.contract import hazards
 from skeptic.contract.docs import Docs
-from skeptic.contract.model import paths
+from skeptic.contract.model import paths, roles
+from skeptic.contract.model.forms import Field
 from skeptic.contract.stated import calls as stated
 from skeptic.core.predictions import Value, predicts
 from skeptic.english import naming
@@ -17,9 +19,13 @@ from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe,
 from skeptic.kinds.operation_missing import OPERATION_MISSING
 from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
+from skeptic.rig import walks
 from skeptic.rig.session import answered
+from skeptic.targets.custody.made_up import members
+from skeptic.targets.custody.replies import marks_in
 
 _ANSWERS = {404: "not found", 405: "not allowed", 501: "not implemented"}
+_FOR_PEOPLE = ("name", "title", "label", "description", "summary", "note", "notes", "comment", "text")
 _ABSENT: dict[str, Value | tuple[Value, ...]] = {"answer": tuple(_ANSWERS.values()), "control_succeeds": True}
 # A server error before and after another call that succeeded is the operation's own, and no outage.
 _FAILING: dict[str, Value] = {"answer": "server error", "control_succeeds": True, "failure_repeats": True}
@@ -76,6 +82,31 @@ def _has_failed(exchange: Exchange) -> bool:
     return exchange.error is None and exchange.status in (500, 502, 503, 504)
 
 
+def _holds_no_guess(docs: Docs, failure: Exchange) -> bool:
+    """Whether each value is the docs' own, or plain text that names nothing. A read's size and position are."""
+    operation, body = failure.call.operation, failure.call.body
+    if docs.is_read(operation):
+        described, sent = docs.operations[operation], walks.asked(failure)
+        is_described = described.body is None or bool(described.body.schema.properties)
+        return is_described and all(
+            sent.get(each.name) in (each.schema.default, *(each.schema.enum or ()))
+            or roles.role_of(each, None) == "search"
+            for each in docs.inputs(operation)
+            if each.required
+        )
+    return all(
+        field.schema.enum
+        or type(value) is bool
+        or (field.is_text and _is_free_text(field) and marks_in(value) and not field.invented)
+        for field, value in members(docs, operation, body)
+    )
+
+
+def _is_free_text(field: Field) -> bool:
+    """Only a field that is for people to read is sure to take any text: a `timezone` or a `cron` is not."""
+    return naming.joined(field.name) in _FOR_PEOPLE and not hazards.may_name_a_row(field)
+
+
 class _Exists(Experiment[Seen]):
     template = "boundary"
     calls = 0
@@ -99,7 +130,17 @@ class _Exists(Experiment[Seen]):
             call_is_known_to_be_right=True,
             answer_is_provided_for=True,
         ).otherwise(**_FAILING, call_is_known_to_be_right=True, answer_is_provided_for=True),
+        "status_differs": predicts(
+            "it gets a server error, and again after another call succeeded",
+            **_FAILING,
+            call_is_known_to_be_right=True,
+            answer_is_provided_for=False,
+        ),
+        "passing_trouble": predicts(
+            "a server error did not repeat while other calls succeeded", answer="server error", failure_repeats=False
+        ).otherwise(answer="server error", control_succeeds=False),
     }
+    transient = ("passing_trouble",)
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in callable_operations(docs, self.phase):
@@ -112,7 +153,10 @@ class _Exists(Experiment[Seen]):
     async def run(self, probe: Probe) -> None:
         await exercise(probe)
         docs, failed = probe.docs, probe.seen[-1][1]
-        is_failing = self.phase == "read" and _has_failed(failed) and not any(each.ok for _, each in probe.seen)
+        is_failing = _has_failed(failed) and not any(each.ok for _, each in probe.seen)
+        if self.phase == "write":
+            # A gateway's error may follow a write that went through, and any other answer shows that it can be had.
+            is_failing &= all(each.status == 500 for each in probe.session.writes.get(failed.call.operation, []))
         if failed.status not in (404, 405, 501) and not is_failing:
             return
         scope = probe.rows.custody.scope_of(failed.call)
@@ -128,8 +172,12 @@ class _Exists(Experiment[Seen]):
             for other in [each for each in reads(docs) if "{" not in each and each != failed.call.operation][:3]:
                 if (await probe.call("control", await plain_call(probe, other))).ok:
                     break
-        if is_failing:
+        if is_failing and self.phase == "read":
             await probe.call("again", failed.call)
+        elif is_failing:
+            probe.is_first = False  # a write is never sent twice, so this is another like it
+            await exercise(probe)
+            probe.seen[-1] = ("again", probe.seen[-1][1])
 
     def observe(self, history: History) -> Seen:
         docs, operation = history.docs, history.docs.operations[history.check.operation]
@@ -142,7 +190,7 @@ class _Exists(Experiment[Seen]):
         answer = "server error" if again else _ANSWERS.get(last.status or 0, "refusal")
         is_right, is_provided = True, False
         if answer == "server error":
-            is_right = operation.method == "GET" and not any(each.required for each in docs.inputs(operation.key))
+            is_right = _holds_no_guess(docs, last)
             is_provided = "retry-after" in last.headers
         elif answer == "not found":
             is_right, is_provided = _is_address_confirmed(history), _may_find_nothing(history, last)
@@ -189,18 +237,6 @@ class ReadExists(_Exists):
     name = "read_exists"
     seeks = "operation_missing"
     phase = "read"
-    rivals: ClassVar = _Exists.rivals | {
-        "status_differs": predicts(
-            "it gets a server error, and again after another call succeeded",
-            **_FAILING,
-            call_is_known_to_be_right=True,
-            answer_is_provided_for=False,
-        ),
-        "passing_trouble": predicts(
-            "a server error did not repeat while other calls succeeded", answer="server error", failure_repeats=False
-        ).otherwise(answer="server error", control_succeeds=False),
-    }
-    transient = ("passing_trouble",)
 
 
 class WriteExists(_Exists):

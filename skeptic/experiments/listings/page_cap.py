@@ -8,12 +8,15 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.core.predictions import predicts
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.checks import IMPLIED, Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings, view_of
 from skeptic.kinds.limit_capped import LIMIT_CAPPED
 from skeptic.rig import stock, walks
+from skeptic.rig.session import Disturbed
+from skeptic.rig.walks import Walk
 
-_UNSTATED = 200
+UNSTATED = 300  # above the usual caps of 100, 200 and 250
+_AMPLE = 200  # a whole page of so many rows bears out docs that state no maximum
 _LARGEST = 1000
 
 
@@ -24,6 +27,11 @@ class Seen:
     exceeds_believed_cap: bool  # too few rows to test the promise may still be enough to end a belief
     smaller_size_honoured: bool | None
     count: int
+
+
+def _may_be_a_cap(count: int) -> bool:
+    """A round number, or one more: servers fetch an extra row to see whether others follow."""
+    return count >= 20 and (count % 10 == 0 or count % 25 == 0 or (count > 100 and count % 50 == 1))
 
 
 class PageCap(Experiment[Seen]):
@@ -62,25 +70,47 @@ class PageCap(Experiment[Seen]):
                 )
                 claim = f"A page holds up to {largest} rows." if largest else "No practical maximum is stated."
                 stated = promise if largest and promise else "any_page_size"
-                yield self.check(operation, listing.size, claim, stated, size=min(largest or _UNSTATED, _LARGEST))
+                yield self.check(operation, listing.size, claim, stated, size=min(largest or UNSTATED, _LARGEST))
 
     async def run(self, probe: Probe) -> None:
-        view, size = await view_of(probe), probe.check.setup["size"]
+        view, name, largest = await view_of(probe), probe.check.name, probe.check.setup["size"]
         probe.note(believed=max((fault.value for fault in probe.earlier), default=None))
-        large = await walks.walk(
-            probe, view, "large", {probe.check.name: size}, pages=2, until=lambda w: len(w.rows) >= size
-        )
-        if len(large.pages) == 2 and large.pages[1]:
-            await walks.page(probe, view, "smaller", {probe.check.name: max(len(large.pages[0]) - 1, 1)})
+        # An unstated bound that refuses is another finding, and a cap may still lie below it.
+        lesser = [each for each in (_AMPLE, view.size) if each and each < largest and probe.check.source == IMPLIED]
+        for size in dict.fromkeys([largest, *lesser]):
+            probe.seen.clear()
+            large = await walks.page(probe, view, "large", {name: size})
+            if not (large.refusal and large.refusal.rejected):
+                break
+        count = len(large.read("the large listing").rows)
+        if count >= size:
+            return
+        if not large.complete and (onward := walks.next_call(probe.docs, large)):
+            large = Walk(large.listing, [*large.exchanges, await probe.call("large", onward)])
+        if len(large.rows) > count:
+            await walks.page(probe, view, "smaller", {name: max(count - 1, 1)})
+        elif _may_be_a_cap(count):
+            # The way onward may be worked out from the size that was asked for, and then a capped page looks whole.
+            smaller = await walks.walk(probe, view, "smaller", {name: count - 1}, pages=2)
+            if len(smaller.rows) > count:
+                await walks.page(probe, view, "large again", {name: size})
 
     def observe(self, history: History) -> Seen:
-        large, size = history.walk("large"), history.check.setup["size"]
-        count = len(large.pages[0])
+        large = history.walk("large")
+        size, count = large.size or history.check.setup["size"], len(large.pages[0])
         has_more = bool(set(large.ids[count:]) - set(large.ids[:count]))
         is_honoured = None
         if has_more and count < size:
             is_honoured = len(history.walk("smaller").rows) == count - 1 and len(large.pages[1]) <= count
-        return Seen(count >= size, has_more, count > (history.notes["believed"] or size), is_honoured, count)
+        elif history.all("large again"):
+            smaller = history.walk("smaller")
+            if history.walk("large again").ids != large.ids:
+                raise Disturbed("the listing changed during the reading")
+            has_more, is_honoured = len(set(smaller.ids)) > count, len(smaller.pages[0]) == count - 1
+        is_ample = history.check.source == IMPLIED and count >= _AMPLE and not has_more
+        return Seen(
+            count >= size or is_ample, has_more, count > (history.notes["believed"] or size), is_honoured, count
+        )
 
     def extent(self, history: History, seen: Seen) -> str:
         return f"a page of {min(seen.count, history.check.setup['size'])} rows"
@@ -90,6 +120,6 @@ class PageCap(Experiment[Seen]):
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         if rival == "few_rows":
-            size = history.check.setup["size"]
+            size = _AMPLE if history.check.source == IMPLIED else history.check.setup["size"]
             return f"it needs more than {size} rows; pages of up to {seen.count} are served whole"
         return super().reason(history, seen, rival)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -47,6 +48,18 @@ def _has_strangers(reference: Walk, walked: Walk) -> bool:
     return bool(set(walked.ids if reference.complete else walked.ids[:last_known]) - known)
 
 
+def _is_reshuffled(history: History, *labels: str) -> bool:
+    """Whether each look has the very same rows in another order. A writer would have changed one of them."""
+    is_asked_for = any(word in history.check.variant.lower() for word in ("rand", "shuffl"))
+    if is_asked_for or not all(map(history.all, labels)):
+        return False
+    looks = [history.walk(label) for label in labels]
+    return all(
+        one.ids != other.ids and sorted(map(repr, one.rows)) == sorted(map(repr, other.rows))
+        for one, other in itertools.pairwise(looks)
+    )
+
+
 def _flaw(reference: Walk, walked: Walk) -> str | None:
     """What is wrong with a walk in small pages, beside one large page of the same rows."""
     known, seen = set(reference.ids), set(walked.ids)
@@ -87,6 +100,7 @@ class Walked:
     depth_has_stated_maximum: bool | None = None
     second_page_is_served: bool | None = None
     flaw: str = "ends_early"
+    reshuffles: bool = False
     reached: int | None = None  # how many rows the flawed walk showed
     largest: int | None = None  # how many one large page holds
 
@@ -189,18 +203,21 @@ class SmallPages(Experiment[Walked]):
         if not history.all("before"):
             return self._deep(history, history.walk("deep"))
         reference, walked = history.walk("before"), history.walk("walk")
-        if reference.ids != history.walk("after").ids or _has_strangers(reference, walked):
+        reshuffles = _is_reshuffled(history, "before", "after", "last")
+        if not (reshuffles or reference.ids == history.walk("after").ids) or _has_strangers(reference, walked):
             return Walked(rows_stay_the_same=False)
         if walked.stuck and history.walk("walk again").stuck and len(walked.rows) < len(reference.rows):
             return Walked(rows_stay_the_same=True, every_page_is_the_first=True)
         if flaw := _flaw(told_apart(history, reference), told_apart(history, walked)):
             again = history.walk("walk again")
             return Walked(
-                rows_stay_the_same=reference.ids == history.walk("last").ids and not _has_strangers(reference, again),
+                rows_stay_the_same=(reshuffles or reference.ids == history.walk("last").ids)
+                and not _has_strangers(reference, again),
                 every_page_is_the_first=False,
                 walk_shows_each_row_once=False,
                 second_walk_is_sound=not _flaw(reference, again),
                 flaw=flaw,
+                reshuffles=reshuffles,
                 reached=len(walked.rows),
                 largest=len(reference.rows),
             )
@@ -239,6 +256,7 @@ class SmallPages(Experiment[Walked]):
             )
             return
         observed = "A deep page is refused although it has rows." if seen.far_page_is_refused else _WORDS[seen.flaw]
+        observed += " The order changes from call to call." * seen.reshuffles
         detail = PAGINATION_UNSTABLE.detail(fault=seen.flaw, largest=seen.largest)
         if seen.flaw == "ends_early" and seen.reached:
             detail["reached"] = seen.reached

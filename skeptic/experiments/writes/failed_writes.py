@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
+from skeptic.core import dotted
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.writes.round_trip import shown, writes
 from skeptic.kinds.error_after_commit import ERROR_AFTER_COMMIT
 from skeptic.ledger.exchange import Exchange
+from skeptic.ledger.privacy import MARK
 from skeptic.rig import bodies, stock
+from skeptic.rig.rows import Rows
 from skeptic.rig.session import Budget, Caller, Inconclusive
-from skeptic.targets.custody.replies import marks_in
+from skeptic.targets.custody.holdings import Row
+from skeptic.targets.custody.replies import FAR, is_random, marks_in
+from skeptic.targets.gate import Withheld
 
 # 59 clean writes would have shown a fault that strikes 1 in 20, 95 times in 100.
 CLEAN = 59
 TRIALS = 300
+_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,43 @@ def committed(history: History, failure: Exchange, role: str, trials: int | None
         if trials
         else ERROR_AFTER_COMMIT.detail(statuses=statuses, role=role),
     )
+
+
+async def find_saved(probe: Probe, failure: Exchange) -> Row | None:
+    """The row that a failed create made. The look that shows it is cited, and its marks are noted."""
+    custody, looker = probe.rows.custody, Caller(probe.session)
+    marks = set(marks_in([failure.call.body, failure.call.path]))
+    # A mark that a retry carried too could be on the retry's row.
+    intents = [each for each in custody.intents.values() if custody.sole_marks(each) & marks][:1]
+    found = await probe.rows.finder.search(looker, intents, "look", since=failure.ended) if intents else []
+    if not (found and (own := custody.sole_marks(intents[0]) & set(marks_in(looker.seen[-1][1].body)))):
+        return None
+    probe.note(marks=sorted(own))
+    custody.account(intents[0])
+    probe.cite("look", looker.seen[-1][1])
+    return found[0]
+
+
+async def _shows_change(probe: Probe, failure: Exchange, row: Row) -> bool:
+    looker, shows = Caller(probe.session), probe.rows.shows(probe.resource, probe.notes["changed"])
+    looker.cite("write", failure)
+    if is_there := shows(await probe.rows.finder.read_back(looker, row, "look", shows) or {}):
+        probe.cite("look", looker.seen[-1][1])
+    return is_there
+
+
+def shows_mark(history: History, failure: Exchange, marks: list[str]) -> bool:
+    look = history.ok("look")
+    is_ours = set(marks) & set(marks_in([failure.call.body, failure.call.path])) & set(marks_in(look.body))
+    return _has_failed(failure) and bool(is_ours) and look.seq > failure.seq
+
+
+def _names_nothing(rows: Rows, resource: str, value: Json) -> bool:
+    """Whether a reference was made up. Any other may since have passed to someone else's row."""
+    key = tuple(value[:1]) if isinstance(value, list) else (value,)
+    is_far = all(str(part).isdecimal() and int(part) >= FAR for part in key) or is_random(key)
+    is_known = rows.custody.row_at(resource, {resource: key}) or any(str(part) in rows.session.borrowed for part in key)
+    return is_far and not is_known
 
 
 def _may_fail(docs: Docs, operation: str) -> bool:
@@ -100,11 +146,16 @@ class FailedWrite(Experiment[Seen]):
         operation, session = probe.check.operation, probe.session
         await probe.rows.plain(probe.resource)
         made = session.writes.setdefault(operation, [])
+        # The input may be what brings the fault about, and then no number of ordinary writes would show it.
+        for seq in [fault.detail["exchange"] for fault in probe.earlier if "exchange" in fault.detail][-1:]:
+            with contextlib.suppress(Inconclusive, Withheld):
+                if await self._again(probe, session.ledger.exchange(seq)):
+                    return
         is_create = probe.check.setup["role"] == "create"
         is_cheap = is_create and stock.is_light(probe.docs, probe.resource)
         may_add = is_cheap or probe.earlier or _may_fail(probe.docs, operation) or any(map(_has_failed, made))
         # Loading the statistics is slow, and a fault that is still there shows before they are needed.
-        needed, clean = CLEAN, 0
+        needed, clean, repeats = CLEAN, 0, _REPEATS
 
         def has_unread_failure() -> bool:
             return is_create and any(map(_has_failed, made[session.trials_used.get(operation, 0) :]))
@@ -127,6 +178,11 @@ class FailedWrite(Experiment[Seen]):
             elif _has_failed(trial) and (is_create or trial is own) and await self._took_effect(probe, trial):
                 probe.cite("failure", trial)
                 break
+            elif trial.status == 500 and not is_create and trial is not own and (repeats := repeats - 1) >= 0:
+                # Another experiment's row has moved on since, so its input is tried on a new one.
+                with contextlib.suppress(Inconclusive, Withheld):
+                    if await self._again(probe, trial):
+                        break
             elif trial.ok:
                 clean += 1
                 probe.cite("clean", trial)
@@ -154,43 +210,57 @@ class FailedWrite(Experiment[Seen]):
 
     @staticmethod
     async def _took_effect(probe: Probe, failure: Exchange) -> bool:
-        rows, looker = probe.rows, Caller(probe.session)
-        if probe.check.setup["role"] == "update":
-            looker.cite("write", failure)
-            row, shows = (
-                await rows.anchor(probe.resource.name, "bench", 2),
-                rows.shows(probe.resource, probe.notes["changed"]),
-            )
-            is_there = shows(await rows.finder.read_back(looker, row, "look", shows) or {})
+        if probe.check.setup["role"] == "create":
+            return await find_saved(probe, failure) is not None
+        return await _shows_change(probe, failure, await probe.rows.anchor(probe.resource.name, "bench", 2))
+
+    @staticmethod
+    async def _again(probe: Probe, failure: Exchange) -> bool:
+        """Whether the input of a write that failed fails once more, and is saved. Its marks and parents are new."""
+        rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        values, referring, mark = {}, [], rows.custody.new_mark()
+        for path, field in probe.docs.form(operation).items():
+            value = dotted.get(failure.call.body, path)
+            if value is not ABSENT and field.reference and not _names_nothing(rows, field.reference, value):
+                referring.append(path)
+            elif value is not ABSENT:
+                values[path] = json.loads(MARK.sub(mark, json.dumps(value)))
+        caller, is_saved = Caller(probe.session), False
+        if probe.check.setup["role"] == "create":
+            made = await rows.create(caller, resource, values=values, also=referring, attempts=1)
+            answer, row = made.exchange, made.row
+            if _has_failed(answer):
+                is_saved = (row := await find_saved(probe, answer)) is not None
         else:
-            marks = set(marks_in([failure.call.body, failure.call.path]))
-            # A mark that a retry carried too could be on the retry's row.
-            custody = rows.custody
-            intents = [each for each in custody.intents.values() if custody.sole_marks(each) & marks][:1]
-            found = await rows.finder.search(looker, intents, "look", since=failure.ended) if intents else []
-            own = custody.sole_marks(intents[0]) & set(marks_in(looker.seen[-1][1].body)) if found else set()
-            if is_there := bool(own):
-                probe.note(marks=sorted(own))
-                custody.account(intents[0])
-        if is_there:
-            probe.cite("look", looker.seen[-1][1])
-        return is_there
+            row = (await rows.create(caller, resource)).needed
+            for field in bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]:
+                values.setdefault(field.path, await rows.fresh(operation, field))
+            answer = await rows.update(caller, operation, row, values)
+            probe.note(key=row.key, changed={path: value for path, value in values.items() if marks_in(value)})
+            is_saved = _has_failed(answer) and bool(marks_in(values)) and await _shows_change(probe, answer, row)
+        await rows.discard(row)
+        if _has_failed(answer):
+            probe.session.writes[operation].remove(answer)  # so that no later reading counts it too
+        if is_saved:
+            probe.cite("failure", answer)
+        return is_saved
 
     def observe(self, history: History) -> Seen:
         clean = sum(each.ok for each in history.all("clean"))
         if not history.all("failure"):
             return Seen(False, clean >= history.notes["needed"], None, clean)
         failure, role = history.all("failure")[-1], history.check.setup["role"]
-        marks = set(history.notes["marks"] if role == "create" else marks_in(history.notes["changed"]))
-        look = history.ok("look")
-        is_ours = marks & set(marks_in([failure.call.body, failure.call.path])) & set(marks_in(look.body))
-        return Seen(True, None, _has_failed(failure) and bool(is_ours) and look.seq > failure.seq, clean)
+        marks = history.notes["marks"] if role == "create" else marks_in(history.notes["changed"])
+        return Seen(True, None, shows_mark(history, failure, marks), clean)
 
     def extent(self, history: History, seen: Seen) -> str:
         return f"over {seen.clean} writes"
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
-        yield committed(history, history.all("failure")[-1], history.check.setup["role"], seen.clean + 1)
+        failure = history.all("failure")[-1]
+        fault = committed(history, failure, history.check.setup["role"], seen.clean + 1)
+        # A gateway's error does not come of the input.
+        yield replace(fault, detail=fault.detail | {"exchange": failure.seq}) if failure.status == 500 else fault
 
     def reason(self, history: History, seen: Seen, rival: str) -> str:
         if rival == "few_writes":

@@ -14,6 +14,7 @@ from skeptic.experiments.registry import experiments
 from skeptic.ledger.readings import Judgement, Taken
 from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Planned, as_stored
+from skeptic.rig.elsewhere import elsewhere
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Disturbed, Inconclusive, together
 from skeptic.targets.gate import Withheld
@@ -49,10 +50,9 @@ class Reader:
         return any(each.judgement.outcome != "inconclusive" for each in taken)
 
     async def reading(self, probe: Planned) -> Taken:
-        for _ in range(_ATTEMPTS):
-            taken, was_disturbed = await self._attempt(probe)
-            if not was_disturbed:
-                break
+        taken, _ = await self._undisturbed(probe, self.rows)
+        if taken.judgement.outcome != "differs" and experiments()[probe.check.experiment].phase == "read":
+            taken = await self._from_elsewhere(probe, taken)
         before = {belief: belief.status for belief in self.beliefs.of(probe.check.id)}
         taken = self.journal.record(taken)
         self.beliefs.add(probe.check.id, taken, read_only=probe.read_only)
@@ -64,14 +64,34 @@ class Reader:
     def skip(self, probe: Planned, reason: str) -> None:
         self.journal.record(Taken(probe.id, Judgement("inconclusive", reason), judged=False))
 
-    async def _attempt(self, probe: Planned) -> tuple[Taken, bool]:
+    async def _from_elsewhere(self, probe: Planned, usual: Taken) -> Taken:
+        """A listing is read again where it has other rows, and the reading that shows more is the one that counts."""
+        is_suspect = any(each.is_live for each in self.beliefs.of(probe.check.id))
+        holds = usual.judgement.outcome == "holds"
+        if holds and not is_suspect and self.rows.session.gate.remaining_calls is not None:
+            return usual  # a budget is better spent on promises that have no verdict
+        if (rows := await elsewhere(self.rows, probe.check.operation, probe.check.parameter)) is None:
+            return usual
+        other, was_disturbed = await self._undisturbed(probe, rows)
+        # A fault that shows only there is not cleared by a look from here.
+        is_telling = other.judgement.outcome == "differs" or (is_suspect and was_disturbed)
+        return other if is_telling or (other.judgement.outcome == "holds" and not holds) else usual
+
+    async def _undisturbed(self, probe: Planned, rows: Rows) -> tuple[Taken, bool]:
+        for _ in range(_ATTEMPTS):
+            taken, was_disturbed = await self._attempt(probe, rows)
+            if not was_disturbed:
+                break
+        return taken, was_disturbed
+
+    async def _attempt(self, probe: Planned, rows: Rows) -> tuple[Taken, bool]:
         experiment = experiments()[probe.check.experiment]
         earlier = [
             fault for each in self.beliefs.of(probe.check.id) if each.is_live for fault in each.sightings[-WINDOW:]
         ]
         is_first = probe.id not in self._took and probe.step in ("run", "recon", "check")
         self._took.setdefault(probe.id, _SLOW)
-        live = Probe(self.rows, probe.check, experiment.budget, since=probe.seq, earlier=earlier, is_first=is_first)
+        live = Probe(rows, probe.check, experiment.budget, since=probe.seq, earlier=earlier, is_first=is_first)
         live.is_canary = is_first and probe.step == "check" and self.journal.has_verdict(probe.check.id)
         taken = Taken(probe.id, Judgement("inconclusive", ""), judged=False)
         try:

@@ -96,8 +96,8 @@ def dangling(status, body=None, stored=99, owner=404):
     paths = items({"owner_id": NUMBER})
     paths["/items"]["post"]["responses"]["404"] = {"description": "The owner does not exist."}
     paths |= {path.replace("items", "owners"): node for path, node in items().items()}
-    written = Written(docs_of(paths), CREATE, "owner_id", notes={"unused": 99, "key": [1]})
-    written.then("write", reply(CREATE, body or {"id": 1}, status))
+    written = Written(docs_of(paths), CREATE, "owner_id", notes={"unused": 99, "key": [1], "marks": [MARK]})
+    written.then("write", reply(CREATE, body or {"id": 1}, status, sent={"name": MARK}))
     return written.then("read", reply(READ, {"id": 1, "owner_id": stored})).then(
         "referent", reply(OWNER, {"id": 99}, owner)
     )
@@ -107,6 +107,8 @@ case("dangling", "honest", "docs", dangling(404))
 case("dangling", "faulty", "constraint_unenforced", dangling(201))
 case("dangling", "faulty", "status_differs", dangling(409), value=409)
 case("dangling", "faulty", "error_in_success", dangling(200, {"error": "No such owner."}))
+case("dangling", "faulty", "error_after_commit", dangling(500).then("look", ROW), parameter=None)
+case("dangling", "faulty", "status_differs", dangling(500).then("control", reply(CREATE, {"id": 2}, 201)), value=500)
 case("dangling", "noisy", None, dangling(503))
 case("dangling", "sparse", "made_on_demand", dangling(201, owner=200))
 case("dangling", "sparse", "not_stored", dangling(201, stored=None))

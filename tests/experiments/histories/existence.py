@@ -34,3 +34,9 @@ told(NAME, "sparse", "provided_for", "optional", lambda: part("Get its photo", "
 told(NAME, "faulty", "status_differs", "it fails", part, ("reply", 500), READ_BACK, ("again", 500), value=500)
 told(NAME, "honest", "docs", "it recovers", part, ("reply", 503), READ_BACK, ("again", 200))
 told(NAME, "noisy", "passing_trouble", "an outage", part, ("reply", 503), DOWN, ("again", 503))
+
+NAME = "write_exists"
+told(NAME, "faulty", "status_differs", "it fails", update, ("reply", 500), READ_BACK, ("again", 500), value=500)
+told(NAME, "noisy", "passing_trouble", "an outage", update, ("reply", 500), DOWN, ("again", 500))
+GUESSED = ("again", reply(UPDATE, status=500, sent={"zone": "Mars"}))
+told(NAME, "sparse", "wrong_input", "a made-up value", update, ("reply", 500), READ_BACK, GUESSED)

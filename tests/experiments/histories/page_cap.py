@@ -39,3 +39,17 @@ def a_short_page_that_is_all_there_is():
 @history("page_cap", "sparse", wins="size_ignored")
 def a_smaller_size_gives_the_same_page():
     return listing().then("large", page(0, 25), page(25, 9)).then("smaller", page(0, 25, limit=24))
+
+
+def looks_whole():
+    return listing().then("large", page(0, 30), page(30, 0)).then("smaller", page(0, 29, 29), page(29, 9, 29))
+
+
+@history("page_cap", "faulty", wins="limit_capped", value=30)
+def a_capped_page_that_seems_to_be_the_last():
+    return looks_whole().then("large again", page(0, 30))
+
+
+@history("page_cap", "noisy")
+def rows_were_added_after_the_large_page():
+    return looks_whole().then("large again", page(0, 38))

@@ -115,3 +115,19 @@ def the_first_page_has_other_rows_too():
 @history("filtered_pages", "sparse", wins="other_field")
 def the_stray_row_lies_beyond_the_large_page():
     return filtered("red red", "red blue", more="c")
+
+
+def reshuffled(after, last):
+    written, overlapping = walks(None), [page(each, {"limit": 3}) for each in ([4, 1, 2], [1, 5])]
+    written.then("walk", *overlapping).then("after", page(after, {"limit": 100}))
+    return written.then("walk again", *overlapping).then("last", page(last, {"limit": 100}))
+
+
+@history("small_pages", "faulty", wins="pagination_unstable")
+def the_same_rows_come_in_another_order_each_time():
+    return reshuffled([3, 1, 5, 2, 4], [2, 5, 4, 1, 3])
+
+
+@history("small_pages", "noisy", wins="changed_meanwhile")
+def an_edit_moves_its_row():
+    return reshuffled([{"id": 3, "name": "new"}, 1, 2, 4, 5], [{"id": 5, "name": "new"}, 3, 1, 2, 4])
