@@ -131,3 +131,29 @@ def test_a_list_is_posted_one_row_at_a_time_and_never_put():
 
 def test_a_put_of_one_row_to_its_collection_is_a_create():
     assert rest("put", shape(title=TEXT)).model.resources["notes"].create == "PUT /notes"
+
+
+def spaced(*required):
+    paths = twirp("note")
+    for each in paths.values():
+        takes = each["post"]["requestBody"]["content"]["application/json"]["schema"]
+        takes |= {"properties": takes["properties"] | {"space": TEXT}, "required": list(required)}
+    return docs_of(paths)
+
+
+def test_no_row_is_made_in_a_place_where_its_delete_would_not_look():
+    create, delete = (f"POST {SERVICE}/{verb}Note" for verb in ("Create", "Delete"))
+    assert list(spaced().form(create)) == ["title", "text"]
+    docs = spaced("space")
+    assert (docs.model.resources["note"].create, docs.model.resources["note"].delete) == (create, delete)
+    assert [each.name for each in docs.operations[delete].located("path")] == ["space", "id"]
+    assert [each.name for each in docs.operations[create].located("path")] == ["space"]
+
+
+def test_an_id_in_the_query_addresses_a_row():
+    named = [{"name": "id", "in": "query", "required": True, "schema": TEXT}]
+    one = {"parameters": named, "responses": {"200": content(shape(id=TEXT, title=TEXT))}}
+    docs = docs_of({"/note": post(shape(title=TEXT), shape(id=TEXT), "Create a note") | {"get": one, "delete": one}})
+    resource = docs.model.resources["note"]
+    assert (resource.create, resource.read, resource.delete) == ("POST /note", "GET /note", "DELETE /note")
+    assert spelling.request(docs.contract.operations["DELETE /note"], {"id": "a"}, {}, None)[1] == {"id": "a"}

@@ -83,7 +83,8 @@ def present(operations: Mapping[str, Operation], is_read: Callable[[str], bool])
     # One verb at the end of a path, such as /notes/search, is usual in REST too.
     kept = [each for each in families.values() if len({one.role for one in each}) > 1 and _has_handle(each)]
     presented = {each.key: each for family in kept for each in _family(family, [other[0] for other in kept])}
-    return presented | {each.key: each for each in (*_of_lists(operations, is_read), *_put_as_post(operations))}
+    others = (*_of_lists(operations, is_read), *_put_as_post(operations), *_by_query(operations))
+    return presented | {each.key: each for each in others}
 
 
 def settled(model: Model, presented: Mapping[str, Operation], described: Mapping[str, Operation]) -> Model:
@@ -139,25 +140,40 @@ def _family(family: list[_Procedure], others: list[_Procedure]) -> Iterator[Oper
     both = [by_role[role] for role in ("create", "list") if role in by_role]
     parents = (other for other in others if other.noun != noun and other.home.rpartition("/")[0] == root)
     parent = next((each for each in parents if len(both) == 2 and all(one.handles(each.noun) for one in both)), None)
+    # What the create, the delete and a read all take besides says where the row is, as a namespace does.
+    places = _places(by_role)
     for each in family:
         if each is not by_role[each.role] and each.role != "list":
             continue
         address, path, own = [], f"{root}/{name}", each.handles(noun).get(handle or "")
         if parent and (named := list(each.handles(parent.noun).values())[:1]):
             address, path = named, f"{parent.home}/{{{named[0]}}}/{name}"
+        shared = [name for name in places if name in each.members and name not in (*address, own)]
+        shared = [name for name in shared if name not in each.handles(noun).values()]
+        # One that any of them requires is the user's to give. The others keep their default in every call.
+        given = [name for name in shared if any(name in one.required for one in family)]
+        unsent = [name for name in shared if name not in given]
+        address, path = [*given, *address], "".join(f"/{{{name}}}" for name in given) + path
         if each.role == "list":
-            yield _shaped(each, each.operation.method, path + "/list" * (each.operation.method == "POST"), address)
+            path += "/list" * (each.operation.method == "POST")
+            yield _shaped(each, each.operation.method, path, address, [])
         elif each.role == "create":
-            yield _shaped(each, "POST", path, address)
+            yield _shaped(each, "POST", path, address, unsent)
         # Whatever else a delete takes may widen it to a range or a filter, and is never sent.
         elif own and (each.role != "delete" or each.required <= {*address, own.partition(".")[0]}):
-            yield _shaped(each, _METHODS[each.role], f"{path}/{{{own}}}", [*address, own])
+            yield _shaped(each, _METHODS[each.role], f"{path}/{{{own}}}", [*address, own], unsent)
 
 
-def _shaped(procedure: _Procedure, method: str, path: str, address: list[str]) -> Operation:
+def _places(by_role: Mapping[str, _Procedure]) -> list[str]:
+    pairs = (("create", "put"), ("delete",), ("read", "list"))
+    takers = [next((by_role[role].members for role in roles if role in by_role), {}) for roles in pairs]
+    return [name for name, schema in takers[0].items() if schema.type != "boolean" and all(name in t for t in takers)]
+
+
+def _shaped(procedure: _Procedure, method: str, path: str, address: list[str], unsent: list[str]) -> Operation:
     operation, members = procedure.operation, procedure.members
-    parameters = [each for each in operation.parameters if each.name not in address]
-    body = operation.body and replace(operation.body, schema=_plain(operation.body.schema, address))
+    parameters = [each for each in operation.parameters if each.name not in (*address, *unsent)]
+    body = operation.body and replace(operation.body, schema=_plain(operation.body.schema, [*address, *unsent]))
     if body and address:
         body = replace(body, required=False)  # the address alone makes one
     if method == "DELETE":
@@ -235,6 +251,17 @@ def _put_as_post(operations: Mapping[str, Operation]) -> Iterator[Operation]:
         is_one_row = takes and paths.noun(form) not in map(naming.noun, takes) and _ADDS.match(operation.text)
         if is_collection and is_one_row and ("POST", form) not in there:
             yield replace(operation, method="POST")
+
+
+def _by_query(operations: Mapping[str, Operation]) -> Iterator[Operation]:
+    """`DELETE /note?id=7`, and what else requires that id at that path."""
+    for delete in (each for each in operations.values() if each.method == "DELETE" and not each.path.endswith("}")):
+        one = _Procedure(delete, "delete", delete.path.rstrip("/"))
+        own = one.handles(one.noun).get("id")
+        for operation in operations.values() if own and one.required == {own} else ():
+            each = replace(one, operation=operation)
+            if own and operation.path == delete.path and operation.method != "POST" and own in each.required:
+                yield _shaped(each, operation.method, f"{one.home}/{{{own}}}", [own], [])
 
 
 def _of_one(operation: Operation) -> dict[str, Response]:

@@ -101,7 +101,8 @@ class Burst(Experiment[Seen]):
         if may_wait and is_limited and (lately := recent(window)):
             await probe.sleep_until(lately[-1][0] + window + 0.1)
         await probe.sleep_until(probe.session.throttled_until.get(check.operation, 0))
-        others = [each for each in reads(probe.docs) if each != check.operation and "{" not in each][:1]
+        unaddressed = (each for each in reads(probe.docs) if "{" not in probe.docs.operations[each].path)
+        others = [each for each in unaddressed if each != check.operation][:1]
         other = await plain_call(probe, others[0]) if others else None
         async with gate.alone() as send:
             probe.note(before=sum(status != 429 for _, _, status in recent(window)))

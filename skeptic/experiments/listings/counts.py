@@ -38,12 +38,14 @@ def _reported(walked: Walk, place: str) -> list[Json]:
     return [read_place(place, each.body, each.headers) for each in walked.served]
 
 
-def _halving(probe: Probe, rows: Sample) -> Iterator[tuple[Parameter, str, Json]]:
-    """Bounds, with their field and the middle one of its values."""
-    for parameter in with_role(probe.docs, probe.check.operation, "range"):
+def _bounding(probe: Probe, rows: Sample) -> Iterator[tuple[Parameter, str, Json]]:
+    """Bounds, with their field and a value that keeps so few rows that a walk surely ends."""
+    bounds = with_role(probe.docs, probe.check.operation, "range")
+    for parameter in sorted(bounds, key=lambda each: roles.side_of(each) != "lower"):
         for field in roles.range_fields(parameter, rows.fields)[:1]:
             held = [value for row in rows.pool if compare.magnitude(value := dotted.get(row, field)) is not None]
-            for value in sorted(held, key=lambda each: compare.magnitude(each) or 0)[len(held) // 2 :][:1]:
+            held.sort(key=lambda each: compare.magnitude(each) or 0, reverse=roles.side_of(parameter) == "lower")
+            for value in held[2:3]:
                 is_digits = parameter.schema.type == "integer" and str(value).isdecimal()
                 yield parameter, field, int(value) if is_digits else value
 
@@ -77,7 +79,7 @@ class _Report(Experiment[_Seen]):
             probe.private = False
             return rows.view, await walks.walk(probe, rows.view, "rows")
         tries = list(narrowing(probe, rows, at_least=2)) or list(narrowing(probe, rows))
-        for parameter, _, value in (list(_halving(probe, rows)) if probe.check.variant == "bounded" else tries)[:3]:
+        for parameter, _, value in (list(_bounding(probe, rows)) if probe.check.variant == "bounded" else tries)[:3]:
             probe.seen.clear()
             view = rows.view.narrowed({parameter.name: sent_as(parameter, value)})
             walked = await walks.walk(probe, view, "rows")
