@@ -1,10 +1,12 @@
 """A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit."""
 
+from collections.abc import Callable
 from typing import TypedDict
 
 from skeptic.core.ticks import ticked
 from skeptic.english.excuses import of_calls
-from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
+from skeptic.english.excuses.topic import Topic
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 
 
 class Detail(TypedDict, total=False):
@@ -12,7 +14,20 @@ class Detail(TypedDict, total=False):
     side: str
     inclusive: bool | None  # as documented
     factor: float  # when the unit differs
+    loses: Noted[str]  # its offset or its fraction
     advice: Noted[str]  # in place of the kind's own
+
+
+_RESPELT = Topic(
+    "field",
+    odd=r"\butc\b|\bgmt\b|time ?zone|offset (is|are)|local time|fraction|whole second|(milli|micro|sub-?)second"
+    r"|precision|resolution|truncat|round",
+    scope=r"times?\b|timestamps?|dates?\b|bounds?\b|filters\b",
+)
+
+
+def _is_edge(inclusive: bool) -> Callable[[Case[Detail]], bool]:
+    return lambda case: "loses" not in case.detail and case.detail.get("inclusive") in (inclusive, None)
 
 
 def _advice(case: Case[Detail]) -> str | None:
@@ -35,7 +50,8 @@ BOUND_DIFFERS = Kind[Detail](
         ),
     ),
     excuses=(
-        Says(of_calls.EDGE_LEFT_OUT, having("inclusive", True, None)),
-        Says(of_calls.EDGE_TAKEN, having("inclusive", False, None)),
+        Says(of_calls.EDGE_LEFT_OUT, _is_edge(True)),
+        Says(of_calls.EDGE_TAKEN, _is_edge(False)),
+        Says(_RESPELT, lambda case: case.detail.get("loses")),
     ),
 )

@@ -60,10 +60,14 @@ def inputs(operation: Operation) -> list[Parameter]:
     return asked + [member for each in asked if _is_filter(each, operation) for member in _members(each)]
 
 
+def names_conditions(name: str) -> bool:
+    return naming.noun(name) in _FILTER_OBJECTS
+
+
 def _is_filter(parameter: Parameter, operation: Operation) -> bool:
     """An object of conditions on the rows that are listed: `filter`, or one that is named after them."""
     name = naming.noun(parameter.name)
-    is_named = name in _FILTER_OBJECTS or name in map(naming.noun, operation.path.split("/"))
+    is_named = names_conditions(parameter.name) or name in map(naming.noun, operation.path.split("/"))
     return is_named and parameter.schema.type == "object"
 
 

@@ -10,14 +10,19 @@ from skeptic.contract.operations import Parameter
 from skeptic.core.listing import Listing
 from skeptic.english import naming
 
-Role = Literal["paging", "sort", "direction", "fields", "search", "range", "flag", "object", "filter"]
+Role = Literal["paging", "sort", "direction", "fields", "search", "range", "flag", "object", "expression", "filter"]
 Side = Literal["lower", "upper"]
 
 _SORT = re.compile(r"(sort|order)(by|field|key|ing|on|s|column)?")
-_DIRECTIONS = {"asc", "desc", "ascending", "descending"}
+_SAYS_SORT = re.compile(
+    r"(?i)\b(field|attribute|column|propert(y|ie)|key)s? (\w+ ){0,3}(when|for|to) (order|sort)(ing)?\b"
+    r"|^\W*(sort|order)s? (the )?((results?|rows|items|list|records) )?by\b"
+)
+_DIRECTIONS = {"asc", "desc", "ascend", "descend", "ascending", "descending"}
 _ENDINGS = {*_DIRECTIONS, "up", "down"}
 _FIELDS = re.compile(r"fields|select|columns|attributes|properties|only|projection")
 _SEARCH = re.compile(r"q|query|search(term|text|query)?|text|term|keywords?")
+_EXPRESSION = re.compile(r"(?i)^\$|expression|syntax|odata| eq |\w ?= ?\S|\w:\w")
 _LOWER = {"min", "minimum", "from", "since", "after", "gte", "gt", "ge", "start", "above", "over", "least", "earliest"}
 _UPPER = {"max", "maximum", "to", "until", "till", "before", "lte", "lt", "le", "end", "below", "under", "most"}
 _UPPER |= {"latest", "through", "upto"}
@@ -50,11 +55,17 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
     if listing and parameter.name in (listing.size, listing.position):
         return "paging"
     values = {str(value).lower() for value in schema.enum or re.findall(r"\b(asc|desc)\b", parameter.description)}
-    if values and values <= _DIRECTIONS and (schema.enum or name in ("order", "direction", "dir", "sortorder")):
+    if (
+        values & _DIRECTIONS
+        and values <= {*_DIRECTIONS, "none"}
+        and (schema.enum or name in ("order", "direction", "dir", "sortorder"))
+    ):
         return "direction"
     # Whatever its name, a choice of one field in both directions is a sort.
     turned = [sort_meaning(each, ()) for each in values if not each.lstrip("-").isdigit()] if schema.enum else []
     if _SORT.fullmatch(name) or any((field, False) in turned or field in values for field, way in turned if way):
+        return "sort"
+    if (schema.items or schema).type == "string" and _SAYS_SORT.search(parameter.description):
         return "sort"
     if _FIELDS.fullmatch(name):
         return "fields"
@@ -62,6 +73,8 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
         return "object"
     if name in ("filter", "filters", "where") and re.search(r"JSON|\{", parameter.description):
         return "object"
+    if name in ("filter", "filters", "where", "conditions") and _takes_expression(parameter):
+        return "expression"
     if _SEARCH.fullmatch(name):
         return "search"
     if schema.type == "boolean":
@@ -70,11 +83,22 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
     return "range" if side_of(parameter) else "filter"
 
 
+def _takes_expression(parameter: Parameter) -> bool:
+    item = parameter.schema.items or parameter.schema
+    shown = " ".join(map(str, (parameter.name, parameter.description, *parameter.schema.examples)))
+    return item.type in ("object", None) or (not item.enum and _EXPRESSION.search(shown) is not None)
+
+
+def is_numeric(parameter: Parameter) -> bool:
+    """Also where a number is written as text, as amounts and 64-bit integers often are."""
+    schema = parameter.schema
+    return schema.type in ("integer", "number") or bool(schema.places) or schema.format in ("int64", "uint64")
+
+
 def side_of(parameter: Parameter) -> Side | None:
     """Which end of a range a parameter sets."""
     words = naming.words(_own_name(parameter))
-    ordered = parameter.schema.type in ("integer", "number") or "date" in (parameter.schema.format or "")
-    ordered = ordered or bool(parameter.schema.places)
+    ordered = is_numeric(parameter) or "date" in (parameter.schema.format or "")
     if parameter.schema.enum or not (ordered or re.search(r"(?i)date|time|ISO|RFC", parameter.description)):
         return None
     # The last word decides: start_before is an upper bound on the start.
@@ -144,6 +168,12 @@ def fields_named(name: str, fields: Iterable[str]) -> list[str]:
         return exact
     alike = [path for path in fields if stems(path) == wanted]
     return alike or [path for path in fields if "." not in path and stems(path)[: len(wanted)] == wanted]
+
+
+def is_loosely_named(value: str, field: str) -> bool:
+    """Whether a field only begins with the name in a sort value, which may then mean another."""
+    named = stems(sort_meaning(value, ())[0])
+    return stems(field)[:-1][: len(named)] == named
 
 
 def sort_meaning(value: str, siblings: Iterable[str]) -> tuple[str, bool | None]:

@@ -24,7 +24,7 @@ from skeptic.experiments.listings.sample import (
     walk_to,
     with_role,
 )
-from skeptic.experiments.listings.scales import DAY, MICRO, NANO, Scale, fields_alike, is_numeric, ordered_fields
+from skeptic.experiments.listings.scales import DAY, MICRO, NANO, Scale, fields_alike, ordered_fields
 from skeptic.kinds.bound_differs import BOUND_DIFFERS
 from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import walks
@@ -207,7 +207,7 @@ class BoundEdge(Experiment[Edge]):
         rows, parameter = await sample(probe, at_least=1), parameter_of(probe)
         kinds = ordered_fields(parameter, rows)
         fields = roles.range_fields(parameter, kinds) or fields_alike(
-            kinds, "number" if is_numeric(parameter) else "time"
+            kinds, "number" if roles.is_numeric(parameter) else "time"
         )
         if len(fields) == 1:
             await self._try(probe, rows, Scale(probe, rows, fields[0]), [])

@@ -16,8 +16,8 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
-from skeptic.experiments.listings.order import directions
 from skeptic.experiments.listings.sample import listings, parameter_of, sent_as, view_of, with_role
+from skeptic.experiments.listings.sort_spelling import directions
 from skeptic.kinds.default_differs import DEFAULT_DIFFERS
 from skeptic.rig import walks
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import ClassVar, TypeVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.stated import filters as stated
+from skeptic.contract.stated import queries
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import Value, predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.experiments.listings.links import is_safe_switch, link_of, sense_of
 from skeptic.experiments.listings.sample import (
     ignores_case,
     listings,
@@ -110,10 +112,30 @@ class Filter(Effect[Filtered]):
         parameter, rows = parameter_of(probe), await sample(probe)
         field = roles.filter_field(parameter, rows.fields)
         values: list[Json]
-        if roles.role_of(parameter, probe.listing) == "search":
+        is_search = roles.role_of(parameter, probe.listing) == "search"
+        if parameter.schema.type == "boolean" and field is None and is_safe_switch(parameter, rows):
+            probe.note(switch=True)
+            for label, inputs in (
+                ("before", {}),
+                *((f"with {each}", {parameter.name: each}) for each in (True, False)),
+            ):
+                await walks.page(probe, rows.view, label, inputs)
+            await walks.page(probe, rows.view, "after")
+            return
+        is_unlinked = (field is None or queries.excludes(parameter)) and parameter.schema.type != "boolean"
+        if is_unlinked and not is_search and (link := await link_of(probe, rows, parameter)):
+            probe.private = True
+            probe.note(link=asdict(link))
+            await walks.page(probe, rows.view, "before")
+            await walks.page(probe, rows.view, "filtered", {parameter.name: sent_as(parameter, link.value)})
+            return
+        # That it changes nothing rests on no link, so a namesake at any depth will do.
+        namesakes = [each for each in rows.fields if dotted.last(each) == parameter.name]
+        field = field or (namesakes[0] if len(namesakes) == 1 else None)
+        if is_search:
             field, values = None, list(_NONSENSE)
         elif field is None:
-            raise Inconclusive("no field of a row is named like it")
+            raise Inconclusive("no field of a row is named like it, or was seen to explain what it lists")
         elif parameter.schema.type == "boolean" and not any(type(dotted.get(r, field)) is bool for r in rows.pool):
             raise Inconclusive("it is true or false, and the field that is named like it is not")
         else:
@@ -135,6 +157,8 @@ class Filter(Effect[Filtered]):
         await walks.page(probe, rows.view, "after")
 
     def observe(self, history: History) -> Filtered:
+        if "field" not in history.notes:
+            return _without_a_namesake(history)
         before, field = history.walk("before"), history.notes["field"]
         results = [
             (v, history.walk(label))
@@ -165,7 +189,8 @@ class Filter(Effect[Filtered]):
         )
 
     def extent(self, history: History, seen: Filtered) -> str:
-        return "rows that do not match are left out"
+        is_switch = history.notes.get("switch")
+        return "true and false list different rows" if is_switch else "rows that do not match are left out"
 
     def faults(self, history: History, seen: Filtered, kind: str) -> Iterator[Fault]:
         field, same = history.notes["field"], "Every value lists the same rows as none."
@@ -197,6 +222,19 @@ class Filter(Effect[Filtered]):
         if seen.another_choice_is_listed:
             return "it narrows the listing, but by another field than the one of that name"
         return super().reason(history, seen, rival)
+
+
+def _without_a_namesake(history: History) -> Filtered:
+    """Such a filter can be seen to work. Nothing is held against it."""
+    before = history.walk("before")
+    if link := history.notes.get("link"):
+        narrows = sense_of(before, history.walk("filtered"), link["field"], link["value"]) == link["sense"]
+    else:
+        lasting = set(steady(before, history.walk("after")))
+        narrows = bool(lasting & (set(history.walk("with True").ids) ^ set(history.walk("with False").ids)))
+    if not narrows:
+        raise Inconclusive("no field of a row is named like it, and it was not seen to tell rows apart")
+    return Filtered(False, True)
 
 
 def _acts_on(field: str, rows: list[Json], results: list[tuple[Json, Walk]]) -> bool:

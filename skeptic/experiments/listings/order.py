@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,53 +11,65 @@ from typing import ClassVar
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.stated import pages as stated
-from skeptic.core import compare, dotted
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import Sample, listings, parameter_of, sample, sent_as, with_role
+from skeptic.experiments.listings.sort_spelling import descends, directions, spelling_of, turner_of
 from skeptic.kinds.order_differs import ORDER_DIFFERS, Detail
 from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 
-_Trial = dict[str, Json]
-_SORTS = 8
+Trial = dict[str, Json]
+SORTS_CLAIM = "It orders the rows by the field that it names."
+_SORTS = 12
 _PAGES = 4
 _TURNS = "It sets the direction."
 
 
-def _is_word(text: str) -> bool:
-    return text.isascii() and text.isalpha()
+async def sort_trials(probe: Probe, rows: Sample) -> list[Trial]:
+    """Each value of the check's parameter that names one field, with its inputs and the way that it should go."""
+    docs, operation, sort = probe.docs, rows.view.operation, parameter_of(probe)
+    turner, ways = turner_of(docs, operation)
+    if sort == turner:
+        fields = stated.fields_turned(docs, operation, sort, rows.fields, rows.pool)[:1]
+        return [
+            {"value": way, "inputs": {sort.name: way}, "field": field, "descending": descends(way)}
+            for field in fields
+            for way in ways
+        ]
+    legal = [str(each) for each in docs.choices(operation, sort.name, sort.schema)]
+    if not legal and not turner and (spelling := await spelling_of(probe, rows, sort)):
+        field = spelling.field
+        return [
+            {"value": spelling.value(field, way), "inputs": spelling.inputs(field, way), "field": field}
+            | {"descending": way, "guessed": True}
+            for way in (False, True)
+        ]
+    guessed = [] if legal else [f for f in rows.fields if directions(docs, operation, rows.pool, f) == set()][:2]
+    trials: list[Trial] = []
+    for value in legal or guessed:
+        name, descending = roles.sort_meaning(value, legal)
+        fields, inputs = roles.fields_named(name, rows.fields), {sort.name: sent_as(sort, value)}
+        fields = fields or stated.fields_of_value(sort, value, rows.fields)
+        if len(fields) != 1:
+            continue
+        trial = {"value": value, "field": fields[0], "guessed": not legal}
+        if turner and descending is None:
+            trials += [
+                trial | {"inputs": inputs | {turner.name: way}, "descending": descends(way), "turner": turner.name}
+                for way in ways
+            ]
+        else:
+            descending = stated.value_descends(sort, value) if descending is None else descending
+            trials.append(trial | {"inputs": inputs, "descending": descending})
+    return trials
 
 
-def directions(docs: Docs, operation: str, rows: list[Json], field: str) -> set[bool] | None:
-    """The directions (True is descending) in which the rows are ordered by a field; None if they cannot tell."""
-    values = [value for row in rows if not compare.is_empty(value := dotted.get(row, field))]
-    schema = docs.row_schema(operation)
-    described = schema.at(field) if schema else None
-    orders: list[list[Json]] = []
-    if all(compare.magnitude(value) is not None for value in values):
-        orders.append([compare.magnitude(value) for value in values])
-    is_amount = bool(orders and described and described.places)
-    if not is_amount and all(isinstance(value, str) and not compare.instant(value) for value in values):
-        # Collations disagree about case, spaces and symbols, so only plain words are compared.
-        plain = [value for value in values if _is_word(value.removesuffix("@example.com")) and value.islower()]
-        names = [value for value in values if _is_word(value) and value[0].isupper() and value[1:].islower()]
-        orders.append(values if orders else max(plain, names, key=len))
-    # An enum may be ranked in any way.
-    if not orders or (described and described.enum) or len(set(orders[0])) < 2:
-        return None
-    return {
-        descending
-        for order in orders
-        for descending in (False, True)
-        if all((a >= b) if descending else (a <= b) for a, b in itertools.pairwise(order))
-    }
-
-
-def _orders(history: History, trials: list[_Trial]) -> Detail:
+def orders_meant(history: History, trials: list[Trial]) -> Detail:
     """What each sort value should do, for the guard. `descending` is None where the value leaves that open."""
     turned = [trial for trial in trials if "turner" in trial]
     sorts = {t["value"]: {"field": t["field"], "descending": None if t in turned else t["descending"]} for t in trials}
@@ -82,8 +93,8 @@ class Sorted:
     only_the_direction_is_wrong: bool
     direction_changes_some_order: bool
     value_may_name_another_field: bool
-    ranked: list[_Trial]  # those whose rows differ in their field
-    wrong: list[tuple[_Trial, set[bool]]]  # each with the directions in which its field does go
+    ranked: list[Trial]  # those whose rows differ in their field
+    wrong: list[tuple[Trial, set[bool]]]  # each with the directions in which its field does go
     orders: dict[str, int]  # how many different ones each value gave
 
 
@@ -133,11 +144,11 @@ class RequestedOrder(Experiment[Sorted]):
             sorts = with_role(docs, operation, "sort")
             for each in sorts or with_role(docs, operation, "direction"):
                 promise = stated.sorting(docs, operation, each)
-                yield self.check(operation, each.name, "It orders the rows by the field that it names.", promise)
+                yield self.check(operation, each.name, SORTS_CLAIM, promise)
 
     async def run(self, probe: Probe) -> None:
         rows = await sample(probe)
-        trials = list(self._trials(probe, rows))[:_SORTS]
+        trials = (await sort_trials(probe, rows))[:_SORTS]
         if not trials:
             raise Inconclusive("none of its values names a field of a row")
         probe.note(trials=trials)
@@ -152,36 +163,6 @@ class RequestedOrder(Experiment[Sorted]):
             orders.add(tuple(listed.ids))
         if len(orders) == 1 < len(trials):
             await walks.walk(probe, rows.view, "unsorted", pages=len(listed.exchanges))
-
-    @staticmethod
-    def _trials(probe: Probe, rows: Sample) -> Iterator[dict[str, Json]]:
-        docs, operation, parameter = probe.docs, rows.view.operation, parameter_of(probe)
-        turner = next(iter(with_role(docs, operation, "direction")), None)
-        ways = docs.choices(operation, turner.name, turner.schema) or ["asc", "desc"] if turner else []
-        if parameter == turner:
-            for field in stated.fields_turned(docs, operation, parameter, rows.fields, rows.pool)[:1]:
-                for way in ways:
-                    yield {"value": way, "inputs": {parameter.name: way}, "field": field, "descending": _descends(way)}
-            return
-        legal = [str(each) for each in docs.choices(operation, parameter.name, parameter.schema)]
-        guessed = [] if legal else [f for f in rows.fields if directions(docs, operation, rows.pool, f) == set()][:2]
-        for value in legal or guessed:
-            name, descending = roles.sort_meaning(value, legal)
-            fields, inputs = roles.fields_named(name, rows.fields), {parameter.name: sent_as(parameter, value)}
-            fields = fields or stated.fields_of_value(parameter, value, rows.fields)
-            if len(fields) != 1:
-                continue
-            trial = {"value": value, "field": fields[0], "guessed": not legal}
-            if turner and descending is None:
-                for way in ways:
-                    yield trial | {
-                        "inputs": inputs | {turner.name: way},
-                        "descending": _descends(way),
-                        "turner": turner.name,
-                    }
-            else:
-                descending = stated.value_descends(parameter, value) if descending is None else descending
-                yield trial | {"inputs": inputs, "descending": descending}
 
     def observe(self, history: History) -> Sorted:
         trials, operation = history.notes["trials"], history.check.operation
@@ -205,7 +186,9 @@ class RequestedOrder(Experiment[Sorted]):
             every_value_gives_the_unsorted_order=all(each.ids == unsorted for each in listed),
             only_the_direction_is_wrong=bool(wrong) and "turner" in wrong[0][0] and all(ways for _, ways in wrong),
             direction_changes_some_order=any(len(each) > 1 for each in by_value.values()),
-            value_may_name_another_field=any(not ways and _is_loosely_named(trial) for trial, ways in wrong[:1]),
+            value_may_name_another_field=any(
+                not ways and roles.is_loosely_named(trial["value"], trial["field"]) for trial, ways in wrong[:1]
+            ),
             ranked=[trial for trial, ways in zip(trials, found, strict=True) if ways is not None],
             wrong=wrong,
             orders={value: len(each) for value, each in by_value.items()},
@@ -216,7 +199,7 @@ class RequestedOrder(Experiment[Sorted]):
 
     def faults(self, history: History, seen: Sorted, kind: str) -> Iterator[Fault]:
         trial, ways = seen.wrong[0]
-        value, every = ticked(trial["value"]), _orders(history, seen.ranked)
+        value, every = ticked(trial["value"]), orders_meant(history, seen.ranked)
         every["role"] = "sort"
         ignored = PARAMETER_IGNORED.detail(**every)
         if seen.every_value_gives_the_unsorted_order:
@@ -240,17 +223,8 @@ class RequestedOrder(Experiment[Sorted]):
         else:
             how = "the other way round" if ways else f"not in the order of {ticked(trial['field'])}"
             fields = {each["field"] for each, _ in seen.wrong}
-            detail = _orders(history, [each for each in seen.ranked if each["field"] in fields])
+            detail = orders_meant(history, [each for each in seen.ranked if each["field"] in fields])
             yield history.saw(ORDER_DIFFERS, f"With {value} the rows are {how}.", detail=detail)
-
-
-def _is_loosely_named(trial: _Trial) -> bool:
-    named = roles.stems(roles.sort_meaning(trial["value"], ())[0])
-    return roles.stems(trial["field"])[:-1][: len(named)] == named
-
-
-def _descends(way: str) -> bool:
-    return way.lower().startswith("desc")
 
 
 @dataclass(frozen=True)

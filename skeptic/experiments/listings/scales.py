@@ -24,10 +24,6 @@ _FAR = 3650 * DAY
 MICRO, NANO = Fraction(1, 10**6), Fraction(1, 10**9)
 
 
-def is_numeric(parameter: Parameter) -> bool:
-    return parameter.schema.type in ("integer", "number") or bool(parameter.schema.places)
-
-
 def ordered_fields(parameter: Parameter, rows: Sample) -> dict[str, str]:
     """The fields that a parameter of this type could bound, and whether each is a time or a number."""
     kinds = {}
@@ -35,7 +31,7 @@ def ordered_fields(parameter: Parameter, rows: Sample) -> dict[str, str]:
         value = next((v for row in rows.pool if (v := dotted.get(row, path)) not in (None, dotted.ABSENT)), None)
         if compare.instant(value):
             kinds[path] = "time"
-        elif compare.number(value) is not None and is_numeric(parameter):
+        elif compare.number(value) is not None and roles.is_numeric(parameter):
             kinds[path] = "number"
     return kinds
 
@@ -51,7 +47,7 @@ class Scale:
         self.parameter = parameter = parameter_of(probe)
         self.side = roles.side_of(parameter)
         self.inward = 1 if self.side == "lower" else -1
-        self.is_number = is_numeric(parameter)
+        self.is_number = roles.is_numeric(parameter)
         self.unit = probe.docs.promised(rows.view.operation, parameter.name, "unit")
         kinds = ordered_fields(parameter, rows)
         self.fields = [guess] if guess else roles.range_fields(parameter, kinds)
