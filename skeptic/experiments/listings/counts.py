@@ -40,10 +40,11 @@ def _reported(walked: Walk, place: str) -> list[Json]:
 
 def _bounding(probe: Probe, rows: Sample) -> Iterator[tuple[Parameter, str, Json]]:
     """Bounds, with their field and a value that keeps so few rows that a walk surely ends."""
-    bounds = with_role(probe.docs, probe.check.operation, "range")
+    bounds, probe.private = with_role(probe.docs, probe.check.operation, "range"), True
     for parameter in sorted(bounds, key=lambda each: roles.side_of(each) != "lower"):
         for field in roles.range_fields(parameter, rows.fields)[:1]:
-            held = [value for row in rows.pool if compare.magnitude(value := dotted.get(row, field)) is not None]
+            values = (dotted.get(row, field) for row in rows.listed.rows)
+            held = [value for value in values if compare.magnitude(value) is not None]
             held.sort(key=lambda each: compare.magnitude(each) or 0, reverse=roles.side_of(parameter) == "lower")
             for value in held[2:3]:
                 is_digits = parameter.schema.type == "integer" and str(value).isdecimal()
