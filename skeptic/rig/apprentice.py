@@ -31,10 +31,12 @@ _KEY_GUESSES = 6
 _TWINS = 3
 
 
-def key_guesses(docs: Docs, resource: Resource, data: dict[str, Json]) -> list[tuple[str, ...]]:
+def key_guesses(
+    docs: Docs, resource: Resource, data: dict[str, Json], read: str | None = None
+) -> list[tuple[str, ...]]:
     noun = naming.noun(resource.name)
     fields = [path for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
-    operation = resource.read or resource.delete or next(iter(resource.updates), None)
+    operation = resource.read or resource.delete or next(iter(resource.updates), read)
     if operation is None:
         return [(name,)] if (name := paging.id_field(fields, noun)) else []
     described = docs.operations[operation]
@@ -63,6 +65,9 @@ class Apprentice:
         if self.recipe.studied:
             return
         self.recipe.studied = True
+        if resource.surprises:  # of an earlier run; the server may have been mended since
+            resource.surprises.clear()
+            self.docs.use(self.docs.model)
         self._check_way_back()
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
@@ -171,6 +176,7 @@ class Apprentice:
                 raise
             except (Inconclusive, Withheld):
                 self.resource.branch += 1
+                self.resource.surprises.clear()
             self.docs.use(self.docs.model)
             self.rows.session.record_model()
             self.recipe = self.rows.recipes[self.resource.name] = bodies.Recipe(fixed=dict(before), studied=True)

@@ -25,6 +25,9 @@ from skeptic.targets.custody.replies import is_random
 from skeptic.targets.gate import Withheld
 
 _NOT_FOUND = re.compile(r"(?i)not (be )?found|not exist|no such|unknown|foreign key|unable to (get|find)")
+_NO_SUCH_FIELD = re.compile(
+    r"(?i)\b(un(known|expected|recogni[sz]ed|permitted)|extra|additional) (field|param|propert|argument|input|attrib)"
+)
 _HANDLES = (*naming.ID_WORDS, "name", "key", "slug", "code", "handle")
 _REFERENTS = 4  # resources tried for a field whose name suggests none
 _UNLISTED = 4
@@ -60,6 +63,8 @@ class Search:
         if self._add_missing(refusal):
             return True
         named = [each for each in named if each in present]
+        if any(each.required and self._leave_out(each, refusal) for each in named):
+            return True
         if not named:
             present = [each for each in present if each.path not in self.padding]
             self.drop(self.padding)
@@ -217,7 +222,7 @@ class Search:
     def _add_missing(self, refusal: Exchange) -> bool:
         """A field that the refusal asks for, and that the form does not have."""
         body, row = self.docs.operations[self.operation].body, self.docs.row_schema(self.operation)
-        known = {naming.joined(part) for path in self.fields for part in path.split(".")}
+        known = {naming.joined(part) for path in (*self.fields, *self.resource.surprises) for part in path.split(".")}
         for name in leads.missing_names(refusal.body) if body and not self.docs.tools else ():
             path = f"{self.resource.wrapper}.{name}".lstrip(".")
             schema = (body and body.schema.at(path)) or (row and row.at(name)) or Schema({"type": "string"})
@@ -231,6 +236,15 @@ class Search:
                 self.recipe.unlisted[path] = field
                 return True
         return False
+
+    def _leave_out(self, field: Field, refusal: Exchange) -> bool:
+        """A field that the docs require, and that the server does not know."""
+        said = [text for text in leads.said_of(field, refusal.body) if _NO_SUCH_FIELD.search(text)]
+        if not said or field.path in self.recipe.unlisted or len(bodies.blamed(refusal, [*self.fields.values()])) > 1:
+            return False
+        self.resource.surprises[field.path] = "unknown"
+        self.docs.use(self.docs.model)
+        return True
 
     def _pad(self) -> bool:
         while self._paddings and not self.padding:

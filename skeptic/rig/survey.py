@@ -15,6 +15,7 @@ from skeptic.rig.arguments import learn_arguments
 from skeptic.rig.pairing import confirm_pair
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive, together
+from skeptic.targets.custody.replies import key_of
 from skeptic.targets.gate import Withheld
 
 
@@ -64,18 +65,27 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
 
 async def _confirm_key(rows: Rows, resource: Resource) -> None:
     """With no row of our own, a listed one shows which of its fields its path takes."""
-    if not (resource.read and resource.lists) or "key" in rows.docs.settings.resources.get(resource.name, {}):
+    read = resource.read or _read_beneath(rows.docs, resource)
+    if not (read and resource.lists) or "key" in rows.docs.settings.resources.get(resource.name, {}):
         return
     caller, scope = Caller(rows.session), await rows.scope_for(resource.lists[0], "shelf", but=resource.name)
     listed = await walks.page(caller, rows.finder.view(resource.lists[0], scope), "existing")
     data = next((each for each in listed.rows if isinstance(each, dict)), {})
-    guesses = key_guesses(rows.docs, resource, data)
+    if not resource.read and key_of(resource, data):
+        return
+    guesses = key_guesses(rows.docs, resource, data, read)
     for fields in guesses if len(guesses) > 1 or tuple(resource.key) not in guesses else ():
         key = tuple(dotted.get(data, name) for name in fields)
         rows.session.borrowed.update(map(str, key))
-        if (await caller.call("read", rows.call(resource.read, scope | {resource.name: key}))).ok:
+        if (await caller.call("read", rows.call(read, scope | {resource.name: key}))).ok:
             resource.key = list(fields)
             return
+
+
+def _read_beneath(docs: Docs, resource: Resource) -> str | None:
+    """For a row with no read of its own, one whose path ends with what hangs on it."""
+    named = {key: [owner for owner, _ in bound.values()] for key, bound in docs.model.bindings.items()}
+    return next((key for key, owners in named.items() if owners[-1:] == [resource.name] and docs.is_read(key)), None)
 
 
 async def _survey_listing(rows: Rows, operation: str) -> None:

@@ -79,7 +79,8 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
         unknown_id = not field.reference and naming.singular((naming.words(field.name) or ("",))[-1]) in naming.ID_WORDS
         shunned = schema.deprecated or unknown_id or _SECRET.search(naming.joined(field.name))
         shunned = shunned or re.match(r"(?i)\W*deprecated", schema.description)
-        if path != resource.wrapper and not schema.read_only and (field.required or not shunned):
+        is_refused = operation.key == resource.create and resource.surprises.get(path) == "unknown"
+        if path != resource.wrapper and not (schema.read_only or is_refused) and (field.required or not shunned):
             field = _entry(field, examples_at(operation, path)) or field
             form[field.path] = field
     row = body.at(resource.wrapper) if resource.wrapper else body

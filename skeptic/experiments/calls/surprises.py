@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
+from skeptic.contract.model.forms import Field
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
@@ -21,6 +22,7 @@ from skeptic.rig.session import Inconclusive
 # By the sort of surprise: what the docs promise, and what is seen when they are wrong.
 _WORDS = {
     "missing": ("A body need not have it.", "A body without it is refused."),
+    "unknown": ("A body must have it.", "A body with it is refused, and one without it is accepted."),
     "value": ("Any value that fits its schema is allowed.", "An ordinary value that fits its schema is refused."),
     "reference": ("It takes the id of a row.", "The id of a row that exists is refused just as an unused id is."),
 }
@@ -83,8 +85,10 @@ class Surprise(Experiment[Seen]):
         rows, check = probe.rows, probe.check
         if check.variant == "missing":
             return ABSENT
-        field = probe.docs.form(check.operation).get(check.name)
-        if field is None:
+        body = probe.docs.operations[check.operation].body
+        schema = body.schema.at(check.name) if body else None
+        field = probe.docs.form(check.operation).get(check.name) or (schema and Field(check.name, schema, True))
+        if not field:
             raise Inconclusive("the create no longer has this field")
         if not field.reference:
             return probe.values.options(field, rows.turn(), rows.custody.new_mark())[0]
