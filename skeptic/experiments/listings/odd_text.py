@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -13,12 +12,22 @@ from skeptic.contract.model.forms import Field
 from skeptic.contract.operations import Parameter
 from skeptic.contract.schema import Schema
 from skeptic.contract.stated import queries as stated
-from skeptic.core import compare, dotted
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.links import kinship
-from skeptic.experiments.listings.sample import lacks, listings, parameter_of, sample, sent_as, walk_to, with_role
+from skeptic.experiments.listings.sample import (
+    lacks,
+    listings,
+    longest_word,
+    needs_no_escape,
+    parameter_of,
+    sample,
+    sent_as,
+    walk_to,
+    with_role,
+)
 from skeptic.kinds.match_differs import MATCH_DIFFERS
 from skeptic.rig import bodies, walks
 from skeptic.rig.arguments import leads_elsewhere
@@ -26,7 +35,6 @@ from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import text_shape
 from skeptic.targets.custody.replies import has_key
 
-_WORD = re.compile(r"[A-Za-z]{5,}")
 _ACCENT = "\u00fc"
 
 
@@ -57,12 +65,13 @@ def _likeliest(probe: Probe, fields: list[str]) -> list[str]:
 
 def _patterns(text: str, variant: str) -> list[tuple[str, str, str]]:
     """A sign, a value that only a wildcard lets match, and its twin, which a split into words would match too."""
-    word = max(_WORD.finditer(text), key=lambda each: len(each[0]))
-    head, tail = text[: word.end() - 3], text[word.end() - 1 :]
+    word = longest_word(text)
+    end = text.index(word) + len(word)
+    head, tail = text[: end - 3], text[end - 1 :]
     if variant == "pattern":
         return [("%", f"{text[1:-1]}%", f"{text[1:-1]}zq%")]
     return [
-        ("_", f"{head}_{text[word.end() - 2]}{tail}", f"{head}_{tail}"),
+        ("_", f"{head}_{text[end - 2]}{tail}", f"{head}_{tail}"),
         ("%", f"{head}%{tail}", f"{tail}%{head}"),
     ]
 
@@ -112,8 +121,7 @@ class Wildcards(Experiment[Wild]):
         found: dict[str, tuple[str, str]] = {}
         for row in rows.pool[:20]:
             for path, text in dotted.leaves(row):
-                is_plain = isinstance(text, str) and re.fullmatch(r"[A-Za-z0-9 @.-]{6,60}", text)
-                if is_plain and _WORD.search(text) and not compare.instant(text):
+                if needs_no_escape(text) and len(text) > 5 and len(longest_word(text)) > 4:
                     found.setdefault(path, (rows.identity(row), text))
 
         async def finds(label: str, value: str) -> bool:

@@ -22,6 +22,7 @@ from skeptic.experiments.listings.sample import (
     narrowing,
     resembles,
     sample,
+    searching,
     sent_as,
     told_apart,
     with_role,
@@ -306,13 +307,13 @@ class FilteredPages(Experiment[Filtered]):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation, listing in listings(docs):
             has_links = listing.paging in ("link", "cursor") or listing.next
-            if listing.size and has_links and with_role(docs, operation, "filter"):
+            if listing.size and has_links and with_role(docs, operation, "filter", "search"):
                 yield self.check(operation, listing.position, "The next page keeps the filter.", "filtered_walk")
 
     async def run(self, probe: Probe) -> None:
         rows = await sample(probe, at_least=4)
-        filters = list(narrowing(probe, rows, at_least=3))
-        if probe.listing.paging == "link" and len(filters) > 1:
+        filters = [*narrowing(probe, rows, at_least=3), *searching(probe, rows, at_least=3)]
+        if probe.listing.paging != "cursor" and len(filters) > 1:
             filters = await self._suspect(probe, rows, filters) + filters
         for parameter, field, value in filters:
             probe.seen.clear()
@@ -333,7 +334,8 @@ class FilteredPages(Experiment[Filtered]):
         """A link may keep one filter and lose another. The first that it does not spell out is the one to walk."""
         for parameter, field, value in filters:
             inputs = {parameter.name: sent_as(parameter, value), str(probe.listing.size): 2}
-            if parameter.name not in unquote(str((await walks.page(probe, rows.view, "link", inputs)).onward)):
+            link = str((await walks.page(probe, rows.view, "link", inputs)).onward or "")
+            if link and not any(f"{mark}{parameter.name}" in unquote(link) for mark in "?&"):
                 return [(parameter, field, value)]
         return []
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
+from skeptic.contract.stated import queries
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
@@ -138,6 +140,28 @@ def resembles(row: Json, field: str, value: Json) -> bool:
     found = dotted.get(row, field)
     texts = [str(each).casefold() for by in ("name", "id") for each in handles(found, by)]
     return compare.has(found, value) or (isinstance(value, str) and any(value.casefold() in text for text in texts))
+
+
+def needs_no_escape(value: Json) -> bool:
+    """Whether it is a short text of which no server would take a part for syntax."""
+    allowed = {*string.ascii_letters, *string.digits, *" @.-"}
+    return isinstance(value, str) and value[:1].isalpha() and len(value) <= 60 and set(value) <= allowed
+
+
+def longest_word(text: str) -> str:
+    return max("".join(each if each.isalpha() else " " for each in text).split(), key=len, default="")
+
+
+def searching(probe: Probe, rows: Sample, *, at_least: int) -> Iterator[tuple[Parameter, str, Json]]:
+    """Searches, each with a field and the start of a word that some rows have in it and others do not."""
+    every = rows.listed.rows
+    texts = ((field, dotted.get(row, field)) for field in rows.fields for row in rows.pool[:8])
+    starts = dict.fromkeys((field, longest_word(text)[:6]) for field, text in texts if needs_no_escape(text))
+    fitting = [each for each in starts if at_least <= sum(resembles(row, *each) for row in every) < len(every)]
+    for parameter in with_role(probe.docs, rows.view.operation, "search"):
+        told = queries.fields_mentioned(probe.docs, rows.view.operation, parameter, rows.fields)
+        for field, value in sorted(fitting, key=lambda each: each[0] not in told)[:1]:
+            yield parameter, field, value
 
 
 def narrowing(probe: Probe, rows: Sample, *, at_least: int = 1) -> Iterator[tuple[Parameter, str, Json]]:

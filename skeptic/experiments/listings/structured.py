@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -17,13 +16,20 @@ from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.links import sense_of
-from skeptic.experiments.listings.sample import Sample, listings, parameter_of, sample, unchanged, with_role
+from skeptic.experiments.listings.sample import (
+    Sample,
+    listings,
+    needs_no_escape,
+    parameter_of,
+    sample,
+    unchanged,
+    with_role,
+)
 from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 from skeptic.rig import walks
 from skeptic.rig.session import Inconclusive
 
 _FIELDS = 3
-_NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z][A-Za-z0-9 -]{0,59}")
 
 
 def _choices(rows: Sample, wording: Wording, told: list[str]) -> Iterator[tuple[str, list[Json]]]:
@@ -31,7 +37,7 @@ def _choices(rows: Sample, wording: Wording, told: list[str]) -> Iterator[tuple[
     first = rows.listed.pages[0]
     for field in sorted(rows.fields, key=lambda each: (each not in told, each == rows.listed.listing.id)):
         held = [dotted.get(row, field) for row in (*(each for each in rows.pool if each in first), *first)]
-        texts = [each for each in held if isinstance(each, str) and _NEEDS_NO_ESCAPE.fullmatch(each)]
+        texts = [each for each in held if needs_no_escape(each)]
         numbers = [each for each in held if type(each) is int and not wording.text_only]
         values = sorted(dict.fromkeys(texts or numbers), key=lambda each: " " in str(each))[:2]
         if len(values) == 2 and "." not in field and field in (wording.fields or [field]):
@@ -67,13 +73,18 @@ class Structured(Experiment[Conditioned]):
         for operation, _ in listings(docs):
             for each in with_role(docs, operation, "object", "expression"):
                 is_tree = conditions.has_clauses(each.schema)
-                if is_tree or (paging.names_conditions(each.name) and not each.schema.properties):
+                # Members that are inputs of their own have their own checks.
+                if is_tree or not any(other.name.startswith(f"{each.name}.") for other in docs.inputs(operation)):
                     promise = declared(operation, each.name, "effective", each.pointer)
                     for place in [w.place for w in conditions.wordings(each, [])][:4] if is_tree else [""]:
                         yield self.check(operation, each.name, "It narrows the listing.", promise, place)
 
     async def run(self, probe: Probe) -> None:
-        rows, parameter = await sample(probe), parameter_of(probe)
+        parameter = parameter_of(probe)
+        is_open = paging.names_conditions(parameter.name) and not parameter.schema.properties
+        if not (is_open or conditions.has_clauses(parameter.schema)):
+            raise Inconclusive("it takes a structure that is not known to speak of these rows, so no value was sent")
+        rows = await sample(probe)
         wordings = [each for each in conditions.wordings(parameter, rows.fields) if each.place == probe.check.variant]
         told = queries.fields_mentioned(probe.docs, rows.view.operation, parameter, rows.fields)
         probe.private = True
