@@ -36,5 +36,6 @@ VALUE_COERCED = Kind[Detail](
         Says(of_values.ZONE_DROPPED, having("change", "zone")),
         Says(of_values.NOT_KEPT, having("change", "nulled")),
         Says(of_values.CHANGED, having("change", "changed", "added")),
+        Says(of_values.TRUNCATED, having("change", "cut")),
     ),
 )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 
 from skeptic.contract.model.forms import Field
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.schema import Schema
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.ledger.exchange import Call, Exchange
@@ -27,6 +29,7 @@ Undo = Callable[[Row, list[str]], Awaitable[None]]
 _LONG, _MANY, _LARGE = 255, 20, 10**7
 _PAUSES = (0.2, 0.5)  # before looking again, since a server may fail once for no reason
 _PAGES = 4
+_MISREAD = re.compile(r"[\n!]|^[ {]|^0\d+\.\d+$")
 
 
 @dataclass
@@ -45,12 +48,20 @@ def oddity(field: Field, value: Json) -> str | None:
             return f"a length of about {2 ** len(value).bit_length():,}"
     elif type(value) in (int, float):
         is_outside = not (schema.minimum or 0) <= value <= (value if schema.maximum is None else schema.maximum)
+        if value > 2**53:
+            return f"a number of {int(value).bit_length()} bits"
         if is_outside or _LARGE <= value < FAR:
             return "an extreme number"
     if value is None or value == "":
         return "an empty value"
     if isinstance(value, str) and not value.isascii():
         return "text that is not ASCII"
+    if isinstance(value, str) and not (schema.format or schema.enum) and _MISREAD.search(value):
+        return "a line break" if "\n" in value else "text that may be misread"
+    inside = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    anything = Field(field.path, Schema({}), required=False)
+    if found := next(filter(None, (oddity(anything, each) for each in inside)), None):
+        return found
     is_unlisted = bool(schema.enum) and not isinstance(value, list) and value not in (schema.enum or ())
     return "an invalid value" if is_unlisted or schema.violations(value) else None
 

@@ -20,6 +20,10 @@ _TAKEN = re.compile(r"(?i)already|duplicate|in use|taken|unique")
 _MISSING = re.compile(r"(?i)missing|not exist|n't exist|not (be )?found|deleted|\bgone\b|unknown|no such")
 _REPLACED = re.compile(r"(?i)replac|updat|existing|overwr")
 _EPOCH = re.compile(r"(?i)epoch|unix|posix|1970")
+_OF_A_TIME = re.compile(r"(?i)\b(date|time|timestamp|datetime)s?\b")
+_TIME_UNIT = re.compile(r"(?i)\b((?:milli|micro|nano)?seconds|ms|millis)\b")
+_ALL_TIMES = re.compile(r"(?i)\b(all|every|each) (\w+ )?(date|time)|^\W*(dates|times|timestamps|datetimes)\b")
+_SOME_TIMES = re.compile(r"(?i)\b(except|apart from|other than|but|most|some|usually|not)\b")
 _PATH = re.compile(r"(?<![\w/])/[A-Za-z][\w/{}-]*")
 _SIGNAL_AT_TIMES = re.compile(r"(?i)(may|might|usually|if present)[^.]*retry-after")
 _CONDITIONAL = re.compile(r"(?i)\b(if|when|unless|only|yet|no longer|plan|edition|enabled|configured|none|has no)\b")
@@ -96,13 +100,29 @@ def every_row_has_it(docs: Docs, operation: str) -> bool:
 
 
 def epoch_units(docs: Docs, operation: str) -> Iterator[Promise]:
-    """The unit of each field of its rows that counts from 1970."""
-    row = docs.row_schema(operation)
+    """The unit of each field of its rows that counts from 1970: by its own words, or by those on all times."""
+    row, general = docs.row_schema(operation), _unit_of_all_times(docs, operation)
     for path, schema in row.fields(depth=2).items() if row else ():
-        if schema.type in ("integer", "number") and _EPOCH.search(schema.description):
-            for each in prose.read(schema.description, where="field"):
-                if each.type == "unit":
-                    yield Promise(operation, path, "unit", each.value, schema.pointer or "description", each.quote)
+        if schema.type not in ("integer", "number"):
+            continue
+        own = [each for each in prose.read(schema.description, where="field") if each.type == "unit"]
+        for each in own if _EPOCH.search(schema.description) else ():
+            yield Promise(operation, path, "unit", each.value, schema.pointer or "description", each.quote)
+        words = " ".join(naming.words(dotted.last(path)))
+        is_time = _OF_A_TIME.search(f"{words} {schema.description}") or words.endswith((" at", " on", "ed"))
+        if general and is_time and not (own or _TIME_UNIT.search(f"{words} {schema.description}")):
+            yield Promise(operation, path, "unit", general[0], "description", general[1])
+
+
+def _unit_of_all_times(docs: Docs, operation: str) -> tuple[str, str] | None:
+    """The unit and the sentence, where the docs name just one unit for times in general, and no exception."""
+    said = [each for each in prose.sentences(docs.general_text(operation)) if _OF_A_TIME.search(each)]
+    units = {each.lower() for sentence in said for each in _TIME_UNIT.findall(sentence)}
+    for sentence in said if len(units) == 1 else ():
+        is_of_all = _ALL_TIMES.search(sentence) and not _SOME_TIMES.search(sentence)
+        if is_of_all and _EPOCH.search(sentence) and _TIME_UNIT.search(sentence):
+            return units.pop().replace("ms", "milliseconds"), sentence
+    return None
 
 
 def strictness(docs: Docs, operation: str, *subjects: str) -> Promise | None:

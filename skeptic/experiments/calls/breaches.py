@@ -18,8 +18,7 @@ from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
-from skeptic.experiments.writes.long_values import text_of
-from skeptic.experiments.writes.round_trip import writable, writes
+from skeptic.experiments.writes.round_trip import text_of, writable, writes
 from skeptic.kinds.constraint_unenforced import CONSTRAINT_UNENFORCED
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
@@ -91,6 +90,13 @@ def _rules(docs: Docs, operation: str, field: Field, types: tuple[str, ...]) -> 
             yield promise
 
 
+def _takes_only_numbers(field: Field) -> bool:
+    """By a wide custom, a number of 64 bits may be sent as a string."""
+    schema = field.schema
+    is_plain = not (field.reference or field.invented or schema.enum or schema.format in ("int64", "uint64"))
+    return schema.type in ("integer", "number") and is_plain
+
+
 def _is_breakable(field: Field, promise: Promise) -> bool:
     schema, value = field.schema, promise.value
     if promise.type in ("maximum", "minimum"):
@@ -117,6 +123,8 @@ def _breach(values: Values, field: Field, check: Check, mark: str) -> Json:
         if len(sized) != length:
             raise Inconclusive(f"no value of length {length} could be made")
         return sized
+    if check.variant == "as text":
+        return str(values.options(field, 0, mark)[0])
     if rule == "type":
         plain = values.options(field, 0, mark)[0]
         return plain + (-0.3 if plain == values.limit(field, "maximum") else 0.7)
@@ -207,7 +215,8 @@ class _Breach(Experiment[Seen]):
         field = history.docs.form(check.operation).get(check.name) if self.location == "body" else None
         unit = "Items" if field and field.schema.type == "array" else "Length"
         keyword = {"max_length": f"max{unit}", "min_length": f"min{unit}"}.get(check.promise, check.promise)
-        observed = f"{_WORDS[check.promise][1] if check.parameter else 'A call with no body'} is accepted."
+        breach = "A number sent as a string" if check.variant == "as text" else _WORDS[check.promise][1]
+        observed = f"{breach if check.parameter else 'A call with no body'} is accepted."
         yield history.saw(
             CONSTRAINT_UNENFORCED,
             observed,
@@ -238,6 +247,9 @@ class BrokenField(_Breach):
             for field in writable(docs, resource, operation):
                 for promise in _rules(docs, operation, field, tuple(_WORDS)):
                     yield self.of_rule(docs, promise, operation, field.path)
+                if _takes_only_numbers(field):
+                    promise = declared(operation, field.path, "type", field.schema.pointer, field.schema.type)
+                    yield self.check(operation, field.path, f"Its type is {promise.value}.", promise, "as text")
             body = docs.operations[operation].body
             # Such a row carries no mark, so it is made only inside a row of ours.
             if (

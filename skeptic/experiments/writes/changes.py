@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from skeptic.contract.model import identity
-from skeptic.core import compare
+from skeptic.core import compare, dotted
 from skeptic.core.dotted import Json
 from skeptic.experiments.checks import Fault, History
 from skeptic.kinds.replace_merges import REPLACE_MERGES
@@ -29,15 +31,48 @@ _WORDS = {
     "added": "Items that were not sent are added to the list.",
     "changed": "The value is accepted and another is stored.",
 }
+# The same, where the value that was sent tells when it happens.
+_WHEN = {
+    ("lines", "trimmed"): "A line break is stored as other white space.",
+    ("lines", "changed"): "Text with a line break is stored changed.",
+    ("symbols", "changed"): "Text with characters outside ASCII, `&` and `'` is stored changed.",
+    ("punctuation", "changed"): "Text with punctuation and a space is stored changed.",
+    ("json", "changed"): "Text that looks like JSON is stored in another spelling.",
+    ("digits", "changed"): "Text that looks like a number is stored in another spelling.",
+    ("subsecond", "time"): "The fraction of a second is not kept.",
+    ("past 2^53", "rounded"): "A whole number past 2^53 is rounded.",
+    ("past 2^53", "changed"): "A whole number past 2^53 is stored as another.",
+    ("past 2^63", "rounded"): "A whole number past 2^63 is rounded.",
+    ("past 2^63", "changed"): "A whole number past 2^63 is stored as another.",
+}
+_WHERE_CUT = {
+    "lines": "All after the first line break is lost.",
+    "symbols": "The text is cut at a character outside ASCII.",
+    "punctuation": "The text is cut at punctuation or a space.",
+    "wide": "Text of the greatest length is cut when it is not ASCII.",
+}
 
 
-def relation(history: History, sent: Json, before: Json, stored: Json) -> str:
+def is_kept(sent: Json, stored: Json) -> bool:
+    """As `compare.same`, but a value that is sent for its digits must keep every one."""
+    if isinstance(sent, dict) and isinstance(stored, dict):
+        return all(is_kept(item, stored.get(name, item)) for name, item in sent.items())
+    is_huge = type(sent) is int and sent > 2**53
+    if (is_huge or (type(sent) is float and sent != round(sent, 9))) and compare.number(stored) is not None:
+        return Fraction(str(sent)) == Fraction(str(stored))
+    if isinstance(sent, str) and re.fullmatch(r"0\d+\.\d+", sent):
+        return sent == stored or (isinstance(stored, dict) and sent in dict(dotted.leaves(stored)).values())
+    return compare.same(sent, stored)
+
+
+def relation(history: History, sent: Json, before: Json, stored: Json, *, is_inside: bool) -> str:
     """How a stored value that is not the one sent stands to it, and to what the field held without the write."""
     is_joined = isinstance(sent, list) and isinstance(stored, list) and before and _has_all(stored, [*sent, *before])
     if is_joined and history.check.operation != history.resource.create:
         return JOINED
     if _kept_length(sent, stored):
-        return CUT
+        # Neither is a limit on the length of the field.
+        return OTHER if is_inside or _is_cut_at_oddity(history, sent, stored) else CUT
     if _is_old_date_lost(history, before, stored):
         return OTHER
     changes, places = _changes(sent, stored), history.check.setup.get("places")
@@ -88,6 +123,12 @@ def described(history: History, kind: str, sent: Json, before: Json, stored: Jso
 def _coercions(history: History, field: str, sent: Json, before: Json, stored: Json) -> Iterator[Fault]:
     """One for each change, since the docs may describe one and not the next."""
     changes, places = _changes(sent, stored), history.check.setup.get("places")
+    if _kept_length(sent, stored):
+        kept, is_odd = len(_start(stored)), _is_cut_at_oddity(history, sent, stored)
+        observed = _WHERE_CUT[history.check.variant] if is_odd else f"Text inside it is cut to {kept} characters."
+        detail = VALUE_COERCED.detail(field=field, change="cut")
+        yield history.saw(VALUE_COERCED, observed, None if is_odd else kept, detail=detail)
+        return
     if _is_old_date_lost(history, before, stored):
         changes = ["nulled"]
     elif _is_untouched(before, stored) and changes == ["changed"]:
@@ -95,7 +136,7 @@ def _coercions(history: History, field: str, sent: Json, before: Json, stored: J
         yield history.saw(VALUE_COERCED, observed, detail=VALUE_COERCED.detail(field=field, change="nulled"))
         return
     for change in changes:
-        observed = _rounding(stored) if change == "rounded" else _WORDS[change]
+        observed = _WHEN.get((history.check.variant, change)) or _WORDS.get(change) or _rounding(stored)
         claim = f"{places} decimal places are kept." if change == "rounded" and places is not None else None
         fault = history.saw(VALUE_COERCED, observed, detail=VALUE_COERCED.detail(field=field, change=change))
         yield replace(fault, claim=claim, basis="contradiction") if claim else fault
@@ -114,13 +155,21 @@ def _has_all(stored: list[Json], items: list[Json]) -> bool:
     return all(compare.has(stored, item) or item in stored for item in items)
 
 
+def _start(stored: str) -> str:
+    return stored.removesuffix("…").removesuffix("...")
+
+
+def _is_cut_at_oddity(history: History, sent: Json, stored: Json) -> bool:
+    return history.check.variant in _WHERE_CUT and not re.match(r"[A-Za-z0-9]", sent[len(_start(stored)) :])
+
+
 def _kept_length(sent: Json, stored: Json) -> int | None:
     if not (isinstance(sent, str | list) and type(stored) is type(sent) and 0 < len(stored) < len(sent)):
         return None
     if isinstance(sent, list) or isinstance(stored, list):
         return len(stored) if all(item in sent for item in stored) else None
-    start = stored.removesuffix("…").removesuffix("...")
-    if not sent.startswith(start) or not sent[len(start) :].strip() or compare.instant(sent):
+    start = _start(stored)
+    if not sent.startswith(start) or not sent[len(start) :].strip() or compare.magnitude(sent):
         return None
     # Counted in bytes, which for the plain text sent here differ from characters only by an ellipsis.
     return len(stored.encode()) if sent.isascii() else len(stored)
@@ -138,12 +187,15 @@ def _changes(sent: Json, stored: Json) -> list[str]:
     if isinstance(sent, list) and isinstance(stored, list) and _has_all(stored, sent):
         return ["added"]
     left, right = compare.number(sent), compare.number(stored)
-    is_near = left is not None and right is not None and left != int(left) and abs(left - right) < 1
+    if left is None or right is None or (isinstance(sent, str) and left == right):
+        return ["changed"]
+    is_near = abs(left - right) < (1 if left != int(left) else left / 2**50 if left > 2**53 else 0)
     return ["rounded" if is_near else "changed"]
 
 
 def _rounding(stored: Json) -> str:
-    places = len(f"{compare.number(stored):.8f}".rstrip("0").partition(".")[2])
+    amount = compare.number(stored) or 0
+    places = len(f"{amount:.{12 if abs(amount) < 1 else 8}f}".rstrip("0").partition(".")[2])
     return f"The value is rounded to {places} decimal place{'s' * (places != 1)}."
 
 

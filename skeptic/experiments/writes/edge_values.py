@@ -14,7 +14,7 @@ from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Fault, History, Probe, declared
 from skeptic.experiments.writes import changes, outcomes
 from skeptic.experiments.writes.outcomes import Seen
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig import bodies, stock
 from skeptic.rig.values import Values
@@ -87,16 +87,19 @@ class EdgeValue(RoundTrip):
                 yield "large", "No maximum is stated.", "any_number"
             if not promise("minimum") and field.schema.get("exclusiveMinimum") is None:
                 yield "zero", "No minimum is stated.", "any_number"
-        if is_create and field.schema.nullable and not field.is_state:
+        if field.schema.nullable and not field.is_state:
             yield "null", "It may be null.", declared(values.operation, field.path, "nullable", field.schema.pointer)
 
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
-        variant = probe.check.variant
+    async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
         if variant.startswith("choice"):
             return (field.schema.enum or [])[int(variant.rpartition("-")[2])]
         if variant in ("maximum", "minimum"):
             return probe.values.limit(field, variant)
         return {"large": stock.LARGE, "zero": 0, "null": None}[variant]
+
+    def clears(self, write: Write, field: Field, variant: str) -> bool:
+        is_accepted = write.answer is not None and write.answer.ok and field.path in write.notes["sent"]
+        return is_accepted if variant == "null" else super().clears(write, field, variant)
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """One choice may call for a field that the others do not."""

@@ -13,20 +13,18 @@ from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Fault, History, Probe
 from skeptic.experiments.writes import outcomes
 from skeptic.experiments.writes.outcomes import Seen
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, is_address, text_of
+from skeptic.experiments.writes.slots import Slot, slot_for
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig.session import Inconclusive, answered
-from skeptic.rig.values import Values, text_shape
+from skeptic.rig.values import Values
 
 _UNSTATED = 2000
-_LONGEST = 70_000
+_LONGEST = 100_000
+_ROOM = 16  # for a mark and more
 _MOST_ITEMS = 100
 _USUAL_LIMITS = [16, 20, 25, 30, 32, 40, 50, 60, 64, 80, 100, 120, 128, 140, 150, 200, 250, 255, 256, 300, 500, 512]
-_USUAL_LIMITS += [1000, 1024, 2000, 2048, 4000, 4096, 5000, 10_000]
-
-
-def text_of(mark: str, length: int) -> str:
-    return (mark + "abcdefghij" * (length // 10 + 1))[:length]
+_USUAL_LIMITS += [1000, 1024, 2000, 2048, 4000, 4096, 5000, 10_000, 32_767, 50_000, 65_535]
 
 
 class LongValue(RoundTrip):
@@ -46,41 +44,66 @@ class LongValue(RoundTrip):
         ),
     }
 
+    milder: ClassVar = {"vast": "", "wide": ""}
+    spoiling = ("vast", "wide")
+
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         promise = values.docs.promise(values.operation, field.path, "max_length")
-        is_free = not (text_shape(field) or field.is_state or field.reference or values.choices(field))
-        if is_free and field.is_text and promise is None:
-            yield "", "No limit on its length is stated.", "any_length"
-        elif is_free and field.is_text and promise and promise.value <= _LONGEST:
-            yield "", f"It holds up to {promise.value} characters.", promise
-        elif is_free and field.schema.type == "array" and promise and promise.value <= _MOST_ITEMS:
+        is_free = not (field.is_state or field.reference or values.choices(field))
+        is_counted = field.schema.type == "array" and promise is not None and promise.value <= _MOST_ITEMS
+        if is_free and is_counted and promise:
             yield "", f"It holds up to {promise.value} items.", promise
+        if (slot := slot_for(values, field, "string")) is None:
+            return
+        limit, is_key = values.limit(slot.field, "max_length"), is_address(values, field)
+        stated = promise if promise and not slot.steps else "text_length"
+        if limit is None:
+            yield "inner" * is_counted, "No limit on its length is stated.", "any_length"
+            if not (is_key or is_counted or hazards.limit_elsewhere(values.docs, values.operation, field, "maxLength")):
+                yield "vast", "No limit on its length is stated.", "any_length"
+        elif limit <= _LONGEST:
+            claim = f"{'Text inside it' if slot.steps else 'It'} holds up to {limit} characters."
+            yield "inner" * is_counted, claim, stated
+            if limit >= _ROOM and not (is_key or is_counted):
+                yield "wide", claim, stated
 
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
-        length, mark = probe.values.limit(field, "max_length"), probe.rows.custody.new_mark()
+    def slot(self, values: Values, field: Field, variant: str) -> Slot | None:
+        most = values.docs.promised(values.operation, field.path, "max_length")
+        is_counted = not variant and field.schema.type == "array" and most is not None and most <= _MOST_ITEMS
+        return None if is_counted else slot_for(values, field, "string")
+
+    async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
+        slot, mark = self.slot(probe.values, field, variant), probe.rows.custody.new_mark()
+        length = probe.values.limit(slot.field if slot else field, "max_length")
         length = probe.check.setup.get("size", length)  # an attack chooses its own
-        if field.schema.type == "array":
+        if slot is None:
             return probe.values.items(field, length or 0, 0, mark)
-        if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(field):
+        if probe.rows.recipes[probe.resource.name].style.get(field.path) or not probe.values.takes_any_text(slot.field):
             raise Inconclusive("it does not take free text")
-        return text_of(
-            mark,
-            length
-            or min(
-                hazards.limit_elsewhere(probe.docs, probe.check.operation, field, "maxLength") or _UNSTATED, _UNSTATED
-            ),
+        elsewhere = hazards.limit_elsewhere(probe.docs, probe.check.operation, field, "maxLength")
+        length = length or (_LONGEST if variant == "vast" else min(elsewhere or _UNSTATED, _UNSTATED))
+        return await self._holding(
+            probe, field, slot, mark.ljust(length, "é") if variant == "wide" else text_of(mark, length)
         )
+
+    @staticmethod
+    async def _holding(probe: Probe, field: Field, slot: Slot, text: str) -> Json:
+        return slot.filled(await probe.rows.another(probe.check.operation, field, []), text) if slot.steps else text
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """Bisect for the longest text that is accepted: over the usual limits, then between two of them."""
         await super().refused(probe, field, value)
-        if not isinstance(value, str):
+        if (slot := self.slot(probe.values, field, probe.check.variant)) is None:
             return
+        value = slot.within(value)
 
         async def accepts(length: int) -> bool:
-            text = text_of(probe.rows.custody.new_mark(), length)
+            text = await self._holding(probe, field, slot, text_of(probe.rows.custody.new_mark(), length))
             return answered(await self.attempt(probe, field, text, "length")).ok
 
+        if probe.check.variant == "wide":
+            await accepts(len(value))
+            return
         lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
         usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
         lengths, longest, too_long = lengths or [each for each in usual if each < len(value)], None, len(value)
@@ -98,21 +121,32 @@ class LongValue(RoundTrip):
 
     def observe_refusal(self, history: History, sent: Json) -> Seen:
         is_any_accepted = any(each.ok for each in history.all("length"))
-        return Seen(False, shorter_text_is_refused_too=isinstance(sent, str) and not is_any_accepted)
+        return Seen(False, shorter_text_is_refused_too=self.slot_in(history) is not None and not is_any_accepted)
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         if seen.write_is_accepted:
             yield from super().faults(history, seen, kind)
             return
-        sent = history.notes["sent"][history.check.name]
-        tries = {len(dotted.get(each.call.body, history.check.name)): each for each in history.all("length")}
+        name, slot = history.check.name, self.slot_in(history)
+        inner = slot.within if slot else list
+        sent = inner(history.notes["sent"][name])
+        if history.check.variant == "wide":
+            observed = f"{len(sent)} characters are refused when they are not ASCII."
+            yield history.saw(
+                REQUIREMENT_UNDOCUMENTED, observed, detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={})
+            )
+            return
+        tries = {len(inner(dotted.get(each.call.body, name))): each for each in history.all("length")}
         tries.setdefault(len(sent), history["write"])
         longest = max((length for length, each in tries.items() if each.ok), default=None)
-        is_exact = longest is not None and longest + 1 in tries and tries[longest + 1].rejected
-        unit = "characters" if isinstance(sent, str) else "items"
+        is_exact = longest is not None and longest + 1 in tries and tries[longest + 1].status == history["write"].status
+        is_inside = bool(slot and slot.steps)
+        unit = "characters in a text inside it" if is_inside else "characters" if slot else "items"
         yield history.saw(
             REQUIREMENT_UNDOCUMENTED,
             f"More than {longest} {unit} are refused." if is_exact else f"{len(sent)} {unit} are refused.",
             longest if is_exact else None,
-            detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"maxLength": longest} if is_exact else {}),
+            detail=REQUIREMENT_UNDOCUMENTED.detail(
+                location="body", rules={"maxLength": longest} if is_exact and not is_inside else {}
+            ),
         )

@@ -36,7 +36,7 @@ class PlainValue(RoundTrip):
                 else ("", "It can be written.", promise)
             )
 
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+    async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
         return await probe.rows.another(probe.check.operation, field, [before])
 
     def is_screened(self, probe: Probe, field: Field) -> bool:
@@ -71,7 +71,7 @@ class Clearing(RoundTrip):
         elif can_be_empty and not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
             yield "empty", "An empty value clears it.", "clearable"
 
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+    async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
         return None if probe.check.variant == "null" else [] if field.schema.type == "array" else ""
 
     def is_screened(self, probe: Probe, field: Field) -> bool:

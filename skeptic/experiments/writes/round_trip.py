@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -16,16 +18,36 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Template
 from skeptic.experiments.writes import changes
 from skeptic.experiments.writes.outcomes import Seen
+from skeptic.experiments.writes.slots import Slot
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.session import Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
-from skeptic.targets.custody.replies import row_seen
+from skeptic.targets.custody.replies import marks_in, row_seen
+from skeptic.targets.gate import Withheld
 
 Variant = tuple[str, str, Promise | str]  # name, claim, promise
 
 _ATTEMPTS = 5
+_NOT_OF_A_VALUE = (401, 404, 405, 410, 412, 413, 423, 428)
+
+
+def text_of(mark: str, length: int) -> str:
+    return (mark + "abcdefghij" * (length // 10 + 1))[:length]
+
+
+def is_address(values: Values, field: Field) -> bool:
+    resource = values.docs.resource_of(values.operation)
+    return resource is not None and bodies.is_key(field.path, resource)
+
+
+def is_refusal(docs: Docs, answer: Exchange, sent: Json) -> bool:
+    """A status that the docs do not list counts too, for a value that cannot be in conflict with another row's."""
+    status = answer.status or 0
+    if answer.rejected or answer.noise or status // 100 != 4 or status in _NOT_OF_A_VALUE:
+        return answer.rejected
+    return str(status) not in docs.operations[answer.call.operation].responses and bool(sent is None or marks_in(sent))
 
 
 def writes(docs: Docs) -> Iterator[tuple[Resource, str]]:
@@ -65,6 +87,7 @@ class Write:
         self.notes: dict[str, Json] = {}
         self.answer: Exchange | None = None
         self.after: dict[str, Json] = {}
+        self.row: Row | None = None
 
     async def create(self, values: dict[str, Json]) -> Write:
         plain = await self.rows.plain(self.resource)
@@ -78,7 +101,7 @@ class Write:
             values = {path: v if v is ABSENT else self.rows.custody.remarked(v, marks) for path, v in values.items()}
         self.answer, self.notes = made.exchange, {"before": self._of(plain, values), "sent": values}
         if made.row:
-            self.notes["key"] = made.row.key
+            self.row, self.notes["key"] = made.row, made.row.key
             self.after = await self.rows.finder.read_back(self.caller, made.row, "read") or {}
         return self
 
@@ -88,6 +111,7 @@ class Write:
         spare = [each for each in others if each.path not in values][:1]
         witness = {each.path: await self.rows.fresh(self.operation, each) for each in spare}
         self.notes = {"before": self._of(row.data, values), "sent": values, "key": row.key, "witness": witness}
+        self.row = row
         self.answer = await self.rows.update(self.caller, self.operation, row, values | witness)
         if self.answer.ok:
             echo = self._of(identity.row_in(self.answer.body, self.resource), values)
@@ -103,20 +127,32 @@ class Write:
 
     def kept(self, path: str) -> bool:
         stored = self._of(self.after, {path: None})
-        return path in stored and path in self.notes["sent"] and compare.same(self.notes["sent"][path], stored[path])
+        return path in stored and path in self.notes["sent"] and changes.is_kept(self.notes["sent"][path], stored[path])
 
 
 class RoundTrip(Experiment[Seen]):
     template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2
+    screens: ClassVar[Mapping[str, str]] = {}  # by variant, the one value that may clear it and others at once
+    milder: ClassVar[Mapping[str, str]] = {}  # by variant, the one that must have been kept before it is sent
+    spoiling: ClassVar[tuple[str, ...]] = ()  # after which the row is removed, lest it mislead other experiments
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         raise NotImplementedError
 
-    async def value(self, probe: Probe, field: Field, before: Json) -> Json:
+    async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
         """What to send, given what the field holds without this write."""
         raise NotImplementedError
+
+    def slot(self, values: Values, field: Field, variant: str) -> Slot | None:
+        """The part of the field's value that the variant is about, where it chooses one."""
+        return None
+
+    def slot_in(self, history: History) -> Slot | None:
+        docs, check = history.docs, history.check
+        field = docs.form(check.operation).get(check.name)
+        return self.slot(Values(docs, check.operation), field, check.variant) if field else None
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
@@ -133,64 +169,89 @@ class RoundTrip(Experiment[Seen]):
         await probe.rows.plain(resource)
         if field.path in probe.rows.recipes[resource.name].unusable:
             raise Inconclusive(f"no accepted value is known; give one under [resources.{resource.name}.body]")
+        milder = None if probe.earlier else self.milder.get(check.variant)
+        if milder is not None and not await self._screen(probe, field, milder, alone_too=True):
+            raise Inconclusive("a milder value was not kept, so this one was not sent")
         if probe.is_first and self.is_screened(probe, field):
-            key = ("screen", self.name, check.operation, check.variant)
-            shared = await probe.session.once(key, lambda: self._together(probe))
-            if shared.kept(field.path):
+            shared = await self._screen(probe, field, check.variant, alone_too=check.variant in self.screens)
+            if shared:
                 probe.seen += shared.caller.seen
                 probe.note(**shared.notes)
                 return
         write = await self.alone(probe, field)
-        if write.answer and write.answer.rejected:
+        if write.answer and is_refusal(probe.docs, write.answer, write.notes["sent"][field.path]):
             await self.refused(probe, field, write.notes["sent"][field.path])
 
     def is_screened(self, probe: Probe, field: Field) -> bool:
         """Whether one write of many fields may clear this one. A fault is always shown by a write of its own."""
         return not field.is_state
 
-    async def _together(self, probe: Probe) -> Write:
-        operation, resource, rows = probe.check.operation, probe.resource, probe.rows
-        is_create, write = operation == resource.create, Write(probe, Caller(probe.session))
+    def clears(self, write: Write, field: Field, variant: str) -> bool:
+        return write.kept(field.path)
+
+    async def _screen(self, probe: Probe, field: Field, variant: str, *, alone_too: bool) -> Write | None:
+        """A write that other checks share and that kept the value: of all fields, or failing that of this one."""
+        operation, resource, screen = probe.check.operation, probe.resource, self.screens.get(variant, variant)
+        is_create = operation == resource.create
         fields = [
-            field
-            for field in writable(probe.docs, resource, operation)
-            if field.path not in rows.recipes[resource.name].unusable and self.is_screened(probe, field)
-            if any(each[0] == probe.check.variant for each in self.variants(probe.values, field, is_create=is_create))
+            each
+            for each in writable(probe.docs, resource, operation)
+            if each.path not in probe.rows.recipes[resource.name].unusable and self.is_screened(probe, each)
+            if any(self.screens.get(v, v) == screen for v, *_ in self.variants(probe.values, each, is_create=is_create))
         ]
+        for group in [fields] * (len(fields) > 1) + [[field]] * alone_too:
+            key = ("screen", self.name, operation, screen, *(each.path for each in group))
+            shared = await probe.session.once(key, partial(self._together, probe, group, screen))
+            if self.clears(shared, field, variant):
+                return shared
+        return None
 
-        async def values(before: Json) -> dict[str, Json]:
-            chosen = {}
+    async def _together(self, probe: Probe, fields: list[Field], variant: str) -> Write:
+        resource, rows, write = probe.resource, probe.rows, Write(probe, Caller(probe.session))
+        chosen, plain = {}, await rows.plain(resource)
+        if (milder := self.milder.get(variant)) is not None:
+            fields = [each for each in fields if await self._screen(probe, each, milder, alone_too=True)]
+
+        async def choose(before: Json) -> bool:
             for field in fields:
-                try:
-                    chosen[field.path] = await self.value(probe, field, rows.field_of(before, resource, field.path))
-                except Inconclusive:
-                    continue
-            return chosen
+                with contextlib.suppress(Inconclusive):
+                    held = rows.field_of(before, resource, field.path)
+                    chosen[field.path] = await self.value(probe, field, held, variant)
+            return bool(chosen)
 
-        if len(fields) < 2:
-            return write
-        if is_create:
-            return await write.create(await values(await rows.plain(resource)))
-        async with rows.borrowed(resource, spoils=True) as row:
-            return await write.update(row, await values(row.data))
+        # One field that may not be sent must not keep the others from being tried alone.
+        with contextlib.suppress(Withheld):
+            if await choose(plain) and probe.check.operation == resource.create:
+                await write.create(chosen)
+            elif chosen:
+                async with rows.borrowed(resource, spoils=True) as row:
+                    await choose(row.data)
+                    await write.update(row, chosen)
+        if variant in self.spoiling:
+            await rows.discard(write.row)
+        return write
 
     async def alone(self, probe: Probe, field: Field) -> Write:
-        resource, rows = probe.resource, probe.rows
+        resource, rows, variant = probe.resource, probe.rows, probe.check.variant
         if probe.check.operation == resource.create:
             before = rows.field_of(await rows.plain(resource), resource, field.path)
-            write = await Write(probe, probe).create({field.path: await self.value(probe, field, before)})
+            write = await Write(probe, probe).create({field.path: await self.value(probe, field, before, variant)})
             is_untouched = write.after and rows.field_of(write.after, resource, field.path) == before
             if probe.earlier and is_untouched and not write.kept(field.path):
                 await self._read_without(probe)
+            if variant in self.spoiling:
+                await rows.discard(write.row)
         else:
             async with rows.borrowed(resource, spoils=field.is_state) as row:
                 write = await self.change(probe, field, row)
+                if variant in self.spoiling and write.answer and write.answer.ok:
+                    await rows.discard(row)
         probe.note(**write.notes)
         return write
 
     async def change(self, probe: Probe, field: Field, row: Row) -> Write:
         before = probe.rows.field_of(row.data, probe.resource, field.path)
-        value = await self.value(probe, field, before)
+        value = await self.value(probe, field, before, probe.check.variant)
         if compare.same(value, before):
             other = await probe.rows.another(probe.check.operation, field, [before, value])
             if not (await Write(probe, Caller(probe.session)).update(row, {field.path: other})).kept(field.path):
@@ -220,7 +281,10 @@ class RoundTrip(Experiment[Seen]):
         """A write that is only to see whether the value is accepted."""
         operation, resource = probe.check.operation, probe.resource
         if operation == resource.create:
-            return (await probe.rows.create(probe, resource, values={field.path: value}, label=label)).exchange
+            made = await probe.rows.create(probe, resource, values={field.path: value}, label=label)
+            if probe.check.variant in self.spoiling:
+                await probe.rows.discard(made.row)
+            return made.exchange
         async with probe.rows.borrowed(resource, spoils=field.is_state) as row:
             write = await Write(probe, Caller(probe.session)).update(row, {field.path: value})
         answers = [each for name, each in write.caller.seen if name == "write"]
@@ -237,24 +301,26 @@ class RoundTrip(Experiment[Seen]):
 
     def observe(self, history: History) -> Seen:
         docs, check, write = history.docs, history.check, history["write"]
-        if write.rejected:
+        if is_refusal(docs, write, history.notes["sent"][check.name]):
             history.ok("control")
             return self.observe_refusal(history, history.notes["sent"][check.name])
         history.ok("write")
         if "key" not in history.notes:
             raise Inconclusive("the reply did not say which row it made")
-        sent, before, stored = _values(history)
+        sent, before, stored = self._values(history)
         if stored is ABSENT and not compare.is_empty(sent):
             return Seen(True, changes.NOT_SHOWN)
-        if compare.same(sent, stored):
+        if changes.is_kept(sent, stored):
             return Seen(True, changes.AS_SENT)
+        if docs.tools and isinstance(sent, str) and isinstance(stored, dict | float):
+            raise Inconclusive("a tool's text is read as JSON, so its spelling cannot be seen")
         echo = dotted.get(
             identity.row_in(write.body, history.resource), identity.row_field(check.name, history.resource)
         )
         is_choice = bool(docs.form(check.operation)[check.name].schema.enum) and isinstance(stored, str)
         return Seen(
             True,
-            changes.relation(history, sent, before, stored),
+            changes.relation(history, sent, before, stored, is_inside=self._is_inside(history)),
             rest_of_write_is_missing=not all(shown(history, "read", history.notes.get("witness", {}))),
             only_the_read_differs_in_case=is_choice and echo == sent and stored.casefold() == str(sent).casefold(),
             write_is_queued=write.status == 202,
@@ -269,7 +335,18 @@ class RoundTrip(Experiment[Seen]):
         return "it is rounded as the docs describe" if seen.stored_value == changes.ROUNDED else "it reads back as sent"
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
-        return changes.described(history, kind, *_values(history))
+        return changes.described(history, kind, *self._values(history))
+
+    def _is_inside(self, history: History) -> bool:
+        slot = self.slot_in(history)
+        return bool(slot and slot.steps)
+
+    def _values(self, history: History) -> tuple[Json, Json, Json]:
+        sent, before, stored = _values(history)
+        if (slot := self.slot_in(history)) is None:
+            return sent, before, stored
+        inner = slot.within(sent)
+        return inner, slot.within(before), slot.within(stored, inner)
 
 
 def _values(history: History) -> tuple[Json, Json, Json]:

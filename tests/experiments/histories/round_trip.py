@@ -125,3 +125,35 @@ def the_field_names_the_parent_in_the_path():
 def a_row_made_without_the_field_holds_the_same():
     written = trip(TEXT, "", "new words", "a default", before="mistaken", operation=CREATE, without=[2])
     return written.then("before", reply(READ, {"id": 2, "note": "a default"}))
+
+
+def odd(variant, sent, control, status=422, schema=TEXT):
+    written = begun(schema, variant, sent).then("write", reply(UPDATE, {}, status, sent={"note": sent}))
+    return written.then("control", reply(UPDATE, {"id": 1}, sent={"note": control}))
+
+
+MARK, NOTES = "skpabcdefghi", {"type": "object", "additionalProperties": TEXT}
+CAPITALS = "Text with capital letters is refused."
+case("unusual_value", "faulty", DEMAND, odd("case", "MiXed", "plain"), observed=CAPITALS)
+case("unusual_value", "faulty", DEMAND, odd("case", f"{MARK}X", f"{MARK}x", 409), observed=CAPITALS)
+case("unusual_value", "sparse", "value_refused", odd("case", "MiXed", "few"))
+case("edge_value", "faulty", DEMAND, odd("null", None, 3, 409, NUMBER | {"nullable": True}))
+case("edge_value", "sparse", None, odd("maximum", 50, 3, 409, FEW))
+case("unusual_value", "honest", "docs", trip(NUMBER, "past 2^53", 2**53 + 1, str(2**53 + 1)))
+case("unusual_value", "honest", "docs", trip(TAGS, "lines", [f"{MARK}\nb", "a"], ["a", f"{MARK}\nb"]))
+MOMENT = TEXT | {"format": "date-time"}
+case(
+    "unusual_value",
+    "honest",
+    "docs",
+    trip(MOMENT, "subsecond", "2030-01-01T10:00:00.123Z", "2030-01-01T11:00:00.123000+01:00"),
+)
+for schema, variant, sent, stored, observed in (
+    ({}, "past 2^63", 2**63 + 1025, float(2**63 + 1025), "A whole number past 2^63 is rounded."),
+    (TAGS, "lines", [f"{MARK}\nb"], [MARK], "All after the first line break is lost."),
+    (TEXT, "digits", "0123.10", "123.1", "Text that looks like a number is stored in another spelling."),
+    (MOMENT, "subsecond", "2030-01-01T10:00:00.123Z", "2030-01-01T10:00:00Z", "The fraction of a second is not kept."),
+):
+    case("unusual_value", "faulty", "value_coerced", trip(schema, variant, sent, stored), observed=observed)
+CUT_INSIDE = trip(NOTES, "", {"skeptic": LONG}, {"skeptic": f"{LONG[:30]}..."})
+case("long_value", "faulty", "value_coerced", CUT_INSIDE, value=30)
