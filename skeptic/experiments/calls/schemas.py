@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -11,12 +13,14 @@ from skeptic.contract.model import identity
 from skeptic.contract.schema import Violation
 from skeptic.core import compare
 from skeptic.core.predictions import predicts
+from skeptic.experiments.calls import thresholds
 from skeptic.experiments.calls.replies import callable_operations, exercise
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.kinds.schema_differs import SCHEMA_DIFFERS
 from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig.session import succeeded
+from skeptic.targets.gate import Withheld
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class _Reply(Experiment[Seen]):
         for reply, violation in _violations(history):
             fault = _fault(history, reply, violation)
             found.setdefault((fault.parameter, fault.detail["found"] == "null"), fault)
-        yield from found.values()
+        yield from (_with_condition(history, fault) for fault in found.values())
 
 
 def _replies(history: History) -> list[Exchange]:
@@ -99,13 +103,32 @@ def _undeclared(history: History) -> list[int]:
     return [status for status in statuses if is_closed and operation.response(status) is None]
 
 
-def _violations(history: History) -> Iterator[tuple[Exchange, Violation]]:
+def _violations(history: History, *replies: Exchange) -> Iterator[tuple[Exchange, Violation]]:
     operation = history.docs.operations[history.check.operation]
-    for reply in _replies(history):
+    for reply in replies or _replies(history):
         declaration = operation.response(reply.status or 0)
         schema = declaration.schema if declaration else operation.result
         if schema and isinstance(reply.body, dict | list):
             yield from ((reply, each) for each in schema.violations(reply.body))
+
+
+def _written_as(history: History, fault: Fault) -> str | None:
+    """The field of this write whose number came back as a string."""
+    resource = history.docs.resource_of(history.check.operation)
+    if resource is None or history.docs.is_read(history.check.operation) or fault.detail["found"] != "string":
+        return None
+    form = history.docs.form(history.check.operation)
+    return next((path for path in form if identity.row_field(path, resource) == fault.parameter), None)
+
+
+def _shows(history: History, fault: Fault, reply: Exchange) -> bool:
+    return any(_fault(history, *each) == fault for each in _violations(history, reply))
+
+
+def _with_condition(history: History, fault: Fault) -> Fault:
+    path, replies = _written_as(history, fault), [*history.all("reply"), *history.all("edge")]
+    edge = thresholds.threshold(replies, path, partial(_shows, history, fault)) if path else None
+    return fault if edge is None else replace(fault, observed=f"It is a string when over {edge:,}.", value=edge)
 
 
 def _fault(history: History, reply: Exchange, violation: Violation) -> Fault:
@@ -153,3 +176,15 @@ class WriteReply(_Reply):
     name = "write_reply"
     seeks = "schema_differs"
     phase = "write"
+
+    async def run(self, probe: Probe) -> None:
+        await super().run(probe)
+        history, narrowed = History(probe.docs, probe.check, probe.seen, probe.notes), set()
+        replies = [each for each in history.all("reply") if each.ok]
+        for reply, violation in list(_violations(history, *replies)) if replies else ():
+            fault = _fault(history, reply, violation)
+            path = _written_as(history, fault)
+            if path and path not in narrowed and (high := thresholds.sent_number(reply, path)):
+                narrowed.add(path)
+                with contextlib.suppress(Withheld):
+                    await thresholds.narrow(probe, path, high, partial(_shows, history, fault))

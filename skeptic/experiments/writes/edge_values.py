@@ -14,7 +14,7 @@ from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Fault, History, Probe, declared
 from skeptic.experiments.writes import changes, outcomes
 from skeptic.experiments.writes.outcomes import Seen
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, is_refusal
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig import bodies, stock
 from skeptic.rig.values import Values
@@ -131,7 +131,8 @@ class EdgeValue(RoundTrip):
             accepted_with_another_field=bool(history.all("completed")) and history["completed"].ok,
             # Which states a row may move to is seldom all in the schema.
             value_is_promised=not (history.check.variant in ("large", "zero") or form[name].is_state),
-            accepted_the_second_time=bool(history.all("again")) and not history["again"].rejected,
+            accepted_the_second_time=bool(history.all("again"))
+            and not is_refusal(history.docs, history["again"], sent),
             refusal_names_another_field=any(each.path != name for each in named),
         )
 

@@ -102,7 +102,10 @@ class LongValue(RoundTrip):
             return answered(await self.attempt(probe, field, text, "length")).ok
 
         if probe.check.variant == "wide":
-            await accepts(len(value))
+            # The length is to blame only if a little such text is accepted, and as much plain text.
+            short = await self._holding(probe, field, slot, f"{probe.rows.custody.new_mark()}é")
+            if answered(await self.attempt(probe, field, short, "short")).ok:
+                await accepts(len(value))
             return
         lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
         usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
