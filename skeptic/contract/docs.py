@@ -9,7 +9,7 @@ from functools import cached_property
 
 from skeptic.contract.effects import Effect, effect
 from skeptic.contract.load.tools import TOOL
-from skeptic.contract.model import identity, paging, procedures
+from skeptic.contract.model import actions, identity, paging, procedures
 from skeptic.contract.model.forms import Field, form_of
 from skeptic.contract.model.from_paths import infer, overridden
 from skeptic.contract.model.from_tools import present
@@ -45,7 +45,8 @@ class Docs:
         self._effects: dict[str, Effect] = {}
         self._forms: dict[str, dict[str, Field]] = {}
         self._general: dict[str, str] = {}
-        self.tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
+        tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
+        self.tools = actions.split(tools, settings.reads)
         guessed = None
         if self.tools:
             self.operations, guessed = present(self.tools, self.is_read)
@@ -72,7 +73,8 @@ class Docs:
 
     def effect(self, key: str) -> Effect:
         if key not in self._effects:
-            self._effects[key] = effect(self.contract.operations[key])
+            described = self.contract.operations[actions.tool_of(key)]
+            self._effects[key] = effect(described) if described.key == key else actions.effect_of(key, described)
         return self._effects[key]
 
     def is_read(self, key: str) -> bool:
@@ -85,13 +87,14 @@ class Docs:
 
     def withheld(self, key: str) -> str | None:
         """Why an operation is never called, even with permission to write."""
-        if self.is_read(key) or key in self.settings.allow:
+        if self.is_read(key) or actions.tool_of(key) in self.settings.allow:
             return None
         if doubt := self.doubt(key):
             return doubt
         if self.effect(key).kind == "dangerous":
             return self.effect(key).reason
-        if key in self.tools and "readOnlyHint" not in self.tools[key].annotations and key not in self._owners:
+        is_whole_tool = key in self.tools and not actions.chosen_by(key)
+        if is_whole_tool and "readOnlyHint" not in self.tools[key].annotations and key not in self._owners:
             return f"it has no readOnlyHint; {allowing(key)}"
         return None if key in self._owners else "it is not a create, update or delete of a row"
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from typing import TypedDict
 
 from skeptic.beliefs.report import ProbeRecord, Reading, Report
+from skeptic.contract.model.actions import chosen_by, tool_of
 from skeptic.contract.model.from_tools import arguments
 from skeptic.contract.operations import Operation
 from skeptic.contract.schema import Schema
@@ -109,7 +110,7 @@ def _sample(ledger: Ledger, reading: Reading, limit: int) -> list[tuple[str, Exc
 def _digest(report: Report, ledger: Ledger, label: str, private: Exchange, began: float) -> Digest:
     key = private.call.operation
     listing, resource = report.model.listings.get(key), report.model.resource_of(key)
-    operation = report.contract.operations.get(key)
+    operation = report.contract.operations.get(tool_of(key))
     rows = listing.rows_of(private.body) if listing else None
     place = listing.rows if listing else resource.envelope if resource else ""
     row = rows[0] if rows else dotted.get(private.body, place)
@@ -134,7 +135,8 @@ def _request(exchange: Exchange, operation: Operation | None) -> str:
     if operation is None:  # the description has changed since
         return f"{exchange.method} {exchange.url}"
     if operation.method == "TOOL":
-        return f"{call.operation} {json.dumps(arguments(operation, call.path, call.query, call.body))}"
+        sent = chosen_by(call.operation) | arguments(operation, call.path, call.query, call.body)
+        return f"{operation.key} {json.dumps(sent)}"
     if operation.sent_as:  # an adapter reworded it, so curl could not repeat it
         return f"{exchange.method} {exchange.url}" + ("" if call.body is dotted.ABSENT else f" {json.dumps(call.body)}")
     return curl(exchange, operation)

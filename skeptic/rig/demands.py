@@ -30,13 +30,14 @@ async def seek_demands(rows: Rows, operation: str) -> None:
     docs, caller = rows.docs, Caller(rows.session)
 
     async def ask(inputs: _Inputs) -> Exchange:
-        view = rows.finder.view(operation, scope)
-        return await caller.call("demands", walks.read_call(docs, operation, view.path, view.base | inputs))
+        path, base = rows.session.path(operation, scope), rows.finder.required_inputs(operation)
+        return await caller.call("demands", walks.read_call(docs, operation, path, base | inputs))
 
     def count(reply: Exchange) -> int:
-        return len(docs.model.listings[operation].rows_of(reply.body) or [])
+        listing = docs.model.listings.get(operation)
+        return len(listing.rows_of(reply.body) or []) if listing else 0
 
-    if operation in docs.tools or operation in docs.demands or not _optional(rows, operation):
+    if operation in docs.demands or not _optional(rows, operation):
         return
     with contextlib.suppress(Inconclusive, Withheld):
         scope = await rows.scope_for(operation, "bench")
@@ -60,7 +61,11 @@ async def seek_demands(rows: Rows, operation: str) -> None:
 def _adopt(rows: Rows, operation: str, inputs: _Inputs) -> None:
     docs, resource = rows.docs, rows.docs.resource_of(operation)
     is_span = all(roles.side_of(each) for each in docs.inputs(operation) if each.name in inputs)
-    if resource and not (is_span or (len(inputs) > 1 and _are_said_together(rows, operation, inputs))):
+    if (
+        resource
+        and operation in resource.lists
+        and not (is_span or (len(inputs) > 1 and _are_said_together(rows, operation, inputs)))
+    ):
         # It shows only what matches, so a row's absence from it says nothing.
         resource.lists.remove(operation)
         docs.model.resources[operation] = Resource(operation, lists=[operation], key=list(resource.key))

@@ -113,10 +113,14 @@ class _Presenter:
     def _naming(tool: _Tool, noun: str, handle: str | None = None) -> str | None:
         """The argument that says which row. Only a delete is trusted with a list of one."""
         kinds = ("string", "integer", "number", None, *["array"] * (tool.role == "delete" and not tool.wrapper))
+        # A tool that takes an id or a title requires neither. One whose name is a plural may be a listing.
+        is_plural = any(naming.singular(word) != word for word in naming.words(tool.key))
+        may_be_optional = tool.role in ("read", "update", "delete") and not is_plural
         found = {
             handle_in(name, noun): name
             for name, each in tool.row.properties.items()
-            if name in tool.row.required and each.type in kinds and not (each.items or each).properties
+            if name in tool.row.required or (may_be_optional and handle_in(name, noun) in naming.ID_WORDS)
+            if each.type in kinds and not (each.items or each).properties
         }
         return next((found[each] for each in ([handle] if handle else HANDLES) if each in found), None)
 
@@ -287,9 +291,8 @@ class _Presenter:
         free = [tool.operation for tool in self.tools if not (tool.address or self.model.resource_of(tool.key))]
         for pair in pairs.guess(free, is_read):
             name = f"{pair.writer}_value" if pair.noun in self.model.resources else pair.noun
-            self.model.resources[name] = Resource(
-                name, pair.writer, pair.readers[0], [pair.writer], pair.deleter, key=list(pair.address)
-            )
+            found = Resource(name, pair.writer, pair.readers[0], [pair.writer], pair.deleter, key=list(pair.address))
+            self.model.resources = {name: found} | self.model.resources  # the plainest rows are made first
             methods = {pair.writer: "PUT", pair.deleter or "": "DELETE", **dict.fromkeys(pair.readers, "GET")}
             for tool in (tool for tool in self.tools if tool.key in methods):
                 tool.method, tool.noun, tool.role = methods[tool.key], name, tool_names.told(tool.operation)[0]

@@ -21,8 +21,10 @@ _ROLES = {
 ROLE_OF = {verb: role for role, verbs in _ROLES.items() for verb in verbs.split()}
 READING = ("read", "list", "search")
 HANDLES = (*paging.ID_NAMES, "path", "filename", "title", "identifier")
+ACTION = re.compile(r" (\w+)=([\w.-]+)$")  # ends the key of one action of a tool
 _FILLER = {"a", "an", "all", "one", "single", "new", "multiple", "many", "batch", "bulk", "tool", "or", *ROLE_OF}
 _ALSO_THINGS = {"list", "view", "filter", "query", "store", "set", "change", "patch"}
+_OF_ANY_TOOL = ("manage", "manager", "management", "action", "actions", "operation", "operations", "ops", "crud")
 _LINKS = ("by", "for", "in", "to", "from")
 # A made-up value of such an argument could name something of someone else's, or a place outside the server.
 _ADDRESS = re.compile(r"id|uuid|uid|guid|number|index|path|file|filename|dir|directory|folder|repo|repository|ur[il]")
@@ -30,6 +32,10 @@ _ADDRESS = re.compile(r"id|uuid|uid|guid|number|index|path|file|filename|dir|dir
 
 def named(name: str) -> tuple[str, str]:
     """The role and the noun in a name, in either order: create_task, task_create."""
+    if action := ACTION.search(name):
+        role, noun = named(action[2])
+        own = [word for word in naming.words(name[: action.start()]) if word not in (*_FILLER, *_OF_ANY_TOOL)]
+        return role, noun or naming.noun("".join(own[-1:])) or "row"
     words = naming.words(name)
     places = [place for place, word in enumerate(words) if word in ROLE_OF]
     if not places:
@@ -49,7 +55,7 @@ def told(tool: Operation) -> tuple[str, str]:
     role, noun = named(tool.key)
     opening = "".join(re.findall(r"[a-z]+", tool.description[:80].lower())[:1])
     verb = next((form for form in (opening, opening[:-1], opening[:-2]) if form in ROLE_OF), None)
-    if role or verb is None or opening.removeprefix(verb) not in ("", "s", "es"):
+    if role or ACTION.search(tool.key) or verb is None or opening.removeprefix(verb) not in ("", "s", "es"):
         return role, noun
     name = naming.joined(tool.key)
     ending = next((verb[:size] for size in range(len(verb), 2, -1) if name.endswith(verb[:size])), "")

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import paging
+from skeptic.contract.model.actions import chosen_by
 from skeptic.core.dotted import ABSENT
 from skeptic.core.predictions import predicts
 from skeptic.experiments.calls.queries import ask, ask_around, is_served_without
@@ -40,11 +41,13 @@ class DemandedInput(Experiment[Bare]):
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
-        for operation, _ in listings(docs):
-            described = docs.operations[operation]
-            takes = described.body.schema if described.body else None
+        tools = [key for key in docs.tools if docs.is_read(key)]
+        for operation in dict.fromkeys([*(key for key, _ in listings(docs)), *tools]):
+            described, body = docs.operations[operation], docs.tools.get(operation, docs.operations[operation]).body
+            takes = body.schema if body else None
             is_plain = not (takes and any(takes.get(word) for word in ("anyOf", "if", "minProperties")))
-            if operation not in docs.tools and is_plain and not all(each.required for each in paging.inputs(described)):
+            # One schema for all of a tool's actions cannot say what each of them needs.
+            if is_plain and not chosen_by(operation) and not all(each.required for each in paging.inputs(described)):
                 yield self.check(operation, None, "Optional inputs may be left out.", "optional_inputs")
 
     async def run(self, probe: Probe) -> None:

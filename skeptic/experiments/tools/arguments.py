@@ -207,7 +207,7 @@ class ArgumentPair(Experiment[Paired]):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in reading_tools(docs):
-            body = docs.contract.operations[operation].body
+            body = docs.tools[operation].body
             is_plain = body and not any(body.schema.get(word) for word in ("anyOf", "not", "if", "dependentRequired"))
             if is_plain and len(values := _pairable(docs, operation)) > 1:
                 yield self.check(operation, None, "Optional arguments may be combined.", "independent", values=values)

@@ -104,7 +104,7 @@ class SameName(Experiment[Seen]):
             return Seen(True, "refused inside a success")
         if not answer.ok:
             return Seen(True, "refused")
-        after, tool = str(history.ok("after").body), docs.contract.operations[operation]
+        after, tool = str(history.ok("after").body), docs.tools[operation]
         is_announced = bool(tool.annotations.get("idempotentHint")) or stated.tells_of_duplicate(answer.body)
         if not (second in after or is_announced):
             last_seen(history, "after")  # a read that does not show the row shows nothing of its values

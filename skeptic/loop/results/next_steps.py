@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from skeptic.beliefs.report import PromiseResult
 from skeptic.contract.docs import Docs
+from skeptic.contract.effects import effect
+from skeptic.contract.model.actions import chosen_by
+from skeptic.contract.model.tool_names import READING, told
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import aftermath
@@ -32,6 +37,7 @@ def notes(journal: Journal, docs: Docs, promises: Sequence[PromiseResult], stopp
     said += [f"{key} was withheld: {docs.doubt(key)}." for key in doubted[:_QUOTED]]
     if doubted[_QUOTED:]:
         said.append(f"`skeptic inspect` lists {counted(len(doubted) - _QUOTED, 'more read')} that may have an effect.")
+    said += _unmarked_reads(docs)
     reasons = [(each.operation, each.reason or "") for each in promises if each.verdict == "untested"]
     for remedy in _REMEDIES:
         if count := sum(remedy in reason for _, reason in reasons):
@@ -44,6 +50,24 @@ def notes(journal: Journal, docs: Docs, promises: Sequence[PromiseResult], stopp
     for name in sorted(locked, key=lambda name: (-len(locked[name]), name))[:_RANKED]:
         said.append(f"`--param {name}=VALUE` would unlock {counted(len(locked[name]), 'operation')}.")
     return said
+
+
+def _unmarked_reads(docs: Docs) -> list[str]:
+    """Tools that would pass as reads if they were annotated. Only the user can vouch for them."""
+    silent = (each for each in docs.tools.values() if "readOnlyHint" not in each.annotations)
+    likely = [
+        each.key
+        for each in silent
+        if not (docs.is_read(each.key) or chosen_by(each.key)) and told(each)[0] in READING
+        if effect(replace(each, annotations={"readOnlyHint": True})).kind == "read"
+    ]
+    if not likely:
+        return []
+    line = f"reads = {json.dumps([*docs.settings.reads, *likely], ensure_ascii=False)}"
+    return [
+        f"{counted(len(likely), 'tool')} may only read, but with no readOnlyHint Skeptic cannot be sure and made no "
+        f"call. If you are, put `{line}` in skeptic.toml."
+    ]
 
 
 def failures(ledger: Ledger) -> set[int | None] | None:

@@ -22,6 +22,7 @@ from skeptic.loop.adversary.standing import Standing
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.results import silence
+from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
 from skeptic.publish.rehearsal import rehearse
 from skeptic.targets import repeats
@@ -46,6 +47,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
         target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
     )
     report.presented = list(docs.presented)
+    name_tools(report)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report
 

@@ -41,6 +41,7 @@ async def first_contact(sitting: Sitting, operations: set[str] | None = None) ->
     for key in (each for each in listings if each not in nested):
         await seek_demands(sitting.rows, key)
     await survey(sitting.rows, [each for each in order if each.name in needed], listings)
+    nested += [key for key in docs.tools if docs.is_read(key) and key not in docs.model.listings]
     for key in (each for each in nested if not any(seen.ok for seen in sitting.session.reads.get(each, ()))):
         await seek_demands(sitting.rows, key)
     for resource in (each for each in order if each.name in needed and not sitting.rows.cannot_make(each)):

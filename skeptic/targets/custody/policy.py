@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable
 
 from skeptic.contract.docs import Docs
-from skeptic.contract.model import identity, paths
+from skeptic.contract.model import actions, identity, paths
 from skeptic.contract.model.resource import Resource
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
@@ -142,7 +142,8 @@ class Custody(Ownership):
         key = call.operation
         if key not in self.docs.operations:
             raise Withheld(f"{key} is not among the included operations")
-        if self.docs.is_read(key):
+        # An action of a tool that writes has only its name to say that it reads.
+        if self.docs.is_read(key) and (self.allow_writes or not actions.chosen_by(key)):
             return
         if not self.allow_writes:
             raise Withheld("this run is read-only; --allow-writes would test it")

@@ -20,6 +20,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from skeptic import __version__
 from skeptic.contract.load.tools import TOOL, from_tools
+from skeptic.contract.model.actions import chosen_by, tool_of
 from skeptic.contract.model.from_tools import arguments
 from skeptic.contract.model.pairs import VERBATIM
 from skeptic.contract.operations import Contract
@@ -129,8 +130,8 @@ class McpTarget:
 
     async def send(self, call: Call) -> Exchange:
         """Raises TargetError once the server has died or hangs: what it held in memory is gone with it."""
-        sent = arguments(self._operations[call.operation], call.path, call.query, call.body)
-        return (await self.call_tool(call, sent))[0]
+        sent = arguments(self._operations[tool_of(call.operation)], call.path, call.query, call.body)
+        return (await self.call_tool(call, sent | chosen_by(call.operation)))[0]
 
     async def call_tool(
         self, call: Call, sent: dict[str, Json], **options: Any
@@ -144,9 +145,9 @@ class McpTarget:
             try:
                 if self._hangs[call.operation] >= _HANGS:
                     raise ValueError(f"the tool hung {_HANGS} times, and is no longer called")
-                self._last_call = call.operation
+                self._last_call = tool_of(call.operation)
                 async with asyncio.timeout(self._deadline):
-                    result = on_wire(await client.call_tool(call.operation, sent, **options))
+                    result = on_wire(await client.call_tool(tool_of(call.operation), sent, **options))
                 status, body = mcp_results.of_result(result)
                 if status == 200 and call.headers == VERBATIM:
                     body = mcp_results.as_written(result, body)
