@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Iterable
 
 from skeptic.contract.model import identity, places
@@ -16,15 +17,29 @@ from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
-from skeptic.targets.custody.replies import marks_in
+from skeptic.targets.custody.replies import marks_in, words_of
 from skeptic.targets.gate import Withheld
 
 
 async def follow_marks(rows: Rows, resource: Resource) -> None:
     """Record in the model the place of each field that a row does not show under its own name."""
-    follower = _Follower(rows, resource)
-    with contextlib.suppress(Inconclusive, Withheld):
-        await follower.follow()
+    follower, known = _Follower(rows, resource), copy.deepcopy(resource)
+    try:
+        with contextlib.suppress(Inconclusive, Withheld):
+            await follower.follow()
+    finally:
+        if resource != known:
+            for row in (each for each in rows.custody.rows if each.resource == resource.name):
+                row.data.update(places.with_decoded(row.data, resource.places.values()))
+            rows.session.record_model()
+
+
+async def read_until_shown(rows: Rows, caller: Caller, row: Row, label: str, written: Json) -> None:
+    """Read a row until some mark of what was written is anywhere in the reply, or patience runs out."""
+    marks = set(marks_in(written))
+    await rows.finder.read_back(
+        caller, row, label, lambda _: not marks or not marks.isdisjoint(marks_in(caller.seen[-1][1].body))
+    )
 
 
 class _Follower:
@@ -36,6 +51,7 @@ class _Follower:
     async def follow(self) -> None:
         resource, create = self.resource, self.resource.create or ""
         if not (plain := await self.rows.plain(resource)):
+            await self._through_words(create)
             return
         self.seen.append(plain)
         updates = [each for each in resource.updates if not self.docs.withheld(each)]
@@ -46,13 +62,16 @@ class _Follower:
                 await self._through_updates(operation, later)
         for operation in (create, *updates):
             for name in map(self._name, self.docs.form(operation).values()):
-                if not self._is_shown(name):
+                if not (self._is_shown(name) or name in resource.places):
                     self._learn(name, places.beside(name, self.seen[-1], list(resource.places.values())))
 
     def _name(self, field: Field) -> str:
         return identity.own_name(field.path, self.resource)
 
     def _is_shown(self, path: str) -> bool:
+        ours = [row.data for row in self.rows.custody.rows if row.resource == self.resource.name]
+        if any(marks_in(places.decoded(self.rows.field_of(row, self.resource, path))) for row in ours):
+            return False
         return any(self.rows.field_of(row, self.resource, path) is not ABSENT for row in self.seen)
 
     def _usable(self, operation: str) -> list[Field]:
@@ -65,7 +84,6 @@ class _Follower:
     def _learn(self, name: str, place: str | None) -> None:
         if place and place != name:
             self.resource.places[name] = place
-            self.rows.session.record_model()
 
     async def _through_creates(self, operation: str) -> None:
         """Two rows, so that a member which follows a field can be told from one that happens to match."""
@@ -82,6 +100,21 @@ class _Follower:
                 trips += await self._trip(operation, made.exchange.call.body, made.row, {})
         for name in map(self._name, self._lost(operation)):
             self._learn(name, places.place_of(name, trips))
+        marked = {name for each in trips for name, value in each.sent.items() if marks_in(value)}
+        lost = [each for each in self._lost(operation) if self._name(each) in marked and not each.reference]
+        self.resource.unshown = [each.path for each in lost]
+
+    async def _through_words(self, operation: str) -> None:
+        """A reply in prose has no places. What can be learned is which fields it tells of."""
+        if self.resource.in_words or not (self.resource.read and self.docs.tools):
+            return
+        fields = [each for each in self._usable(operation) if not each.reference]
+        values = await self._values(operation, fields, [], is_worded=False)
+        values = {path: value for path, value in values.items() if marks_in(value)}
+        row = (await self.rows.create(self.caller, self.resource, values=values)).needed
+        await read_until_shown(self.rows, self.caller, row, "read", values)
+        told = set(marks_in(words_of(self.caller.seen[-1][1].body)))
+        self.resource.in_words = [path for path, value in values.items() if told.issuperset(marks_in(value))]
 
     async def _through_updates(self, operation: str, fields: list[Field]) -> None:
         """Twice on one row, since a field that adds to a member is not that member."""
@@ -126,6 +159,6 @@ class _Follower:
         )
         if not read:
             return []
-        self.seen.append(read)
+        self.seen.append(read := places.with_decoded(read))
         sent = {self._name(each): dotted.get(body, each.path) for each in self.docs.form(operation).values()}
         return [Trip({name: value for name, value in sent.items() if value is not ABSENT}, read)]

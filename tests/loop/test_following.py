@@ -1,5 +1,7 @@
 """A written field is read back wherever its value comes back."""
 
+import base64
+
 from skeptic.contract.model.places import Trip, place_of
 from tests.experiments.written import Written, docs_of, items, reply
 from tests.support.command import findings, promise, skeptic
@@ -8,15 +10,16 @@ from tests.support.tables import TEXT, WHOLE, Table, serving
 
 
 class Nested(Table):
-    """Shows `note` deeper down and `rank` under another name. Its rows may keep only the start of a note."""
+    """Shows `note` deeper down, `rank` under another name and `text` in base64. It may cut a note short."""
 
     def __init__(self, name, longest=None):
-        super().__init__(name, {"name": TEXT, "note": TEXT, "rank": WHOLE}, verbs="create read delete")
+        super().__init__(name, {"name": TEXT, "note": TEXT, "rank": WHOLE, "text": TEXT}, verbs="create read delete")
         self.longest = longest
 
     def read(self, row):
         inner = {"note": row.get("note", "")[: self.longest], "standing": row.get("rank")}
-        return Response(200, {"id": row["id"], "name": row["name"], "about": inner})
+        text = base64.b64encode(row.get("text", "").encode()).decode()
+        return Response(200, {"id": row["id"], "name": row["name"], "text": text, "about": inner})
 
     def create(self, body):
         return Response(201, self.read(super().create(body).body).body)
@@ -33,6 +36,7 @@ def test_a_fault_is_found_where_the_field_comes_back(tmp_path):
         ("value_truncated", "POST /cards", "note")
     }
     assert promise(tmp_path, "POST /slips", "rank", "stored")["verdict"] == "held"
+    assert promise(tmp_path, "POST /slips", "text", "stored")["verdict"] == "held"
     assert all(table.is_as_found for table in tables)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from skeptic.contract.model.paging import ID_NAMES
+from skeptic.contract.model.places import with_decoded
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
 from skeptic.core import dotted
@@ -36,7 +37,7 @@ def envelope_of(body: Json, resource: Resource) -> str:
 def row_in(body: Json, resource: Resource) -> dict[str, Json]:
     """The row in a reply about one row, with whatever stands beside it in the envelope left out."""
     row = dotted.get(body, envelope_of(body, resource))
-    return row if isinstance(row, dict) else {}
+    return with_decoded(row, resource.places.values()) if isinstance(row, dict) else {}
 
 
 def own_name(path: str, resource: Resource) -> str:

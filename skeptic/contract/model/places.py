@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import base64
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from skeptic.core import compare, dotted
@@ -10,6 +11,7 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 
 _DEPTH = 5
+_DECODED = " in base64"  # ends the name of a member that is the text of another
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,22 @@ def members(row: Json, prefix: str = "") -> Iterator[tuple[str, Json]]:
     for name, item in row.items() if isinstance(row, dict) and prefix.count(".") < _DEPTH else ():
         yield prefix + name, item
         yield from members(item, f"{prefix}{name}.")
+
+
+def decoded(value: Json) -> Json:
+    """The text that a value is the base64 of, or ABSENT."""
+    try:
+        return base64.b64decode("".join(value.split()), validate=True).decode() if isinstance(value, str) else ABSENT
+    except ValueError:
+        return ABSENT
+
+
+def with_decoded(row: dict[str, Json], known: Iterable[str] | None = None) -> dict[str, Json]:
+    """The row with the text of its base64 members beside them: those among the known places, or else all."""
+    for place in [path + _DECODED for path, _ in members(row)] if known is None else known:
+        if place.endswith(_DECODED) and (text := decoded(dotted.get(row, place.removesuffix(_DECODED)))) is not ABSENT:
+            row = dotted.put(row, place, text)
+    return row
 
 
 def holds(sent: Json, item: Json) -> bool:

@@ -23,6 +23,8 @@ class Resource:
     parents: list[str] = field(default_factory=list)  # resources in the path of the create, outermost first
     references: dict[str, str] = field(default_factory=dict)  # body field: the resource whose id it takes
     places: dict[str, str] = field(default_factory=dict)  # field: where in a row it came back, if not under its name
+    unshown: list[str] = field(default_factory=list)  # fields of the create whose marks came back in no place
+    in_words: list[str] = field(default_factory=list)  # fields whose marks came back in a read that is prose
     whole: str = ""  # the field whose value was seen to be the whole reply of a read
     nothing: str | None = None  # the success with which a read answered for a free name, its marks blanked
     branch: int = 0  # which of the alternative bodies of its create is sent
