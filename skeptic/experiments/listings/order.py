@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -51,10 +51,12 @@ async def sort_trials(probe: Probe, rows: Sample) -> list[Trial]:
         ]
     guessed = [] if legal else [f for f in rows.fields if directions(docs, operation, rows.pool, f) == set()][:2]
     trials: list[Trial] = []
+    # A field that our own rows lack can still be sorted by.
+    shown = replace(rows, pool=[row for row in rows.listed.rows if isinstance(row, dict)]).fields
     for value in legal or guessed:
         name, descending = roles.sort_meaning(value, legal)
         fields, inputs = roles.fields_named(name, rows.fields), {sort.name: sent_as(sort, value)}
-        fields = fields or stated.fields_of_value(sort, value, rows.fields)
+        fields = fields or stated.fields_of_value(sort, value, rows.fields) or roles.fields_named(name, shown)
         if len(fields) != 1:
             continue
         trial = {"value": value, "field": fields[0], "guessed": not legal}

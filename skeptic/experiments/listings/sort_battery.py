@@ -32,10 +32,19 @@ def _keys(rows: list[Json], field: str) -> list[str]:
     return ["" if compare.is_empty(each) else str(each).strip().casefold() for each in values]
 
 
-def _goes_by(docs: Docs, large: Walk, field: str) -> bool:
-    """Where we cannot rank the values, equal ones must at least stand together."""
-    ways, keys = directions(docs, large.listing.operation, large.rows, field), _keys(large.rows, field)
-    return 1 < len(set(keys)) == len(list(itertools.groupby(keys))) and ways != set()
+def _goes_by(docs: Docs, large: Walk, trial: Trial) -> bool:
+    """Where we cannot rank the values, the field must be plainly named, and equal values must stand together."""
+    field = trial["field"]
+    ways = directions(docs, large.listing.operation, large.rows, field)
+    values = [repr(dotted.get(row, field)) for row in large.rows]
+    is_grouped = 1 < len(set(values)) == len(list(itertools.groupby(values)))
+    return is_grouped and (not roles.is_loosely_named(trial["value"], field) if ways is None else bool(ways))
+
+
+def _telling_size(plain: Walk, large: Walk, least: int) -> int:
+    """The smallest page that needs a row from further down. A server may fetch one row more than it shows."""
+    sizes = range(least, len(large.ids))
+    return next((size for size in sizes if not set(large.ids[:size]) <= set(plain.ids[: size + 1])), least)
 
 
 def _is_top(small: Walk, large: Walk, field: str) -> bool:
@@ -76,7 +85,7 @@ class SortedPages(Experiment[Topped]):
 
     async def run(self, probe: Probe) -> None:
         few = max(2, probe.docs.promised(probe.check.operation, probe.listing.size, "minimum") or 0)
-        rows, size = await sample(probe, at_least=few + 1), {str(probe.listing.size): few}
+        rows = await sample(probe, at_least=few + 1)
         trials, name = await sort_trials(probe, rows), probe.check.name
         # A server may take another path when the direction is left to it.
         trials += [
@@ -89,11 +98,12 @@ class SortedPages(Experiment[Topped]):
         telling.sort(key=lambda each: each["descending"] is not None)
         for trial in telling[: 1 if probe.is_canary and not probe.earlier else _TRIALS]:
             large = await walks.page(probe.aside(), rows.view, "large", trial["inputs"])
-            if not _goes_by(probe.docs, large, trial["field"]):
+            if not _goes_by(probe.docs, large, trial):
                 continue
             probe.seen.clear()
             probe.cite("large", *large.exchanges)
             probe.note(trial=trial)
+            size = {str(probe.listing.size): _telling_size(rows.listed, large, few)}
             small = await walks.page(probe, rows.view, "small", trial["inputs"] | size)
             if not _is_top(small, large, trial["field"]):
                 await walks.page(probe, rows.view, "large again", trial["inputs"])
@@ -104,7 +114,7 @@ class SortedPages(Experiment[Topped]):
 
     def observe(self, history: History) -> Topped:
         large, small, field = history.walk("large"), history.walk("small"), history.notes["trial"]["field"]
-        if not (_goes_by(history.docs, large, field) and 0 < len(small.rows) < len(large.rows)):
+        if not (_goes_by(history.docs, large, history.notes["trial"]) and 0 < len(small.rows) < len(large.rows)):
             raise Inconclusive("no sorted page is longer than a small one")
         if _is_top(small, large, field):
             return Topped(True)
@@ -122,7 +132,7 @@ class SortedPages(Experiment[Topped]):
 
 
 def _may_move_rows(docs: Docs, plain: Walk, trial: Trial) -> bool:
-    if len(set(_keys(plain.rows, trial["field"]))) < 2 or roles.is_loosely_named(trial["value"], trial["field"]):
+    if len(set(_keys(plain.rows, trial["field"]))) < 2:
         return False
     return bool(trial["descending"]) not in (
         directions(docs, plain.listing.operation, plain.rows, trial["field"]) or ()
