@@ -157,3 +157,10 @@ def test_an_id_in_the_query_addresses_a_row():
     resource = docs.model.resources["note"]
     assert (resource.create, resource.read, resource.delete) == ("POST /note", "GET /note", "DELETE /note")
     assert spelling.request(docs.contract.operations["DELETE /note"], {"id": "a"}, {}, None)[1] == {"id": "a"}
+
+
+def test_a_setting_or_a_link_of_something_that_is_there_is_no_row():
+    named = shape(name=TEXT, group_id=TEXT)
+    names = {"profile.set": "Sets it.", "profile.get": "Gets it.", "rooms.addGroup": "", "rooms.removeGroup": ""}
+    docs = docs_of({f"/{name}": post(named, shape(), summary) for name, summary in names.items()})
+    assert [key for key in docs.operations if not docs.withheld(key)] == ["POST /profile.get"]

@@ -123,10 +123,10 @@ def _procedure(operation: Operation, is_read: Callable[[str], bool]) -> _Procedu
         return None
     before, thing = parts["before"], "_".join(subject) or parts["thing"]
     if subject and parts["thing"]:
-        before = f"{before}/{parts['thing']}"
+        return None  # `channels.addGroup` changes a channel that is there
     if not thing:
         before, _, thing = before.rpartition("/")
-    thing = re.sub(r"(?<=.)(Service|API)$", "", thing.rpartition(".")[2])
+    thing = re.sub(r"(?<=.)(Service|API)$", "", thing).replace(".", "/")
     return _Procedure(operation, role, f"{before}/{thing}") if thing and "{" not in thing else None
 
 
@@ -142,8 +142,10 @@ def _family(family: list[_Procedure], others: list[_Procedure]) -> Iterator[Oper
     parent = next((each for each in parents if len(both) == 2 and all(one.handles(each.noun) for one in both)), None)
     # What the create, the delete and a read all take besides says where the row is, as a namespace does.
     places = _places(by_role)
+    # With no delete by the same handle, `profile.set` is a setting and makes no row.
+    is_removable = "delete" in by_role and handle in by_role["delete"].handles(noun)
     for each in family:
-        if each is not by_role[each.role] and each.role != "list":
+        if (each is not by_role[each.role] and each.role != "list") or (each.role == "put" and not is_removable):
             continue
         address, path, own = [], f"{root}/{name}", each.handles(noun).get(handle or "")
         if parent and (named := list(each.handles(parent.noun).values())[:1]):
