@@ -13,7 +13,7 @@ from skeptic.contract.model.tool_names import handle_in
 from skeptic.contract.operations import Parameter
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
-from skeptic.rig import walks
+from skeptic.rig import leads, walks
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive
 from skeptic.rig.values import Values
@@ -100,6 +100,7 @@ class _Seeker:
         elif schema.type == "string" and not schema.enum:
             found += [value for form, value in _FORMS.items() if form in parameter.description.upper()][:1]
             found += [each for each in _QUOTED.findall(parameter.description) if "://" not in each][:2]
+            found += [each for each in leads.examples_in(parameter.description) if each.isidentifier()][:1]
             found += ["HEAD"] * bool(_REVISIONS & set(naming.words(parameter.name)))
         if not _is_place(parameter):
             found += Values(self.docs, key).options(Field(parameter.name, schema, True), 2, "skeptic")[:1]

@@ -134,9 +134,13 @@ def _bounds(field: Field, text: str) -> Iterator[Lead]:
         yield {"type": field.schema.type, **known}
 
 
+def examples_in(text: str) -> list[str]:
+    return [each.rstrip(".:") for each in _IN_PROSE.findall(text)]
+
+
 def from_examples(field: Field, examples: list[Json]) -> Iterator[Lead]:
     """An example may be the code of a real row, so others of its form come first."""
-    in_prose = [each.rstrip(".:") for each in _IN_PROSE.findall(field.schema.description)]
+    in_prose = examples_in(field.schema.description)
     samples = [*examples, *(in_prose if field.schema.type in ("string", None) else ())][:2]
     yield from filter(None, map(shape_of, samples))
     yield from ({"enum": [each]} for each in samples)

@@ -48,7 +48,10 @@ def answer(request):
     if request.path == "/openapi.json":
         get = {"parameters": [{"name": name, "in": "query", **each} for name, each in INPUTS.items()]}
         paths = {path: {"get": get, "post": {}} for path in ("/honest", "/lying")}
+        paths["/season"] = {"get": {"parameters": [{"name": "tongue", "in": "query", "schema": TEXT}]}}
         return Response(200, {"openapi": "3.0.3", "info": {"title": "Trees", "version": "1"}, "paths": paths})
+    if request.path == "/season":
+        return Response(200, {"name": "spring"})
     try:
         return Response(200, listed({name: each[0] for name, each in request.query.items()}, request.path == "/lying"))
     except (AttributeError, KeyError, ValueError):
@@ -75,3 +78,7 @@ def test_only_the_lies_are_found(run):
 @pytest.mark.parametrize("parameter", ["by", "ground", "soil_not", "$filter", "where"])
 def test_the_honest_twin_is_seen_to_work(run, parameter):
     assert promise(run, "GET /honest", parameter, "sorts" if parameter == "by" else "effective")["verdict"] == "held"
+
+
+def test_an_input_that_was_never_sent_is_untested(run):
+    assert promise(run, "GET /season", "tongue", "effective")["reason"] == "no call was made with it"

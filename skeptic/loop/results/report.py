@@ -186,6 +186,12 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
         for each in docs.promises.of(operation):
             untested = PromiseResult(operation, each.parameter, each.type, each.value, each.source, "untested", reason)
             results.setdefault((operation, each.parameter, each.type), untested)
+    for operation, unsent in silence.never_sent(journal, docs):
+        source = unsent.pointer or "description"
+        untested = PromiseResult(
+            operation, unsent.name, "effective", True, source, "untested", "no call was made with it"
+        )
+        results.setdefault((operation, unsent.name, "effective"), untested)
     order = {key: place for place, key in enumerate(docs.contract.operations)}
     return sorted(results.values(), key=lambda each: (order.get(each.operation, -1), each.parameter or "", each.type))
 

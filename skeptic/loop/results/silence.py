@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from skeptic.beliefs.report import PromiseResult
 from skeptic.contract.docs import Docs
+from skeptic.contract.operations import Parameter
+from skeptic.core import dotted
 from skeptic.ledger.store import EXCHANGE, PRUNED, Record
 from skeptic.loop.journal import Journal
 from skeptic.loop.judging import is_web_page
@@ -48,6 +50,20 @@ class Answers:
             return None
         got = self.failures.get(operation)
         return f"no call of it succeeded{f' (it got {got})' if got else ''}, so a refusal shows nothing"
+
+
+def never_sent(journal: Journal, docs: Docs) -> Iterator[tuple[str, Parameter]]:
+    """The inputs that no call had, of the reads that were called at all."""
+    sent: dict[str, set[str]] = defaultdict(set)
+    for record in journal.ledger.records(EXCHANGE):
+        call = record.data["call"]
+        if call["operation"] in docs.operations and docs.is_read(call["operation"]):
+            parts = (call.get(part) for part in ("query", "body"))
+            sent[call["operation"]] |= {path for part in parts for path, _ in dotted.leaves(part, depth=4)}
+    for operation, paths in sent.items():
+        for each in docs.inputs(operation):
+            if not any(f"{path}.".startswith(f"{each.name}.") for path in paths):
+                yield operation, each
 
 
 def _last_tried(journal: Journal) -> dict[str, int]:
