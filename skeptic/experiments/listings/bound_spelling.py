@@ -82,6 +82,8 @@ class BoundSpelling(Experiment[Respelt]):
         if probe.check.variant == "offset":
             meant, offset = second - scale.inward * 60, scale.inward * _OFFSET
             misread, odd = meant + int(offset.total_seconds()), _written(meant, offset)
+        elif scale.of(row) == second:
+            raise Inconclusive("the service may count in whole seconds, and read a bound so too")
         elif any(second + 1 - MICRO <= (scale.of(row, each) or 0) <= second + 1 for each in scale.alike):
             raise Inconclusive("a time of the row is too close to the next second")
         else:
