@@ -147,10 +147,13 @@ class _Correction:
     def _input(self, change: Change, *, parts: bool = True, itself: bool = False) -> None:
         """Change the schema of the parameter or body field; with `itself`, a parameter's own node as well."""
         rewriter = self.rewriter
+        outer, _, member = self.name.removesuffix("]").partition("[")
         if itself and (parameter := rewriter.parameter(self.name, self.location)):
             rewriter.set_parameter(change(parameter))
         if parameter := rewriter.parameter(self.name, self.location):
             rewriter.change_parameter_schema(parameter, rewriter.at("", change, parts=parts))
+        elif member and (holder := rewriter.parameter(outer, "query")):
+            rewriter.change_parameter_schema(holder, rewriter.at(member, change, parts=parts))
         else:
             rewriter.change_body(rewriter.at(self._in_body(), change, parts=parts))
 

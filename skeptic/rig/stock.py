@@ -173,14 +173,14 @@ async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
 
 
 def _deepest(rows: Rows) -> Resource | None:
-    """The one listing to fill past the larger caps, since a cap is seldom one listing's. Small rows cost least."""
+    """The one listing to fill past unstated caps, since a cap is seldom one listing's. Small rows cost least."""
     docs, resources = rows.docs, rows.docs.model.resources.values()
     sized = (each for each in resources if rows.specimens[each.name] and rows_wanted(docs, each) and each.delete)
     return min(
         (
             each
             for each in sized
-            if is_light(docs, each) and (stated_maximum(docs, each.lists[0]) or math.inf) > _RUNGS[-1]
+            if is_light(docs, each) and not stated_maximum(docs, each.lists[0])
         ),
         key=lambda each: (len(each.references), len(docs.form(each.create or "")), each.name),
         default=None,

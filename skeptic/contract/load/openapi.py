@@ -114,6 +114,7 @@ class Reader:
             for (location, name), each in declared.items()
             if location in _LOCATIONS and (location != "path" or name in in_path)
         ]
+        parameters = [member for each in parameters for member in _opened(each)]
         parameters += [
             Parameter(name, "path", Schema({"type": "string"}, pointer=pointer), required=True, pointer=pointer)
             for name in in_path
@@ -301,6 +302,25 @@ def _flaw(node: Json, item: dict[str, Json]) -> str | None:
     if sum(len(owner.get("parameters") or []) for owner in (node, item)) > MOST_PARAMETERS:
         return f"it has more than the limit of {MOST_PARAMETERS:,} parameters"
     return None if isinstance(node.get("responses") or {}, dict) else "its responses are not an object"
+
+
+def _opened(parameter: Parameter) -> list[Parameter]:
+    """An object of paging inputs is what it is on the wire: `page[size]`, `page[after]` and so on."""
+    members = parameter.schema.properties
+    is_paging = parameter.style == "deep" and parameter.name.lower() in ("page", "paging", "pagination")
+    if not (is_paging and members) or any(each.type in ("object", "array") for each in members.values()):
+        return [parameter]
+    return [
+        Parameter(
+            f"{parameter.name}[{name}]",
+            "query",
+            each,
+            parameter.required and name in parameter.schema.required,
+            each.description,
+            pointer=each.pointer,
+        )
+        for name, each in members.items()
+    ]
 
 
 def _inline_schema(parameter: dict[str, Json]) -> dict[str, Json]:
