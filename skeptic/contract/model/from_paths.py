@@ -157,6 +157,18 @@ class _Inference:
             put = next((each for each in self.at[form] if each.method == "PUT"), None)
             if put and not resource.create and ("201" in put.responses or re.search(r"(?i)creat|upsert", put.text)):
                 resource.create = put.key
+        for form, resource in self.collections.items():
+            put = next((each for each in self.at.get(form, ()) if each.method == "PUT"), None)
+            if put and not resource.create and form not in self.items and self._puts_one_row(resource, put):
+                resource.create = put.key
+
+    def _puts_one_row(self, resource: Resource, put: Operation) -> bool:
+        """A PUT at a collection may replace all of it. One that creates takes a row's fields and answers with its id."""
+        row = self.operations[resource.read].result if resource.read else None
+        if not (row and put.body and put.result and re.match(r"(?i)\W*(gets? or )?(creat|upsert)", put.text)):
+            return False
+        sent, shown = set(put.body.schema.properties), set(put.result.properties)
+        return bool(sent) and sent <= shown == set(row.properties) and "id" in shown - sent
 
     def _fits(self, resource: Resource, row: Schema | None) -> bool:
         read = self.operations[resource.read].result if resource.read else None

@@ -60,8 +60,8 @@ def names_state(text: str, word: str) -> bool:
 
 
 def mere_filters(docs: Docs, operation: str, states: Iterable[str]) -> dict[str, list[str]]:
-    """Where every row is promised, the filters that only narrow them, each with the states that it treats apart."""
-    if not re.search(r"(?i)\b(every|all)\b", docs.text(operation)):
+    """Where every row is promised, or filtering is called optional: mere filters, with the states that each treats apart."""
+    if not re.search(r"(?i)\b(every|all)\b|\boptional(ly)? filter", docs.text(operation)):
         return {}
     found, known = {}, list(states)
     for each in docs.inputs(operation):

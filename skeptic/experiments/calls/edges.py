@@ -221,7 +221,8 @@ class ChosenId(Experiment[Seen]):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
             described = docs.operations[operation]
-            if described.method == "PUT" and (operation == resource.create or "201" in described.responses):
+            is_at_an_id = described.method == "PUT" and described.path.rstrip("/").endswith("}")
+            if is_at_an_id and (operation == resource.create or "201" in described.responses):
                 own = described.parameter(paths.parameters(described.path)[-1])
                 if own and Field(own.name, own.schema, required=True).is_text and len(resource.key) == 1:
                     yield self.check(operation, own.name, "The id may be any string.", "any_id")
