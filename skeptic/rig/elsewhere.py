@@ -84,7 +84,9 @@ async def _fullest(rows: Rows, caller: Caller, operation: str, depth: int = 0) -
     for listing in [each for each in parent.lists if each != operation][:1]:
         above = await _fullest(rows, caller, listing, depth + 1) or await rows.scope_for(listing, "shelf")
         listed = await walks.page(caller, rows.finder.view(listing, above), "parents")
-        keys = [key for row in listed.rows if (key := key_of(parent, row))]
+        # Our own rows may fill the page by now, so those that were seen before them come first.
+        earlier = [each.data for each in rows.custody.sightings.of(parent) if each.parents == above]
+        keys = dict.fromkeys(key for row in (*earlier, *listed.rows) if (key := key_of(parent, row)))
         theirs = [key for key in keys if not rows.custody.row_at(parent.name, above | {parent.name: key})]
         for key in theirs[:_PARENTS]:
             rows.session.borrowed.update(map(str, key))

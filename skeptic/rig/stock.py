@@ -177,11 +177,7 @@ def _deepest(rows: Rows) -> Resource | None:
     docs, resources = rows.docs, rows.docs.model.resources.values()
     sized = (each for each in resources if rows.specimens[each.name] and rows_wanted(docs, each) and each.delete)
     return min(
-        (
-            each
-            for each in sized
-            if is_light(docs, each) and not stated_maximum(docs, each.lists[0])
-        ),
+        (each for each in sized if is_light(docs, each) and not stated_maximum(docs, each.lists[0])),
         key=lambda each: (len(each.references), len(docs.form(each.create or "")), each.name),
         default=None,
     )

@@ -163,7 +163,7 @@ class _Inference:
                 resource.create = put.key
 
     def _puts_one_row(self, resource: Resource, put: Operation) -> bool:
-        """A PUT at a collection may replace all of it. One that creates takes a row's fields and answers with its id."""
+        """A PUT at a collection may replace all of it. A create takes a row's fields and answers with its id."""
         row = self.operations[resource.read].result if resource.read else None
         if not (row and put.body and put.result and re.match(r"(?i)\W*(gets? or )?(creat|upsert)", put.text)):
             return False

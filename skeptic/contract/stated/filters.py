@@ -60,7 +60,7 @@ def names_state(text: str, word: str) -> bool:
 
 
 def mere_filters(docs: Docs, operation: str, states: Iterable[str]) -> dict[str, list[str]]:
-    """Where every row is promised, or filtering is called optional: mere filters, with the states that each treats apart."""
+    """Where all rows are promised or filters are optional: mere filters, with the states that each treats apart."""
     if not re.search(r"(?i)\b(every|all)\b|\boptional(ly)? filter", docs.text(operation)):
         return {}
     found, known = {}, list(states)

@@ -6,7 +6,10 @@ BATCH = "POST /items/batch"
 def answered(status):
     paths = items()
     rows = {"type": "array", "items": paths["/items"]["post"]["requestBody"]["content"]["application/json"]["schema"]}
-    post = {"requestBody": content({"type": "object", "properties": {"items": rows}}), "responses": {"200": content({})}}
+    post = {
+        "requestBody": content({"type": "object", "properties": {"items": rows}}),
+        "responses": {"200": content({})},
+    }
     return Written(docs_of(paths | {"/items/batch": {"post": post}}), BATCH).then("batch", reply(BATCH, {}, status))
 
 
