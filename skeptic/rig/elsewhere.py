@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Awaitable, Callable, Hashable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from skeptic.contract.docs import Docs
@@ -14,11 +15,12 @@ from skeptic.contract.model import roles
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
 from skeptic.core.dotted import Json
+from skeptic.core.listing import Listing
 from skeptic.rig import walks
 from skeptic.rig.rows import Place, Rows
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, Session
 from skeptic.rig.walks import View
-from skeptic.targets.custody.replies import Scope, has_key, key_of
+from skeptic.targets.custody.replies import Key, Scope, has_key, key_of
 from skeptic.targets.gate import Withheld
 
 T = TypeVar("T")
@@ -86,7 +88,7 @@ async def _fullest(rows: Rows, caller: Caller, operation: str, depth: int = 0) -
         listed = await walks.page(caller, rows.finder.view(listing, above), "parents")
         # Our own rows may fill the page by now, so those that were seen before them come first.
         earlier = [each.data for each in rows.custody.sightings.of(parent) if each.parents == above]
-        keys = dict.fromkeys(key for row in (*earlier, *listed.rows) if (key := key_of(parent, row)))
+        keys = dict.fromkeys(key for row in (*earlier, *listed.rows) if (key := _key(parent, listed.listing, row)))
         theirs = [key for key in keys if not rows.custody.row_at(parent.name, above | {parent.name: key})]
         for key in theirs[:_PARENTS]:
             rows.session.borrowed.update(map(str, key))
@@ -100,6 +102,13 @@ async def _fullest(rows: Rows, caller: Caller, operation: str, depth: int = 0) -
                 break
             best, most = (scope, count) if count > most else (best, most)
     return best
+
+
+def _key(resource: Resource, listing: Listing, row: Json) -> Key | None:
+    """A create's receipt may name the id otherwise than a listing does. Rows under it then confirm the guess."""
+    return key_of(resource, row) or (
+        key_of(replace(resource, key=[listing.id]), row) if listing.id and len(resource.key) == 1 else None
+    )
 
 
 async def _common_word(caller: Caller, view: View) -> dict[str, Json]:
