@@ -23,6 +23,8 @@ from skeptic.targets.gate import Withheld
 
 async def follow_marks(rows: Rows, resource: Resource) -> None:
     """Record in the model the place of each field that a row does not show under its own name."""
+    if rows.custody.is_granted(resource.name):  # the user has named the row to use, so none is made
+        return
     follower, known = _Follower(rows, resource), copy.deepcopy(resource)
     try:
         with contextlib.suppress(Inconclusive, Withheld):
