@@ -107,6 +107,8 @@ class Rows:
         name, style = field.reference or "", self.handles.get((field.path, field.reference), 0)
         row = await self.anchor(name, place, number)
         if not (row.own or self.custody.is_granted(name) or self.custody.is_catalogue(name)):
+            if field.required and field.schema.type == "array" and not field.schema.get("minItems"):
+                return []  # it must be sent, and need not point at anything
             raise Inconclusive(f"`{field.path}` would have to point at a row that Skeptic did not create")
         wanted = (naming.words(field.name) or ("id",))[-1]
         own = {key.lower(): item for key, item in row.data.items()}

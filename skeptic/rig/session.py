@@ -13,7 +13,9 @@ from typing import Any, TypeVar
 
 from skeptic.contract.docs import Docs, model_to_json
 from skeptic.contract.model import paths
+from skeptic.contract.model.forms import Field
 from skeptic.contract.model.pairs import VERBATIM
+from skeptic.contract.operations import Parameter
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import Observed
@@ -139,11 +141,21 @@ class Session:
                 values[name] = self.docs.settings.params[name]
             elif parameter and (parameter.schema.enum or parameter.schema.default):
                 values[name] = parameter.schema.default or (parameter.schema.enum or [])[0]
+            elif parameter and self._may_be_new_place(operation, parameter):
+                values[name] = f"{self.custody.run_mark}dir"
             else:
                 raise Inconclusive(needs_param(name))
             if str(values[name]) in ("", ".", "..", "None"):
                 raise Inconclusive(needs_param(name))
         return values
+
+    def _may_be_new_place(self, operation: str, parameter: Parameter) -> bool:
+        """On a throwaway copy, a create that asks where to put its row can be given a place that nobody has."""
+        resource = self.docs.resource_of(operation)
+        create = self.docs.operations.get(resource.create or "") if resource else None
+        is_free = Field(parameter.name, parameter.schema, required=True).is_text
+        is_unbound = parameter.name not in self.docs.model.bindings.get(operation, {})
+        return bool(self.custody.disposable and is_free and is_unbound and create and create.parameter(parameter.name))
 
 
 async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
