@@ -7,7 +7,8 @@ import re
 from skeptic.core.dotted import Json
 
 _OPENING = re.compile(
-    r"\W*(?:[\w ]{0,24}(?:error|exception|failed)\s*[:(-]|error (?:\w+ing|while|in)\b[^\n:]{0,80}:"
+    r"#+ (?:error|\w+ failed|\w+ not found)\s*\n"  # a heading that says no more
+    r"|\W*(?:[\w ]{0,24}(?:error|exception|failed)\s*[:(-]|error (?:\w+ing|while|in)\b[^\n:]{0,80}:"
     r"|(?:failed|unable) to |invalid "
     r"|could(?: not|n't) |cannot |no such )",
     re.IGNORECASE,
