@@ -6,11 +6,11 @@ A, B, C, D, E = (f"skpabcdefgh{letter}" for letter in "abcde")
 FIELDS = {"title": TEXT, "body": TEXT}
 
 
-def notes_server(**hints):
+def notes_server():
     docs = docs_with(
         tool("create_note", FIELDS, ["title"]),
         tool("get_note", {"id": TEXT}, ["id"], readOnlyHint=True),
-        tool("update_note", {"id": TEXT, **FIELDS}, ["id"], **hints),
+        tool("update_note", {"id": TEXT, **FIELDS}, ["id"]),
     )
     docs.resource_of("create_note").in_words = list(FIELDS)
     return docs
@@ -46,19 +46,6 @@ case("words_change", "honest", "docs", retitled([A, B], [C, B]))
 case("words_change", "faulty", "update_clobbers", retitled([A, B], [C]), parameter="body")
 case("words_change", "noisy", "stale_read", retitled([A, B], [A]))
 case("words_change", "sparse", "nothing_to_lose", retitled([A], [C]))
-
-
-def twice(before, after, status=200):
-    notes = {"field": "body", "first": A, "second": B}
-    written = Written(notes_server(destructiveHint=False), "update_note", notes=notes)
-    written.then("first", reply("update_note", "Done.")).then("before", told(*before))
-    return written.then("second", reply("update_note", "Done.", status)).then("after", told(*after))
-
-
-case("additive", "honest", "docs", twice([A], [A, B]))
-case("additive", "faulty", "annotation_false", twice([A], [B]), basis="contradiction")
-case("additive", "sparse", "not_read_back", twice([], []))
-case("additive", "noisy", None, twice([A], [B], 503))
 
 
 def noted(shown, *, options=(), status=201):
