@@ -17,6 +17,7 @@ from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
 from skeptic.rig.claiming import Made
+from skeptic.rig.pairing import confirm_pair
 from skeptic.rig.rows import NoSafeValue, Rows
 from skeptic.rig.search import Search
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, answered
@@ -153,6 +154,7 @@ class Apprentice:
         rows = self.rows
         if not (rows.recipes[other.name].studied or rows.cannot_make(other) or rows.custody.is_granted(other.name)):
             try:
+                await confirm_pair(rows, other)
                 await Apprentice(rows, other).learn()
             except (Inconclusive, Withheld) as error:
                 rows.unmakeable[other.name] = f"no row of {other.name} could be made: {error}"

@@ -31,6 +31,7 @@ _NO_SUCH_FIELD = re.compile(
 _HANDLES = (*naming.ID_WORDS, "name", "key", "slug", "code", "handle")
 _REFERENTS = 4  # resources tried for a field whose name suggests none
 _UNLISTED = 4
+_PATIENCE = 12  # refusals that name no field, before the example is sent whole
 
 
 class Search:
@@ -44,6 +45,7 @@ class Search:
         self._guessed = dict(resource.references)
         self._tried: dict[str, list[object]] = defaultdict(list)  # by field
         self._unfound: list[str] = []  # references that do not find our own row
+        self._vague = 0  # refusals that named no field
         self._paddings = [self._optional_fields, self._fields_of_a_row]
 
     @property
@@ -63,6 +65,9 @@ class Search:
         if self._add_missing(refusal):
             return True
         named = [each for each in named if each in present]
+        self._vague += not named
+        if self._vague == _PATIENCE and self._from_example():
+            return True
         if any(each.required and self._leave_out(each, refusal) for each in named):
             return True
         if not named:
