@@ -13,6 +13,10 @@ from skeptic.core.dotted import Json
 from skeptic.english import naming
 
 _SECRET = re.compile(r"password|passphrase|secret|token|apikey|credential")
+_NOT_THE_CALLERS = re.compile(
+    r"(?is)(?!.*\b(if|when|unless|otherwise|defaults?|omit\w*)\b)"
+    r".*\b(set|assigned|generated|filled in|populated)( automatically)? by the (server|system)\b"
+)
 _STATE = re.compile(
     r"(is)?(archived?|active|inactive|status|state|stage|phase|lifecycle|standing|hidden|published|visib\w+|deleted"
     r"|draft|closed|enabled|disabled"
@@ -79,6 +83,7 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
         unknown_id = not field.reference and naming.singular((naming.words(field.name) or ("",))[-1]) in naming.ID_WORDS
         shunned = schema.deprecated or unknown_id or _SECRET.search(naming.joined(field.name))
         shunned = shunned or re.match(r"(?i)\W*deprecated", schema.description)
+        shunned = shunned or _NOT_THE_CALLERS.match(f"{schema.get('title', '')} {schema.description}")
         is_refused = operation.key == resource.create and resource.surprises.get(path) == "unknown"
         if path != resource.wrapper and not (schema.read_only or is_refused) and (field.required or not shunned):
             field = _entry(field, examples_at(operation, path)) or field
