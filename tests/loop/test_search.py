@@ -59,14 +59,20 @@ def test_rows_are_made_by_what_refusals_and_examples_say(tmp_path, is_said):
             return Response(400, {"tone": ["Valid choices are: calm" if "tone" in body else "It is required."]})
         return None
 
-    sites = Random("sites", {"name": TEXT}, verbs="create read delete")
+    class Staged(Random):
+        def update(self, row, body):
+            is_refused = not is_said and body.get("stage", "new") != "new"
+            return Response(400, {"error": "no"}) if is_refused else super().update(row, body)
+
+    stage = {"anyOf": [TEXT, TEXT | {"enum": ["new"]}]}
+    sites = Staged("sites", {"name": TEXT, "stage": stage}, verbs="create read update delete")
     fields = {
         "title": LANGUAGES,
         "home": TEXT | {"format": "uuid"},
         "tone": TEXT | {"enum": ["calm"]} if is_said else TEXT,
     }
     halls = Picky("halls", fields, objects, required=["title", "home", *["tone"] * is_said])
-    assert run(tmp_path, halls, sites) == (set() if is_said else {"tone"})
+    assert run(tmp_path, halls, sites) == (set() if is_said else {"tone", "stage"})
     assert halls.created
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -17,6 +17,7 @@ from skeptic.experiments.calls.statuses import unused_like
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.ledger.exchange import Exchange
+from skeptic.rig import bodies
 from skeptic.rig.session import Inconclusive
 
 # By the sort of surprise: what the docs promise, and what is seen when they are wrong.
@@ -24,6 +25,7 @@ _WORDS = {
     "missing": ("A body need not have it.", "A body without it is refused."),
     "unknown": ("A body must have it.", "A body with it is refused, and one without it is accepted."),
     "value": ("Any value that fits its schema is allowed.", "An ordinary value that fits its schema is refused."),
+    "open": ("It takes any text, beside the listed values.", "Text that is none of the listed values is refused."),
     "reference": ("It takes the id of a row.", "The id of a row that exists is refused just as an unused id is."),
 }
 
@@ -63,10 +65,17 @@ class Surprise(Experiment[Seen]):
             for path, sort in resource.surprises.items() if body else ():
                 promise = declared(resource.create or "", path, "accepted", body.pointer if body else "")
                 yield self.check(promise.operation, path, _WORDS[sort][0], promise, sort)
+            for operation in resource.updates:
+                for field in filter(_is_open, docs.form(operation).values()):
+                    promise = declared(operation, field.path, "accepted", field.schema.pointer)
+                    yield self.check(operation, field.path, _WORDS["open"][0], promise, "open")
 
     async def run(self, probe: Probe) -> None:
         rows, resource, path = probe.rows, probe.resource, probe.check.name
         await rows.plain(resource)
+        if probe.check.variant == "open":
+            await self._update(probe)
+            return
 
         async def send(label: str, value: Json) -> bool:
             made = await rows.create(probe, resource, values={path: value}, label=label)
@@ -80,6 +89,18 @@ class Surprise(Experiment[Seen]):
         if probe.check.variant == "reference":
             unused = unused_like(value[0] if isinstance(value, list) else value, probe.session.random)
             await send("unused", [unused] if isinstance(value, list) else unused)
+
+    async def _update(self, probe: Probe) -> None:
+        """The control leaves the field out, since a listed value may be a state with effects of its own."""
+        rows, operation = probe.rows, probe.check.operation
+        texts = bodies.editable(probe.docs, operation, rows.recipes[probe.resource.name])
+        async with rows.borrowed(probe.resource, spoils=True) as row:
+            for label in ("documented", "control", "documented"):
+                others = [each for each in texts if each.path != probe.check.name][:1]
+                values = {each.path: await rows.fresh(operation, each) for each in others}
+                values |= {probe.check.name: rows.custody.new_mark()} if label == "documented" else {}
+                if (await rows.update(probe, operation, row, values, label)).ok == (label == "documented"):
+                    break
 
     async def _documented(self, probe: Probe) -> Json:
         rows, check = probe.rows, probe.check
@@ -113,6 +134,13 @@ class Surprise(Experiment[Seen]):
         sort = history.check.variant
         detail = REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"required": True} if sort == "missing" else {})
         yield history.saw(REQUIREMENT_UNDOCUMENTED, _WORDS[sort][1], detail=detail)
+
+
+def _is_open(field: Field) -> bool:
+    """A union of listed values and any text."""
+    branches = [replace(field, schema=each) for each in field.schema.alternatives]
+    is_free = any(each.is_text and each.schema.get("maxLength", 99) >= 12 for each in branches)
+    return is_free and any(each.schema.enum for each in branches)
 
 
 def _said(refusal: Exchange, name: str) -> tuple[int | None, str]:
