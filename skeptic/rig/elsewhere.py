@@ -16,7 +16,7 @@ from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
 from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
-from skeptic.rig import walks
+from skeptic.rig import paging_trial, walks
 from skeptic.rig.rows import Place, Rows
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, Session
 from skeptic.rig.walks import View
@@ -73,7 +73,12 @@ async def _find(rows: Rows, operation: str) -> tuple[Scope, dict[str, Json]] | N
     scope = await _fullest(rows, caller, operation) or home
     view = rows.finder.view(operation, scope)
     inputs = await _common_word(caller, view) or (await _our_parent(rows, caller, view) if view == usual else {})
-    return (scope, view.base | inputs) if inputs or view != usual else None
+    if view == usual and not inputs:
+        return None
+    view = view.narrowed(inputs)
+    if rows.docs.model.listings[operation].first is None:  # first contact may have had no rows to go by
+        await paging_trial.number_first_page(caller, view, await walks.page(caller, view, "first"))
+    return scope, view.base
 
 
 async def _fullest(rows: Rows, caller: Caller, operation: str, depth: int = 0) -> Scope | None:

@@ -25,6 +25,14 @@ async def settle(session: Session, view: View, *, is_stocked: bool) -> None:
             return
 
 
+async def number_first_page(caller: Caller, view: View, listed: Walk) -> None:
+    """Whether pages count from 0 or 1, going by a page that was asked for with no number."""
+    listing = listed.listing
+    if listing.paging == "page" and listing.first is None and listed.rows:
+        one = await walks.page(caller, view, "one", {str(listing.position): 1})
+        walks.revise(caller, replace(one.listing, first=1 if set(one.ids) & set(listed.ids) else 0))
+
+
 def _is_open(docs: Docs, listing: Listing) -> bool:
     """Whether the style is our guess, or the reply offers a position that may not be the one that we would count."""
     operation = docs.operations[listing.operation]

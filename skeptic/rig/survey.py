@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import graphlib
-from dataclasses import replace
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
@@ -102,8 +101,5 @@ async def _survey_listing(rows: Rows, operation: str) -> None:
             listing = listed.listing
             if listing.size and len(listed.rows) > 1 and listing.paging in ("none", "cursor", "link"):
                 await walks.page(caller, rows.finder.view(operation, scope), "small", {listing.size: 1})
-            if listing.paging == "page" and listing.first is None and listed.rows:
-                one = await walks.page(caller, rows.finder.view(operation, scope), "one", {str(listing.position): 1})
-                first = 1 if set(one.ids) & set(listed.ids) else 0
-                rows.docs.model.listings[operation] = replace(one.listing, first=first)
+            await paging_trial.number_first_page(caller, rows.finder.view(operation, scope), listed)
             await paging_trial.settle(rows.session, rows.finder.view(operation, scope), is_stocked=False)
