@@ -158,7 +158,8 @@ class FailedWrite(Experiment[Seen]):
         needed, clean, repeats = CLEAN, 0, _REPEATS
 
         def has_unread_failure() -> bool:
-            return is_create and any(map(_has_failed, made[session.trials_used.get(operation, 0) :]))
+            unread = made[session.trials_used.get(operation, 0) :]
+            return any(_has_failed(each) if is_create else each.status == 500 for each in unread)
 
         while (
             clean < needed

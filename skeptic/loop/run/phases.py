@@ -87,6 +87,8 @@ class Schedule:
 
         async def writing_then_reading() -> None:
             await together([stocking(), self._all(of("write")), self._after(stocked, of("write", pooled=True))])
+            # A write that failed after its pool was read is followed up too.
+            await together(self._job(each) for each in of("write", pooled=True) if self._has_late_failure(each))
             if of("read"):
                 await self._rest(_REST)
                 await self._all(of("read"))
@@ -100,6 +102,12 @@ class Schedule:
 
     async def _all(self, probes: Sequence[Planned]) -> None:
         await together(map(self._one, probes))
+
+    def _has_late_failure(self, probe: Planned) -> bool:
+        session, operation = self.sitting.session, probe.check.operation
+        unread = session.writes.get(operation, [])[session.trials_used.get(operation, 0) :]
+        is_found = any(each.is_live for each in self.sitting.reader.beliefs.of(probe.check.id))
+        return not is_found and any(each.status == 500 for each in unread)
 
     async def _after(self, event: asyncio.Event, probes: Sequence[Planned]) -> None:
         await event.wait()
