@@ -52,10 +52,10 @@ class _Follower:
 
     async def follow(self) -> None:
         resource, create = self.resource, self.resource.create or ""
-        if not (plain := await self.rows.plain(resource)):
+        if not (first := await self._first_look()):
             await self._through_words(create)
             return
-        self.seen.append(plain)
+        self.seen.append(first)
         updates = [each for each in resource.updates if not self.docs.withheld(each)]
         if self._lost(create):
             await self._through_creates(create)
@@ -66,6 +66,14 @@ class _Follower:
             for name in map(self._name, self.docs.form(operation).values()):
                 if not (self._is_shown(name) or name in resource.places):
                     self._learn(name, places.beside(name, self.seen[-1], list(resource.places.values())))
+
+    async def _first_look(self) -> dict[str, Json]:
+        """The fullest row that there is already, since few rows may be allowed."""
+        ours = [row for row in self.rows.custody.rows if row.resource == self.resource.name and not row.gone]
+        if not ours:
+            return await self.rows.plain(self.resource)
+        row = max(reversed(ours), key=lambda each: len(list(places.members(each.data))))
+        return await self.rows.finder.read(self.caller, row, "read") or await self.rows.plain(self.resource)
 
     def _name(self, field: Field) -> str:
         return identity.own_name(field.path, self.resource)
@@ -100,6 +108,7 @@ class _Follower:
                 made = await self.rows.create(self.caller, self.resource, also=[each.path for each in lost])
             if made.row:
                 trips += await self._trip(operation, made.exchange.call.body, made.row, {})
+                await self.rows.discard(made.row)
         for name in map(self._name, self._lost(operation)):
             self._learn(name, places.place_of(name, trips))
         marked = {name for each in trips for name, value in each.sent.items() if marks_in(value)}
