@@ -16,7 +16,7 @@ from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Template
-from skeptic.experiments.writes import changes
+from skeptic.experiments.writes import changes, quoted
 from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.slots import Slot
 from skeptic.ledger.exchange import Exchange
@@ -126,6 +126,9 @@ class Write:
         return {path: value for path, value in found.items() if value is not ABSENT}
 
     def kept(self, path: str) -> bool:
+        reads = [each for label, each in self.caller.seen if label == "read"]
+        if reads and quoted.shows(quoted.of(self.rows.docs, reads[-1], path), self.notes["sent"].get(path)):
+            return True
         stored = self._of(self.after, {path: None})
         return path in stored and path in self.notes["sent"] and changes.is_kept(self.notes["sent"][path], stored[path])
 
@@ -342,10 +345,13 @@ class RoundTrip(Experiment[Seen]):
         return bool(slot and slot.steps)
 
     def _values(self, history: History) -> tuple[Json, Json, Json]:
-        sent, before, stored = _values(history)
         if (slot := self.slot_in(history)) is None:
-            return sent, before, stored
-        inner = slot.within(sent)
+            return _values(history)
+        inner = slot.within(history.notes["sent"][history.check.name])
+        words = quoted.of(history.docs, history["read"], history.check.name)
+        if words and isinstance(inner, str) and marks_in(inner):
+            return inner, ABSENT, inner if inner in words else ABSENT
+        _, before, stored = _values(history)
         return inner, slot.within(before), slot.within(stored, inner)
 
 

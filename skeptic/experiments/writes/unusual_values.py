@@ -47,7 +47,7 @@ _TEXTS = {
     "spaces": ("spaces at its ends", " {}  x "),
     "symbols": ("characters outside ASCII, `&` and `'`", "{}é漢😀&'"),
     "punctuation": ("punctuation and a space", "{}_a.b c-d!"),
-    "lines": ("a line break", "{}\nsecond"),
+    "lines": ("a line break", "{}\nline2of2"),
     "json": ("the form of a JSON object", '{{"{}":1.10 }}'),
 }
 _IN_ONE = ("case", "spaces", "symbols", "punctuation", "lines")
