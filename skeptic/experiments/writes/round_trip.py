@@ -21,7 +21,7 @@ from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.slots import Slot
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
-from skeptic.rig.session import Caller, Inconclusive
+from skeptic.rig.session import Budget, Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
 from skeptic.targets.custody.replies import marks_in, row_seen
@@ -137,6 +137,7 @@ class RoundTrip(Experiment[Seen]):
     template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2
+    budget = Budget(seconds=240)  # a reading may wait for the shared writes of every other field
     screens: ClassVar[Mapping[str, str]] = {}  # by variant, the one value that may clear it and others at once
     milder: ClassVar[Mapping[str, str]] = {}  # by variant, the one that must have been kept before it is sent
     spoiling: ClassVar[tuple[str, ...]] = ()  # after which the row is removed, lest it mislead other experiments
