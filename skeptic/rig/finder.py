@@ -18,7 +18,7 @@ from skeptic.rig.session import Caller, Inconclusive, Session, answered, needs_p
 from skeptic.rig.values import text_shape
 from skeptic.rig.walks import View, Walk
 from skeptic.targets.custody.holdings import Intent, Row
-from skeptic.targets.custody.replies import Scope, has_key, key_of, marks_in, own_marks, row_seen
+from skeptic.targets.custody.replies import Scope, has_key, key_of, marks_in, own_marks, row_seen, words_of
 
 LARGE_PAGE = 100
 
@@ -131,10 +131,16 @@ class Finder:
         """Read a row that was just written, until the write shows or patience runs out."""
         resource = self.docs.model.resources[row.resource]
         patience = self.session.patience(resource.read or next(iter(resource.lists), resource.create or ""))
-        data = None
-        async for _ in caller.looks(caller.seen[-1][1].ended, patience):
+        data, last = None, caller.seen[-1][1]
+        written = set() if self.docs.is_read(last.call.operation) else set(marks_in(last.call.body))
+        async for _ in caller.looks(last.ended, patience):
             data = await self.read(caller, row, label)
             if data is not None and (is_fresh is None or is_fresh(data)):
+                break
+            # A reply in words has no fields to wait for. Once it shows a mark of the write, it is fresh.
+            if data == {} and written.intersection(marks_in(words_of(caller.seen[-1][1].body))) - set(
+                marks_in(row.key)
+            ):
                 break
         row.data = data or row.data
         return data

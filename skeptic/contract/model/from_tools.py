@@ -285,6 +285,11 @@ class _Presenter:
         places = {name for tool in finders for name, each in tool.row.properties.items() if each.type == "string"}
         for tool in (self.by_key[key] for key in (resource.create, *resource.updates) if key):
             tool.unsent |= places.intersection(tool.row.properties) - {*tool.required, *resource.key}
+            # Numbers that only an update takes pick out items of the row to act on, and are nothing that it holds.
+            at_birth = self.by_key[resource.create].row.properties if resource.create else tool.row.properties
+            for name, each in tool.row.properties.items():
+                is_numbers = each.items and each.items.type in ("integer", "number")
+                tool.unsent |= {name} if is_numbers and name not in (*at_birth, *tool.required) else set()
 
     def _add_pairs(self, is_read: Callable[[str], bool]) -> None:
         """What the nouns left over may still be a writer and a reader of values under a name."""
