@@ -65,7 +65,9 @@ class WordedStates(Experiment[Seen]):
         rows, resource, check = probe.rows, probe.resource, probe.check
         first = await rows.create(probe.aside(), resource)
         view = rows.finder.view(check.operation, first.needed.scope)
-        inputs = {**view.base, **({probe.listing.size: view.size} if probe.listing.size and view.size else {})}
+        inputs, size = dict(view.base), probe.listing.size
+        if size and view.size:  # words have no next page, so the one reply must hold all that it can
+            inputs[size] = int(probe.docs.promised(check.operation, size, "maximum") or view.size)
         # Other experiments are making rows too, and a search for our marks would hide nothing of ours.
         searches = (each for each in probe.docs.inputs(check.operation) if each.name in view.base)
         inputs |= {each.name: rows.custody.run_mark for each in searches if roles.role_of(each, None) == "search"}
