@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -145,4 +144,5 @@ def _is_open(field: Field) -> bool:
 
 def _said(refusal: Exchange, name: str) -> tuple[int | None, str]:
     """A refusal, apart from the numbers in it."""
-    return refusal.status, re.sub(r"\d+", "", json.dumps(dotted.get(refusal.body, name) or refusal.body, default=str))
+    said = json.dumps(dotted.get(refusal.body, name) or refusal.body, default=str)
+    return refusal.status, "".join(each for each in said if not each.isdigit())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -60,7 +59,7 @@ def is_kept(sent: Json, stored: Json) -> bool:
     is_huge = type(sent) is int and sent > 2**53
     if (is_huge or (type(sent) is float and sent != round(sent, 9))) and compare.number(stored) is not None:
         return Fraction(str(sent)) == Fraction(str(stored))
-    if isinstance(sent, str) and re.fullmatch(r"0\d+\.\d+", sent):
+    if isinstance(sent, str) and sent.startswith("0") and sent.find(".") > 1 and compare.number(sent) is not None:
         return sent == stored or (isinstance(stored, dict) and sent in dict(dotted.leaves(stored)).values())
     return compare.same(sent, stored)
 
@@ -160,7 +159,7 @@ def _start(stored: str) -> str:
 
 
 def _is_cut_at_oddity(history: History, sent: Json, stored: Json) -> bool:
-    return history.check.variant in _WHERE_CUT and not re.match(r"[A-Za-z0-9]", sent[len(_start(stored)) :])
+    return history.check.variant in _WHERE_CUT and not _opens_plainly(sent[len(_start(stored)) :])
 
 
 def _kept_length(sent: Json, stored: Json) -> int | None:
@@ -204,3 +203,7 @@ def _factor(sent: Json, stored: Json) -> float | None:
     if not (left and right):
         return None
     return next((f for n in _FACTORS for f in (n, 1 / n) if abs(left * f - right) < 1e-9 * abs(right)), None)
+
+
+def _opens_plainly(text: str) -> bool:
+    return text[:1].isascii() and text[:1].isalnum()
