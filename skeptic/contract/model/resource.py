@@ -28,7 +28,7 @@ class Resource:
     whole: str = ""  # the field whose value was seen to be the whole reply of a read
     nothing: str | None = None  # the success with which a read answered for a free name, its marks blanked
     branch: int = 0  # which of the alternative bodies of its create is sent
-    # Fields of a create that were refused as the docs have them: "missing", "value" or "reference".
+    # Fields of a create that were refused as the docs have them: "missing", "unknown", "value" or "reference".
     surprises: dict[str, str] = field(default_factory=dict)
 
     @property

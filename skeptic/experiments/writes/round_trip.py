@@ -306,7 +306,8 @@ class RoundTrip(Experiment[Seen]):
     def observe(self, history: History) -> Seen:
         docs, check, write = history.docs, history.check, history["write"]
         if is_refusal(docs, write, history.notes["sent"][check.name]):
-            history.ok("control")
+            if dotted.get(history.ok("control").call.body, check.name) == []:
+                raise Inconclusive("only an empty list was accepted, so its items may be what is refused")
             return self.observe_refusal(history, history.notes["sent"][check.name])
         history.ok("write")
         if "key" not in history.notes:

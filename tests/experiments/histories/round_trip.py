@@ -82,6 +82,8 @@ def lengths(*tries):
 
 
 case("long_value", "faulty", "requirement_undocumented", lengths((20, 200), (21, 422)), value=20)
+ONLY_EMPTY = reply(UPDATE, {"id": 1}, sent={"note": []})
+case("long_value", "sparse", None, lengths((20, 200), (21, 422)).then("control", ONLY_EMPTY))
 case("long_value", "sparse", "form_refused", lengths((25, 422), (16, 422)))
 
 EDGE, DEMAND = TRIPS["edge_value"], "requirement_undocumented"
