@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import signal
 import sys
 from contextlib import closing
@@ -55,6 +54,7 @@ def ab(
     from skeptic.ledger.store import Ledger
     from skeptic.loop import opening
     from skeptic.loop.results import report as results
+    from skeptic.publish.rehearsal import quietly
     from skeptic.publish.text import plain, shorten
     from skeptic.serve.offer import Offer
     from skeptic.targets.http.auth import parse_headers
@@ -73,9 +73,8 @@ def ab(
         raise InputError("Trials watch an agent's HTTP calls, and this target is an MCP server.")
     plan = Plan(directory, shorten(plain(label), 80), arms, recipes, pairs, seed, max_seconds)
     offer = Offer(report, allow_writes=allow_writes)
-    logging.getLogger("skeptic.guards").disabled = True  # the trial's own log has what they did
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agent is stopped too
-    with closing(Gateway(offer, url or report.target, given, docs.settings.auth)) as gateway:
+    with quietly(), closing(Gateway(offer, url or report.target, given, docs.settings.auth)) as gateway:
         result = Trial(plan, job, gateway, lambda line: print(line, file=sys.stderr, flush=True)).run()
     print(summary(result), end="\n\n")
     brief = [{name: value for name, value in row.items() if name != "history"} for row in result["recipes"]]

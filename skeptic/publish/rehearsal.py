@@ -63,7 +63,7 @@ def rehearse(report: Report, ledger: Ledger) -> None:
         return
     content, tape = compile_guards(report, every_operation=True), _Tape(report, ledger)
     entries = {guard["id"]: guard for guard in content["guards"]}
-    with _quietly():
+    with quietly():
         for finding, guard in acting:
             if finding.operation in report.presented:
                 # The record is not what a guard would see, so only one that checks a listing's inputs may act.
@@ -279,8 +279,8 @@ def _spelling(request: Request) -> tuple[Json, ...]:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """What a guard says in a rehearsal is not about any call of the user's."""
+def quietly() -> Iterator[None]:
+    """What a guard says in a rehearsal or a trial is not about any call of the user's."""
     log = logging.getLogger("skeptic.guards")
     was, log.disabled = log.disabled, True
     try:

@@ -14,6 +14,7 @@ from skeptic.core.dotted import Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.privacy import MARK
+from skeptic.ledger.store import EXCHANGE
 from skeptic.rig import walks
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Inconclusive, Janitor, together
@@ -135,4 +136,16 @@ def _is_label(rows: Rows, resource: Resource, path: str, value: Json) -> bool:
     # Whatever it is called, the one thing that a create asks for is the row's name.
     form = rows.docs.form(resource.create) if resource.create else {}
     required = [identity.row_field(name, resource) for name, each in form.items() if each.required]
-    return is_own_name or (required == [path] and MARK.match(value.lower()) is not None and " " not in value)
+    is_bare = MARK.match(value.lower()) is not None and " " not in value
+    return is_own_name or (required == [path] and (is_bare or _was_sent(rows, value)))
+
+
+def _was_sent(rows: Rows, text: str) -> bool:
+    """As a whole value of one of our writes, which a mention of our row in someone's sentence would not be."""
+
+    def holds(value: Json) -> bool:
+        if isinstance(value, list | dict):
+            return any(map(holds, value.values() if isinstance(value, dict) else value))
+        return isinstance(value, str) and value.casefold().split() == text.casefold().split()
+
+    return any(holds(record.data["call"].get("body")) for record in rows.session.ledger.records(EXCHANGE))

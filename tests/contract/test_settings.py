@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from skeptic.contract.load.document import from_document
-from skeptic.contract.model.resource import Model, Resource
+from skeptic.contract.model.resource import LEARNT, Model, Resource
 from skeptic.contract.settings import format as settings_format
 from skeptic.contract.settings.file import Auth, Settings, check_against, load_settings
 from skeptic.contract.settings.starter import starter_settings
@@ -80,9 +80,10 @@ def test_a_secret_in_place_of_a_name_is_refused_and_not_repeated(read):
 
 
 def test_every_guess_can_be_overridden():
-    assert settings_format._RESOURCE.keys() == {each.name for each in dataclasses.fields(Resource)} - {"name"} | {
-        "body"
-    }
+    assert settings_format._RESOURCE.keys() == {each.name for each in dataclasses.fields(Resource)} - {
+        "name",
+        *LEARNT,
+    } | {"body"}
     assert settings_format._LISTING.keys() == {each.name for each in dataclasses.fields(Listing)} - {"operation"}
 
 

@@ -54,7 +54,7 @@ def test_a_slug_that_is_made_from_a_field_is_not_its_place():
 
 
 def test_words_in_a_title_count_as_the_fields_docs():
-    title = "Who made it. Set automatically by the server."
+    title = "Who made it. A value sent here is ignored."
     docs = docs_of(items({"maker": TEXT | {"title": title}}))
     written = Written(
         docs, "POST /items", "maker", notes={"key": [1], "sent": {"maker": "me"}, "before": {"maker": "x"}}

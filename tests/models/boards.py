@@ -158,7 +158,7 @@ def _valid(request, fields):
         if schema["type"] == "integer":
             is_valid = type(value) is int and 0 <= value <= schema["maximum"]
         else:
-            is_valid = isinstance(value, str) and len(value) <= schema.get("maxLength", 9999)
+            is_valid = isinstance(value, str) and len(value) <= schema.get("maxLength", len(value))
         if not is_valid or value not in schema.get("enum", [value]):
             raise ValueError(f"{name} is invalid")
     return body

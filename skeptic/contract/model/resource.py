@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from skeptic.core.listing import Listing
 
+# What only experiments find out about a resource. The rest is guessed from the docs, and a user can correct it.
+LEARNT = frozenset({"places", "unshown", "in_words", "whole", "nothing", "branch", "surprises"})
+
 
 @dataclass
 class Resource:

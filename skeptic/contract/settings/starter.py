@@ -10,7 +10,7 @@ from skeptic.contract.effects import effect
 from skeptic.contract.load import sources
 from skeptic.contract.load.document import token_url
 from skeptic.contract.load.openapi import security_schemes, words
-from skeptic.contract.model.resource import Model
+from skeptic.contract.model.resource import LEARNT, Model
 from skeptic.contract.operations import Contract
 from skeptic.contract.settings.format import FORMAT
 from skeptic.core.dotted import Json
@@ -67,7 +67,9 @@ def _auth(contract: Contract) -> dict[str, Json]:
 
 def _guesses(guessed: Json, heading: str) -> dict[str, Json]:
     values = dataclasses.asdict(guessed)
-    return {key: value for key, value in values.items() if key != heading and value not in (None, [], {})}
+    return {
+        key: value for key, value in values.items() if key not in (heading, *LEARNT) and value not in (None, [], {})
+    }
 
 
 def _table(heading: str | None, values: dict[str, Json]) -> Iterator[str]:
