@@ -53,6 +53,8 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
                 await Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:
             rows.unmakeable[resource.name] = f"no row of {resource.name} could be made: {error}"
+            for intent in rows.custody.intents.values():
+                intent.is_lost |= intent.resource == resource.name and intent.status is not None
         if rows.cannot_make(resource) and not (rows.custody.is_granted(resource.name) or rows.docs.tools):
             with contextlib.suppress(Inconclusive, Withheld):
                 await _confirm_key(rows, resource)

@@ -79,7 +79,7 @@ components:
         link: {type: [string, "null"], maxLength: 2000, x-skeptic-source: *limits, examples: ["https://example.com"]}
         mailbox: {type: [string, "null"], maxLength: 200, x-skeptic-source: *limits, examples: [a@example.com]}
         dial: {type: [string, "null"], maxLength: 200, x-skeptic-source: *limits}
-        tags: {type: array, items: {type: string, maxLength: 100}, maxItems: 100, x-skeptic-source: *limits}
+        tags: {type: array, items: {type: string}, maxItems: 100, x-skeptic-source: *limits}
         amount: {type: [number, "null"]}
         ticked: {type: boolean}
     Row:

@@ -55,9 +55,14 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+# Notion refuses an option's name of over 100 characters, and its page of limits does not say so.
+LONG_OPTION = ("requirement_undocumented", "tags", 100)
+
+
 def test_what_notion_documents_is_no_finding(run):
     document = run(Workspace(failing_writes=23, longest_page=30), "--allow-writes", "--max-objects", "100")
-    assert [each for each in document["findings"] if each["status"] != "refuted"] == []
+    found = {(f["kind"], f["parameter"], f["value"]) for f in document["findings"] if f["status"] != "refuted"}
+    assert found == {LONG_OPTION}
     limits = [each for each in document["promises"] if each["type"] in ("max_length", "maximum")]
     assert {each["value"] for each in limits if each["verdict"] == "held"} == {100, 200, 1000, 2000}
     assert all(each["source"].startswith("https://developers.notion.com/") for each in limits)
@@ -74,6 +79,7 @@ def test_each_lie_is_caught(run, tmp_path):
         ("bound_differs", "amount_below", None),
         ("batch_partial", "children", 50),
         ("parameter_ignored", "page_size", None),
+        LONG_OPTION,
     }
     assert "`PATCH /v1/blocks/{row_id}/children`" in (tmp_path / "skeptic-out" / "TOOLS.md").read_text()
     command("verify")

@@ -248,7 +248,10 @@ class _Inference:
     def _describe(self, resource: Resource) -> None:
         about_one = [self.operations[key] for key in (resource.read, resource.create, *resource.updates) if key]
         resource.envelope, row = self._unwrapped(next((op.result for op in about_one if op.result), None), resource)
-        self._guess_key(resource, list(row.fields(depth=2)) if row and row.properties else ["id"])
+        made = self.operations[resource.create].body if resource.create else None
+        # Where no reply shows a row, all that can name it is what its create is sent.
+        sent = list(made.schema.fields(depth=2)) if made and not (resource.read or resource.lists) else []
+        self._guess_key(resource, list(row.fields(depth=2)) if row and row.properties else [*sent, "id"])
         writes = [op for op in about_one if op.body and op.method not in ("GET", "QUERY")]
         if writes and writes[0].body:
             members = writes[0].body.schema

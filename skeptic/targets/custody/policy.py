@@ -80,11 +80,23 @@ class Custody(Ownership):
         return None
 
     def _removable(self, resource: Resource) -> bool:
-        if resource.delete and not self.docs.withheld(resource.delete) and self.deletable.get(resource.name, True):
+        works = resource.delete and not self.docs.withheld(resource.delete) and self.deletable.get(resource.name, True)
+        if works and self._can_be_named(resource):
             return True
         parents = [self.docs.model.resources[name] for name in resource.parents]
         is_in_the_way = resource.name in self.clinging or any(self._blocks(resource, each) for each in parents)
         return not is_in_the_way and any(self._parent_is_ours(name) for name in resource.parents)
+
+    def _can_be_named(self, resource: Resource) -> bool:
+        """A delete is of no use for a row whose key can be neither chosen nor learnt."""
+        create = self.docs.operations[resource.create or ""]
+        is_in_path = any(name == resource.name for name, _ in self.docs.model.bindings.get(create.key, {}).values())
+        places = (f"{resource.wrapper}.{name}".lstrip(".") for name in resource.key)
+        is_chosen = is_in_path or all(create.body and create.body.schema.at(each) for each in places)
+        may_show = resource.read or resource.lists or create.result or self.docs.tools
+        # One create that succeeded and could not be found is enough.
+        is_lost = any(each.resource == resource.name and each.is_lost for each in self.intents.values())
+        return bool(is_chosen or may_show) and not (is_lost and not self.made[resource.name])
 
     def _blocks(self, child: Resource, parent: Resource) -> bool:
         """Whether the docs say that such a child keeps its parent from being deleted."""
