@@ -115,3 +115,7 @@ def seconds(match: re.Match[str]) -> int | float:
 def durations(text: str) -> list[int | float]:
     """Every length of time in a text, in seconds."""
     return [seconds(match) for match in re.finditer(DURATION, plain(text).lower())]
+
+
+def quoted_words(text: str) -> list[str]:
+    return re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', text)

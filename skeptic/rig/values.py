@@ -16,6 +16,7 @@ from skeptic.contract.schema import Schema
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
+from skeptic.english.text import quoted_words
 
 # Of several lengths and in no order, so that sorting them as text, or not at all, shows.
 _NUMBERS = (7, 31, 4, 120, 58, 9, 15, 240, 2, 83)
@@ -159,7 +160,7 @@ class Values:
             texts = [shaped or mark, *guessed, mark.upper(), *([made] if made else []), *examples]
             texts = [text for text in texts if patterns.matches(schema.pattern, text) is not False]
         default = [schema.default] if isinstance(schema.default, str) else []
-        quoted = re.findall(r'[`"]([\w.:/+-]{1,30})[`"]', schema.description)
+        quoted = quoted_words(schema.description)
         short = [mark[len(mark) // 2 :]] if texts == [mark] and (self.limit(field, "max_length") or 99) <= 20 else []
         if shape == "email":  # some servers refuse the best-known reserved domain
             texts += [

@@ -9,7 +9,7 @@ from skeptic.contract.model.forms import Field
 from skeptic.contract.operations import Parameter, Promise
 from skeptic.english import naming
 from skeptic.english.promises import prose
-from skeptic.english.text import plain
+from skeptic.english.text import plain, quoted_words
 
 _PLACES = re.compile(r"(?i)\b(\d) ?(?:decimals?\b|places? of decimals|d\.?p\b)")
 _ROUNDING = re.compile(r"(?i)round|nearest|whole|truncat|multiple|step|drop|discard")
@@ -53,6 +53,12 @@ def decimal_places(docs: Docs, operation: str, field: Field) -> Promise | None:
 def lists_values(field: Field) -> bool:
     """Whether its description seems to give the values that it takes."""
     return field.schema.description.count("`") > 2
+
+
+def quoted_values(docs: Docs, operation: str, field: Field) -> list[str]:
+    """The words that the description of a text field quotes, which may be the only values or form that it takes."""
+    others = {each.name for each in docs.form(operation).values()} | {"null", "true", "false"}
+    return [each for each in quoted_words(field.schema.description) if each not in others and field.is_text]
 
 
 def _dangling_replies(docs: Docs, operation: str, field: Field) -> dict[str, str]:

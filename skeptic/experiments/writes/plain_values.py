@@ -8,10 +8,11 @@ from typing import ClassVar
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.stated import writes as stated
-from skeptic.core.dotted import Json
+from skeptic.core import compare
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.experiments.checks import Probe, declared
 from skeptic.experiments.writes import outcomes
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, may_be_misformed
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
 
@@ -37,7 +38,19 @@ class PlainValue(RoundTrip):
             )
 
     async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
-        return await probe.rows.another(probe.check.operation, field, [before])
+        operation, made_up = probe.check.operation, probe.rows.custody.made_up
+        for each in stated.quoted_values(probe.docs, operation, field) if probe.notes.get("is_quoted") else ():
+            if not (compare.same(each, before) or made_up.objection(operation, field, each)):
+                return each
+        return await probe.rows.another(operation, field, [before])
+
+    async def alone(self, probe: Probe, field: Field) -> Write:
+        write = await super().alone(probe, field)
+        stored = probe.rows.field_of(write.after, probe.resource, field.path)
+        if stored is not ABSENT and may_be_misformed(probe.docs, probe.check, write.notes["sent"][field.path], stored):
+            probe.note(is_quoted=True)
+            return await super().alone(probe, field)
+        return write
 
     def is_screened(self, probe: Probe, field: Field) -> bool:
         # In an update one field may be heeded only beside another, so each goes alone.

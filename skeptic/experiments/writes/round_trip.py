@@ -50,6 +50,15 @@ def is_refusal(docs: Docs, answer: Exchange, sent: Json) -> bool:
     return str(status) not in docs.operations[answer.call.operation].responses and bool(sent is None or marks_in(sent))
 
 
+def may_be_misformed(docs: Docs, check: Check, sent: Json, stored: Json) -> bool:
+    """Whether made-up text left no trace in a field whose docs show other values, so that the fault may be ours."""
+    is_lost = bool(marks_in(sent)) and not set(marks_in(sent)) & set(marks_in(stored))
+    is_lost |= check.variant == "digits" and compare.number(stored) is None  # digits leave no room for a mark
+    is_cut = isinstance(sent, str) and isinstance(stored, str) and bool(stored) and sent.startswith(stored)
+    field = docs.form(check.operation)[check.name]
+    return is_lost and not is_cut and bool(stated.quoted_values(docs, check.operation, field))
+
+
 def writes(docs: Docs) -> Iterator[tuple[Resource, str]]:
     """Each create and update, withheld or not: the gate says why one cannot be tested."""
     for resource in docs.model.resources.values():
@@ -317,6 +326,8 @@ class RoundTrip(Experiment[Seen]):
             return Seen(True, changes.NOT_SHOWN)
         if changes.is_kept(sent, stored):
             return Seen(True, changes.AS_SENT)
+        if may_be_misformed(docs, check, sent, stored):
+            raise Inconclusive("made-up text was not kept, but it may take only values like those that its docs quote")
         if docs.tools and isinstance(sent, str) and isinstance(stored, dict | float):
             raise Inconclusive("a tool's text is read as JSON, so its spelling cannot be seen")
         echo = dotted.get(
