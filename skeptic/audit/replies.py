@@ -10,6 +10,7 @@ from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
+from skeptic.english.jobs import stage_named
 from skeptic.english.naming import joined
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import named
@@ -17,13 +18,6 @@ from skeptic.guards.values import same, text
 
 State = Literal["done", "partial", "queued", "failed", "unknown"]
 
-_JOB_WORDS: dict[State, str] = {
-    "queued": "queued enqueued scheduled accepted pending running processing inprogress waiting submitted started",
-    "failed": "failed failure error errored rejected declined denied cancelled canceled aborted bounced",
-    "partial": "partial partiallyfailed partialsuccess partiallycompleted",
-    "done": "done complete completed succeeded success successful finished ok delivered sent",
-}
-_JOBS = {word: state for state, listed in _JOB_WORDS.items() for word in listed.split()}
 _UNANSWERED = re.compile(r"time[d ]*out|reset|closed|disconnect|broken pipe|unknown|may have|no (usable )?answer", re.I)
 _PASSING = re.compile(r"connect|unavailable|rate.?limit|too many|try again|temporar", re.I)
 _FAILURE = re.compile(r"\W*(\w*error|\w*exception|traceback|fail(ed|ure)|fatal|denied|refused|not found)\b", re.I)
@@ -87,7 +81,8 @@ def job_state(body: Json) -> State | None:
     for holder in (body, dotted.get(body, "data"), dotted.get(body, "job")):
         for name in ("status", "state"):
             if isinstance(word := dotted.get(holder, name), str):
-                return _JOBS.get(joined(word))
+                stage = stage_named(word)
+                return "failed" if stage == "cancelled" else stage
     return None
 
 

@@ -19,6 +19,15 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Ending:
+    """How the task of a write that was accepted for later was seen to end."""
+
+    failed: bool
+    read: int  # the exchange that showed it
+    at: float
+
+
+@dataclass(frozen=True)
 class Exchange:
     seq: int  # its place in the ledger
     call: Call
@@ -30,6 +39,7 @@ class Exchange:
     headers: dict[str, str] = field(default_factory=dict)  # names in lower case
     body: Json = ABSENT  # parsed JSON, the text when it is not JSON, ABSENT when empty
     error: str | None = None  # why no usable answer came
+    ending: Ending | None = None
 
     @property
     def success(self) -> bool:
@@ -37,8 +47,27 @@ class Exchange:
 
     @property
     def ok(self) -> bool:
-        """A success with no failure inside it."""
-        return self.success and not self.failure_inside
+        """A success with no failure inside it or after it."""
+        return self.success and not (self.failure_inside or self.task_failed)
+
+    @property
+    def task_failed(self) -> bool:
+        return self.ending is not None and self.ending.failed
+
+    @property
+    def queued(self) -> bool:
+        """Accepted for later, and not seen to end."""
+        return self.status == 202 and self.ending is None
+
+    @property
+    def settled(self) -> float:
+        """From when a read may be expected to show it."""
+        return self.ending.at if self.ending else self.ended
+
+    @property
+    def answer(self) -> str:
+        """Its status, for a sentence."""
+        return f"{self.status} and a task that failed" if self.task_failed else str(self.status)
 
     @property
     def failure_inside(self) -> bool:
@@ -60,5 +89,5 @@ class Exchange:
 
     @property
     def rejected(self) -> bool:
-        """Turned down as invalid input."""
-        return self.status in (400, 422)
+        """Turned down as invalid input, at once or by its task."""
+        return self.status in (400, 422) or self.task_failed

@@ -15,10 +15,11 @@ from typing import Any, Self
 
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.ledger import database
-from skeptic.ledger.exchange import Call, Exchange
+from skeptic.ledger.exchange import Call, Ending, Exchange
 
 EXCHANGE = "exchange"
 PRUNED = "pruned"
+ENDING = "ending"
 
 # ASCII output is what lets a lone surrogate pass through SQLite.
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=True).encode
@@ -34,11 +35,13 @@ class Record:
 
 def exchange_to_json(exchange: Exchange) -> dict[str, Json]:
     """An ABSENT body is left out, so that it stays apart from null."""
-    return {**_present(vars(exchange)), "call": _present(vars(exchange.call))}
+    ending = vars(exchange.ending) if exchange.ending else ABSENT
+    return _present({**vars(exchange), "call": _present(vars(exchange.call)), "ending": ending})
 
 
 def exchange_from_json(data: dict[str, Json]) -> Exchange:
-    return Exchange(**{**data, "call": Call(**data["call"])})
+    ending = Ending(**data["ending"]) if "ending" in data else None
+    return Exchange(**{**data, "call": Call(**data["call"]), "ending": ending})
 
 
 class Ledger:
@@ -51,6 +54,8 @@ class Ledger:
         self._seq = self.highest_seq()
         self._pruned_up_to: int | None = None
         self._pruned_hashes: set[str] = set()
+        self._endings: dict[int, Json] = {}
+        self._endings_up_to = 0
 
     @classmethod
     def open(cls, directory: Path, *, write: bool = False, create: bool = False) -> Self:
@@ -108,6 +113,15 @@ class Ledger:
             {**json.loads(text), "seq": seq, "body": ABSENT if body is None else json.loads(body)}
         )
 
+    def add_ending(self, seq: int, ending: Ending) -> None:
+        """From now on that exchange is read back with it."""
+        self.append(ENDING, {"exchange": seq, "ending": vars(ending)})
+
+    def _ending_of(self, seq: int) -> dict[str, Json]:
+        for record in self.records(ENDING, after=self._endings_up_to):
+            self._endings[record.data["exchange"]], self._endings_up_to = record.data["ending"], record.seq
+        return {"ending": self._endings[seq]} if seq in self._endings else {}
+
     def exchange(self, seq: int) -> Exchange:
         found = self._query("SELECT data, body FROM records WHERE seq = ? AND type = ?", seq, EXCHANGE)
         if not found:
@@ -121,12 +135,13 @@ class Ledger:
                     raise self._unusable(f"the body of exchange {seq} is missing")
                 data["error"] = PRUNED
         try:
-            return exchange_from_json(data)
+            return exchange_from_json(data | self._ending_of(seq) if data.get("status") == 202 else data)
         except (KeyError, TypeError):
             raise self._unusable(f"record {seq} was edited") from None
 
     def prune(self, keep: set[int]) -> int:
         """Drops each response body that no kept exchange shares. Returns how many were dropped."""
+        keep = keep | {each.data["ending"]["read"] for each in self.records(ENDING) if each.data["exchange"] in keep}
         uses = self._query("SELECT seq, body FROM records JOIN bodies ON body = bodies.hash")
         dropped = sorted({hash for _, hash in uses} - {hash for seq, hash in uses if seq in keep})
         if dropped:

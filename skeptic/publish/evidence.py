@@ -98,7 +98,9 @@ def record(report: Report, ledger: Ledger, probe: ProbeRecord, *, exchanges: boo
 def _sample(ledger: Ledger, reading: Reading, limit: int) -> list[tuple[str, Exchange]]:
     """The first exchange of each label and status, then the last, so that one 502 in 60 writes is not left out."""
     labels = {seq: label for label, seq in reading.exchanges}
-    exchanges = [(labels[seq], ledger.exchange(seq)) for seq in sorted(labels)]
+    exchanges = [(labels[seq], ledger.exchange(seq)) for seq in labels]
+    exchanges += [("its task", ledger.exchange(each.ending.read)) for _, each in exchanges if each.ending]
+    exchanges.sort(key=lambda each: each[1].seq)
     roles: dict[tuple[str, int | None], list[int]] = {}
     for index, (label, exchange) in enumerate(exchanges):
         roles.setdefault((re.sub(r"\d+", "", label), exchange.status), []).append(index)

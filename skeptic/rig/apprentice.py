@@ -319,7 +319,7 @@ class Apprentice:
         custody.clinging.add(self.resource.name)
         deletion = await self.rows.delete(self.caller, parent)
         read = self.resource.read
-        async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(read or "") * parent.gone):
+        async for _ in self.caller.looks(deletion.settled, self.rows.session.patience(read or "") * parent.gone):
             if parent.gone and not (read and await self.rows.finder.read(self.caller, row, "read")):
                 custody.clinging.remove(self.resource.name)
                 for each in custody.under(parent):
@@ -334,7 +334,7 @@ class Apprentice:
         views = finder.views(resource, row.scope)[:1]
         self.rows.custody.deletable[resource.name] = False
         deletion = await self.rows.delete(self.caller, row)
-        async for _ in self.caller.looks(deletion.ended, self.rows.session.patience(resource.delete) * row.gone):
+        async for _ in self.caller.looks(deletion.settled, self.rows.session.patience(resource.delete) * row.gone):
             is_gone = bool(resource.read) and await finder.read(self.caller, row, "read") is None
             for view in views if not is_gone else ():
                 listed = await finder.listed(self.caller, view, row, "listed")

@@ -58,7 +58,7 @@ async def identify(
             custody.made_up.overwriting |= set() if is_by_mark else {resource.name}
             custody.account(intent)
     else:
-        made.row = next(iter(await finder.search(caller, [intent], "whereabouts", since=exchange.ended)), None)
+        made.row = next(iter(await finder.search(caller, [intent], "whereabouts", since=exchange.settled)), None)
     if made.row:
         made.row.data = made.row.data or data
         custody.account(intent)
@@ -68,7 +68,7 @@ async def _showing(finder: Finder, caller: Caller, resource: Resource, scope: Sc
     """A read of the row, if one shows the row; otherwise the create's own reply."""
     row = Row(resource.name, scope)
     with contextlib.suppress(Inconclusive):
-        async for _ in caller.looks(reply.ended, finder.session.patience(resource.read or reply.call.operation)):
+        async for _ in caller.looks(reply.settled, finder.session.patience(resource.read or reply.call.operation)):
             await finder.read(caller, row, "proof")
             if shown_of(finder.docs, caller.seen[-1][1], resource, row.key):
                 return caller.seen[-1][1]

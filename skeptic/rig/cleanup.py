@@ -177,12 +177,12 @@ async def _remove(rows: Rows, janitor: Caller, row: Row) -> None:
         answer = await rows.delete(janitor, row)
         if not (row.gone or answer.noise or answer.status in (401, 404)) and await _made_plain(rows, janitor, row):
             answer = await rows.delete(janitor, row)
-        if not row.gone and answer.status in (403, 404):
+        if not row.gone and (answer.status in (403, 404) or answer.task_failed):
             # Reported as made but never stored, or gone with its parent. If it is still listed, the sweep finds it.
             is_there = await rows.finder.read(janitor, row, "read") is not None
             if not is_there and custody.deletable.get(resource.name, True) and not row.was_lost:
                 custody.removed(row)
-        why = f"{resource.delete} answered {answer.status or 'nothing'}"
+        why = f"{resource.delete} answered {answer.answer if answer.status else 'nothing'}"
         if answer.status == 401:
             why += "; check the credentials (-H)"
         elif answer.status in (400, 404, 422):

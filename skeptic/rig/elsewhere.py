@@ -17,6 +17,7 @@ from skeptic.contract.operations import Parameter
 from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
 from skeptic.rig import paging_trial, walks
+from skeptic.rig.offered import offered
 from skeptic.rig.rows import Place, Rows
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, Session
 from skeptic.rig.walks import View
@@ -70,6 +71,10 @@ async def elsewhere(rows: Rows, operation: str, tested: str | None) -> Elsewhere
 async def _find(rows: Rows, operation: str) -> tuple[Scope, dict[str, Json]] | None:
     caller, home = Caller(rows.session), await rows.scope_for(operation, "shelf")
     usual = rows.finder.view(operation, home)
+    if not any(each.ok for each in rows.session.reads.get(operation, ())) and (
+        found := await _where_it_answers(rows, caller, operation)
+    ):
+        return found
     scope = await _fullest(rows, caller, operation) or home
     view = rows.finder.view(operation, scope)
     inputs = await _common_word(caller, view) or (await _our_parent(rows, caller, view) if view == usual else {})
@@ -81,32 +86,49 @@ async def _find(rows: Rows, operation: str) -> tuple[Scope, dict[str, Json]] | N
     return scope, view.base
 
 
+async def _where_it_answers(rows: Rows, caller: Caller, operation: str) -> tuple[Scope, dict[str, Json]] | None:
+    """For a listing that has only ever been refused, a parent that is set up for it."""
+    for scope in await _others(rows, caller, operation):
+        view = rows.finder.view(operation, scope)
+        refusal = (await walks.page(caller, view, "under")).refusal
+        if refusal and refusal.rejected and (inputs := await offered(caller, view, refusal)):
+            return scope, view.narrowed(inputs).base
+    return None
+
+
 async def _fullest(rows: Rows, caller: Caller, operation: str, depth: int = 0) -> Scope | None:
-    """Of the first few parents that are not ours, the one with the most rows under it. A user's choice is kept."""
+    """The other parent with the most rows under it."""
+    best, most = None, 0
+    for scope in await _others(rows, caller, operation, depth):
+        try:
+            view = rows.finder.view(operation, scope)
+            count = len((await walks.page(caller, view, "under", await _common_word(caller, view))).rows)
+        except Disturbed:
+            raise
+        except Inconclusive:
+            break
+        best, most = (scope, count) if count > most else (best, most)
+    return best
+
+
+async def _others(rows: Rows, caller: Caller, operation: str, depth: int = 0) -> list[Scope]:
+    """The first few parents that are not ours. A user's choice is kept."""
     model = rows.docs.model
     names = [name for name, _ in model.bindings.get(operation, {}).values()]
     if not names or depth > len(model.resources) or any(map(rows.custody.is_granted, names)):
-        return None
-    parent, best, most = model.resources[names[-1]], None, 0
-    for listing in [each for each in parent.lists if each != operation][:1]:
-        above = await _fullest(rows, caller, listing, depth + 1) or await rows.scope_for(listing, "shelf")
-        listed = await walks.page(caller, rows.finder.view(listing, above), "parents")
-        # Our own rows may fill the page by now, so those that were seen before them come first.
-        earlier = [each.data for each in rows.custody.sightings.of(parent) if each.parents == above]
-        keys = dict.fromkeys(key for row in (*earlier, *listed.rows) if (key := _key(parent, listed.listing, row)))
-        theirs = [key for key in keys if not rows.custody.row_at(parent.name, above | {parent.name: key})]
-        for key in theirs[:_PARENTS]:
-            rows.session.borrowed.update(map(str, key))
-            scope = above | {parent.name: key}
-            try:
-                view = rows.finder.view(operation, scope)
-                count = len((await walks.page(caller, view, "under", await _common_word(caller, view))).rows)
-            except Disturbed:
-                raise
-            except Inconclusive:
-                break
-            best, most = (scope, count) if count > most else (best, most)
-    return best
+        return []
+    parent = model.resources[names[-1]]
+    listing = next((each for each in parent.lists if each != operation), None)
+    if listing is None:
+        return []
+    above = await _fullest(rows, caller, listing, depth + 1) or await rows.scope_for(listing, "shelf")
+    listed = await walks.page(caller, rows.finder.view(listing, above), "parents")
+    # Our own rows may fill the page by now, so those that were seen before them come first.
+    earlier = [each.data for each in rows.custody.sightings.of(parent) if each.parents == above]
+    keys = dict.fromkeys(key for row in (*earlier, *listed.rows) if (key := _key(parent, listed.listing, row)))
+    theirs = [key for key in keys if not rows.custody.row_at(parent.name, above | {parent.name: key})][:_PARENTS]
+    rows.session.borrowed.update(str(part) for key in theirs for part in key)
+    return [above | {parent.name: key} for key in theirs]
 
 
 def _key(resource: Resource, listing: Listing, row: Json) -> Key | None:

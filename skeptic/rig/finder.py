@@ -133,7 +133,7 @@ class Finder:
         patience = self.session.patience(resource.read or next(iter(resource.lists), resource.create or ""))
         data, last = None, caller.seen[-1][1]
         written = set() if self.docs.is_read(last.call.operation) else set(marks_in(last.call.body))
-        async for _ in caller.looks(last.ended, patience):
+        async for _ in caller.looks(last.settled, patience):
             data = await self.read(caller, row, label)
             if data is not None and (is_fresh is None or is_fresh(data)):
                 break

@@ -19,11 +19,12 @@ from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.rig import bodies, walks
+from skeptic.rig import bodies
 from skeptic.rig.aftercare import Aftercare
 from skeptic.rig.bodies import Recipe
 from skeptic.rig.claiming import Made, identify
 from skeptic.rig.finder import Finder
+from skeptic.rig.headers import required_headers
 from skeptic.rig.lookout import Lookout
 from skeptic.rig.session import Caller, Inconclusive, Janitor, Session, answered
 from skeptic.rig.values import Values
@@ -287,7 +288,7 @@ class Rows:
 
     def call(self, operation: str, scope: Scope, body: Json = ABSENT) -> Call:
         described = self.docs.operations[operation]
-        headers = walks.required_headers(self.docs, operation)
+        headers = required_headers(self.docs, operation)
         keys = [each.name for each in described.located("header") if each.required and is_idempotency_key(each.name)]
         headers |= {name: str(uuid.uuid4()) for name in keys}
         query = self.finder.required_inputs(operation) if described.located("query") else {}

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import random
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -15,12 +15,14 @@ from skeptic.contract.docs import Docs, model_to_json
 from skeptic.contract.model import paths
 from skeptic.contract.model.forms import Field
 from skeptic.contract.model.pairs import VERBATIM
+from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import Observed
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
+from skeptic.rig.tasks import Tasks
 from skeptic.targets.custody.policy import Custody
 from skeptic.targets.custody.replies import Scope
 from skeptic.targets.gate import BudgetSpent, Gate
@@ -82,12 +84,35 @@ class Session:
         self.throttled_until: dict[str, float] = {}
         self._write_failed: deque[bool] = deque(maxlen=20)
         self._one_writer = asyncio.Lock()
+        self._tasks = Tasks(docs, ledger, gate, self.can_spare_a_call)
+        self._stores: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._shared: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def send(self, call: Call, *, urgent: bool = False) -> Exchange:
-        exchange = await self._send(call, urgent)
+        """A write that is accepted for later returns once its task has ended."""
+        async with self._apart(call.operation):
+            exchange = await self._send(call, urgent)
+            if not self.docs.is_read(call.operation):
+                exchange = await self._tasks.followed(exchange, urgent=urgent)
         self.custody.witness(exchange)
         return exchange
+
+    def is_store(self, resource: Resource) -> bool:
+        """A row that is built in the background and holds others is a whole store, which costs the server much."""
+        is_queued = any(each.status == 202 for each in self.writes.get(resource.create or "", ()))
+        return is_queued and any(resource.name in each.parents for each in self.docs.model.resources.values())
+
+    def _apart(self, operation: str) -> contextlib.AbstractAsyncContextManager[None]:
+        """Stores are built, torn down and listed one at a time: listing a half-built one can crash a server."""
+        resource = self.docs.resource_of(operation)
+        if resource and operation in (resource.create, resource.delete, *resource.lists) and self.is_store(resource):
+            return self._stores[resource.name]
+        return contextlib.nullcontext()
+
+    def can_spare_a_call(self) -> bool:
+        """The other turns may each be making a row, which needs a search as well as a delete."""
+        remaining = self.gate.remaining_calls
+        return remaining is None or remaining > ((owed := self.custody.owed) and owed + 2 * _TURNS)
 
     async def _send(self, call: Call, urgent: bool) -> Exchange:
         """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
@@ -194,9 +219,7 @@ class Caller:
 
     def _spend(self) -> None:
         self._calls += 1
-        remaining = self.session.gate.remaining_calls
-        # The other turns may each be making a row, which needs a search as well as a delete.
-        if remaining and (owed := self.session.custody.owed) and remaining <= owed + 2 * _TURNS:
+        if self.session.gate.remaining_calls and not self.session.can_spare_a_call():
             raise BudgetSpent("the budget of calls (--max-calls) is spent, but for those that the clean-up needs")
         if self.budget and self._calls > self.budget.calls:
             raise Inconclusive(f"it would take more than its budget of {self.budget.calls} calls")
@@ -208,7 +231,7 @@ class Caller:
         session, call = self.session, exchange.call
         if not self.docs.is_read(call.operation):
             session.writes.setdefault(call.operation, []).append(exchange)
-            session.last_write = session.last_write if exchange.rejected else exchange.ended
+            session.last_write = session.last_write if exchange.rejected else exchange.settled
         else:
             session.reads.setdefault(call.operation, []).append(replace(exchange, body=None))
         listing = self.docs.model.listings.get(call.operation)
@@ -283,5 +306,5 @@ def answered(exchange: Exchange) -> Exchange:
 
 def succeeded(exchange: Exchange, what: str) -> Exchange:
     if not answered(exchange).ok:
-        raise Inconclusive(f"{what} was refused with {exchange.status}")
+        raise Inconclusive(f"{what} was refused with {exchange.answer}")
     return exchange

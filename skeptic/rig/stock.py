@@ -80,12 +80,6 @@ def large_numbers(rows: Rows, operation: str) -> dict[str, Json]:
     return {path: min(LARGE, limit or LARGE) for path, limit in limits.items() if limit is None or limit > 10_000}
 
 
-def _is_costly(rows: Rows, resource: Resource) -> bool:
-    """A row that is built in the background and holds others is a whole store, and hundreds may exhaust the server."""
-    is_queued = any(each.status == 202 for each in rows.session.writes.get(resource.create or "", ()))
-    return is_queued and any(resource.name in each.parents for each in rows.docs.model.resources.values())
-
-
 async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
     """`bulk` is the most rows that a listing is to be filled to. Above the commonest cap, one is filled further."""
     caller = Caller(rows.session)
@@ -93,7 +87,7 @@ async def stock(rows: Rows, resource: Resource, *, bulk: int) -> None:
         if not rows.specimens[resource.name]:
             await _specimens(rows, caller, resource)
             await _stateful(rows, caller, resource)
-        if _is_costly(rows, resource):
+        if rows.session.is_store(resource):  # hundreds may exhaust the server
             return
         if bulk:
             await _bulk(rows, caller, resource, min(bulk, rows_wanted(rows.docs, resource)))

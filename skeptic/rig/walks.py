@@ -13,8 +13,8 @@ from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.listing import Listing, read_place
 from skeptic.ledger.exchange import Call, Exchange
+from skeptic.rig.headers import required_headers
 from skeptic.rig.session import Caller, Inconclusive, answered
-from skeptic.targets.http.wire import header_text
 
 Inputs = Mapping[str, Json]
 
@@ -55,18 +55,6 @@ def read_call(docs: Docs, operation: str, path: dict[str, Json], inputs: Inputs)
         return Call(operation, path, inputs, headers)
     query = {name: value for name, value in inputs.items() if described.parameter(name)}
     return Call(operation, path, query, headers, {name: value for name, value in inputs.items() if name not in query})
-
-
-def required_headers(docs: Docs, operation: str) -> dict[str, str]:
-    """Those whose value the user or the description gives, such as an API version."""
-    headers, described = {}, docs.operations[operation]
-    for each in described.located("header"):
-        choices = (each.schema.items or each.schema).enum or []
-        given = [docs.settings.params.get(each.name), each.schema.default, *(each.schema.enum or []), *choices]
-        usable = [value for value in given if value not in (None, ABSENT, "", [])]
-        if each.required and usable:
-            headers[each.name] = header_text(described, each.name, usable[0])
-    return headers
 
 
 class Walk:

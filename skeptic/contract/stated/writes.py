@@ -25,6 +25,11 @@ _SHALLOW = re.compile(r"(?i)replac|as a whole|shallow|top[- ]level")
 _KEPT = re.compile(r"(?i)\b(keeps?|kept|unchanged|preserv\w+|stays?|retain\w*|remains?|left (as|alone)|surviv\w+)\b")
 _REPLACES = re.compile(r"(?i)(replace|overwrite)s? ((an?|the) (\w+ )?)?\w+\W*$")
 _DELETED = re.compile(r"(is)?(deleted|removed|trashed|archived)(at|on)?")
+_IGNORED = re.compile(
+    r"(?i)(?P<before>after(?:wards| which| that| the first \w+),? )?(?:(?:it|this(?: parameter)?) (?:is|will be) )?"
+    r"(?:simply |silently |always )?ignored(?: if (?:given|sent|provided|set|present))?"
+    r"(?P<after> after(?:wards| that| the first \w+))?\W*"
+)
 _FAILURES = re.compile(r"errors?|fail\w*|rejected|skipped|unprocessed\w*|invalid|ignored")
 
 
@@ -149,3 +154,17 @@ def marks_deletion(name: str) -> bool:
 
 def names_failures(name: str) -> bool:
     return bool(_FAILURES.fullmatch(naming.joined(name)))
+
+
+def is_ignored(operation: str, parameter: Parameter) -> Promise | None:
+    """Of free text that is said to be ignored: always, or once there is a row. Any other condition may not be met."""
+    schema = parameter.schema
+    if parameter.required or schema.type != "string" or schema.enum or schema.format or schema.pattern:
+        return None
+    sentences = prose.sentences(parameter.description)
+    for place, sentence in enumerate(sentences):
+        if said := _IGNORED.fullmatch(plain(sentence).replace(parameter.name, "it").replace("`", "")):
+            is_after_first = "first" in naming.words(" ".join(sentences[max(place - 1, 0) : place + 1]))
+            if is_after_first or not (said["before"] or said["after"]):
+                return Promise(operation, parameter.name, "ignored", True, parameter.pointer or "description", sentence)
+    return None

@@ -68,7 +68,7 @@ def observe(history: History, answer: Exchange) -> Answer:
         success_holds_an_error=is_inside,
         schema_allows_an_error=declares_errors_inside(history, answer),
         status_is_unlisted=bool(_for_invalid(history)) and not is_declared and status in (400, 422, 500),
-        status_speaks_of_input=status in _OF_INPUT,
+        status_speaks_of_input=status in _OF_INPUT or answer.task_failed,
     )
 
 
@@ -93,7 +93,8 @@ def fault(history: History, answer: Exchange, kind: str) -> Fault:
 
 
 def extent(answer: Exchange) -> str:
-    return "refused inside a success, as the docs describe" if answer.success else f"refused with {answer.status}"
+    is_inside = answer.success and not answer.task_failed
+    return "refused inside a success, as the docs describe" if is_inside else f"refused with {answer.answer}"
 
 
 def other_refusal(answer: Exchange) -> str:

@@ -141,7 +141,7 @@ class MissingRow(Experiment[Missing]):
         control, listing = history["control"], history.docs.model.listings.get(history.check.operation)
         is_same_call = control.call.operation == answer.call.operation and answer.method == "DELETE"
         is_same_call &= history.notes.get("was_ours", True)
-        may_be_for_id = (answer.rejected and not is_same_call) or answer.status in (401, 405, 409, 412, 501)
+        may_be_for_id = (answer.status in (400, 422) and not is_same_call) or answer.status in (401, 405, 409, 412, 501)
         is_read = answer.ok and answer.method == "GET"
         return Missing(
             # Another declared status shows something only where the call was otherwise a right one.
@@ -164,7 +164,7 @@ class MissingRow(Experiment[Missing]):
         if kind == STATUS_DIFFERS.name:
             yield history.saw(
                 STATUS_DIFFERS,
-                f"A missing row gets {status}.",
+                f"A missing row gets {history['missing'].answer}.",
                 status,
                 detail=STATUS_DIFFERS.detail(situation="missing", documented=404, actual=status),
             )

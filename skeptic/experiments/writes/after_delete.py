@@ -114,13 +114,15 @@ class AfterDelete(Experiment[Seen]):
             return _served(probe, probe.seen[-1][1]) is not None
 
         patience = probe.session.patience(check.operation)
-        async for _ in probe.looks(made.exchange.ended, patience):
+        async for _ in probe.looks(made.exchange.settled, patience):
             if await look("before"):
                 break
         else:
             raise Inconclusive("the row was not served even before its deletion")
         deletion, numbers = await rows.delete(probe, row), itertools.count(1)
-        async for _ in probe.looks(deletion.ended, probe.session.patience(check.operation) * deletion.ok, sparse=True):
+        async for _ in probe.looks(
+            deletion.settled, probe.session.patience(check.operation) * deletion.ok, sparse=True
+        ):
             if not await look(f"look {next(numbers)}"):
                 return
 
@@ -138,7 +140,7 @@ class AfterDelete(Experiment[Seen]):
         return Seen(
             served_at_first=True,
             served_at_last=True,
-            delay_is_declared=deletion.status == 202,
+            delay_is_declared=deletion.queued,
             row_is_surely_ours=bool(
                 history.notes["marks"] or _marker(row) or is_random(history.notes["key"]) or is_same_age
             ),
@@ -163,7 +165,7 @@ class AfterDelete(Experiment[Seen]):
             detail=DELETE_INCOMPLETE.detail(
                 delete=deletion.call.operation,
                 marker=marker or None,
-                waited=round(looks[-1][-1].started - deletion.ended),
+                waited=round(looks[-1][-1].started - deletion.settled),
                 when=variant or None,
             ),
         )

@@ -118,7 +118,7 @@ class Batch(Experiment[Seen]):
         if intent is None or reply.noise or (reply.rejected and not check.variant):
             return
         if len(await rows.finder.search(probe, [intent], "first")) < size:
-            await probe.sleep_until(reply.ended + probe.session.patience(resource.lists[0]))
+            await probe.sleep_until(reply.settled + probe.session.patience(resource.lists[0]))
             found = await rows.finder.search(probe, [intent], "last")
             if len(found) < size and not History(probe.docs, check, probe.seen, {}).walk("last 1").complete:
                 self._claim_reported(probe, reply, intent)
@@ -158,11 +158,11 @@ class Batch(Experiment[Seen]):
     def observe(self, history: History) -> Seen:
         reply, marks = history["batch"], history.notes["marks"]
         if not (reply.ok or history.check.variant):
-            raise Inconclusive(f"the batch was refused with {reply.status}")
+            raise Inconclusive(f"the batch was refused with {reply.answer}")
         listed = _listed(history)
         stored = len(set(marks) & set(marks_in(listed.rows)))
         share, is_spoiled = "all" if stored == len(marks) else "some" if stored else "none", bool(history.check.variant)
-        return Seen(reply.ok, reply.status == 202, share, listed.complete, _owns_up(reply), is_spoiled, stored)
+        return Seen(reply.ok, reply.queued, share, listed.complete, _owns_up(reply), is_spoiled, stored)
 
     def extent(self, history: History, seen: Seen) -> str:
         extents = {
@@ -175,7 +175,7 @@ class Batch(Experiment[Seen]):
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         reply, marks, listed = history["batch"], history.notes["marks"], _listed(history)
         if not seen.batch_is_accepted:
-            observed = f"A batch is refused with {reply.status} although some entries are saved."
+            observed = f"A batch is refused with {reply.answer} although some entries are saved."
             yield history.saw(
                 ERROR_AFTER_COMMIT,
                 observed,
@@ -190,7 +190,7 @@ class Batch(Experiment[Seen]):
             observed, cut = f"Only {seen.stored} entries are stored, with a success.", seen.stored
         else:  # no cut, so smaller batches are no cure
             observed = "Some entries are not stored, with a success."
-        waited = round(listed.exchanges[0].started - reply.ended)
+        waited = round(listed.exchanges[0].started - reply.settled)
         yield history.saw(
             BATCH_PARTIAL, observed, cut, detail=BATCH_PARTIAL.detail(create=history.resource.create, waited=waited)
         )

@@ -381,7 +381,7 @@ class RefusedEdit(Experiment[Seen]):
             await rows.finder.read_back(probe, row, "after")
 
     def observe(self, history: History) -> Seen:
-        if history["write"].success:
+        if history["write"].success and not history["write"].task_failed:
             return Seen(False, None, None)
         return Seen(True, None, any(shown(history, "after", history.notes["changed"])))
 

@@ -59,7 +59,7 @@ class Rehearsal(Experiment[Seen]):
         await rows.prepare(probe, resource, scope, call)
         answer = await probe.call("write", call)
         if intent := rows.custody.answered(call, answer, scope):
-            await rows.finder.search(probe, [intent], "look", since=answer.ended)
+            await rows.finder.search(probe, [intent], "look", since=answer.settled)
 
     def observe(self, history: History) -> Seen:
         history.ok("write")

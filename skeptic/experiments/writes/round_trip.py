@@ -339,7 +339,7 @@ class RoundTrip(Experiment[Seen]):
             changes.relation(history, sent, before, stored, is_inside=self._is_inside(history)),
             rest_of_write_is_missing=not all(shown(history, "read", history.notes.get("witness", {}))),
             only_the_read_differs_in_case=is_choice and echo == sent and stored.casefold() == str(sent).casefold(),
-            write_is_queued=write.status == 202,
+            write_is_queued=write.queued,
             path_names_the_same_row=_follows_from_path(history),
             replacement_is_promised=any(docs.promise(check.operation, each, "replaces") for each in (check.name, None)),
         )

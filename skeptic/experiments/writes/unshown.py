@@ -65,7 +65,7 @@ class Unshown(Experiment[Seen]):
     def observe(self, history: History) -> Seen:
         write, path, resource = history.ok("write"), history.check.name, history.resource
         marks = set(marks_in(dotted.get(write.call.body, path)))
-        if not marks or write.status == 202:
+        if not marks or write.queued:
             raise Inconclusive("nothing shows that a marked value was taken in")
         return Seen(
             dotted.get(last_seen(history, "read"), identity.row_field(path, resource)) is not ABSENT,

@@ -324,6 +324,7 @@ class Custody(Ownership):
         if intent:
             intent.scope = scope | intent.scope
             intent.refused = (400 <= (exchange.status or 0) < 500 and not exchange.noise) or exchange.failure_inside
+            intent.refused |= exchange.task_failed
             intent.status = exchange.status if exchange.ok else None
             if intent.refused and not (intent.marks or intent.vacant):
                 self.account(intent)
