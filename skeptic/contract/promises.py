@@ -175,6 +175,8 @@ def _from_schemas(operation: Operation) -> Iterator[Promise]:
 
 def _possible_default(schema: Schema) -> Json:
     """A default that its own schema forbids is a slip of the pen, which no server could honour."""
+    if schema.default in ('""', "''"):  # empty text, quoted as it would be in prose
+        return ""
     return ABSENT if schema.default is ABSENT or schema.violations(schema.default, reply=False) else schema.default
 
 

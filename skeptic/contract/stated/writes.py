@@ -164,7 +164,8 @@ def is_ignored(operation: str, parameter: Parameter) -> Promise | None:
     sentences = prose.sentences(parameter.description)
     for place, sentence in enumerate(sentences):
         if said := _IGNORED.fullmatch(plain(sentence).replace(parameter.name, "it").replace("`", "")):
-            is_after_first = "first" in naming.words(" ".join(sentences[max(place - 1, 0) : place + 1]))
-            if is_after_first or not (said["before"] or said["after"]):
-                return Promise(operation, parameter.name, "ignored", True, parameter.pointer or "description", sentence)
+            is_later = bool(said["before"] or said["after"])  # then the sentence before it may say after what
+            quote = " ".join(sentences[max(place - is_later, 0) : place + 1])
+            if not is_later or "first" in naming.words(quote):
+                return Promise(operation, parameter.name, "ignored", True, parameter.pointer or "description", quote)
     return None
