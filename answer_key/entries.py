@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lab.lies import LIES, Quirk, sites
+from lab.lies import RECIPES, Quirk, sites
 from lab.plan import Json, Plan
 
 Place = tuple[str, str | None]
@@ -83,6 +83,19 @@ ANSWERS = {
     ),
     "read_marks": Answer("annotation_false", "", "a GET changes nothing", "it clears the row's unread mark"),
     "cross_field": Answer("other", "part", "the total is the amount plus tax", "it leaves out the tax", "replies"),
+    "wildcards": Answer("match_differs", "part", "the text is looked for as it is", "`%` and `_` are wildcards"),
+    "ascii_case": Answer("match_differs", "part", "case is ignored", "it matters outside ASCII"),
+    "offset_dropped": Answer("bound_differs", "part", "the bound is a moment", "its offset is dropped"),
+    "count_unfiltered": Answer("count_differs", "count", "it counts the matching rows", "it ignores the filters"),
+    "unstated_cap": Answer("limit_capped", "size", "no maximum is stated", "at most {n} rows come back", tolerance=0),
+    "past_end": Answer("requirement_undocumented", "position", "any page may be asked for", "one past the last is not"),
+    "one_direction": Answer("order_differs", "sort", "it sorts either way", "it only sorts ascending"),
+    "spaces_trimmed": Answer("value_coerced", "part", "text is kept as sent", "outer spaces are removed", "writes"),
+    "ascii_only": Answer("value_coerced", "part", "text is kept as sent", "what is not ASCII becomes ?", "writes"),
+    "lines_joined": Answer("value_coerced", "part", "text is kept as sent", "line breaks become spaces", "writes"),
+    "doubles": Answer("value_coerced", "part", "any 64-bit integer is kept", "past 2^53 it is rounded", "writes"),
+    "zone_dropped": Answer("value_coerced", "part", "the moment is kept", "its offset is taken for UTC", "writes"),
+    "dangling": Answer("constraint_unenforced", "part", "it names a row that exists", "any id is stored"),
     # These two occur only as documented twins.
     "trimmed": Answer("value_coerced", "part", "", "surrounding whitespace is removed", "writes"),
     "void_left_out": Answer("rows_hidden", "", "", "void rows are left out by default"),
@@ -98,6 +111,9 @@ def parameter(plan: Plan, quirk: Quirk) -> str | None:
         "key_header": style.key_header,
         "If-Match": "If-Match",
     }
+    operation = plan.operations.get(quirk.where)
+    if role == "part" and operation and operation.filtering != "flat":
+        return f"{plan.names['filter']}.{special[role]}"
     return special.get(role) or plan.names.get(role)
 
 
@@ -138,7 +154,9 @@ def entry(plan: Plan, quirk: Quirk, identifier: str, basis: str, observed: str |
 
 
 def lie_entry(plan: Plan, quirk: Quirk) -> Json:
-    silent = quirk.name == "rate_limit" and not plan.style.say("unlimited")
+    silent = quirk.name in ("unstated_cap", "past_end") or (
+        quirk.name == "rate_limit" and not plan.style.say("unlimited")
+    )
     made = entry(plan, quirk, quirk.name, "omission" if silent else "contradiction")
     tolerance = ANSWERS[quirk.name].tolerance
     return made if tolerance is None else {**made, "value": quirk.value, "tolerance": tolerance}
@@ -152,7 +170,9 @@ def identities(item: Json) -> set[tuple[str | None, ...]]:
 def kept_sites(name: str) -> list[Quirk]:
     """The places that make the promise which this lie breaks at one of them."""
     siblings = [Quirk(name, "vendor.read")] if name in ("archived_404", "read_marks") else []
-    return [*sites(name, LIES[name]), *siblings]
+    if name == "dangling":
+        siblings = [Quirk(name, "invoice.create", "vendor_id")]
+    return [*sites(name, RECIPES[name]), *siblings]
 
 
 def key(seed: int, lies: Iterable[str] | None = None) -> Json:

@@ -63,6 +63,7 @@ def lab(*seeds):
 def _meet(seed, lies=None):
     with running_lab(seed, lies=lies) as world:
         plan, told = Plan(seed), [each["name"] for each in world.lies() if each["on"]]
+        told = [name for name in told if name in JOBS]
         findings, guards = run(world.spec, world.url, world.headers)
         found = {entry["id"] for entry in score(findings, key(seed, lies)).found}
         results = {name: [outcome(world, plan, client(each), name) for each in (None, guards)] for name in told}

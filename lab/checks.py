@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
-from lab.plan import Field, Json, Operation, Plan
+from lab.plan import INT64_MAX, Field, Json, Operation, Plan
 from lab.switches import Switches
 
 
@@ -35,8 +37,15 @@ def is_date(value: object) -> bool:
     return True
 
 
+def is_time(value: object) -> bool:
+    if isinstance(value, str) and re.fullmatch(r"(?ai)\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", value):
+        with contextlib.suppress(ValueError):
+            return bool(datetime.fromisoformat(value.upper()))
+    return False
+
+
 def is_number(plan: Plan, field: Field) -> bool:
-    return field.type == "integer" or (field.type == "id" and plan.style.integer_ids)
+    return field.type in ("integer", "long") or (field.type == "id" and plan.style.integer_ids)
 
 
 def checked(plan: Plan, field: Field, value: Any) -> Any:
@@ -45,6 +54,10 @@ def checked(plan: Plan, field: Field, value: Any) -> Any:
         if isinstance(value, float) and value.is_integer():  # JSON Schema counts 3.0 as an integer
             value = int(value)
         fits, expected, size = type(value) is int, "an integer", value
+        if field.type == "long":
+            field = replace(field, high=INT64_MAX)
+    elif field.type == "time":
+        fits, expected = is_time(value), "an RFC 3339 timestamp"
     elif field.type == "boolean":
         fits, expected = isinstance(value, bool), "true or false"
     elif field.type == "date":
@@ -63,23 +76,50 @@ def checked(plan: Plan, field: Field, value: Any) -> Any:
     return value
 
 
-def read_query(switches: Switches, operation: Operation, pairs: Sequence[tuple[str, Any]]) -> Json:
+def spread(plan: Plan, operation: Operation, pairs: Sequence[tuple[str, Any]]) -> Iterator[tuple[str, Any, bool]]:
+    """Each input with its filters taken out of their object, and whether it is text from a URL."""
+    if operation.filtering == "flat":
+        yield from ((name, value, not operation.reads_body) for name, value in pairs)
+        return
+    holder, filters = plan.names["filter"], {field.name for field in operation.query if field.test}
+    for name, value in pairs:
+        member = re.fullmatch(rf"{holder}\[(.*)\]", name) if operation.filtering == "deep_object" else None
+        if name == holder:
+            if operation.filtering == "json" and isinstance(value, str):
+                with contextlib.suppress(ValueError, RecursionError):
+                    value = json.loads(value)
+            if not isinstance(value, dict) or value.keys() - filters:
+                raise Invalid(f"{holder} must be an object with no other members than {', '.join(sorted(filters))}")
+            yield from ((inner, asked, False) for inner, asked in value.items())
+        elif member and member[1] in filters:
+            yield member[1], value, True
+        elif name in filters:
+            raise Invalid(f"unknown query parameter {name}")
+        else:
+            yield name, value, True
+
+
+def read_query(switches: Switches, operation: Operation, pairs: Sequence[tuple[str, Any]], body: object) -> Json:
     """The query's values by role. Values may be typed, or text as in a URL."""
     plan = switches.plan
     known = {field.name: field for field in operation.query}
     if switches.at("hidden_archived", operation.key):
         known[plan.names["flag"]] = Field("flag", plan.names["flag"], "boolean", "")
+    if operation.reads_body:
+        if pairs or not isinstance(body, dict):
+            raise Invalid("the search must be a JSON object in the body, with no query parameter")
+        pairs = list(body.items())
     values: Json = {}
-    for name, value in pairs:
+    for name, value, is_text in spread(plan, operation, pairs):
         field = known.get(name)
         if field is None:
             if not switches.at("unknown_filter", operation.key):
-                raise Invalid(f"unknown query parameter {name}")
+                raise Invalid(f"unknown {'field' if operation.reads_body else 'query parameter'} {name}")
             values["unknown"] = True
             continue
         if field.role in values:
             raise Invalid(f"{name} may be given only once")
-        if isinstance(value, str):
+        if is_text and isinstance(value, str):
             if is_number(plan, field) and re.fullmatch(r"-?[0-9]{1,4000}", value):
                 value = int(value)
             elif field.type == "boolean":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from lab.plan import KEY_MAX, RESOURCES, Field, Json, Operation, Plan
 from lab.style import Style
 
@@ -9,6 +11,7 @@ TYPES: dict[str, Json] = {
     "text": {"type": "string"},
     "choice": {"type": "string"},
     "integer": {"type": "integer"},
+    "long": {"type": "integer", "format": "int64"},
     "epoch": {"type": "integer", "format": "int64"},
     "boolean": {"type": "boolean"},
     "date": {"type": "string", "format": "date"},
@@ -82,6 +85,36 @@ def input_schema(plan: Plan, operation: Operation) -> Json:
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
+def row_schema(plan: Plan, resource: str) -> Json:
+    properties = {}
+    for field in plan.fields[resource].values():
+        outer, inner = field.shown_in or (field.name, None)
+        schema = field_schema(plan.style, field, limits=False)
+        properties[outer] = record({inner: schema}) if inner else schema
+    return record(properties)
+
+
+def query_object(style: Style, fields: Iterable[Field]) -> Json:
+    properties = {field.name: {**value_schema(style, field), "description": field.text} for field in fields}
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def query_parameters(style: Style, operation: Operation) -> list[Json]:
+    gathered = [field for field in operation.query if field.test and operation.filtering != "flat"]
+    parameters: list[Json] = [
+        {"name": field.name, "in": "query", "description": field.text, "schema": value_schema(style, field)}
+        for field in operation.query
+        if field not in gathered
+    ]
+    if not gathered:
+        return parameters
+    schema = query_object(style, gathered)
+    form: Json = {"style": "deepObject", "explode": True, "schema": schema}
+    if operation.filtering == "json":
+        form = {"content": content(schema)}
+    return [{"name": style.names["filter"], "in": "query", "description": "Which rows to list.", **form}, *parameters]
+
+
 def page_reply(plan: Plan, operation: Operation, row: Json) -> Json:
     style = plan.style
     rows = {"type": "array", "items": row}
@@ -122,7 +155,7 @@ def prose(plan: Plan, operation: Operation) -> str:
             sentences.append(say("all_rows"))
         if plan.twin("void_left_out", operation.key):
             sentences.append(say("void_left_out"))
-        sentences.append(say("unknown_parameter"))
+        sentences.append(say("unknown_field" if operation.reads_body else "unknown_parameter"))
     elif action == "read":
         sentences.append(f"Returns one {noun} by its id.")
         if resource == "invoice":
@@ -132,7 +165,8 @@ def prose(plan: Plan, operation: Operation) -> str:
     elif action == "delete":
         sentences.append(say("soft_delete" if plan.twin("deleted_served", f"{resource}.read") else "gone", noun=noun))
         if resource == "vendor":
-            sentences.append(fill("Its {invoices} and {contacts} are deleted with it."))
+            owned = "{invoices}, {assets}" if plan.style.has_assets else "{invoices}"
+            sentences.append(fill("Its " + owned + " and {contacts} are deleted with it."))
     else:
         promise = {"update": "partial", "replace": "replace", "batch": "batch"}.get(action)
         sentences += [say(promise) if promise else f"Creates one {noun} and returns it.", say("unknown_field")]
@@ -158,15 +192,15 @@ def row_operation(plan: Plan, operation: Operation, schemas: Json) -> Json:
         }
         for role in operation.ids
     ]
-    parameters += [
-        {"name": field.name, "in": "query", "description": field.text, "schema": value_schema(style, field)}
-        for field in operation.query
-    ]
     described: Json = {"summary": style.fill(SUMMARIES[action], noun=noun), "description": prose(plan, operation)}
     responses: Json = {}
 
     if action in ("list", "search"):
         responses["200"] = page_reply(plan, operation, row)
+        if operation.reads_body:
+            described["requestBody"] = {"required": True, "content": content(query_object(style, operation.query))}
+        else:
+            parameters += query_parameters(style, operation)
     elif action == "read":
         responses["200"] = one
     elif action == "delete":
@@ -218,9 +252,7 @@ def side_operation(plan: Plan, operation: Operation) -> Json:
 def describe(plan: Plan) -> Json:
     style = plan.style
     schemas: Json = {"Error": record({"error": record({"code": {"type": "string"}, "message": {"type": "string"}})})}
-    for resource, fields in plan.fields.items():
-        properties = {field.name: field_schema(style, field, limits=False) for field in fields.values()}
-        schemas[plan.names[resource].title()] = record(properties)
+    schemas |= {plan.names[resource].title(): row_schema(plan, resource) for resource in plan.fields}
 
     paths: Json = {}
     for operation in plan.operations.values():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lab.style import Style
 
 # The field that a filter compares, where their roles differ.
-COMPARED = {"min_amount": "amount", "issued_before": "issued_on", "query": "title"}
+COMPARED = {"min_amount": "amount", "issued_before": "issued_on", "query": "title", "checked_from": "checked_at"}
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,25 @@ FURTHER = {
     "read_marks": Recipe("contact.read:unread", "rows field"),
 }
 LIES = {**ORIGINAL, **FURTHER, "cross_field": Recipe("invoice:total", "field")}
+
+ASSET_LISTINGS = "asset.list asset.search"
+ASSET_TEXTS = "asset:memo asset:location"
+ASSET_LIES = {
+    "wildcards": Recipe("asset.list:query asset.search:query", "match"),
+    "ascii_case": Recipe("asset.list:query asset.search:query", "match"),
+    "offset_dropped": Recipe("asset.list:checked_from asset.search:checked_from", "bound"),
+    "count_unfiltered": Recipe(ASSET_LISTINGS, "rows"),
+    "unstated_cap": Recipe(ASSET_LISTINGS, "size", (100,)),
+    "past_end": Recipe(ASSET_LISTINGS, "position"),
+    "one_direction": Recipe(ASSET_LISTINGS, "sort"),
+    "spaces_trimmed": Recipe(ASSET_TEXTS, "field"),
+    "ascii_only": Recipe(ASSET_TEXTS, "field"),
+    "lines_joined": Recipe(ASSET_TEXTS, "field"),
+    "doubles": Recipe("asset:cycles asset:meter", "field"),
+    "zone_dropped": Recipe("asset:checked_at asset:covered_until", "field"),
+    "dangling": Recipe("asset.create:vendor_id", "field"),
+}
+RECIPES = LIES | ASSET_LIES
 
 # The same behaviours, always on and described. None of these is a finding.
 TWINS = {
@@ -138,3 +157,25 @@ def place(style: Style) -> tuple[dict[str, Quirk], tuple[str, ...], dict[str, Qu
         if style.pick(f"twin {name}", (True, True, True, False)) and (twin := settle(candidates, recipe)):
             twins[name] = twin
     return {name: lies[name] for name in possible}, drawn, twins
+
+
+def place_on_assets(style: Style) -> tuple[dict[str, Quirk], tuple[str, ...], dict[str, Quirk]]:
+    """As `place`, from a generator of its own: what a seed draws for the other resources does not depend on it."""
+    rng = style.rng("asset lies")
+    possible = [name for name in ASSET_LIES if name != "past_end" or style.position != "cursor"]
+    wanted = rng.randint(5, 7)
+    lies: dict[str, Quirk] = {}
+    drawn: list[str] = []
+    taken: set[str] = set()
+    for name in rng.sample(possible, len(possible)):
+        recipe = ASSET_LIES[name]
+        free = [site for site in sites(name, recipe) if not claims(site, recipe) & taken]
+        site = rng.choice(free or sites(name, recipe))
+        lies[name] = replace(site, value=rng.choice(recipe.values or (None,)))
+        if free and len(drawn) < wanted:
+            drawn.append(name)
+            taken |= claims(site, recipe)
+    twins = {}
+    if "past_end" in lies and rng.random() < 0.75:
+        twins["past_end"] = next(site for site in sites("past_end", ASSET_LIES["past_end"]) if site != lies["past_end"])
+    return {name: lies[name] for name in possible}, tuple(name for name in possible if name in drawn), twins

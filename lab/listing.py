@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import base64
+import re
 import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from lab.checks import Invalid
@@ -18,20 +20,44 @@ from lab.switches import Switches
 Rank = tuple[int, int]
 Test = Callable[[Any, Any], bool]
 
-# How each filter compares: as documented, and as its lie does.
+
+def like(held: str, asked: str) -> bool:
+    """As SQL's LIKE, with the text between two `%`."""
+    rest = held.casefold()
+    for piece in asked.casefold().split("%"):
+        if not (found := re.search(re.escape(piece).replace("_", "."), rest, re.DOTALL)):
+            return False
+        rest = rest[found.end() :]
+    return True
+
+
+def instant(text: str) -> datetime:
+    return datetime.fromisoformat(text.upper())
+
+
+# How each filter compares: as documented, and as its lies do.
 TESTS: dict[str, Test] = {
     "equals": lambda held, asked: held == asked,
     "equals_any_case": lambda held, asked: held.casefold() == asked.casefold(),
     "contains": lambda held, asked: asked.casefold() in held.casefold(),
     "at_least": lambda held, asked: held >= asked,
     "before": lambda held, asked: held < asked,
+    "not_before": lambda held, asked: instant(held) >= instant(asked),
 }
-BENT: dict[str, tuple[str, Test]] = {
-    "equals": ("filter_ignored", lambda held, asked: True),
-    "equals_any_case": ("case_sensitive", TESTS["equals"]),
-    "contains": ("case_sensitive", lambda held, asked: asked in held),
-    "at_least": ("wrong_edge", lambda held, asked: held > asked),
-    "before": ("wrong_edge", lambda held, asked: held <= asked),
+BENT: dict[str, dict[str, Test]] = {
+    "equals": {"filter_ignored": lambda held, asked: True},
+    "equals_any_case": {"case_sensitive": TESTS["equals"]},
+    "contains": {
+        "case_sensitive": lambda held, asked: asked in held,
+        "wildcards": like,
+        # Bytes have a case only within ASCII.
+        "ascii_case": lambda held, asked: (
+            asked.encode(errors="replace").lower() in held.encode(errors="replace").lower()
+        ),
+    },
+    "at_least": {"wrong_edge": lambda held, asked: held > asked},
+    "before": {"wrong_edge": lambda held, asked: held <= asked},
+    "not_before": {"offset_dropped": lambda held, asked: instant(held) >= instant(asked).replace(tzinfo=UTC)},
 }
 
 
@@ -58,8 +84,8 @@ def matching(switches: Switches, store: Store, operation: Operation, query: Json
         rows = [row for row in rows if row.values["status"] != "void"]
     for field in operation.query:
         if field.test and field.role in query:
-            lie, bent = BENT[field.test]
-            test = bent if switches.at(lie, key, field.role) else TESTS[field.test]
+            bent = (test for lie, test in BENT[field.test].items() if switches.at(lie, key, field.role))
+            test = next(bent, TESTS[field.test])
             role, asked = COMPARED.get(field.role, field.role), query[field.role]
             rows = [row for row in rows if row.values[role] is not None and test(row.values[role], asked)]
     return rows
@@ -67,7 +93,9 @@ def matching(switches: Switches, store: Store, operation: Operation, query: Json
 
 def page(switches: Switches, store: Store, operation: Operation, query: Json) -> Page:
     key, style = operation.key, switches.plan.style
-    role, sign = switches.plan.sorts.get(query.get("sort", ""), ("created_at", 1))
+    role, sign = switches.plan.sorts(operation.resource).get(query.get("sort", ""), ("created_at", 1))
+    if switches.at("one_direction", key):
+        sign = 1
     by_edit = "sort" in query and switches.at("sort_by_edit", key)
 
     def rank(row: Row) -> Rank:
@@ -76,7 +104,7 @@ def page(switches: Switches, store: Store, operation: Operation, query: Json) ->
 
     rows = sorted(matching(switches, store, operation, query), key=rank)
     size = query.get("size") or int(switches.number("default_size", key)) or style.numbers["size_default"]
-    size = min(size, int(switches.number("page_cap", key)) or size)
+    size = min(size, int(switches.number("page_cap", key) or switches.number("unstated_cap", key)) or size)
     scope = f"{key} {query.get('sort')}"
     if "cursor" in query:
         last = open_cursor(query["cursor"], scope, switches.number("cursor_expiry", key))
@@ -85,9 +113,13 @@ def page(switches: Switches, store: Store, operation: Operation, query: Json) ->
         start = query.get("offset", (query.get("page", 1) - 1) * size)
     if start and switches.at("page_skip", key):
         start += 1
+    if start and start >= len(rows) and switches.at("past_end", key):
+        raise Invalid(f"{switches.plan.names[style.position]} is out of range")
     shown = rows[start : start + size]
     more = start + size < len(rows)
     count = len(rows) + int(switches.number("wrong_count", key))
+    if switches.at("count_unfiltered", key):
+        count = len(matching(switches, store, operation, {}))
     return Page(shown, count, more, seal_cursor(rank(shown[-1]), scope, int(time.monotonic() * 1000)) if more else None)
 
 

@@ -39,6 +39,10 @@ def _closed(properties: Json, required: list[str]) -> Json:
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
+def _schema_of(parameter: Json) -> Any:
+    return parameter.get("schema") or parameter["content"]["application/json"]["schema"]
+
+
 def _text(text: str, *, failed: bool = False) -> Json:
     return {"content": [{"type": "text", "text": text}], "isError": failed}
 
@@ -96,7 +100,7 @@ class Tools:
         described = self._description["paths"][operation.path][operation.method.lower()]
         parameters = [each for each in described.get("parameters", []) if each["in"] != "header"]
         body = self._inlined(described.get("requestBody", {})).get("content", {}).get("application/json", {})
-        members = {each["name"]: {**each["schema"], "description": each["description"]} for each in parameters}
+        members = {each["name"]: {**_schema_of(each), "description": each["description"]} for each in parameters}
         required = [each["name"] for each in parameters if each.get("required")]
         schema = body.get("schema", {})
         tool = {

@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from lab.lies import COMPARED, Quirk, place
+from lab.lies import COMPARED, Quirk, place, place_on_assets
 from lab.style import Style
 
 Json = dict[str, Any]
 
-RESOURCES = ("vendor", "invoice", "contact")
+RESOURCES = ("vendor", "invoice", "contact", "asset")
 STATUSES = ("draft", "open", "paid", "void")
 CATEGORIES = ("goods", "services", "utilities", "freight")
 MONEY_MAX = 1_000_000_000
 KEY_MAX = 255
+INT64_MAX = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Field:
 
     role: str
     name: str
-    type: str  # text, integer, boolean, date, choice, id, time or epoch
+    type: str  # text, integer, long, boolean, date, choice, id, time or epoch
     text: str
     required: bool = False
     read_only: bool = False
@@ -32,6 +33,7 @@ class Field:
     high: int | None = None
     choices: tuple[str, ...] = ()
     test: str = ""  # how a filter compares
+    shown_in: tuple[str, str] | None = None  # the object and the member where replies have it, if not under its name
 
     @property
     def nullable(self) -> bool:
@@ -44,7 +46,8 @@ class Operation:
     method: str
     path: str
     ids: tuple[str, ...]  # the roles of its path parameters
-    query: tuple[Field, ...]
+    query: tuple[Field, ...]  # in the body, for a POST
+    filtering: str = "flat"  # or how its filters are gathered into one parameter
 
     @property
     def resource(self) -> str:
@@ -61,6 +64,11 @@ class Operation:
     @property
     def paged(self) -> bool:
         return bool(self.query)
+
+    @property
+    def reads_body(self) -> bool:
+        """Whether it is a listing that is a POST."""
+        return self.paged and self.method == "POST"
 
     @property
     def keyed(self) -> bool:
@@ -89,7 +97,17 @@ ROUTES = {
     "rates.read": "GET /rates",
     "account.read": "GET /account",
 }
+ASSET_ROUTES = {
+    "asset.list": "GET /assets",
+    "asset.create": "POST /assets",
+    "asset.search": "GET /assets/search",
+    "asset.read": "GET /assets/asset_id",
+    "asset.update": "PATCH /assets/asset_id",
+    "asset.delete": "DELETE /assets/asset_id",
+}
 FILTERS = {
+    "asset.list": {"query": "contains", "category": "equals", "checked_from": "not_before"},
+    "asset.search": {"query": "contains", "vendor_id": "equals", "checked_from": "not_before"},
     "vendor.list": {"name": "equals_any_case", "category": "equals"},
     "invoice.list": {"vendor_id": "equals", "status": "equals", "min_amount": "at_least", "issued_before": "before"},
     "invoice.search": {"query": "contains", "status": "equals"},
@@ -102,17 +120,27 @@ class Plan:
         self.style = Style(seed)
         self.names = self.style.names
         self.lies, self.drawn, self.twins = place(self.style)
-        # Sort value -> (the role of the field, 1 for ascending or -1).
-        self.sorts = {
-            form.format(self.names[role]): (role, sign)
-            for role in ("created_at", "amount")
-            for form, sign in (("{}", 1), (self.style.descending, -1))
-        }
+        routes = dict(ROUTES)
+        if self.style.has_assets:
+            lies, drawn, twins = place_on_assets(self.style)
+            self.lies, self.drawn, self.twins = self.lies | lies, self.drawn + drawn, self.twins | twins
+            routes |= ASSET_ROUTES
+            if self.style.searches_by_post:
+                routes["asset.search"] = "POST /assets/search"
         self.fields = {
             resource: {field.role: self._explained(resource, field) for field in fields}
             for resource, fields in self._fields().items()
         }
-        self.operations = {key: self._operation(key, route) for key, route in ROUTES.items()}
+        self.operations = {key: self._operation(key, route) for key, route in routes.items()}
+
+    def sorts(self, resource: str) -> dict[str, tuple[str, int]]:
+        """Sort value -> (the role of the field, 1 for ascending or -1)."""
+        up, down = self.style.directions if resource == "asset" else ("{}", self.style.descending)
+        return {
+            form.format(self.names[role]): (role, sign)
+            for role in ("created_at", "amount")
+            for form, sign in ((up, 1), (down, -1))
+        }
 
     def twin(self, name: str, where: str, part: str = "") -> Quirk | None:
         twin = self.twins.get(name)
@@ -125,6 +153,7 @@ class Plan:
     def summary(self) -> Json:
         """What a script needs in order to work on any seed."""
         style = self.style
+        shapes = {"filtering": style.filtering, "directions": style.directions} if style.has_assets else {}
         return {
             "format": 1,
             "seed": self.seed,
@@ -136,6 +165,7 @@ class Plan:
             "row_path": style.row_path,
             "key_header": style.key_header,
             "descending": style.descending,
+            **shapes,
             "operations": {key: {"method": op.method, "path": op.path} for key, op in self.operations.items()},
             "drawn": list(self.drawn),
             "lies": {name: asdict(quirk) for name, quirk in self.lies.items()},
@@ -186,7 +216,26 @@ class Plan:
         ]
         if self.twin("deleted_served", "contact.read"):
             contact.append(field("deleted", "boolean", "True once the {contact} has been deleted.", read_only=True))
-        return {"vendor": vendor, "invoice": invoice, "contact": contact}
+        fields = {"vendor": vendor, "invoice": invoice, "contact": contact}
+        return fields | {"asset": self._asset_fields()} if self.style.has_assets else fields
+
+    def _asset_fields(self) -> list[Field]:
+        field, short = self._field, self.style.numbers["short_max"]
+        nest = (self.names["placement"], self.names["spot"]) if self.style.nests_location else None
+        return [
+            field("id", "id", "Assigned by the server.", read_only=True),
+            field("vendor_id", "id", "The id of an existing {vendor}. It cannot be changed later.", required=True),
+            field("title", "text", "What the {asset} is.", required=True, low=1, high=short),
+            field("category", "choice", "What it is used for.", choices=CATEGORIES, default="goods"),
+            field("amount", "integer", "What it cost, in cents.", default=0, low=0, high=MONEY_MAX),
+            field("location", "text", "Where it stands.", high=short, shown_in=nest),
+            field("memo", "text", "A note for your own staff.", high=self.style.numbers["memo_max"]),
+            field("cycles", "long", "How often it has turned over.", default=0, low=0),
+            field("meter", "long", "The energy that it has used.", default=0, low=0),
+            field("checked_at", "time", "When it was last looked over."),
+            field("covered_until", "time", "When its cover runs out."),
+            field("created_at", "time", "When it was created.", read_only=True),
+        ]
 
     def _explained(self, resource: str, field: Field) -> Field:
         """Add the sentences for a field's limit, its default and any documented oddity."""
@@ -208,7 +257,8 @@ class Plan:
         ids = tuple(role for role in roles if role.endswith("_id"))
         steps = ["{" + self.names[role] + "}" if role in ids else self.names[role] for role in roles]
         query = self._query(key) if key in FILTERS else []
-        return Operation(key, method, "/".join([self.style.prefix, *steps]), ids, tuple(query))
+        filtering = self.style.filtering if key == "asset.list" else "flat"
+        return Operation(key, method, "/".join([self.style.prefix, *steps]), ids, tuple(query), filtering)
 
     def _query(self, key: str) -> list[Field]:
         style, resource = self.style, key.partition(".")[0]
@@ -222,16 +272,20 @@ class Plan:
                 text += " " + style.say("void_left_out")
             query.append(replace(compared, role=role, name=self.names[role], text=text, test=test))
         query = [replace(field, required=False, default=None) for field in query]
-        if resource == "invoice":
-            text = style.say("sort", down=style.descending.format(self.names["created_at"]))
-            query.append(self._field("sort", "choice", text, choices=tuple(self.sorts)))
+        if resource != "vendor":
+            up, down, *_ = sorts = tuple(self.sorts(resource))
+            text = style.say("sort_directed" if resource == "asset" else "sort", up=up, down=down)
+            query.append(self._field("sort", "choice", text, choices=sorts))
 
         clamp = self.twin("page_cap", key)
         text = style.say("size_clamped", n=clamp.value) if clamp else style.say("size")
         high = None if clamp else style.numbers["size_max"]
+        if resource == "asset":
+            text, high = style.say("size_open"), None
         query.append(self._field("size", "integer", text, low=1, high=high, default=style.numbers["size_default"]))
         if style.position == "cursor":
             text = style.say("cursor") + " Send the other parameters unchanged."
             return [*query, self._field("cursor", "text", text, low=1)]
         first = 1 if style.position == "page" else 0
-        return [*query, self._field(style.position, "integer", style.say(style.position), low=first, default=first)]
+        text = style.say(style.position) + (" " + style.say("past_end") if self.twin("past_end", key) else "")
+        return [*query, self._field(style.position, "integer", text, low=first, default=first)]

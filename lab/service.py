@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -18,6 +19,16 @@ from lab.switches import Switches
 SIDE_REPLIES: dict[str, Json] = {
     "rates.read": {"base": "USD", "eur": 0.92, "gbp": 0.79, "timestamp": OPENING // 1000},
     "account.read": {"company": "Example Trading", "currency": "USD"},
+}
+# What becomes of a value on its way into the store.
+CHANGES: dict[str, Callable[[Any], Any]] = {
+    "trimmed": str.strip,
+    "case_folded": str.lower,
+    "spaces_trimmed": str.strip,
+    "ascii_only": lambda text: text.encode("ascii", "replace").decode(),
+    "lines_joined": lambda text: re.sub(r"\r?\n", " ", text),
+    "doubles": lambda number: int(float(number)),
+    "zone_dropped": lambda text: re.sub(r"[+-]\d\d:\d\d$", "Z", text),
 }
 
 
@@ -56,13 +67,13 @@ class Service:
 
     def call(self, key: str, call: Call) -> Reply:
         operation = self.plan.operations[key]
-        if operation.method != "GET":
+        if operation.method != "GET" and not operation.reads_body:
             self.store.writes += 1
         try:
             if self.switches.at("no_route", key):
                 raise Refusal(404, "not_found", "no such route")
             self._throttle(key, call.caller)
-            query = read_query(self.switches, operation, call.query)
+            query = read_query(self.switches, operation, call.query, call.body)
             if operation.resource not in RESOURCES:
                 return Reply(200, dict(SIDE_REPLIES[key]))
             if operation.action in ("list", "search"):
@@ -199,19 +210,19 @@ class Service:
     def _accepted(self, operation: Operation, body: object) -> Json:
         """The values that a body will leave in the row."""
         sent = read_body(self.switches, operation, body)
-        if "vendor_id" in sent and not self.store.find("vendor", sent["vendor_id"]):
+        is_checked = "vendor_id" in sent and not self.switches.at("dangling", operation.key)
+        if is_checked and not self.store.find("vendor", sent["vendor_id"]):
             raise Invalid(self.plan.style.fill("{vendor_id} must be the id of an existing {vendor}"))
         if dropped := self.switches.at("write_dropped", operation.key):
             sent.pop(dropped.part, None)
         return {role: self._stored(operation.resource, role, value) for role, value in sent.items()}
 
     def _stored(self, resource: str, role: str, value: Any) -> Any:
+        for name, change in CHANGES.items():
+            if value is not None and self.switches.at(name, resource, role):
+                value = change(value)
         if not isinstance(value, str):
             return value
-        if self.switches.at("trimmed", resource, role):
-            value = value.strip()
-        if self.switches.at("case_folded", resource, role):
-            value = value.lower()
         if length := self.switches.number("truncation", resource, role):
             value = value[: int(length)]
         year = self.switches.number("old_dates", resource, role)
@@ -226,7 +237,11 @@ class Service:
         big = self.switches.at("big_amounts", row.resource)
         if big and values[big.part] > big.value:
             values[big.part] = str(values[big.part])
-        return {item.name: values[role] for role, item in self.plan.fields[row.resource].items()}
+        shown = {}
+        for role, item in self.plan.fields[row.resource].items():
+            outer, inner = item.shown_in or (item.name, None)
+            shown[outer] = {inner: values[role]} if inner else values[role]
+        return shown
 
     def _one(self, status: int, row: Row) -> Reply:
         shown, wrapper = self._shown(row), self.plan.style.row_path

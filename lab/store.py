@@ -16,6 +16,7 @@ HOUR = 3600 * MICROS
 PLACES = ("Alder", "Birch", "Cedar", "Delta", "Ember")
 TRADES = ("Paper", "Haulage", "Power", "Tools", "Catering")
 GOODS = ("Toner", "Pallets", "Cleaning", "Hosting", "Repairs", "Insurance", "Packaging", "Fuel")
+MACHINES = ("Forklift", "Printer", "Compressor", "Boiler", "Scanner")
 CITIES = ("Leeds", "Porto", "Graz", "Turku")
 
 
@@ -36,6 +37,8 @@ class Row:
 
     def truth(self) -> Json:
         known = {"id": self.id, **self.values}
+        if self.resource == "asset":
+            return {**known, "created_at": stamp(self.created)}
         if self.resource != "invoice":
             return {**known, "created_at": self.created // MICROS}
         total = self.values["amount"] + self.values["tax"]
@@ -50,11 +53,13 @@ def stamp(micros: int) -> str:
 class Store:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.rows: dict[str, dict[str, Row]] = {resource: {} for resource in RESOURCES}
+        self.rows: dict[str, dict[str, Row]] = {resource: {} for resource in plan.fields}
         self.writes = 0
         self._rng = plan.style.rng("rows")
         self._clock = 0
         self._populate()
+        if plan.style.has_assets:
+            self._populate_assets()
         self._foreign = {(row.resource, row.id): self._content(row) for row in self._everything()}
 
     def now(self) -> int:
@@ -153,3 +158,21 @@ class Store:
             row = self.add("invoice", values, OPENING + (200 + 30 * number) * HOUR)
             if number % 3 == 1:
                 row.updated += rng.randrange(40, 2000) * HOUR + number
+
+    def _populate_assets(self) -> None:
+        rng, vendors = self.plan.style.rng("assets"), list(self.rows["vendor"].values())
+        for number in range(120):
+            checked = OPENING + rng.randrange(8000 * HOUR)
+            values = {
+                "vendor_id": rng.choice(vendors).id,
+                "title": f"{rng.choice(MACHINES)} {700 + number}",
+                "category": rng.choice(CATEGORIES),
+                "amount": rng.randrange(1_000, 400_000),
+                "location": rng.choice((None, *CITIES)),
+                "memo": rng.choice((None, "Runs warm.", "On loan.")),
+                "cycles": rng.randrange(10**6),
+                "meter": rng.randrange(10**9),
+                "checked_at": None if number % 13 == 4 else stamp(checked),
+                "covered_until": stamp(checked + 20_000 * HOUR),
+            }
+            self.add("asset", values, OPENING + (5000 + 7 * number) * HOUR)

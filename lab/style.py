@@ -65,6 +65,23 @@ NAMES: dict[str, tuple[str, ...]] = {
     "next_cursor": ("next_cursor", "next_token", "next_page_token"),
     "next_link": ("next", "next_url"),
 }
+# The first round of paging styles has three resources. Later seeds add assets, which come in less usual shapes.
+FIRST_WITH_ASSETS = len(PAGING)
+ASSET_NAMES: dict[str, tuple[str, ...]] = {
+    "asset": ("asset", "fixture", "machine", "appliance"),
+    "assets": ("{asset}s",),
+    "asset_id": ("{asset}_id",),
+    "location": ("location", "room", "kept_in"),
+    "placement": ("placement", "whereabouts", "housing"),
+    "spot": ("spot", "area", "caption"),
+    "cycles": ("cycles", "revolutions", "pulses"),
+    "meter": ("meter", "joules", "throughput"),
+    "checked_at": ("checked_at", "inspected_at", "last_serviced"),
+    "covered_until": ("covered_until", "warranty_ends", "lease_ends_at"),
+    "checked_from": ("{checked_at}_from", "{checked_at}_gte", "min_{checked_at}"),
+    "filter": ("filter", "where", "criteria"),
+}
+FILTERING = ("flat", "deep_object", "json")
 NUMBERS: dict[str, tuple[int, ...]] = {
     "size_max": (500, 200, 250, 1000),
     "size_default": (20, 10, 12, 15),
@@ -88,6 +105,12 @@ class Style:
         self.descending = self.pick("descending", ("-{}", "{}:desc", "{}_desc"))
         self.key_header = self.pick("key_header", ("Idempotency-Key", "X-Idempotency-Key"))
         self.numbers = {name: self.pick(name, options) for name, options in NUMBERS.items()}
+        self.has_assets = seed >= FIRST_WITH_ASSETS
+        self.filtering = FILTERING[seed % len(FILTERING)]
+        self.directions = self.pick("directions", (("{}:asc", "{}:desc"), ("{} asc", "{} desc"), ("+{}", "-{}")))
+        self.nests_location = self.pick("nests_location", (True, True, False))
+        # A link cannot carry a body.
+        self.searches_by_post = self.paging not in ("next_link", "link_header")
         self.names = self._names()
         self.row_path = self.pick("row_path", ("", "", "data"))
         self.envelope = self._envelope()
@@ -108,7 +131,7 @@ class Style:
 
     def _names(self) -> dict[str, str]:
         names: dict[str, str] = {}
-        for role, options in NAMES.items():
+        for role, options in (NAMES | ASSET_NAMES if self.has_assets else NAMES).items():
             names[role] = self.pick(f"name {role}", options).format_map(names)
         if self.pick("camel", (False, False, True)):
             return {role: re.sub(r"_(.)", lambda match: match[1].upper(), name) for role, name in names.items()}

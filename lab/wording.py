@@ -31,6 +31,10 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "How many results to return (default {size_default}). Larger values than {n} are reduced to {n}.",
         "The length of a page, {size_default} if omitted. It is silently capped at {n}.",
     ),
+    "size_open": (
+        "Rows per page. Defaults to {size_default}.",
+        "How many results to return (default {size_default}).",
+    ),
     "cursor": (
         "The cursor from the previous page. Cursors never expire.",
         "An opaque token taken from the page before. It stays valid for at least 24 hours.",
@@ -57,6 +61,18 @@ PHRASES: dict[str, tuple[str, ...]] = {
         "Sort by creation time (`{created_at}`) or by `{amount}`, ascending. `{down}` and the like sort descending.",
         "The field to order by. `{created_at}` gives the oldest first, and `{down}` the newest first.",
         "Orders the results by the named field, lowest first; use the form `{down}` for highest first.",
+    ),
+    "sort_directed": (
+        "A field and a direction: `{up}` gives the oldest first, and `{down}` the newest first.",
+        "What to order by, and which way. `{up}` is ascending and `{down}` descending.",
+    ),
+    "not_before": (
+        "Only rows whose `{field}` is at or after this moment.",
+        "Inclusive lower bound on `{field}`, as an RFC 3339 timestamp.",
+    ),
+    "past_end": (
+        "A page past the last one is refused with {refusal}.",
+        "Asking for results beyond the end of the listing returns {refusal}, not an empty page.",
     ),
     "equals": (
         "Only rows with this `{field}`.",

@@ -68,7 +68,9 @@ def planted(plan, name):
         case "short_batch":
             return [finding("batch_partial", here, names["invoices"], lie.value, create=create)]
         case "sort_by_edit":
-            sorts = {v: {"field": names[role], "descending": sign < 0} for v, (role, sign) in plan.sorts.items()}
+            sorts = {
+                v: {"field": names[role], "descending": sign < 0} for v, (role, sign) in plan.sorts("invoice").items()
+            }
             return [finding("order_differs", here, names["sort"], sorts=sorts)]
         case "rate_limit":
             return [finding("rate_limit_differs", here, None, lie.value, seconds=1)]

@@ -1,6 +1,7 @@
 """Plain requests to the lab of any seed, with names given by role."""
 
 import itertools
+import json
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -40,10 +41,29 @@ class Caller:
         return {self.names.get(role, role): value for role, value in values.items()}
 
     def plain(self, row):
-        return {self.roles[name]: value for name, value in row.items()}
+        values = {self.roles[name]: value for name, value in row.items()}
+        if "placement" in values:
+            values["location"] = values.pop("placement")[self.names["spot"]]
+        return values
+
+    def gathered(self, query):
+        """The query of the listing of assets, with its filters in the seed's shape."""
+        paging = ("sort", "size", "cursor", "page", "offset")
+        filters = self.wire({role: value for role, value in query.items() if role not in paging})
+        holder, rest = self.names["filter"], {role: value for role, value in query.items() if role in paging}
+        shapes = {
+            "flat": filters,
+            "deep_object": {f"{holder}[{name}]": value for name, value in filters.items()},
+            "json": {holder: json.dumps(filters)},
+        }
+        return rest | shapes[self.plan["filtering"]]
 
     def call(self, key, id=None, body=None, headers=None, **query):
         ids = {"vendor_id": getattr(self, "vendor", None), **({key.split(".")[0] + "_id": id} if id else {})}
+        if key == "asset.search" and self.plan["operations"][key]["method"] == "POST":
+            body, query = query, {}
+        elif key == "asset.list":
+            query = self.gathered(query)
         return self.send(key, self.wire(ids), self.wire(query), headers or {}, body and self.wire(body))
 
     def row(self, response):
@@ -52,8 +72,8 @@ class Caller:
 
     def body(self, resource, **values):
         mark = f"Mark{next(COUNTER)}x"
-        required = {"vendor_id": self.vendor, "title": mark, "amount": 5} if resource == "invoice" else {"name": mark}
-        return required | values
+        required = {"vendor_id": self.vendor, "title": mark, "amount": 5}
+        return (required if resource in ("invoice", "asset") else {"name": mark}) | values
 
     def make(self, resource, **values):
         for _ in range(20):

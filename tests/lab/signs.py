@@ -258,3 +258,75 @@ def read_marks(api, key, part):
 def cross_field(api, key, part):
     row = shown(api, key, tax=7)
     return row["total"] != int(row["amount"]) + row["tax"]
+
+
+@sign
+def wildcards(api, key, part):
+    assert api.rows(key, query="boiler")
+    return bool(api.rows(key, query="b_iler") and api.rows(key, query="b%ler"))
+
+
+@sign
+def ascii_case(api, key, part):
+    api.make("asset", title="Kühler")
+    assert api.rows(key, query="KüHLER")
+    return not api.rows(key, query="KÜHLER")
+
+
+@sign
+def offset_dropped(api, key, part):
+    row = api.make("asset", checked_at="2040-01-01T12:00:00Z")
+    assert row["id"] in ids(api.rows(key, size=50, checked_from="2040-01-01T12:00:00Z"))
+    return row["id"] not in ids(api.rows(key, size=50, checked_from="2040-01-01T14:00:00+02:00"))
+
+
+@sign
+def count_unfiltered(api, key, part):
+    return api.part(api.call(key, query="boiler"), "count") != len(api.walk(key, query="boiler"))
+
+
+@sign
+def unstated_cap(api, key, part):
+    return len(api.rows(key, size=110)) == 100
+
+
+@sign
+def past_end(api, key, part):
+    return api.call(key, **{api.plan["paging"]: 500}).is_error
+
+
+@sign
+def one_direction(api, key, part):
+    up, down = (api.rows(key, sort=form.format(api.names["amount"])) for form in api.plan["directions"])
+    return up == down
+
+
+@sign
+def spaces_trimmed(api, key, part):
+    return api.written(key, **{part: " a b "})[part] == "a b"
+
+
+@sign
+def ascii_only(api, key, part):
+    return api.written(key, **{part: "Kühl"})[part] == "K?hl"
+
+
+@sign
+def lines_joined(api, key, part):
+    return api.written(key, **{part: "a\nb"})[part] == "a b"
+
+
+@sign
+def doubles(api, key, part):
+    assert api.written(key, **{part: 2**53 - 1})[part] == 2**53 - 1
+    return api.written(key, **{part: 2**53 + 1})[part] == 2**53
+
+
+@sign
+def zone_dropped(api, key, part):
+    return api.written(key, **{part: "2024-01-01T12:00:00+02:00"})[part] == "2024-01-01T12:00:00Z"
+
+
+@sign
+def dangling(api, key, part):
+    return api.write(key, **{part: 987654321 if isinstance(api.vendor, int) else "ven_none"}).is_success

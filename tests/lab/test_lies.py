@@ -3,7 +3,7 @@ import functools
 import pytest
 
 from answer_key import key
-from lab.lies import LIES, ORIGINAL, sites
+from lab.lies import LIES, ORIGINAL, RECIPES, sites
 from lab.plan import Plan
 from lab.service import Service
 from tests.lab.caller import in_process, over_http
@@ -54,7 +54,8 @@ def test_the_same_promise_is_kept_at_the_places_that_the_seed_did_not_choose(see
 @pytest.mark.parametrize("seed", range(1, 20))
 def test_no_drawn_lie_is_masked_by_the_others(seed):
     plan = Plan(seed)
-    assert 14 <= len(plan.drawn) <= 18
+    assert 14 <= len(LIES.keys() & plan.drawn) <= 18
+    assert len(set(plan.drawn) - LIES.keys()) in ((5, 6, 7) if seed >= 5 else (0,))
     assert "cross_field" not in plan.drawn
     for name in plan.drawn:
         api = in_process(Service(plan, plan.drawn))
@@ -74,7 +75,7 @@ def test_seed_0_tells_the_original_fourteen_together():
 
 
 def test_the_first_twenty_seeds_draw_every_lie_but_cross_field():
-    assert {name for seed in range(20) for name in Plan(seed).drawn} == set(LIES) - {"cross_field"}
+    assert {name for seed in range(20) for name in Plan(seed).drawn} == set(RECIPES) - {"cross_field"}
 
 
 @pytest.mark.parametrize("seed", range(5))

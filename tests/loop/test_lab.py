@@ -17,7 +17,7 @@ SEEDS = (0, 2, 18, 19)
 
 
 def test_these_seeds_tell_every_lie_that_needs_no_model():
-    assert {lie for seed in SEEDS for lie in Plan(seed).drawn} == set(Plan(0).lies) - {"cross_field"}
+    assert {lie for seed in SEEDS for lie in Plan(seed).drawn} >= set(Plan(0).lies) - {"cross_field"}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
