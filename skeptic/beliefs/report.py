@@ -75,6 +75,7 @@ class Finding:
     objections: list[str] = field(default_factory=list)
     excuse: Excuse | None = None  # the sentence that makes it doubtful
     charged_to: str | None = None  # the finding that explains this one, which is then refuted
+    share: float | None = None  # of the operation's calls, for a fault that strikes at random
 
     @property
     def published(self) -> bool:

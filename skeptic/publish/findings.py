@@ -33,7 +33,7 @@ def finding_row(report: Report, finding: Finding) -> dict[str, Json]:
         "basis": finding.basis,
         "claim": claim_of(report, finding).plain(),
         "observed": finding.observed,
-        "value": finding.value,
+        "value": finding.share or finding.value,
         "p_docs_correct": round(finding.p_docs_correct, 2),
         "probes": finding.probes,
         "expected": finding.claim,

@@ -103,6 +103,8 @@ def _evidence(report: Report, finding: Finding) -> list[str]:
     lines = [
         f"- Seen in {outcomes['differs']} of {outcomes['differs'] + outcomes['holds']} tries, with one credential."
     ]
+    if finding.share:
+        lines.append(f"- {finding.share:.1%} of the valid calls of that run got this answer.")
     winners = {reading.winner for reading in readings}
     excluded = {
         rival.name: f"- Ruled out: {sentence(rival.says).rstrip('.')}. {sentence(why[0].upper() + why[1:])}."

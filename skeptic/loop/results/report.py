@@ -21,7 +21,7 @@ from skeptic.ledger.store import EXCHANGE, Ledger, Record
 from skeptic.loop.adversary.standing import Standing
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.opening import last_docs, recall
-from skeptic.loop.results import silence
+from skeptic.loop.results import shares, silence
 from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
 from skeptic.publish.rehearsal import rehearse
@@ -35,6 +35,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     journal, docs = journal or Journal(ledger), docs or recall(ledger)
     beliefs = list(journal.beliefs(journal.folded_up_to))
     found = findings(journal, docs, beliefs)
+    shares.measure(journal, beliefs, found)
     answers = silence.Answers(journal, docs)
     stopped = {each.data["operation"]: repeats.reason(each) for each in repeats.consumed(ledger)}
     promises = [_licensed(each, docs, answers, stopped) for each in _promises(journal, docs, beliefs, found)]
