@@ -17,6 +17,7 @@ from skeptic.english.promises.clause import Where
 EVERY_OPERATION = "*"
 # Types that mean nothing without a parameter to say them of.
 OF_A_PARAMETER = frozenset({"maximum", "minimum", "max_length", "clamped", "default", "inclusive", "exclusive"})
+_OF_A_CONDITION = frozenset({"match", "case_insensitive", "case_sensitive", "inclusive", "exclusive"})
 
 _INTERVAL = re.compile(r"(?<![\w\]])([\[(])`?(\w{1,40})`?, ?`?(\w{1,40})`?([\])])")
 
@@ -185,6 +186,7 @@ def _from_prose(operation: Operation) -> Iterator[Promise]:
         if parameter := operation.parameter(name):
             yield from about_input(operation, name, parameter.description, parameter.pointer + "/description")
         yield from about_input(operation, name, schema.description, schema.source("description"))
+    yield from _of_conditions(operation)
     yield from about_operation(operation, operation.summary, operation.pointer + "/summary")
     yield from about_operation(operation, operation.description, operation.pointer + "/description")
     if operation.body:
@@ -194,6 +196,17 @@ def _from_prose(operation: Operation) -> Iterator[Promise]:
         yield from (
             each for each in about_operation(operation, throttled.description, source) if each.type == "rate_limit"
         )
+
+
+def _of_conditions(operation: Operation) -> Iterator[Promise]:
+    """How the members of an object in the query compare, such as `filter.name`."""
+    for parameter in operation.located("query"):
+        for path, schema in parameter.schema.fields().items() if parameter.schema.type == "object" else ():
+            stated = prose.read(schema.description, where="parameter", name=path) if schema.description else []
+            compared = [each for each in stated if each.type in _OF_A_CONDITION]
+            yield from _fitted(
+                operation.key, f"{parameter.name}.{path}", schema, compared, schema.source("description")
+            )
 
 
 def _fitted(key: str, name: str, schema: Schema, stated: list[prose.Stated], source: str) -> Iterator[Promise]:

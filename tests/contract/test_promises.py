@@ -1,10 +1,15 @@
 import pytest
 
+from lab.description import describe
+from lab.plan import Plan
+from skeptic.contract.docs import Docs
 from skeptic.contract.load.document import from_document
+from skeptic.contract.model import roles
 from skeptic.contract.operations import Operation, Parameter, Promise
 from skeptic.contract.pages import add_pages, page_text
 from skeptic.contract.promises import Promises, about_operation
 from skeptic.contract.schema import Schema
+from skeptic.contract.settings.file import Settings
 from skeptic.core.errors import InputError
 
 BODY = {
@@ -146,3 +151,12 @@ def test_an_interval_in_brackets_gives_each_end_its_edge():
     operation = Operation("GET /rows", "GET", "/rows", parameters=ends)
     stated = about_operation(operation, "Rows in the interval [start, end).", "here")
     assert {(each.parameter, each.type) for each in stated} == {("start", "inclusive"), ("end", "exclusive")}
+
+
+@pytest.mark.parametrize("seed", [7, 8], ids=["deepObject", "JSON"])
+def test_a_member_of_a_filter_object_has_its_own_role_and_promises(seed):
+    plan = Plan(seed)
+    docs, listing = Docs(from_document(describe(plan)), Settings()), plan.operations["asset.list"].label
+    text, bound = (f"{plan.names['filter']}.{plan.names[role]}" for role in ("query", "checked_from"))
+    assert roles.role_of(docs.input(listing, text), None) == "search"
+    assert docs.promise(listing, text, "case_insensitive") and docs.promise(listing, bound, "inclusive")

@@ -16,7 +16,7 @@ from tests.support.server import serve
 SEEDS = (0, 2, 18, 19)
 
 
-def test_these_seeds_tell_every_lie_that_needs_no_model():
+def test_these_seeds_tell_every_lie_of_the_first_three_resources_that_needs_no_model():
     assert {lie for seed in SEEDS for lie in Plan(seed).drawn} >= set(Plan(0).lies) - {"cross_field"}
 
 

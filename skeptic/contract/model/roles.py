@@ -75,7 +75,8 @@ def role_of(parameter: Parameter, listing: Listing | None) -> Role:
         return "object"
     if name in ("filter", "filters", "where", "conditions") and _takes_expression(parameter):
         return "expression"
-    if _SEARCH.fullmatch(name):
+    # A member of a filter object, which has no place of its own in the docs, goes by its own name.
+    if _SEARCH.fullmatch(name if parameter.pointer else naming.joined(parameter.name.split(".", 1)[-1])):
         return "search"
     if schema.type == "boolean":
         included = words & _INCLUDE or re.match(r"(?i)\W*(also |whether to )?(include|exclude)", parameter.description)

@@ -110,7 +110,8 @@ MISCOUNTED = Topic(
     r"|no account).{0,25}filter|(whole|entire) (collection|table|account|database)|unaffected|(over|under)-?(count"
     r"|state)|includ|even (if|when|on|th)|(may|might|can|could) (\w+ ){0,2}(be|differ|exceed|say|read)|(this"
     r"|the current) page|(full|complete) pages|round\w+ down",
-    sound=r"exact|accurate|precise|agree|reliable|(rely|count|depend) on|trust|affected|match(es)?\b|reflect",
+    sound=r"exact|accurate|precise|agree|reliable|(rely|count|depend) on|trust|affected|match(es)?\b|reflect"
+    r"|(with|after|once) (\w+ ){0,2}filter(ing|s? (\w+ ){0,2}applied)",
     about=r"about \d|at least|up to|deleted|hidden|filters|remain|later pages|`\w+`",
     scope=r"totals\b|counts\b",
     quantity="rows",

@@ -57,6 +57,8 @@ _ORDINARY = re.compile(
     r"|second|another|duplicate)|^(only|just) (\w+ ){1,3}(of|with|whose|that|in|from|for|by|at|on|after|before)\b"
     r"|^(return|list|show|include)s? only"
 )
+# One more rule for a field, which does not loosen its others.
+_IS_FIXED = re.compile(r"\b(cannot|(can|may) (not|never)) be (chang|edit|modifi|updat|alter)ed\b")
 _VERB = re.compile(r"\b(is|are|was|will|may|might|can|cannot|must|do|does|we|you|it|gets?|has|have|\w+ed)\b")
 _EVENT = re.compile(r"(?:(?:an?|the) )?\w+ (?:is|are|can be|gets?) (\w+ed)\b(?!.*\b(?:and|then)\b)")
 _OPTS_IN = re.compile(r"\b(includ|also|too\b|as well|show|default|unless|omit|without|left out|hid)")
@@ -242,7 +244,7 @@ def _is_on_occasion(clause: str, topic: Topic) -> bool:
 
 
 def _is_remark(clause: str, sentence: Sentence, topic: Topic, subject: Subject) -> bool:
-    if _ORDINARY.search(clause):
+    if _ORDINARY.search(clause) or (topic is of_values.UNENFORCED and _IS_FIXED.search(clause)):
         return False
     if _CAVEAT.search(clause):
         return True
