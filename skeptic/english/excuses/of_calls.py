@@ -25,6 +25,11 @@ CAPPED = Topic(
     needs=rf"{_PAGES}|rows|records|items|entries|size|ask|request|back|repl|respon|at a time|\d",
     quantity="rows",
 )
+BEST_FEW = Topic(
+    "operation",
+    odd=r"\b(top|best|first|closest|nearest|most (relevant|recent|similar)|up to|at most|a few|limited)\b|suggest"
+    r"|auto-?complet|type-?ahead",
+)
 NO_EFFECT = Topic(
     "field",
     odd=rf"{IGNORED}|{CONDITIONAL}|discard|regardless|whatever|no matter|unfiltered|same (as|rows|list|result)"
