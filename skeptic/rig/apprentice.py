@@ -23,7 +23,7 @@ from skeptic.rig.search import Search
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, answered
 from skeptic.rig.sifting import sift
 from skeptic.targets.custody.holdings import Intent, Row
-from skeptic.targets.custody.replies import Key, has_key, is_random, marks_in, row_seen, shown_of
+from skeptic.targets.custody.replies import Key, as_text, has_key, is_random, marks_in, row_seen, shown_of
 from skeptic.targets.gate import Withheld
 
 _REPAIRS = 24
@@ -44,6 +44,10 @@ def key_guesses(
     own = [described.parameter(name) for name in paths.parameters(described.path)[-len(resource.key) :]]
     candidates = [identity.key_candidates(each, fields, noun) for each in own if each]
     return list(itertools.islice(itertools.product(*candidates), _KEY_GUESSES))
+
+
+def _holds(data: dict[str, Json], fields: tuple[str, ...], key: Key) -> bool:
+    return as_text([dotted.get(data, name) for name in fields]) == as_text(key)
 
 
 class Apprentice:
@@ -264,12 +268,19 @@ class Apprentice:
         others = [(path,) for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
         others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
         for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
-            await self.caller.sleep_until(made.exchange.ended + wait * bool(resource.read and tries))
+            await self.caller.sleep_until(made.exchange.settled + wait * bool(resource.read and tries))
             for fields in tries if resource.read else ():
                 key = tuple(dotted.get(data, name) for name in fields)
                 read = await self._read(intent, key)
                 seen = row_seen(self.docs, read, key) if read else None
-                if read and seen and self._is_that_row(made, data, seen, fields):
+                if read and seen and made.exchange.status == 202 and made.mark in marks_in(seen):
+                    # A receipt is not the row, and listings will have the key under the row's own name for it.
+                    own = (each for each in key_guesses(self.docs, resource, seen) if _holds(seen, each, key))
+                    resource.receipt = list(fields)
+                    self._rekey(made, intent, next(own, fields), key, read)
+                    return
+                is_found = made.exchange.status == 202 and made.row and made.row.marked and made.row.key != key
+                if read and seen and not is_found and self._is_that_row(made, data, seen, fields):
                     self._rekey(made, intent, fields, key, read if marks_in(seen) else made.exchange)
                     return
         if guesses and not made.row:

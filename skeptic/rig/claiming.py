@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
 from skeptic.contract.model.resource import Resource
@@ -42,6 +42,12 @@ async def identify(
     custody, exchange, scope = finder.session.custody, made.exchange, intent.scope
     sent, data = dotted.get(exchange.call.body, resource.wrapper), row_seen_in(exchange.body, resource)
     key = scope.get(resource.name) or _key(resource, exchange, sent, data)
+    if exchange.status == 202 and resource.name not in scope:
+        # A receipt's id may be that of its task, so it counts only where it was seen to read the row back.
+        can_be_sought = intent.marks and resource.lists and not marks_in(data)
+        key = key_of(replace(resource, key=resource.receipt), data) or (
+            key_of(resource, sent) if can_be_sought else key
+        )
     if not key and finder.docs.tools:
         key = await key_in_words(finder, caller, resource, scope, exchange, intent.marks)
     if key:

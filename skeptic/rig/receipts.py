@@ -30,6 +30,11 @@ class Lead:
     is_link: bool = field(compare=False)  # the receipt gave the whole address
 
     @property
+    def is_location(self) -> bool:
+        """HTTP gives such a header this meaning. Any other link may be to a related row."""
+        return self.is_link and self.place.endswith("location")
+
+    @property
     def handle(self) -> str:
         return str(list(self.path.values())[-1])
 
@@ -62,7 +67,9 @@ def leads(docs: Docs, write: Exchange) -> list[Lead]:
                 for place, value in members
                 if _HANDLE.fullmatch(str(value)) and value not in sent and not stage_named(str(value))
             ]
-    return found + sorted(guesses, key=lambda lead: -_likeness(docs, lead))
+    return [each for each in found if each.handle not in sent] + sorted(
+        guesses, key=lambda lead: -_likeness(docs, lead)
+    )
 
 
 def _likeness(docs: Docs, lead: Lead) -> int:

@@ -432,7 +432,8 @@ class Rows:
             for path, value in values.items():
                 if value is not ABSENT and self.field_of(row.data, resource, path) is not ABSENT:
                     row.data = dotted.put(row.data, identity.row_field(path, resource), value)
-            row.data = row.data | row_seen_in(exchange.body, resource)
+            if exchange.status != 202:  # a receipt's id and status are its task's
+                row.data = row.data | row_seen_in(exchange.body, resource)
         return answered(exchange)
 
     async def delete(self, caller: Caller, row: Row, label: str = "delete") -> Exchange:

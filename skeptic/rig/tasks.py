@@ -47,12 +47,12 @@ class Tasks:
 
     def _is_confirmed(self, lead: Lead) -> bool:
         """Each write has a task of its own. A value that two receipts share names something else."""
-        return lead not in self._wrong and (lead.is_link or len(self._handles[lead]) > 1)
+        return lead not in self._wrong and (lead.is_location or len(self._handles[lead]) > 1)
 
     async def _find(self, write: Exchange, urgent: bool) -> tuple[Lead, Exchange] | None:
         leads = [each for each in receipts.leads(self.docs, write) if each not in self._wrong]
         for lead in sorted(leads, key=lambda each: not self._handles.get(each))[:_GUESSES]:
-            if lead.handle in self._handles[lead] and not lead.is_link:
+            if lead.handle in self._handles[lead] and not lead.is_location:
                 # A repeated write may rightly be given its first task again.
                 self._wrong |= set() if self._is_confirmed(lead) else {lead}
                 continue

@@ -23,6 +23,7 @@ def test_lies_behind_a_receipt_are_found_and_replay_offline(tmp_path):
     }
     skeptic("verify", "--dir", tmp_path)
     with Ledger.open(tmp_path) as ledger:
+        assert ledger.fetch(ledger.last("model").data["model"])["resources"]["crates"]["key"] == ["code"]
         writes = [ledger.exchange(each.data["exchange"]) for each in ledger.records("ending")]
         assert {ledger.exchange(each.ending.read).call.operation for each in writes} == {"GET /errands/{number}"}
 

@@ -35,9 +35,10 @@ def description():
 
 
 class Depot:
-    """A write is done when its errand is first looked at again, or at the second read after it.
+    """A write is done just before the second request after it.
 
-    `lying`: a note is cut short, and a lane fails the errand. `receipt`: "number", "location" or "nothing".
+    `lying`: a note is cut short, and a lane fails the errand. `receipt`: "number", or "location" beside a
+    `code` that is the errand's.
     A lorry answers to every number and has always failed, so taking one for the task would refuse every write.
     """
 
@@ -54,9 +55,11 @@ class Depot:
                 errand["phase"] = "succeeded" if work() else "failed"
             _, table, *key = request.path.split("/")
             if request.method == "POST":
-                return self.accept(now, lambda: self.create(request.json, "lane" in request.query))
+                return self.accept(
+                    now, request.json.get("code"), lambda: self.create(request.json, "lane" in request.query)
+                )
             if request.method == "DELETE":
-                return self.accept(now, lambda: self.crates.pop(key[0], None))
+                return self.accept(now, key[0], lambda: self.crates.pop(key[0], None))
             if table == "lorries":
                 return Response(200, {"number": key[0], "phase": "failed"})
             if not key:
@@ -64,11 +67,12 @@ class Depot:
             rows = self.crates if table == "crates" else {str(n): each for n, each in enumerate(self.errands)}
             return Response(200, rows[key[0]]) if key[0] in rows else Response(404, {"message": "Not here."})
 
-    def accept(self, now, work):
+    def accept(self, now, code, work):
         number, since = len(self.errands), f"2030-01-01T00:00:00.{now:06}Z"
         self.errands.append({"since": since, "phase": "running"})
         self.due.append((now + 1, self.errands[-1], work))
-        body = {"ticket": number, "since": since} if self.receipt == "number" else {}
+        body = {"ticket": number, "since": since} if self.receipt == "number" else {"code": str(number)}
+        body |= {"crateCode": code} if self.receipt == "number" else {}
         return Response(202, body, {"Location": f"/errands/{number}"} if self.receipt == "location" else {})
 
     def create(self, body, has_lane):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from skeptic.core.listing import Listing
 
 # What only experiments find out about a resource. The rest is guessed from the docs, and a user can correct it.
-LEARNT = frozenset({"places", "unshown", "in_words", "whole", "nothing", "branch", "surprises"})
+LEARNT = frozenset({"places", "unshown", "in_words", "whole", "nothing", "branch", "surprises", "receipt"})
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Resource:
     in_words: list[str] = field(default_factory=list)  # fields whose marks came back in a read that is prose
     whole: str = ""  # the field whose value was seen to be the whole reply of a read
     nothing: str | None = None  # the success with which a read answered for a free name, its marks blanked
+    receipt: list[str] = field(default_factory=list)  # where the 202 of a create was seen to have the key
     branch: int = 0  # which of the alternative bodies of its create is sent
     # Fields of a create that were refused as the docs have them: "missing", "unknown", "value" or "reference".
     surprises: dict[str, str] = field(default_factory=dict)
