@@ -8,9 +8,9 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.core.predictions import predicts
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.experiments.calls.statuses import WriteStatus, other_status
+from skeptic.experiments.checks import Check, Fault, History, Probe, declared
 from skeptic.experiments.writes.batch import Batch
-from skeptic.kinds.status_differs import STATUS_DIFFERS
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,9 @@ class Answered:
     status_is_declared: bool
 
 
-class BatchStatus(Experiment[Answered]):
+class BatchStatus(WriteStatus[Answered]):
     name = "batch_status"
-    seeks = "status_differs"
     template = "round_trip"
-    phase = "write"
     rivals: ClassVar = {
         "docs": predicts("a small batch succeeds with a declared status", status_is_declared=True),
         "status_differs": predicts("its success has a status that is not declared", status_is_declared=False),
@@ -50,6 +48,4 @@ class BatchStatus(Experiment[Answered]):
         return "for a batch of two"
 
     def faults(self, history: History, seen: Answered, kind: str) -> Iterator[Fault]:
-        status = history["batch"].status
-        detail = STATUS_DIFFERS.detail(situation="success", documented=history.check.value, actual=status)
-        yield history.saw(STATUS_DIFFERS, f"A success is answered {status}.", status, detail=detail)
+        yield other_status(history, "A success is answered", "success", history.check.value, history["batch"])

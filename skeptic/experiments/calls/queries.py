@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from skeptic.contract.docs import Docs
 from skeptic.core.dotted import Json
-from skeptic.experiments.checks import History, Probe
+from skeptic.experiments.checks import Experiment, History, Probe, Seen
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import walks
 from skeptic.rig.session import Disturbed
+
+
+class Glance(Experiment[Seen]):
+    """A call or two at an edge of a read. The promise can hold without it."""
+
+    template = "boundary"
+    phase = "read"
+    calls = 2
+    auxiliary = True
 
 
 def reads(docs: Docs) -> list[str]:

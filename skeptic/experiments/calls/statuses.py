@@ -18,8 +18,9 @@ from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.calls import refusals
 from skeptic.experiments.calls.queries import plain_call
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
+from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Seen, declared
 from skeptic.kinds.status_differs import STATUS_DIFFERS
+from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies, stock
 from skeptic.rig.session import Inconclusive, answered
 from skeptic.targets.custody.replies import is_random, row_seen
@@ -45,8 +46,19 @@ def unused_like(value: Json, rng: random.Random) -> Json:
     return head + tail[:cut] + "".join(swapped)
 
 
+def other_status(history: History, what: str, situation: str, documented: int, reply: Exchange) -> Fault:
+    """`what` is the sentence up to the status, as in "A missing row gets"."""
+    detail = STATUS_DIFFERS.detail(situation=situation, documented=documented, actual=reply.status)
+    return history.saw(STATUS_DIFFERS, f"{what} {reply.answer}.", reply.status, detail=detail)
+
+
 def _not_found(docs: Docs, operation: str, name: str) -> Promise:
     return declared(operation, name, "missing_is_404", docs.operations[operation].pointer, 404)
+
+
+class WriteStatus(Experiment[Seen]):
+    seeks = "status_differs"
+    phase = "write"
 
 
 @dataclass(frozen=True)
@@ -63,11 +75,9 @@ _OTHERWISE = {"status_is_for_missing_rows": False, "control_succeeds": True}
 _PLAINLY = _OTHERWISE | {"success_holds_an_error": False}
 
 
-class MissingRow(Experiment[Missing]):
+class MissingRow(WriteStatus[Missing]):
     name = "missing_row"
-    seeks = "status_differs"
     template = "boundary"
-    phase = "write"
     calls = 3
     rivals: ClassVar = {
         "docs": predicts("a call about a row that does not exist gets 404", status_is_for_missing_rows=True).otherwise(
@@ -160,14 +170,8 @@ class MissingRow(Experiment[Missing]):
         return "for one missing row" if answer.status == 404 else f"it gets {answer.status}, as the docs describe"
 
     def faults(self, history: History, seen: Missing, kind: str) -> Iterator[Fault]:
-        status = history["missing"].status
         if kind == STATUS_DIFFERS.name:
-            yield history.saw(
-                STATUS_DIFFERS,
-                f"A missing row gets {history['missing'].answer}.",
-                status,
-                detail=STATUS_DIFFERS.detail(situation="missing", documented=404, actual=status),
-            )
+            yield other_status(history, "A missing row gets", "missing", 404, history["missing"])
         else:
             yield refusals.error_in_success(history, history["missing"])
 
@@ -251,11 +255,9 @@ class Twice:
     both_get_one_status: bool
 
 
-class Upsert(Experiment[Twice]):
+class Upsert(WriteStatus[Twice]):
     name = "upsert"
-    seeks = "status_differs"
     template = "idempotency"
-    phase = "write"
     rivals: ClassVar = {
         "docs": predicts("a PUT at a free id gets 201, and a second one there gets 200", both_get_one_status=False),
         "status_differs": predicts("both get the same status", both_get_one_status=True),
@@ -281,9 +283,4 @@ class Upsert(Experiment[Twice]):
     def faults(self, history: History, seen: Twice, kind: str) -> Iterator[Fault]:
         status = history["new"].status
         which, documented = ("replaced", 200) if status == 201 else ("new", 201)
-        yield history.saw(
-            STATUS_DIFFERS,
-            f"A {which} row gets {status}.",
-            status,
-            detail=STATUS_DIFFERS.detail(situation="upsert", documented=documented, actual=status),
-        )
+        yield other_status(history, f"A {which} row gets", "upsert", documented, history["new"])

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.core.predictions import predicts
-from skeptic.experiments.calls.queries import ask, ask_around, is_served_without
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.calls.queries import Glance, ask, ask_around, is_served_without
+from skeptic.experiments.checks import Check, Fault, History, Probe
 from skeptic.experiments.listings.page_cap import UNSTATED
 from skeptic.experiments.listings.sample import listings, sent, view_of
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
@@ -30,13 +30,10 @@ class Bounded:
 _BY_SIZE = {"large_size_is_refused": True, "smaller_size_is_served": True}
 
 
-class SizeBound(Experiment[Bounded]):
+class SizeBound(Glance[Bounded]):
     name = "size_bound"
     seeks = "requirement_undocumented"
-    template = "boundary"
-    phase = "read"
     calls = 1
-    auxiliary = True
     rivals: ClassVar = {
         "docs": predicts("a large page size is accepted", large_size_is_refused=False),
         "requirement_undocumented": predicts(
@@ -95,13 +92,9 @@ class Beyond:
     status: int | None = None
 
 
-class PastTheEnd(Experiment[Beyond]):
+class PastTheEnd(Glance[Beyond]):
     name = "past_the_end"
     seeks = "requirement_undocumented"
-    template = "boundary"
-    phase = "read"
-    calls = 2
-    auxiliary = True
     rivals: ClassVar = {
         "docs": predicts(
             "the page after the last is empty, or is not found", end_is_reached=True, page_is_refused_as_invalid=False

@@ -10,8 +10,8 @@ from skeptic.contract.docs import Docs
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.english import naming
-from skeptic.experiments.calls.queries import plain_call
-from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
+from skeptic.experiments.calls.queries import Glance, plain_call
+from skeptic.experiments.checks import Check, Fault, History, Probe
 from skeptic.experiments.listings.sample import listings
 from skeptic.kinds.parameter_ignored import PARAMETER_IGNORED
 
@@ -24,13 +24,9 @@ class Sized:
     page_beside_it_is_longer: bool
 
 
-class RivalPaging(Experiment[Sized]):
+class RivalPaging(Glance[Sized]):
     name = "rival_paging"
     seeks = "parameter_ignored"
-    template = "boundary"
-    phase = "read"
-    calls = 2
-    auxiliary = True
     rivals: ClassVar = {
         "docs": predicts(
             "the size holds beside either way to page", size_alone_fills_a_page=True, page_beside_it_is_longer=False
