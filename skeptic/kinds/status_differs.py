@@ -8,7 +8,7 @@ from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 
 
 class Detail(TypedDict, total=False):
-    situation: Required[str]  # missing, exists, invalid, duplicate, dangling, upsert, success or fails
+    situation: Required[str]  # missing, exists, invalid, duplicate, dangling, upsert, success, fails or unforeseen
     documented: int
     actual: Required[int | None]
     field: str | None
@@ -17,6 +17,7 @@ class Detail(TypedDict, total=False):
 
 _BY_SITUATION = {
     "fails": "Do not rely on this call, and do not keep retrying it after a {}.",
+    "unforeseen": "Do not send that value; a retry gets {} again.",
     "missing": "Read {} here as: there is no such row.",
     "exists": "Do not take {} as proof that a row is gone; look for it in a listing before making it again.",
     "invalid": "Read {} here as invalid input, and do not send the same call again.",
@@ -42,7 +43,7 @@ STATUS_DIFFERS = Kind[Detail](
         Says(of_calls.NO_ROW, having("situation", "missing", "dangling")),
         Says(of_calls.TAKEN, having("situation", "duplicate")),
         Says(of_calls.INVALID, having("situation", "invalid")),
-        Says(of_calls.OTHER_STATUS, having("situation", "success", "upsert", "fails")),
+        Says(of_calls.OTHER_STATUS, having("situation", "success", "upsert", "fails", "unforeseen")),
         Says(of_calls.HIDDEN, lambda case: case.detail.get("field"), fields="field", of_state=True),
         Says(of_calls.UNAVAILABLE, lambda case: (case.detail.get("actual") or 0) >= 500),
     ),

@@ -27,7 +27,7 @@ from skeptic.targets.gate import Withheld
 T = TypeVar("T")
 
 _PARENTS = 6  # that are compared
-_COMMON = ("a", "e", "the", "1")
+_COMMON = ("a", "e", "the", "1", "*")
 
 
 class _Apart(Session):

@@ -60,6 +60,8 @@ class Finder:
                 given += [{"date": "2024-01-15", "date-time": "2024-01-15T10:00:00Z"}.get(shape or "")]
                 if roles.role_of(each, None) == "search":
                     given.insert(0, self.session.custody.run_mark if self.session.custody.allow_writes else "a")
+                if (listing := self.docs.model.listings.get(operation)) and each.name == listing.size:
+                    given.append(LARGE_PAGE if schema.maximum is None else min(LARGE_PAGE, schema.maximum))
                 inputs[each.name] = next((value for value in given if value not in (None, ABSENT)), ABSENT)
                 if inputs[each.name] is ABSENT:
                     raise Inconclusive(needs_param(each.name))

@@ -40,7 +40,7 @@ _TOKEN = re.compile(r"(token|cursor|marker|bookmark|position|continuation|resume
 _NOT_ONWARD = re.compile(r"prev|before|first|self|current|request|csrf|session|access|refresh|sync|more$|available$")
 _TOTAL = re.compile(
     r"x?total(count|results|items|records|rows|elements|entries|hits|size|matches)?|(odata)?count|x?(record|item"
-    r"|result|row|match|hit)s?(count|total)|num(found|results|hits|items)|x?(matches|matched|matching|found|count)"
+    r"|result|row|match|hit)s?(count|total)|num(ber)?(found|matched|results|hits|items)|x?(matches|matched|matching|found|count)"
 )
 _HAS_MORE = re.compile(r"x?(has)?more(results|items|available|pages|records|rows|data)?|hasnext(page)?")
 ID_NAMES = ("id", "uuid", "uid", "sid", "guid", "key", "slug", "code", "number", "ref", "reference", "name")
@@ -157,7 +157,12 @@ def _is_rows(item: Json) -> bool:
 def _described_lists(result: Schema) -> list[str]:
     lists = {path: field for path, field in result.fields(depth=2).items() if field.type == "array"}
     of_objects = [path for path, field in lists.items() if not field.items or field.items.type in ("object", None)]
+    of_objects = [path for path in of_objects if not _is_tuple(lists[path])]
     return of_objects or (list(lists) if len(result.properties) == 1 else [])
+
+
+def _is_tuple(field: Schema) -> bool:
+    return all(each.get("prefixItems") for each in field.alternatives or [field])
 
 
 def _rows_place(lists: list[str], members: Iterable[str], noun: str) -> str | None:

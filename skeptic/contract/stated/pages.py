@@ -57,6 +57,10 @@ def report(docs: Docs, operation: str, place: str | None, type: str) -> tuple[Pr
     if name != (place or ""):
         header = next((r.headers[name] for r in described.responses.values() if name in r.headers), None)
         told = (header.description, header.pointer) if header else None
+        # Many descriptions declare no header, and speak of it in prose.
+        said = prose.sentences(f"{docs.text(operation)}\n\n{docs.general_text(operation)}") if "-" in name else []
+        words = " ".join(each for each in said if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", each))
+        told = told or ((words, described.pointer) if words else None)
     else:
         schema = described.result.at(name) if name and described.result else None
         told = (schema.description, schema.pointer) if schema else None

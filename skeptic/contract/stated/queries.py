@@ -10,6 +10,7 @@ from skeptic.contract.model import roles
 from skeptic.contract.operations import Parameter
 from skeptic.core import dotted
 from skeptic.english import naming
+from skeptic.english.text import sentences
 
 # Upwards and downwards. The wire decides between them.
 _SORTS = (
@@ -22,6 +23,7 @@ _SORTS = (
     ("{}_asc", "{}_desc"),
 )
 _SYNTAX = re.compile(r"(?i)wild ?card|pattern|regex|regular expr|glob\b|syntax|\bsql|(?-i:\bI?LIKE\b)|%|`[_*]`")
+_OTHER_SYNTAX = re.compile(r"(?i)regex|regular expr|syntax|\bsql|\bi?like\b|%|\b_\b|underscore|percent|such as|e\.g")
 _UNANCHORED = re.compile(r"(?i)contain|partial|substring|search|anywhere|part of|within|wrap|surround")
 _NEGATIONS = {"not", "ne", "neq", "nin", "exclude", "excluded", "excluding", "except", "without"}
 
@@ -55,6 +57,10 @@ def takes_text(parameter: Parameter) -> bool:
 def wildcards(docs: Docs, operation: str, parameter: Parameter) -> str | None:
     """`literal` where `_` and `%` should mean themselves, `pattern` where a value is a whole SQL pattern."""
     said, has_rule = docs.about(operation, parameter.name), docs.promise(operation, parameter.name, "match")
+    # Docs that name their wildcards, and no others, leave `_` and `%` to mean themselves.
+    told = " ".join(each for each in sentences(f"{said}\n\n{docs.text(operation)}") if _SYNTAX.search(each))
+    if "*" in told.replace("**", "") and re.search(r"(?i)wild ?card", told) and not _OTHER_SYNTAX.search(told):
+        return "literal"
     if _SYNTAX.search(said):
         is_whole = re.search(r"SQL|\bI?LIKE\b", said) and "%" in said and not (has_rule or _UNANCHORED.search(said))
         return "pattern" if is_whole and roles.role_of(parameter, None) != "search" else None

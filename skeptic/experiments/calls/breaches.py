@@ -50,15 +50,7 @@ _RIVALS = _REFUSED | {
         clamping_is_promised=False,
         values_are_only_described=False,
     ),
-    "other_cause": predicts(
-        "the call is refused with an ordinary value too",
-        input_is_accepted=False,
-        success_holds_an_error=False,
-        status_is_unlisted=True,
-        control_succeeds=False,
-    ).otherwise(
-        input_is_accepted=False, success_holds_an_error=True, schema_allows_an_error=False, control_succeeds=False
-    ),
+    "other_cause": refusals.OTHER_CAUSE,
     "no_refusal_promised": predicts(
         "it was accepted, and the docs describe its values without saying that others are refused",
         input_is_accepted=True,
@@ -171,7 +163,7 @@ def _collections(path: str) -> tuple[str, str]:
     return collection, collection + "/"
 
 
-def _is_odd_refusal(probe: Probe, answer: Exchange) -> bool:
+def is_odd_refusal(probe: Probe, answer: Exchange) -> bool:
     """Whether the way in which it was refused would be a finding, which needs a control."""
     history = History(probe.docs, probe.check, probe.seen, probe.notes)
     return not answer.noise and refusals.observe(history, answer).is_odd
@@ -277,7 +269,7 @@ class BrokenField(_Breach):
             return
         async with rows.borrowed(resource) as row:
             answer = await rows.update(probe, check.operation, row, values, "breach")
-            if _is_odd_refusal(probe, answer):
+            if is_odd_refusal(probe, answer):
                 text = bodies.editable(probe.docs, check.operation, rows.recipes[resource.name])[:1]
                 ordinary = {each.path: await rows.fresh(check.operation, each) for each in text}
                 await rows.update(probe, check.operation, row, ordinary, "control")
@@ -287,7 +279,7 @@ class BrokenField(_Breach):
     @staticmethod
     async def _settle(probe: Probe, made: Made) -> None:
         await probe.rows.discard(made.row)
-        if _is_odd_refusal(probe, made.exchange):
+        if is_odd_refusal(probe, made.exchange):
             await probe.rows.discard((await probe.rows.create(probe, probe.resource, label="control")).row)
 
 
@@ -311,5 +303,5 @@ class BrokenInput(_Breach):
             raise Inconclusive("the description no longer has this parameter")
         field = Field(parameter.name, parameter.schema, parameter.required)
         breach = {parameter.name: _breach(probe.values, field, probe.check, "skeptic")}
-        if _is_odd_refusal(probe, await ask(probe, "breach", breach)):
+        if is_odd_refusal(probe, await ask(probe, "breach", breach)):
             await ask_around(probe, breach, {})

@@ -13,12 +13,14 @@ from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
+from skeptic.experiments.calls import crashes
 from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.sample import view_of
 from skeptic.experiments.writes.round_trip import writes
 from skeptic.kinds.pagination_unstable import PAGINATION_UNSTABLE
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
+from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies, walks
 from skeptic.rig.session import answered
 
@@ -42,10 +44,19 @@ class Seen:
     input_is_refused: bool
     control_succeeds: bool | None = None
     input_is_the_position: bool = False
+    input_gets_a_server_error: bool = False
+
+
+def _is_turned_down(docs: Docs, answer: Exchange) -> bool:
+    return answer.rejected or (crashes.has_crashed(answer) and not docs.tools)
+
+
+def _fate(answer: Exchange) -> str:
+    return "is refused" if answer.rejected else f"gets {answer.status}"
 
 
 def _against_control(history: History, label: str) -> Seen:
-    if history[label].rejected:
+    if _is_turned_down(history.docs, history[label]):
         return Seen(True, history["control"].ok)
     history.ok(label)
     return Seen(False)
@@ -65,12 +76,20 @@ class EdgeInput(Experiment[Seen]):
             input_is_refused=True,
             control_succeeds=True,
             input_is_the_position=False,
+            input_gets_a_server_error=False,
         ),
         "pagination_unstable": predicts(
             "a deep page is refused, while the first is served",
             input_is_refused=True,
             control_succeeds=True,
             input_is_the_position=True,
+            input_gets_a_server_error=False,
+        ),
+        "status_differs": predicts(
+            crashes.RIVALS["status_differs"].caption,
+            input_is_refused=True,
+            control_succeeds=True,
+            input_gets_a_server_error=True,
         ),
     }
 
@@ -99,7 +118,7 @@ class EdgeInput(Experiment[Seen]):
         setup, name = probe.check.setup, probe.check.name
         answers = [await ask(probe, "edge", {name: value}) for value in setup["tried"]]
         tried = list(zip(setup["tried"], answers, strict=True))
-        if refused := [value for value, each in tried if each.rejected]:
+        if refused := [value for value, each in tried if _is_turned_down(probe.docs, each)]:
             ordinary = next((value for value, each in tried if each.ok), setup["plain"] or setup["tried"][0])
             await ask_around(probe, {name: refused[0]}, {name: ordinary})
             # A row that cannot be served spoils every page that would hold it, whatever was asked.
@@ -108,7 +127,7 @@ class EdgeInput(Experiment[Seen]):
                 await walks.walk(probe, await view_of(probe), "rows")
 
     def observe(self, history: History) -> Seen:
-        answer = next((each for each in history.all("edge") if each.rejected), None)
+        answer = next((each for each in history.all("edge") if _is_turned_down(history.docs, each)), None)
         if answer is None:
             history.ok("edge")
             return Seen(False)
@@ -116,15 +135,18 @@ class EdgeInput(Experiment[Seen]):
         is_walk_refused = is_served and bool(history.all("rows")) and history["rows"].status == answer.status
         listing = history.docs.model.listings.get(history.check.operation)
         is_position = listing is not None and listing.position == history.check.parameter
-        return Seen(True, is_served and not is_walk_refused, is_position)
+        return Seen(True, is_served and not is_walk_refused, is_position, not answer.rejected)
 
     def extent(self, history: History, seen: Seen) -> str:
         return "accepted"
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         answers = zip(history.check.setup["tried"], history.all("edge"), strict=True)
-        observed = f"The value {ticked(next(value for value, each in answers if each.rejected))} is refused."
-        if kind == PAGINATION_UNSTABLE.name:
+        value = next(value for value, each in answers if _is_turned_down(history.docs, each))
+        observed = f"The value {ticked(value)} is refused."
+        if seen.input_gets_a_server_error:
+            yield crashes.crash(history, history.check.name, value)
+        elif kind == PAGINATION_UNSTABLE.name:
             yield history.saw(PAGINATION_UNSTABLE, observed, detail=PAGINATION_UNSTABLE.detail(fault="ends_early"))
         else:
             yield history.saw(
@@ -162,7 +184,7 @@ class LeastBody(Experiment[Seen]):
         if probe.check.variant == "empty":
             async with rows.borrowed(resource, spoils=True) as row:
                 call = await rows.update_call(probe, operation, row, {})
-                if (await probe.call("without", replace(call, body={}))).rejected:
+                if _is_turned_down(probe.docs, await probe.call("without", replace(call, body={}))):
                     text = bodies.editable(probe.docs, operation, recipe)[:1]
                     await rows.update(
                         probe, operation, row, {f.path: await rows.fresh(operation, f) for f in text}, "control"
@@ -181,7 +203,7 @@ class LeastBody(Experiment[Seen]):
     def observe(self, history: History) -> Seen:
         if history.check.variant == "empty":
             return _against_control(history, "without")
-        if any(each.rejected for each in history.all("without")):
+        if any(_is_turned_down(history.docs, each) for each in history.all("without")):
             return Seen(True, history["control"].ok)
         # Where nothing had to be left out, the control is itself the least body.
         history.ok("control")
@@ -196,15 +218,15 @@ class LeastBody(Experiment[Seen]):
         if history.check.variant == "empty":
             yield history.saw(
                 REQUIREMENT_UNDOCUMENTED,
-                "A body with no field is refused.",
+                f"A body with no field {_fate(history['without'])}.",
                 detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"minProperties": 1}),
             )
             return
         for path, answer in zip(history.notes["extras"], history.all("without"), strict=True):
-            if answer.rejected:
+            if _is_turned_down(history.docs, answer):
                 yield history.saw(
                     REQUIREMENT_UNDOCUMENTED,
-                    "A body without it is refused.",
+                    f"A body without it {_fate(answer)}.",
                     parameter=path,
                     claim="It is optional.",
                     detail=REQUIREMENT_UNDOCUMENTED.detail(location="body", rules={"required": True}),

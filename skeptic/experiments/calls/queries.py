@@ -11,7 +11,7 @@ from skeptic.rig.session import Disturbed
 
 
 class Glance(Experiment[Seen]):
-    """A call or two at an edge of a read. The promise can hold without it."""
+    """A call or two at an edge. The promise can hold without it."""
 
     template = "boundary"
     phase = "read"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from skeptic.contract.operations import Operation
 from skeptic.core.predictions import Predicts, Value, predicts
 from skeptic.experiments.checks import Fault, History
 from skeptic.kinds.error_in_success import ERROR_IN_SUCCESS
@@ -12,6 +13,13 @@ from skeptic.ledger.exchange import Exchange
 
 INSIDE = "the status is a success and the body holds an error"
 _OF_INPUT = (400, 409, 412, 413, 414, 422)
+OTHER_CAUSE = predicts(
+    "the call is refused with an ordinary value too",
+    input_is_accepted=False,
+    success_holds_an_error=False,
+    status_is_unlisted=True,
+    control_succeeds=False,
+).otherwise(input_is_accepted=False, success_holds_an_error=True, schema_allows_an_error=False, control_succeeds=False)
 
 
 @dataclass(frozen=True)
@@ -67,20 +75,20 @@ def observe(history: History, answer: Exchange) -> Answer:
         input_is_accepted=answer.ok and not is_inside,
         success_holds_an_error=is_inside,
         schema_allows_an_error=declares_errors_inside(history, answer),
-        status_is_unlisted=bool(_for_invalid(history)) and not is_declared and status in (400, 422, 500),
+        status_is_unlisted=bool(for_invalid(operation)) and not is_declared and status in (400, 422, 500),
         status_speaks_of_input=status in _OF_INPUT or answer.task_failed,
     )
 
 
-def _for_invalid(history: History) -> list[int]:
-    return [each for each in (400, 422) if str(each) in history.docs.operations[history.check.operation].responses]
+def for_invalid(operation: Operation) -> list[int]:
+    return [each for each in (400, 422) if str(each) in operation.responses]
 
 
 def fault(history: History, answer: Exchange, kind: str) -> Fault:
     """Of either kind among `rivals`."""
     if kind == ERROR_IN_SUCCESS.name:
         return error_in_success(history, answer)
-    documented = _for_invalid(history)[0]
+    documented = for_invalid(history.docs.operations[history.check.operation])[0]
     return history.saw(
         STATUS_DIFFERS,
         f"Invalid input gets {answer.status}.",

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
-from skeptic.contract.schema import Violation
+from skeptic.contract.schema import Schema, Violation
 from skeptic.core import compare
 from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import thresholds
@@ -108,8 +108,22 @@ def _violations(history: History, *replies: Exchange) -> Iterator[tuple[Exchange
     for reply in replies or _replies(history):
         declaration = operation.response(reply.status or 0)
         schema = declaration.schema if declaration else operation.result
-        if schema and isinstance(reply.body, dict | list):
+        if schema and _is_of_another_shape(schema, reply):
+            yield reply, Violation((), "type", schema.type, reply.body)
+        elif schema and isinstance(reply.body, dict | list):
             yield from ((reply, each) for each in schema.violations(reply.body))
+
+
+def _is_of_another_shape(schema: Schema, reply: Exchange) -> bool:
+    """Members or items say what a whole reply is, also where its schema names no type, or is a union of objects."""
+    is_json = "json" in reply.headers.get("content-type", "") and reply.method != "TOOL"
+    # A text may be a body that did not parse, and a bare `object` is what generators write for anything.
+    is_value = isinstance(reply.body, dict | list) or (is_json and isinstance(reply.body, int | float))
+    is_value |= is_json and isinstance(reply.body, str) and reply.body.lstrip()[:1] not in ("", "{", "[")
+    is_shaped = all(each.properties or each.items for each in schema.alternatives or [schema])
+    return (
+        is_value and is_shaped and schema.type in ("object", "array") and compare.json_type(reply.body) != schema.type
+    )
 
 
 def _written_as(history: History, fault: Fault) -> str | None:

@@ -168,6 +168,8 @@ class Filter(Effect[Filtered]):
         drops = any(set(before.ids) - set(listed.ids) for _, listed in results)
         if not any(strays):
             return Filtered(False, drops)
+        if not drops and any(_members(listed) != _members(before) for _, listed in results if listed.ids == before.ids):
+            raise Inconclusive("it changes which fields the rows have, so it may be no filter")
         schema, astray = parameter_of(history).schema, [row for rows in strays for row in rows]
         if schema.type == "boolean" and not all(strays):
             return Filtered(True, drops, one_flag_value_fits_all=True)
@@ -257,6 +259,10 @@ def _acts_on(field: str, rows: list[Json], results: list[tuple[Json, Walk]]) -> 
         if dropped
     )
     return is_split and not any(map(explains, other_fields(rows, field)))
+
+
+def _members(listed: Walk) -> set[str]:
+    return {name for row in listed.rows if isinstance(row, dict) for name in row}
 
 
 def _fits(row: Json, field: str | None, value: Json) -> bool:

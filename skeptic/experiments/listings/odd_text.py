@@ -38,7 +38,7 @@ from skeptic.targets.custody.replies import has_key
 _ACCENT = "\u00fc"
 
 
-def _text_filters(docs: Docs) -> Iterator[tuple[str, Parameter]]:
+def text_filters(docs: Docs) -> Iterator[tuple[str, Parameter]]:
     """Those that search, or are about a text of the rows other than an id or a time."""
     for operation, _ in listings(docs):
         row = docs.row_schema(operation)
@@ -112,23 +112,26 @@ class Wildcards(Experiment[Wild]):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         claims = {"literal": "`_` and `%` mean themselves.", "pattern": "A pattern must match the whole value."}
-        for operation, each in _text_filters(docs):
+        for operation, each in text_filters(docs):
             if variant := stated.wildcards(docs, operation, each):
                 yield self.check(operation, each.name, claims[variant], f"{variant}_text", variant)
 
     async def run(self, probe: Probe) -> None:
-        rows, parameter = await sample(probe), parameter_of(probe)
+        rows, parameter = await sample(probe, at_least=1), parameter_of(probe)
         found: dict[str, tuple[str, str]] = {}
         for row in rows.pool[:20]:
-            for path, text in dotted.leaves(row):
-                if needs_no_escape(text) and len(text) > 5 and len(longest_word(text)) > 4:
+            for path, own in dotted.leaves(row):
+                # Of a text with signs in it, a search is still found by one word.
+                text = longest_word(own) if isinstance(own, str) and not needs_no_escape(own) else own
+                if needs_no_escape(text) and len(longest_word(text)) > 4:
                     found.setdefault(path, (rows.identity(row), text))
 
         async def finds(label: str, value: str) -> bool:
             return identity in (await walk_to(probe, rows, label, {parameter.name: value}, identity)).ids
 
         varied = [path for path in found if len({repr(dotted.get(row, path)) for row in rows.listed.rows}) > 1]
-        for path in _likeliest(probe, varied)[:3]:
+        # Where all rows are alike, the near misses still tell a wildcard from a filter that is ignored.
+        for path in _likeliest(probe, varied or list(found))[:3]:
             identity, text = found[path]
             probe.seen.clear()
             probe.note(row=identity, signs=[])
@@ -194,7 +197,7 @@ class Accents(Experiment[Accented]):
     }
 
     def plan(self, docs: Docs) -> Iterator[Check]:
-        for operation, each in _text_filters(docs):
+        for operation, each in text_filters(docs):
             if (resource := docs.resource_of(operation)) and resource.create:
                 yield self.check(operation, each.name, "It finds text outside ASCII.", "any_letters")
                 if promise := docs.promise(operation, each.name, "case_insensitive"):

@@ -33,6 +33,10 @@ class Sized:
     page_is_too_long: bool
 
 
+def _size_asked(history: History) -> int:
+    return int(history.notes.get("size", history.check.setup["size"]))
+
+
 class PageSize(Experiment[Sized]):
     name = "page_size"
     seeks = "parameter_ignored"
@@ -64,16 +68,20 @@ class PageSize(Experiment[Sized]):
 
     async def run(self, probe: Probe) -> None:
         size, listing = probe.check.setup["size"], probe.listing
-        view = (await sample(probe, at_least=size + 1)).view
+        # Two rows are enough where a page of one may be asked for.
+        takes_one = size == 2 and (probe.docs.promised(listing.operation, probe.check.name, "minimum") or 0) < 2
+        rows = await sample(probe, at_least=size + (not takes_one))
+        view, size = rows.view, min(size, len(rows.listed.rows) - 1)
+        probe.note(size=size)
         position = probe.docs.input(view.operation, listing.position)
         alone = {position.name: ABSENT} if position and not position.required else {}
         await walks.page(probe, view, "small", {probe.check.name: size, **alone})
 
     def observe(self, history: History) -> Sized:
-        return Sized(len(history.walk("small").rows) > history.check.setup["size"])
+        return Sized(len(history.walk("small").rows) > _size_asked(history))
 
     def extent(self, history: History, seen: Sized) -> str:
-        return f"a page of {history.check.setup['size']}"
+        return f"a page of {_size_asked(history)}"
 
     def faults(self, history: History, seen: Sized, kind: str) -> Iterator[Fault]:
         if history.check.setup["size"] == 0:
