@@ -49,6 +49,13 @@ def leaves_sort_open(docs: Docs, operation: str, sort: Parameter) -> bool:
     return not re.search(said, docs.about(operation, sort.name))
 
 
+def may_hold_conditions(parameter: Parameter) -> bool:
+    """A free object of which nothing says so may as well hold settings, under any names."""
+    said = f"{' '.join(naming.words(parameter.name))} {parameter.description}"
+    is_said = re.search(r"(?i)\b(filter|where|quer|criteri|search|condition|match|only)", said)
+    return bool(is_said or parameter.schema.properties or parameter.style == "deep")
+
+
 def takes_text(parameter: Parameter) -> bool:
     own = parameter.schema.items or parameter.schema
     return any(each.type == "string" and not (each.enum or each.format) for each in (own, *own.alternatives))

@@ -11,6 +11,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import paging
 from skeptic.contract.schema import Schema
 from skeptic.contract.stated import calls as stated
+from skeptic.contract.stated import queries
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.predictions import predicts
@@ -106,7 +107,8 @@ class UnknownInput(_Unknown):
                     docs, operation, "filter"
                 )
                 claim = _CLAIM if promise else "Nothing is said of unknown fields."
-                yield self.check(operation, each.name, claim, promise or "strict")
+                if promise or queries.may_hold_conditions(each):
+                    yield self.check(operation, each.name, claim, promise or "strict")
 
     async def run(self, probe: Probe) -> None:
         operation = probe.check.operation
