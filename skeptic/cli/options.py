@@ -19,7 +19,11 @@ AllowWrites = Annotated[
     bool, Option("--allow-writes", help="Create rows, and change and remove only those that Skeptic created.")
 ]
 Disposable = Annotated[
-    bool, Option("--disposable", help="The target is a throwaway copy: also create what cannot be deleted.")
+    bool,
+    Option(
+        "--disposable",
+        help="The target is a throwaway copy: also create what cannot be deleted, and call unannotated reads.",
+    ),
 ]
 Include = Annotated[
     list[str] | None, Option("--include", metavar="GLOB", help="Only these paths or tools. Repeatable.")

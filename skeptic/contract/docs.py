@@ -9,7 +9,7 @@ from functools import cached_property
 
 from skeptic.contract.effects import Effect, effect
 from skeptic.contract.load.tools import TOOL
-from skeptic.contract.model import actions, identity, paging, procedures
+from skeptic.contract.model import actions, identity, paging, procedures, unmarked
 from skeptic.contract.model.forms import Field, form_of
 from skeptic.contract.model.from_paths import infer, overridden
 from skeptic.contract.model.from_tools import present
@@ -38,7 +38,10 @@ _PATH_WORDS = {"get", "post", "put", "patch", "delete", "id", "api", "v"}
 
 
 class Docs:
-    def __init__(self, contract: Contract, settings: Settings, model: Model | None = None) -> None:
+    def __init__(
+        self, contract: Contract, settings: Settings, model: Model | None = None, *, presumes: bool = False
+    ) -> None:
+        """`presumes`: the target is a throwaway copy. A user who lists any reads has said which they are."""
         self.contract = contract
         self.settings = settings
         self.operations = {key: each for key, each in contract.operations.items() if _in_scope(each, settings)}
@@ -47,6 +50,7 @@ class Docs:
         self._general: dict[str, str] = {}
         tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
         self.tools = actions.split(tools, settings.reads)
+        self.presumed = unmarked.presumed_reads(self.tools.values()) if presumes and not settings.reads else []
         guessed = None
         if self.tools:
             self.operations, guessed = present(self.tools, self.is_read)
@@ -78,7 +82,7 @@ class Docs:
         return self._effects[key]
 
     def is_read(self, key: str) -> bool:
-        return key in self.settings.reads or self.effect(key).kind == "read"
+        return key in self.settings.reads or key in self.presumed or self.effect(key).kind == "read"
 
     def doubt(self, key: str) -> str | None:
         """For what looks like a read and is not called as one: the words against it, and the line that allows it."""

@@ -103,6 +103,10 @@ def effect(operation: Operation) -> Effect:
     return Effect("dangerous", harm, doubt) if harm else Effect("write", reason, doubt)
 
 
+def says_it_reads(operation: Operation) -> bool:
+    return _Signs(operation).said_verbs[:1] in ([verb] for verb in _READS)
+
+
 def _verb(word: str) -> str | None:
     """The verb that a word at the start of a phrase is a form of."""
     forms = (word, word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")

@@ -41,7 +41,7 @@ def excerpt(docs: Docs, called: Iterable[str]) -> dict[str, Json]:
         "document": document,
         "pages": {name.rpartition("/")[2]: text for name, text in docs.contract.pages.items()},
         "promises": [asdict(each) | {"source": each.source.rpartition("/")[2]} for each in promises],
-        "reads": [key for key in docs.settings.reads if key in keys],
+        "reads": [key for key in (*docs.settings.reads, *docs.presumed) if key in keys],
         "model": model_to_json(model),
     }
 

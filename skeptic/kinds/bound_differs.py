@@ -15,6 +15,7 @@ class Detail(TypedDict, total=False):
     inclusive: bool | None  # as documented
     factor: float  # when the unit differs
     loses: Noted[str]  # its offset or its fraction
+    past_end: Noted[bool]  # a range that lies wholly past the end of a text
     advice: Noted[str]  # in place of the kind's own
 
 
@@ -24,10 +25,13 @@ _RESPELT = Topic(
     r"|precision|resolution|truncat|round",
     scope=r"times?\b|timestamps?|dates?\b|bounds?\b|filters\b",
 )
+_FITTED = Topic("field", odd=r"clamp|\bclip|beyond|\bpast\b|exceed|out of (range|bounds)", scope=r"lines?\b|range")
 
 
 def _is_edge(inclusive: bool) -> Callable[[Case[Detail]], bool]:
-    return lambda case: "loses" not in case.detail and case.detail.get("inclusive") in (inclusive, None)
+    return lambda case: (
+        {"loses", "past_end"}.isdisjoint(case.detail) and case.detail.get("inclusive") in (inclusive, None)
+    )
 
 
 def _advice(case: Case[Detail]) -> str | None:
@@ -53,5 +57,6 @@ BOUND_DIFFERS = Kind[Detail](
         Says(of_calls.EDGE_LEFT_OUT, _is_edge(True)),
         Says(of_calls.EDGE_TAKEN, _is_edge(False)),
         Says(_RESPELT, lambda case: case.detail.get("loses")),
+        Says(_FITTED, lambda case: case.detail.get("past_end")),
     ),
 )

@@ -83,6 +83,15 @@ async def connect_mcp(
     return Opened(Source("mcp", server.to_json()), docs, target)
 
 
+def as_throwaway(opened: Opened) -> Opened:
+    """On a throwaway copy, a tool needs no annotation to be called as a read."""
+    docs = opened.docs
+    if docs.presumed or not docs.tools:
+        return opened
+    wider = Docs(docs.contract, docs.settings, presumes=True)
+    return dataclasses.replace(opened, docs=wider) if wider.presumed else opened
+
+
 def remember(ledger: Ledger, opened: Opened) -> None:
     """Record the docs, unless they are as last recorded."""
     docs, name, last = opened.docs, opened.target.name, ledger.last("docs")
@@ -102,6 +111,7 @@ def remember(ledger: Ledger, opened: Opened) -> None:
         "judge": JUDGE_VERSION,
         "skeptic": __version__,
     }
+    data |= {"presumes": True} if docs.presumed else {}
     if last is None or last.data != json.loads(json.dumps(data)):
         ledger.append("docs", data)
 
@@ -163,4 +173,4 @@ def recall(ledger: Ledger, record: Record | None = None) -> Docs:
     contract = (from_tools if is_tool_list(parts["document"]) else from_document)(parts["document"])
     contract.pages, contract.extra_promises = parts["pages"], [Promise(**each) for each in parts["promises"]]
     corrected = model_from_json(ledger.fetch(model.data["model"])) if model and model.seq > record.seq else None
-    return Docs(contract, Settings.from_json(record.data["settings"]), corrected)
+    return Docs(contract, Settings.from_json(record.data["settings"]), corrected, presumes="presumes" in record.data)

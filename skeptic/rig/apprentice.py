@@ -23,7 +23,7 @@ from skeptic.rig.search import Search
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, answered
 from skeptic.rig.sifting import sift
 from skeptic.targets.custody.holdings import Intent, Row
-from skeptic.targets.custody.replies import Key, as_text, has_key, is_random, marks_in, row_seen, shown_of
+from skeptic.targets.custody.replies import Key, as_text, has_key, is_random, marks_in, row_seen, shown_of, words_of
 from skeptic.targets.gate import Withheld
 
 _REPAIRS = 24
@@ -32,11 +32,19 @@ _KEY_GUESSES = 6
 _TWINS = 3
 
 
+def _possible_keys(data: dict[str, Json]) -> list[str]:
+    """A text of several lines names no row, and neither does a reply that is one sentence."""
+    if len(words_of(data).split()) > 2:
+        return []
+    leaves = dotted.leaves(data, depth=2)
+    return [path for path, item in leaves if type(item) in (str, int) and len(str(item).splitlines()) == 1]
+
+
 def key_guesses(
     docs: Docs, resource: Resource, data: dict[str, Json], read: str | None = None
 ) -> list[tuple[str, ...]]:
     noun = naming.noun(resource.name)
-    fields = [path for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+    fields = _possible_keys(data)
     operation = resource.read or resource.delete or next(iter(resource.updates), read)
     if operation is None:
         return [(name,)] if (name := paging.id_field(fields, noun)) else []
@@ -265,7 +273,7 @@ class Apprentice:
     async def _find_key(self, made: Made, intent: Intent, data: dict[str, Json]) -> None:
         resource = self.resource
         guesses = key_guesses(self.docs, resource, data)
-        others = [(path,) for path, item in dotted.leaves(data, depth=2) if type(item) in (str, int) and item != ""]
+        others = [(path,) for path in _possible_keys(data)]
         others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
         for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
             await self.caller.sleep_until(made.exchange.settled + wait * bool(resource.read and tries))

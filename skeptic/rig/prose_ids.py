@@ -28,7 +28,8 @@ async def key_in_words(
     text = words_of(reply.body)
     words = [each for each in _TOKEN.finditer(text) if (each[0].isdecimal() or not is_number) and not marks_in(each[0])]
     leads = {(int(each[0]) if is_number else each[0],): text[: each.start()][-_LEAD:] for each in words}
-    if marks and (key := await _shown(finder, caller, resource, scope, list(leads)[:_CANDIDATES], marks[0])):
+    likeliest = sorted(leads, key=lambda key: leads[key] != finder.id_leads.get(resource.name))[:_CANDIDATES]
+    if marks and (key := await _shown(finder, caller, resource, scope, likeliest, marks[0])):
         finder.id_leads[resource.name] = leads[key]
         return key
     placed = [key for key, lead in leads.items() if lead == finder.id_leads.get(resource.name)]

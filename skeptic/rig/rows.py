@@ -281,6 +281,7 @@ class Rows:
                 parameter.schema.type == "integer" or parameter.schema.pattern or parameter.schema.format
             ):
                 chosen = Values(self.docs, operation).options(Field("id", parameter.schema, True), 0, chosen)[0]
+            chosen = f"{chosen}{resource.ending}" if resource.ending else chosen
             scope = scope | {resource.name: (chosen,) * len(resource.key)}
             if resource.read:
                 await caller.call("vacancy", self.call(resource.read, scope))

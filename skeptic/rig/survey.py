@@ -11,6 +11,7 @@ from skeptic.core import dotted
 from skeptic.rig import paging_trial, walks
 from skeptic.rig.apprentice import Apprentice, key_guesses
 from skeptic.rig.arguments import learn_arguments
+from skeptic.rig.endings import learn_ending
 from skeptic.rig.pairing import confirm_pair
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive, together
@@ -49,6 +50,7 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
     for resource in resources:
         try:
             if not rows.cannot_make(resource) and not rows.custody.is_granted(resource.name):
+                await learn_ending(rows, resource)
                 await confirm_pair(rows, resource)
                 await Apprentice(rows, resource).learn()
         except (Inconclusive, Withheld) as error:

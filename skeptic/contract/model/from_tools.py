@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from skeptic.contract.load.tools import TOOL
 from skeptic.contract.model import identity, paging, pairs, roles, tool_names
+from skeptic.contract.model.edits import edit_of
 from skeptic.contract.model.resource import Model, Resource
 from skeptic.contract.model.tool_names import HANDLES, READING, handle_in, is_address
 from skeptic.contract.operations import Operation, Parameter
@@ -95,6 +96,8 @@ class _Presenter:
         self.handles: dict[str, str] = {}  # by resource, the word by which its rows are named
         for noun in dict.fromkeys(tool.noun for tool in tools if tool.noun and tool.role):
             self._add_resource(noun)
+        for resource in list(self.model.resources.values()):
+            self._attach_helpers(resource, is_read)
         self._attach_listings()
         for resource in self.model.resources.values():
             self._address(resource)
@@ -192,6 +195,39 @@ class _Presenter:
         shown = (result.at(resource.envelope) or result).properties
         resource.key = [chosen or next((name for name in shown if handle_in(name, noun) == handle), handle)]
 
+    def _attach_helpers(self, resource: Resource, is_read: Callable[[str], bool]) -> None:
+        """Writes that take a row's own name, to replace a passage, add to a list in it or set a field of its create."""
+        maker = self.by_key.get(resource.create or "")
+        if not (maker and maker.method == "PUT" and resource.read):
+            return
+        key = resource.key[0]
+        for tool in self.tools:
+            if key not in tool.required or is_read(tool.key):
+                continue
+            rest, edit = set(tool.required) - {key}, edit_of(tool.operation)
+            owner = self.model.resource_of(tool.key)
+            words = [name for name in rest if (tool.row.properties[name].items or Schema({})).type == "string"]
+            if tool.role == "create" and [*map(naming.noun, rest)] == [*map(naming.noun, words)] == [tool.noun]:
+                # As in add_tags(path, tags): they are words in the row, and no rows of their own.
+                self._dissolve(tool.noun)
+                resource.edits.append(tool.key)
+            elif owner or tool.address:
+                continue
+            elif edit and rest <= {edit.holder, edit.old, edit.new} and tool.noun in (resource.name, ""):
+                resource.edits.append(tool.key)
+            elif tool.role == "update" and tool.noun in map(naming.noun, rest) and rest <= set(maker.row.properties):
+                resource.updates.append(tool.key)
+                tool.method = "PATCH"
+                tool.unsent |= set(tool.row.properties) - set(maker.row.properties)
+            else:
+                continue
+            tool.role, tool.noun, tool.address[key] = "update", resource.name, (resource.name, 0)
+
+    def _dissolve(self, noun: str) -> None:
+        self.model.resources.pop(noun, None)
+        for tool in (each for each in self.tools if each.noun == noun):
+            tool.address, tool.method = {}, TOOL
+
     def _variants(self, noun: str) -> list[_Tool]:
         """Reads such as get_note_details."""
         others = {tool.noun for tool in self.tools if tool.role == "create"}
@@ -246,6 +282,8 @@ class _Presenter:
         word = naming.noun(name)
         said = re.search(r"(?i)^\W*(?:the )?(\w+) of (?:an?|the) (?:existing )?(\w+)", schema.description)
         for noun in others:
+            if self.handles[noun] == "path" and self.model.resources[noun].key == [name]:
+                return noun  # as in add_tag(path): a path of its own would be the row's key
             if word == noun or word.endswith(noun + self.handles[noun]):
                 return noun
             if said and (naming.noun(said[2]), said[1].lower()) == (noun, self.handles[noun]):
@@ -265,7 +303,9 @@ class _Presenter:
                 is_scope = name in shared and name in tool.required and schema.type != "array"
                 if place in tool.address:
                     continue
-                if other and name in tool.required and (is_scope or tool.key in resource.lists):
+                if name in tool.required and (repeated := _repeats(name, tool)):
+                    tool.address[place] = repeated
+                elif other and name in tool.required and (is_scope or tool.key in resource.lists):
                     tool.address[place] = (other, 0)
                     resource.parents += [other] * (tool is maker)
                 elif other and writes:
@@ -320,6 +360,14 @@ class _Presenter:
             elif listing and (tool.role in ("list", "search") or listing.size or listing.position):
                 self.model.listings[tool.key] = listing
                 self.model.resources[tool.key] = Resource(tool.key, lists=[tool.key], key=[listing.id or "id"])
+
+
+def _repeats(name: str, tool: _Tool) -> tuple[str, int] | None:
+    """The part of a key that an argument such as `confirmPath` takes a second time."""
+    rest = "".join(word for word in naming.words(name) if not word.startswith("confirm"))
+    is_confirmation = rest != naming.joined(name) and tool.row.properties[name].type != "boolean"
+    named = (to for place, to in tool.address.items() if rest in ("", naming.joined(place)))
+    return next(named, None) if is_confirmation else None
 
 
 def _presented(tool: _Tool, reads: bool) -> Operation:

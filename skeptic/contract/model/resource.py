@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 from skeptic.core.listing import Listing
 
-# What only experiments find out about a resource. The rest is guessed from the docs, and a user can correct it.
-LEARNT = frozenset({"places", "unshown", "in_words", "whole", "nothing", "branch", "surprises", "receipt"})
+# What only experiments find out about a resource, or use. The rest is guessed from the docs, and a user can correct it.
+LEARNT = frozenset(
+    {"places", "unshown", "in_words", "whole", "nothing", "branch", "surprises", "receipt", "ending", "edits"}
+)
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Resource:
     whole: str = ""  # the field whose value was seen to be the whole reply of a read
     nothing: str | None = None  # the success with which a read answered for a free name, its marks blanked
     receipt: list[str] = field(default_factory=list)  # where the 202 of a create was seen to have the key
+    ending: str = ""  # what a name of our choice must end in, such as ".md"
+    edits: list[str] = field(default_factory=list)  # tools that change a row in other terms than its fields
     branch: int = 0  # which of the alternative bodies of its create is sent
     # Fields of a create that were refused as the docs have them: "missing", "unknown", "value" or "reference".
     surprises: dict[str, str] = field(default_factory=dict)
@@ -38,7 +42,7 @@ class Resource:
     @property
     def operations(self) -> list[str]:
         single = [key for key in (self.create, self.read, self.delete) if key]
-        return list(dict.fromkeys([*single, *self.updates, *self.lists, *self.batches]))
+        return list(dict.fromkeys([*single, *self.updates, *self.lists, *self.batches, *self.edits]))
 
 
 @dataclass

@@ -6,13 +6,10 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from skeptic.beliefs.report import PromiseResult
 from skeptic.contract.docs import Docs
-from skeptic.contract.effects import effect
-from skeptic.contract.model.actions import chosen_by
-from skeptic.contract.model.tool_names import READING, told
+from skeptic.contract.model.unmarked import likely_reads
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import aftermath
@@ -54,20 +51,15 @@ def notes(journal: Journal, docs: Docs, promises: Sequence[PromiseResult], stopp
 
 def _unmarked_reads(docs: Docs) -> list[str]:
     """Tools that would pass as reads if they were annotated. Only the user can vouch for them."""
-    silent = (each for each in docs.tools.values() if "readOnlyHint" not in each.annotations)
-    likely = [
-        each.key
-        for each in silent
-        if not (docs.is_read(each.key) or chosen_by(each.key)) and told(each)[0] in READING
-        if effect(replace(each, annotations={"readOnlyHint": True})).kind == "read"
-    ]
-    if not likely:
-        return []
-    line = f"reads = {json.dumps([*docs.settings.reads, *likely], ensure_ascii=False)}"
-    return [
+    likely = [each.key for each in likely_reads(docs.tools.values()) if not docs.is_read(each.key)]
+    line = f"reads = {json.dumps([*docs.settings.reads, *docs.presumed, *likely], ensure_ascii=False)}"
+    presumed = f"On this throwaway copy, {counted(len(docs.presumed), 'tool')} with no readOnlyHint counted as reading."
+    unsure = (
         f"{counted(len(likely), 'tool')} may only read, but with no readOnlyHint Skeptic cannot be sure and made no "
-        f"call. If you are, put `{line}` in skeptic.toml."
-    ]
+        "call."
+    )
+    said = [presumed] * bool(docs.presumed) + [unsure] * bool(likely)
+    return [" ".join([*said, f"If you are sure that they only read, put `{line}` in skeptic.toml."])] if said else []
 
 
 def failures(ledger: Ledger) -> set[int | None] | None:

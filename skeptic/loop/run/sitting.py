@@ -12,7 +12,7 @@ from skeptic.core.errors import TargetError
 from skeptic.experiments.registry import experiments
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
-from skeptic.loop.opening import Opened, remember
+from skeptic.loop.opening import Opened, as_throwaway, remember
 from skeptic.loop.run.rounds import Reader
 from skeptic.loop.run.transfer import Patterns
 from skeptic.rig.cleanup import clean_up
@@ -57,6 +57,7 @@ class Progress:
 
 class Sitting:
     def __init__(self, ledger: Ledger, opened: Opened, options: Options, progress: Progress) -> None:
+        opened = as_throwaway(opened) if options.disposable else opened
         remember(ledger, opened)
         docs, target = opened.docs, opened.target
         self.docs, self.options, self.progress = docs, options, progress
