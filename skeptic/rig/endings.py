@@ -19,7 +19,7 @@ _TRIES = 4
 async def learn_ending(rows: Rows, resource: Resource) -> None:
     """The first with which a row is accepted and its listing names it; failing that, the first that is accepted."""
     docs, writer = rows.docs, resource.create or ""
-    if writer not in docs.tools or docs.operations[writer].method != "PUT" or len(resource.key) != 1:
+    if writer not in docs.tools or docs.operations[writer].method == "POST" or len(resource.key) != 1:
         return
     if not {"path", "file", "filename", "filepath"} & set(naming.words(resource.key[0])):
         return

@@ -139,7 +139,8 @@ class Rows:
             options = values.options(recipe.as_taught(field), turn + step, mark)
             value = options[min(recipe.style.get(field.path, 0), len(options) - 1)]
             if not (objection := self.custody.made_up.objection(operation, field, value)):
-                return value
+                owner = self.docs.resource_of(operation)
+                return f"{value}{owner.ending}" if owner and owner.ending and field.path in owner.key else value
         raise NoSafeValue(f"{objection}; a value under [resources.NAME.body] in skeptic.toml would be used")
 
     async def fresh(self, operation: str, field: Field) -> Json:

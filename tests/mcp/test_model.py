@@ -98,3 +98,31 @@ def test_custody_lets_tools_touch_only_rows_with_our_mark(tmp_path):
             custody.check(Call("add_tags", body={"tags": {"name": "urgent", "hue": custody.new_mark()}}))
         with pytest.raises(Withheld, match="did not create"):
             custody.check(Call("delete_tags", {"tagNames": "urgent"}))
+
+
+def test_a_path_names_the_file_that_must_be_made_before_the_rows_in_it():
+    card = {"file_path": TEXT, "card_name": TEXT}
+    resources = docs_of(
+        tool("create_deck", file_path=TEXT),
+        tool("get_deck_metadata", file_path=TEXT),
+        tool("add_remark", file_path=TEXT, text=TEXT),
+        tool("create_flashcard", **card, text=TEXT),
+        tool("get_flashcard", **card),
+        tool("delete_flashcard", **card),
+    ).model.resources
+    deck, flashcard = resources.values()
+    assert (deck.key, deck.read, deck.edits) == (["file_path"], "get_deck_metadata", ["add_remark"])
+    assert (flashcard.key, flashcard.parents) == (["card_name"], ["deck"])
+
+
+def test_files_and_directories_each_have_paths_of_their_own():
+    tools = (
+        tool("write_file", path=TEXT, content=TEXT),
+        tool("get_file", path=TEXT),
+        tool("create_directory", path=TEXT),
+    )
+    resources = docs_of(*tools).model.resources
+    assert {name: (each.key, each.parents, each.references) for name, each in resources.items()} == {
+        "file": (["path"], [], {}),
+        "directory": (["path"], [], {}),
+    }

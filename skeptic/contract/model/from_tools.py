@@ -14,7 +14,7 @@ from skeptic.contract.load.tools import TOOL
 from skeptic.contract.model import identity, paging, pairs, roles, tool_names
 from skeptic.contract.model.edits import edit_of
 from skeptic.contract.model.resource import Model, Resource
-from skeptic.contract.model.tool_names import HANDLES, READING, handle_in, is_address
+from skeptic.contract.model.tool_names import FILES, HANDLES, READING, handle_in, is_address
 from skeptic.contract.operations import Operation, Parameter
 from skeptic.contract.schema import Schema
 from skeptic.core import dotted
@@ -23,6 +23,7 @@ from skeptic.core.listing import Listing
 from skeptic.english import naming
 
 _WHOLE = re.compile(r"(?i)\b(entire|whole|everything)\b")
+_FOLDERS = ("directory", "dir", "folder")
 
 
 @dataclass
@@ -136,7 +137,7 @@ class _Presenter:
             alike = [each for each in single if each.is_batch and each.required == maker.required]
             resource.batches = {each.key: each.wrapper for each in alike}
         for tool in self._having(noun, "delete", "read", "update", "replace", "put", "create"):
-            if (name := self._naming(tool, noun)) and noun not in self.handles:
+            if (name := self._naming(tool, noun)) and noun not in self.handles and not self._file_around(name, noun):
                 self.handles[noun] = handle_in(name, noun) or ""
         if noun in self.handles:
             self._attach_by_handle(resource, maker)
@@ -146,6 +147,16 @@ class _Presenter:
             resource.create, resource.updates, resource.batches = None, [], {}
         if resource.key:
             self.model.resources[noun] = resource
+
+    def _file_around(self, name: str, noun: str) -> str | None:
+        """The sort of file that must be made first, when a path names it and not the row: add_card(path, title)."""
+        if naming.noun(name) not in FILES:
+            return None
+        alone = {tool.noun for tool in self.tools if tool.required == [name] and tool.role in ("read", "delete")}
+        makers = [tool for tool in self.tools if tool.role in ("create", "put") and name in tool.required]
+        files = {tool.noun for tool in makers if tool.required == [name] or tool.noun in alone}
+        outer = [each for each in files if each not in _FOLDERS]
+        return outer[0] if len(outer) == 1 and noun and noun not in (*files, *alone) else None
 
     def _can_find(self, resource: Resource) -> bool:
         """Whether the key of a new row could be learned. Otherwise the row would be left behind."""
@@ -198,7 +209,7 @@ class _Presenter:
     def _attach_helpers(self, resource: Resource, is_read: Callable[[str], bool]) -> None:
         """Writes that take a row's own name, to replace a passage, add to a list in it or set a field of its create."""
         maker = self.by_key.get(resource.create or "")
-        if not (maker and maker.method == "PUT" and resource.read):
+        if not (maker and resource.read and (maker.method == "PUT" or naming.noun(resource.key[0]) in FILES)):
             return
         key = resource.key[0]
         for tool in self.tools:
@@ -207,8 +218,10 @@ class _Presenter:
             rest, edit = set(tool.required) - {key}, edit_of(tool.operation)
             owner = self.model.resource_of(tool.key)
             words = [name for name in rest if (tool.row.properties[name].items or Schema({})).type == "string"]
-            if tool.role == "create" and [*map(naming.noun, rest)] == [*map(naming.noun, words)] == [tool.noun]:
-                # As in add_tags(path, tags): they are words in the row, and no rows of their own.
+            are_words = [*map(naming.noun, rest)] == [*map(naming.noun, words)] == [tool.noun]
+            is_nameless = not owner and self._file_around(key, tool.noun) == resource.name
+            if tool.role == "create" and (are_words or (is_nameless and not any(map(is_address, rest)))):
+                # As in add_tags(path, tags): they are part of the row, and no rows of their own.
                 self._dissolve(tool.noun)
                 resource.edits.append(tool.key)
             elif owner or tool.address:
@@ -231,7 +244,9 @@ class _Presenter:
     def _variants(self, noun: str) -> list[_Tool]:
         """Reads such as get_note_details."""
         others = {tool.noun for tool in self.tools if tool.role == "create"}
-        endings = [noun + ending for ending in ("detail", "info", "content") if noun + ending not in others]
+        endings = [
+            noun + ending for ending in ("detail", "info", "content", "text", "metadata") if noun + ending not in others
+        ]
         return [tool for each in endings for tool in self._having(each, "read")]
 
     def _attach_by_value(self, resource: Resource, maker: _Tool) -> None:
@@ -282,8 +297,8 @@ class _Presenter:
         word = naming.noun(name)
         said = re.search(r"(?i)^\W*(?:the )?(\w+) of (?:an?|the) (?:existing )?(\w+)", schema.description)
         for noun in others:
-            if self.handles[noun] == "path" and self.model.resources[noun].key == [name]:
-                return noun  # as in add_tag(path): a path of its own would be the row's key
+            if self._file_around(name, own) == noun:
+                return noun
             if word == noun or word.endswith(noun + self.handles[noun]):
                 return noun
             if said and (naming.noun(said[2]), said[1].lower()) == (noun, self.handles[noun]):

@@ -20,7 +20,8 @@ _ROLES = {
 }
 ROLE_OF = {verb: role for role, verbs in _ROLES.items() for verb in verbs.split()}
 READING = ("read", "list", "search")
-HANDLES = (*paging.ID_NAMES, "path", "filename", "title", "identifier")
+FILES = ("path", "filename", "filepath")
+HANDLES = (*paging.ID_NAMES, *FILES, "title", "identifier")
 ACTION = re.compile(r" (\w+)=([\w.-]+)$")  # ends the key of one action of a tool
 _FILLER = {"a", "an", "all", "one", "single", "new", "multiple", "many", "batch", "bulk", "tool", "or", *ROLE_OF}
 _ALSO_THINGS = {"list", "view", "filter", "query", "store", "set", "change", "patch"}
@@ -65,7 +66,9 @@ def told(tool: Operation) -> tuple[str, str]:
 def handle_in(name: str, noun: str) -> str | None:
     """How an argument names one such thing: `id` for note_id or ids, `name` for noteNames."""
     word = naming.noun(name)
-    return "id" if word == noun else next((each for each in HANDLES if word in (each, noun + each)), None)
+    nouns = [noun, *(noun[cut:] for cut in range(4, len(noun) - 3))]  # a flashcard has a card_name
+    own = (each for each in HANDLES if word == each or any(word == short + each for short in nouns))
+    return "id" if word == noun else next(own, None)
 
 
 def is_address(name: str) -> bool:
