@@ -26,6 +26,11 @@ def instant(value: Json, *, any_spelling: bool = False) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def lacks_offset(value: Json) -> bool:
+    """Whether it is a date with a time of day, and says nothing of its zone."""
+    return instant(value) is not None and ":" in value and datetime.fromisoformat(value).tzinfo is None
+
+
 def number(value: Json) -> float | None:
     if isinstance(value, bool):
         return None

@@ -170,7 +170,9 @@ def _fault(history: History, reply: Exchange, violation: Violation) -> Fault:
             "enum",
         )
     else:
-        claim, observed, expected = f"Its format is {expected}.", "It can have another format.", "format"
+        is_local = expected == "date-time" and compare.lacks_offset(violation.found)
+        observed = "It can be a time with no offset from UTC." if is_local else "It can have another format."
+        claim, expected = f"Its format is {expected}.", "format"
     return history.saw(
         SCHEMA_DIFFERS,
         observed,

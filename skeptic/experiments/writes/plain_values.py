@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from typing import ClassVar
 
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.stated import writes as stated
-from skeptic.core import compare
+from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.experiments.checks import Probe, declared
-from skeptic.experiments.writes import outcomes
+from skeptic.experiments.checks import History, Probe, declared
+from skeptic.experiments.writes import changes, outcomes
+from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, may_be_misformed
+from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
+from skeptic.targets.gate import Withheld
 
 
 class PlainValue(RoundTrip):
@@ -89,3 +93,23 @@ class Clearing(RoundTrip):
 
     def is_screened(self, probe: Probe, field: Field) -> bool:
         return False
+
+    async def alone(self, probe: Probe, field: Field) -> Write:
+        write, resource = await super().alone(probe, field), probe.resource
+        at_birth = probe.docs.form(resource.create).get(field.path) if resource.create else None
+        is_left = not compare.is_empty(probe.rows.field_of(write.after, resource, field.path))
+        if is_left and probe.check.variant == "null" and at_birth and at_birth.schema.nullable:
+            with contextlib.suppress(Withheld):
+                made = await probe.rows.create(probe, resource, values={field.path: None}, label="born null")
+                await probe.rows.discard(made.row)
+        return write
+
+    def observe(self, history: History) -> Seen:
+        seen, resource = super().observe(history), history.resource
+        name = identity.row_field(history.check.name, resource)
+        born = [identity.row_in(each.body, resource) for each in history.all("born null") if each.ok]
+        if seen.stored_value == changes.NOT_CLEARED and not all(
+            compare.is_empty(dotted.get(row, name)) for row in born
+        ):
+            raise Inconclusive("the server fills it in a row that is made with null, so no row may be able to lack it")
+        return seen

@@ -67,6 +67,10 @@ for name, variant in (("plain_value", ""), ("edge_value", "choice-0")):
 case("plain_value", "faulty", "write_ignored", trip(TEXT, "", "new words", "old"), basis="contradiction")
 case("plain_value", "faulty", "unit_differs", trip(NUMBER, "", 7, 700), value=100)
 case("clearing", "faulty", "write_ignored", trip(TEXT | {"nullable": True}, "null", None, "old"), basis="omission")
+for born, wins in ((None, "write_ignored"), ("1", None)):
+    written = trip(TEXT | {"nullable": True}, "null", None, "old")
+    written.then("born null", reply(CREATE, {"id": 2, "note": born}, 201, sent={"note": None}))
+    case("clearing", "faulty" if wins else "sparse", wins, written)
 
 CENTS = AMOUNT | {"description": "Kept to 2 decimal places."}
 case("unusual_value", "faulty", "unit_differs", trip(AMOUNT, "fraction", 1.25, 125), value=100)

@@ -30,3 +30,14 @@ told("epoch_unit", "honest", "docs", "seconds", timed, ("reply", 200, ROW | {"ma
 told("epoch_unit", "faulty", "unit_differs", "ms", timed, ("reply", 200, ROW | {"made": 17 * 10**11}), value=1000)
 told("epoch_unit", "sparse", "no_recent_time", "never set", timed, ("reply", 200, ROW | {"made": 0}))
 told("epoch_unit", "noisy", "no_recent_time", "an outage", timed, ("reply", 503))
+
+
+def dated():
+    return Written(docs_of(items({"made": {"type": "string", "format": "date-time"}})), READ)
+
+
+for made, observed in (
+    ("2030-01-02T03:04:05.678", "It can be a time with no offset from UTC."),
+    ("2030-01-02", "It can have another format."),
+):
+    told("read_reply", "faulty", "schema_differs", made, dated, ("reply", 200, ROW | {"made": made}), observed=observed)
