@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from skeptic.core.ticks import ticked
 from skeptic.english.excuses import of_tools, of_values
 from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says, having
 from skeptic.kinds.relations import never_applied
@@ -11,6 +12,7 @@ class Detail(TypedDict, total=False):
     field: str
     clearing: Noted[bool]  # only clearing it is ignored
     name_in_use: Noted[bool]  # only a create under a name that is in use shows it
+    beside: Noted[str]  # a flag with which it is stored
     advice: Noted[str]  # in place of the kind's own
 
 
@@ -18,6 +20,8 @@ _SYMPTOMS = ("value_coerced", "value_truncated", "constraint_unenforced", "repla
 
 
 def _advice(case: Case[Detail]) -> str:
+    if flag := case.detail.get("beside"):
+        return f"To set {case.name}, send {ticked(flag)} as true in the same call."
     verb = "clear" if case.detail.get("clearing") else "set"
     return f"Do not rely on this call to {verb} {case.name}; read the row back before you report that it did."
 

@@ -11,8 +11,8 @@ from skeptic.contract.model.forms import Field
 from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.experiments.checks import History, Probe, declared
-from skeptic.experiments.writes import changes, outcomes
+from skeptic.experiments.checks import Fault, History, Probe, declared
+from skeptic.experiments.writes import changes, companions, outcomes
 from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, may_be_misformed
 from skeptic.rig.session import Inconclusive
@@ -65,8 +65,21 @@ class PlainValue(RoundTrip):
         write = await super().change(probe, field, row)
         if field.schema.type == "boolean" and write.kept(field.path):
             # And back, since false is often taken for "not given".
-            return await super().change(probe, field, row)
+            write = await super().change(probe, field, row)
+        # With no second field to show that a write has landed, each try would wait out a lag.
+        if write.after and write.notes["witness"] and _is_as_before(probe, write, field):
+            await companions.seek(probe, field, row, lambda held: self.value(probe, field, held, ""))
         return write
+
+    def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
+        for fault in super().faults(history, seen, kind):
+            yield companions.narrowed(history, fault) if kind == self.seeks else fault
+
+
+def _is_as_before(probe: Probe, write: Write, field: Field) -> bool:
+    stored = probe.rows.field_of(write.after, probe.resource, field.path)
+    is_ours = may_be_misformed(probe.docs, probe.check, write.notes["sent"][field.path], stored)
+    return not is_ours and stored is not ABSENT and stored == write.notes["before"].get(field.path)
 
 
 class Clearing(RoundTrip):

@@ -11,7 +11,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
 from skeptic.contract.stated import writes as stated
-from skeptic.core import compare
+from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT
 from skeptic.core.predictions import predicts
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
@@ -117,7 +117,10 @@ class UnstatedPut(Experiment[Seen]):
             name = identity.row_field(field.path, history.resource)
             if kind == "replace_merges" and is_kept:
                 # With no value to clear it by: the docs promise no replacement, so a guard must not make one.
-                told = "A PUT that leaves it out keeps its old value, as a PATCH would."
+                holder = field.path.rpartition(".")[0]
+                is_with_holder = holder and dotted.get(history["write"].call.body, holder) is ABSENT
+                left = "leaves out the object that holds it" if is_with_holder else "leaves it out"
+                told = f"A PUT that {left} keeps its old value, as a PATCH would."
                 yield history.saw(REPLACE_MERGES, told, parameter=field.path, detail=REPLACE_MERGES.detail(field=name))
             elif kind == "update_clobbers" and not is_kept:
                 yield history.saw(

@@ -40,3 +40,14 @@ case("unstated_put", "sparse", "replaces", put(OTHERS[1:]))
 case("unstated_put", "sparse", "nothing_to_lose", put(held=()))
 case("unstated_put", "noisy", "stale_read", put(["size"], name="old"))
 case("unstated_put", "noisy", None, put(status=503))
+
+
+def put_without_holder():
+    paths = items({"rights": {"type": "object", "properties": {"read": TEXT}}})
+    paths[ONE]["put"] = paths[ONE]["patch"]
+    before = {"name": "old", "rights": {"read": "held"}}
+    return edited(docs_of(paths), PUT, before, before | {"name": "new"}, variant="first")
+
+
+WITH_HOLDER = "A PUT that leaves out the object that holds it keeps its old value, as a PATCH would."
+case("unstated_put", "faulty", "replace_merges", put_without_holder(), observed=WITH_HOLDER)

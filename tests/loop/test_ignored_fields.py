@@ -1,5 +1,6 @@
-"""A field is not blamed for dropping made-up text when its docs show the values that it takes."""
+"""A field is blamed for a lost value only as far as the wire shows."""
 
+import json
 import re
 
 from tests.support.command import findings, promise, skeptic
@@ -39,3 +40,27 @@ def test_only_a_value_from_the_docs_shows_that_a_field_is_ignored(tmp_path):
     for field in ("every", "style"):
         assert promise(tmp_path, "PATCH /mirrors/{id}", field, "stored")["verdict"] == "held"
     assert all(table.is_as_found for table in tables)
+
+
+class Switched(Table):
+    """An update heeds `squash` only beside `has_pulls`, and never heeds `pinned`."""
+
+    def __init__(self):
+        flags = ("has_wiki", "has_code", "has_pulls", "squash", "pinned")
+        super().__init__("repos", {"name": TEXT} | {name: {"type": "boolean", "default": True} for name in flags})
+
+    def update(self, row, body):
+        unheard = ("pinned",) if body.get("has_pulls") else ("pinned", "squash")
+        return super().update(row, {name: value for name, value in body.items() if name not in unheard})
+
+
+def test_a_field_that_is_stored_only_beside_a_flag_names_it(tmp_path):
+    with serving(table := Switched()) as target:
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    found = json.loads((tmp_path / "findings.json").read_text())["findings"]
+    assert {each["parameter"]: each["observed"] for each in found if each["kind"] == "write_ignored"} == {
+        "squash": "It is accepted and not stored, unless `has_pulls` is sent as true in the same call.",
+        "pinned": "It is accepted and not stored.",
+    }
+    assert "To set `squash`, send `has_pulls` as true" in (tmp_path / "TOOLS.md").read_text()
+    assert table.is_as_found
