@@ -97,6 +97,7 @@ SHALLOW = Topic(
     "operation",
     odd=r"deep|depth|first \d+|cut off|stops? (after|at)|no further|(past|beyond|after) (the )?(end|last|\d+|page \d+)"
     r"|(at most|up to) \d+ (pages|\w+ in (all|total))|window",
+    about=r"not exist|non-?existent|out[- ]of[- ]range|too far",
     scope=rf"{_PAGES}|offset",
     needs=rf"{_PAGES}|offset|skip|cursor|reach",
     quantity="rows",

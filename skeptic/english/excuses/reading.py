@@ -47,7 +47,7 @@ _CAVEAT = re.compile(
     r"|a word|complaint)|surpris|so expect|do not (expect|rely|count|trust|assume)|otherwise it|and (you|we|it) will"
     r"|(looks|seems) (like|as if|to))"
 )
-# A rule for the caller, or the meaning of an empty value.
+# A rule for the caller, the meaning of an empty value, or the assurance that each row comes once.
 _ORDINARY = re.compile(
     r"\b4\d\d\b|\b(refus|reject|must|need not|required|optional)|\bturned (away|down)|^whether\b|whether the "
     r"|\bnot (just|only"
@@ -55,7 +55,7 @@ _ORDINARY = re.compile(
     r"|\b(no|not|never) (more|less|fewer|longer|shorter|later|earlier|larger|smaller|2)\b|\bnot exceed"
     r"|\bor (\w+ )?not\b|\b(not|nothing|no|never)\b.*\b(publish|charg|notif|contact|bill|mail|shar(e|ed)\b|sell|disclos"
     r"|second|another|duplicate)|^(only|just) (\w+ ){1,3}(of|with|whose|that|in|from|for|by|at|on|after|before)\b"
-    r"|^(return|list|show|include)s? only"
+    r"|^(return|list|show|include)s? only|^(every|each) .*\b((1|one) \w+ only|once only|exactly (once|(1|one) \w+))\W*$"
 )
 # One more rule for a field, which does not loosen its others.
 _IS_FIXED = re.compile(r"\b(cannot|(can|may) (not|never)) be (chang|edit|modifi|updat|alter)ed\b")
@@ -120,6 +120,7 @@ def may_describe(sentence: Sentence, topic: Topic, subject: Subject, *, is_under
 def _names(text: str, subject: Subject, *, strictly: bool) -> bool:
     """Among the words on another field or operation, a plain word such as "name" seldom means the field."""
     text = re.sub(r"\b(please )?note that\b|\bin order to\b", "", text)
+    text = re.sub(r"\bquery (?=parameters)|\b(any|every|each|an?) (\w+ )?query (?=parameter)", "", text)
     return any(
         f"`{name.lower()}`" in text
         or (

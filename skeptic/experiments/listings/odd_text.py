@@ -63,6 +63,11 @@ def _likeliest(probe: Probe, fields: list[str]) -> list[str]:
     return sorted(fields, key=lambda each: (-kinship(parameter, each), each not in told))
 
 
+def _can_be_missed(word: str) -> bool:
+    """With a doubled last letter, or a 0 where the sign goes, a near miss would rightly match."""
+    return len(word) > 4 and word[-1].lower() != word[-2].lower() and word[-3] != "0"
+
+
 def _patterns(text: str, variant: str) -> list[tuple[str, str, str]]:
     """A sign, a value that only a wildcard lets match, and its twin, which a split into words would match too."""
     word = longest_word(text)
@@ -123,7 +128,7 @@ class Wildcards(Experiment[Wild]):
             for path, own in dotted.leaves(row):
                 # Of a text with signs in it, a search is still found by one word.
                 text = longest_word(own) if isinstance(own, str) and not needs_no_escape(own) else own
-                if needs_no_escape(text) and len(longest_word(text)) > 4:
+                if needs_no_escape(text) and _can_be_missed(longest_word(text)):
                     found.setdefault(path, (rows.identity(row), text))
 
         async def finds(label: str, value: str) -> bool:
