@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from skeptic.contract.docs import Docs
 from skeptic.core.dotted import Json
-from skeptic.experiments.checks import Experiment, History, Probe, Seen
+from skeptic.experiments.checks import Experiment, History, Phase, Probe, Seen, Template
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import walks
 from skeptic.rig.session import Disturbed
@@ -13,8 +15,8 @@ from skeptic.rig.session import Disturbed
 class Glance(Experiment[Seen]):
     """A call or two at an edge. The promise can hold without it."""
 
-    template = "boundary"
-    phase = "read"
+    template: ClassVar[Template] = "boundary"
+    phase: ClassVar[Phase] = "read"
     calls = 2
     auxiliary = True
 
