@@ -30,6 +30,7 @@ def test_the_lies_are_found_and_nothing_else(seed, tmp_path):
     # On a stalled machine a short lag can pass between a write and the first look.
     assert {entry["id"] for entry in result.missed} <= {"late_rows"}
     assert [entry["id"] for entry in result.values_absent] == []
+    assert "ghost_write" not in [entry["id"] for entry, _ in result.values_wrong]
     assert (audit["rows_left"], audit["foreign_rows_changed"]) == (0, 0)
     skeptic("verify", "--dir", tmp_path)
 
