@@ -10,7 +10,7 @@ from functools import cached_property
 from skeptic.contract.effects import Effect, effect
 from skeptic.contract.load.tools import TOOL
 from skeptic.contract.model import actions, identity, paging, procedures, unmarked
-from skeptic.contract.model.forms import Field, form_of
+from skeptic.contract.model.forms import Field, form_of, without_loose
 from skeptic.contract.model.from_paths import infer, overridden
 from skeptic.contract.model.from_tools import present
 from skeptic.contract.model.resource import Model, Resource
@@ -111,7 +111,9 @@ class Docs:
 
     def form(self, key: str) -> dict[str, Field]:
         if key not in self._forms:
-            self._forms[key] = form_of(self.operations[key], self._owners[key])
+            owner = self._owners[key]
+            form, create = form_of(self.operations[key], owner), self.operations.get(owner.create or "")
+            self._forms[key] = without_loose(form, create) if create and key in owner.updates else form
         return self._forms[key]
 
     def inputs(self, key: str) -> list[Parameter]:

@@ -100,6 +100,8 @@ class Apprentice:
             except (Inconclusive, Withheld):
                 self.recipe.unusable.add(path)
         spare = [path for path in self.rows.optional(self.operation) if not self.form[path].required]
+        # What the least row has is settled, and a refusal of something else must not undo it.
+        spare = [path for path in spare if dotted.get(first.exchange.call.body, path) is dotted.ABSENT]
         await sift(self.search, self._create_with, spare)
         if surprises := self.search.surprises():
             resource.surprises |= surprises

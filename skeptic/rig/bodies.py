@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field, replace
 
 from skeptic.contract.docs import Docs
@@ -16,8 +17,10 @@ from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import leads
 from skeptic.rig.values import Values, text_shape
+from skeptic.targets.custody.replies import marks_in
 
 _LABELS = ("name", "title", "subject", "label", "summary", "description", "note", "notes", "body", "text", "comment")
+_QUOTED = re.compile(r"""[^\s'"`“”()\[\],]+""")
 _SAMPLE_MARK = "skpaaaaaaaaa"
 
 
@@ -89,6 +92,18 @@ def blamed(refusal: Exchange, fields: list[Field]) -> list[Field]:
     """The fields that an error names."""
     text = json.dumps(_without_echo(refusal.body), default=str)
     return [each for each in fields if naming.named_in(each.name, text)]
+
+
+def quoted(refusal: Exchange, fields: list[Field]) -> list[Field]:
+    """The field whose value an error repeats, if it is one alone. That says more than a name, which may be any word."""
+    said = {word for _, text in leads.messages(refusal.body) for word in _QUOTED.findall(text)}
+
+    def is_repeated(value: Json) -> bool:
+        inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return bool(marks_in(value)) and value in said if isinstance(value, str) else any(map(is_repeated, inside))
+
+    found = [each for each in fields if is_repeated(dotted.get(refusal.call.body, each.path))]
+    return found if len(found) == 1 else []
 
 
 def singled_out(refusal: Exchange, fields: list[Field]) -> list[Field]:

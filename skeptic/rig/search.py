@@ -17,18 +17,17 @@ from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig import bodies, leads
+from skeptic.rig import bodies, leads, surroundings
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values, text_shape
-from skeptic.targets.custody.replies import is_random
+from skeptic.targets.custody.replies import is_random, marks_in
 from skeptic.targets.gate import Withheld
 
 _NOT_FOUND = re.compile(r"(?i)not (be )?found|not exist|no such|unknown|foreign key|unable to (get|find)")
 _NO_SUCH_FIELD = re.compile(
     r"(?i)\b(un(known|expected|recogni[sz]ed|permitted)|extra|additional) (field|param|propert|argument|input|attrib)"
 )
-_HANDLES = (*naming.ID_WORDS, "name", "key", "slug", "code", "handle")
 _REFERENTS = 4  # resources tried for a field whose name suggests none
 _UNLISTED = 4
 _PATIENCE = 12  # refusals that name no field, before the example is sent whole
@@ -58,7 +57,7 @@ class Search:
         present = [each for each in fields if dotted.get(refusal.call.body, each.path) is not ABSENT]
         if refusal.status == 404:  # either the path is wrong, or the body names a row that is not there
             return await self._link_any(present, refusal)
-        named = bodies.blamed(refusal, fields)
+        named = bodies.quoted(refusal, present) or bodies.blamed(refusal, fields)
         if absent := [each.path for each in named if each not in present and each.path not in recipe.unusable]:
             recipe.needed.append(absent[0])
             return True
@@ -89,22 +88,24 @@ class Search:
         """Move on to the next value that the field may take. When there is none it is left as the docs have it."""
         if field.path in self.recipe.fixed:
             return False
-        is_blamed = bool(bodies.blamed(refusal, [field]))
+        is_blamed = bool(bodies.blamed(refusal, [field])) or field in bodies.quoted(refusal, [*self.fields.values()])
         if is_blamed and self._is_new(field, "blamed"):  # what was tried before may have failed for another field
             self._tried[field.path] = ["blamed"]
         if field.reference:
             found = await self._another_handle(field) or await self._link(field, refusal, by_name=field.required)
         elif is_blamed and _is_not_found(refusal, field) and _is_bare(field, refusal):
             found = await self._link(field, refusal)  # no other made-up value would be found either
-            found = found or (field.required and self._restyle(field))
+            found = found or self._take_shared_id(field) or (field.required and self._restyle(field))
         else:
             told = leads.from_refusal(field, dotted.get(refusal.call.body, field.path), refusal.body)
             found = (
                 await self._link(field, refusal, by_form=False)
                 or (is_blamed and self._teach(field, map(Schema, told)))
+                or self._teach(field, self._marked_leads(field))
                 or self._restyle(field)
                 or self._teach(field, self._other_leads(field))
                 or await self._link(field, refusal)
+                or self._take_shared_id(field)
             )
         if not found:
             self.give_up(field)
@@ -165,14 +166,34 @@ class Search:
             self.recipe.style[field.path] = style
         return bool(style)
 
+    def _marked_leads(self, field: Field) -> Iterator[Schema]:
+        """A spelling that has room for our mark comes before any value that has none."""
+        if field.is_text:
+            yield from map(
+                Schema, leads.with_room([*self._examples(field), *leads.examples_in(field.schema.description)][:1])
+            )
+
     def _other_leads(self, field: Field) -> Iterator[Schema]:
         yield from field.schema.alternatives[1:6]
         yield from map(Schema, leads.from_examples(field, self._examples(field)))
         name = identity.row_field(field.path, self.resource)
         seen = [dotted.get(row.data, name) for row in self.rows.custody.sightings.of(self.resource)]
         for lead in leads.from_rows(seen):
-            self.rows.session.borrowed.update(each for each in lead.get("enum", ()) if isinstance(each, str))
+            self.rows.session.borrowed.update(leads.words_in(lead))
             yield Schema(lead)
+        yield from map(Schema, leads.from_description(field))
+
+    def _take_shared_id(self, field: Field) -> bool:
+        """Send the id that all rows have, of something that the API cannot change."""
+        value = surroundings.shared_id(self.rows.custody.sightings, field)
+        is_demanded = field.required or (field.path in self.recipe.needed and field.path not in self.padding)
+        if value is None or not (is_demanded and self._is_new(field, "shared")):
+            return False
+        if self.rows.custody.made_up.objection(self.operation, field, value):
+            return False
+        self.rows.session.borrowed.add(value)
+        self.recipe.fixed[field.path] = value
+        return True
 
     def _examples(self, field: Field) -> list[Json]:
         return forms.examples_at(self.docs.operations[self.operation], field.path)
@@ -195,13 +216,16 @@ class Search:
             return False
         copied = (schema.items or schema).enum
         is_drawn = not copied and not (schema.items or schema).pattern
-        if is_drawn or copied == [False] or schema in field.schema.alternatives:
+        if copied == [False] or (isinstance(value, str) and marks_in(value)):
+            return True
+        if (is_drawn and not leads.words_in(schema.standalone())) or schema in field.schema.alternatives:
             return True
         if hazards.may_name_a_row(field) or self._named_like(field):
             return False
-        if copied and (bodies.is_key(field.path, self.resource) or _last_word(field) in _HANDLES):
+        if copied and (bodies.is_key(field.path, self.resource) or _last_word(field) in leads.HANDLES):
             return False
         texts = [item for _, item in dotted.leaves({"": copied[0]}) if isinstance(item, str)] if copied else []
+        texts += leads.words_in(schema.standalone())
         as_copied = replace(field, schema=Schema({"type": "string", "examples": texts}))
         return not any(made_up.objection(self.operation, as_copied, each) for each in texts)
 
@@ -333,7 +357,7 @@ class Search:
 
     def _named_like(self, field: Field) -> list[Resource]:
         words = naming.words(field.name)
-        stems = [words, words[:-1]] if _last_word(field) in _HANDLES else [words]
+        stems = [words, words[:-1]] if _last_word(field) in leads.HANDLES else [words]
         nouns = [naming.noun("_".join(stem[start:])) for stem in stems for start in range(len(stem))]
         resources = self.docs.model.resources.values()
         if (field.schema.items or field.schema).type == "integer" and not hazards.may_be_id(field):

@@ -30,7 +30,8 @@ _BY_NAME = {
 }
 _ENDS = {"end", "ends", "until", "to", "due", "expires", "expiry", "out", "finish", "deadline", "return", "closes"}
 _PAST = {"birth", "born", "dob", "founded", "hired", "published", "purchased", "acquired", "occurred"}
-_DEPTH = 4
+_DEPTH = 8
+_WIDE = 3  # the depth to which a list gets more items than it must have
 _FARTHEST = 2**31 - 1  # a number that may be an id is one that no counter has reached
 
 
@@ -57,7 +58,7 @@ class Values:
 
     def options(self, field: Field, turn: int, mark: str, depth: int = 0) -> list[Json]:
         """Values to try for a field, likeliest to be accepted first. Another turn gives other values."""
-        schema = field.schema.alternatives[0] if field.schema.alternatives else field.schema
+        schema = _first_branch(field.schema)
         if schema.type == "array":
             return self._lists(field, schema, turn, mark, depth)
         if choices := self.choices(field) or schema.enum:
@@ -67,7 +68,8 @@ class Values:
                 (key for each in schema.examples if is_of_texts(schema) and isinstance(each, dict) for key in each),
                 "skeptic",
             )
-            return [self.complete({}, schema, turn, mark, depth + 1) or ({} if schema.closed else {key: mark})]
+            least = self.complete({}, schema, turn, mark, depth + 1)
+            return [least] if least or schema.closed else [{key: self._entry(field, schema, turn, mark, depth)}, {}]
         far = _FARTHEST - random.Random(f"{mark}{turn}").randrange(10**8)
         if schema.type in ("integer", "number") and "[]" not in field.path and hazards.may_be_id(field):
             return [2025550100 + far % 100 if hazards.is_phone(field) else far, 0]
@@ -80,12 +82,37 @@ class Values:
         fitting = [text.ljust(min(shortest, 5000), "x") for text in texts if len(text) <= longest]
         return fitting or [mark[::-1][: int(longest)]]
 
+    def _entry(self, field: Field, schema: Schema, turn: int, mark: str, depth: int) -> Json:
+        """A value for a map."""
+        node = schema.get("additionalProperties")
+        values = schema.view(node, schema.source("additionalProperties")) if isinstance(node, dict) else Schema({})
+        if depth > _DEPTH or _first_branch(values).type in ("string", None):
+            return mark
+        return self.options(Field(field.path, values, required=True), turn, mark, depth + 1)[0]
+
     def _lists(self, field: Field, schema: Schema, turn: int, mark: str, depth: int) -> list[Json]:
-        count = max(schema.get("minItems", 0), min(self.limit(field, "max_length") or 2, 2))
-        return [self.items(field, min(count, 50), turn, mark, depth), *schema.examples[:1], []]
+        if schema.get("prefixItems") and depth <= _DEPTH:
+            return [self._tuple(field, schema, turn, mark, depth), *schema.examples[:1]]
+        least = schema.get("minItems", 0)
+        count = min(max(least, min(self.limit(field, "max_length") or 2, 2 if depth <= _WIDE else 1)), 50)
+        made, item = self.items(field, count, turn, mark, depth), _first_branch(schema.items or Schema({}))
+        if count == least and (item.type in ("integer", "number") or item.format in ("date", "date-time")):
+            made.sort(key=lambda each: (isinstance(each, str), each))  # so many and no fewer may be a range
+        # Items may have to agree with each other, which one alone always does.
+        single = [made[:1]] if item.type in ("array", "object") and least < 2 <= len(made) else []
+        points = [_fractions(count, turn)] if item.type == "number" else []
+        return [made, *single, *points, *schema.examples[:1], []]
+
+    def _tuple(self, field: Field, schema: Schema, turn: int, mark: str, depth: int) -> list[Json]:
+        nodes, source = schema.get("prefixItems")[:50], schema.source("prefixItems")
+        members = [schema.view(node, f"{source}/{place}") for place, node in enumerate(nodes)]
+        if all(each.type == "number" and each.minimum is None and each.maximum is None for each in members):
+            return _fractions(len(members), turn)
+        fields = [Field(field.path, each, required=True) for each in members]
+        return [self.options(each, turn + place, f"{mark}{place}", depth + 1)[0] for place, each in enumerate(fields)]
 
     def items(self, field: Field, count: int, turn: int, mark: str, depth: int = 0) -> list[Json]:
-        schema = field.schema.items or Schema({"type": "string"})
+        schema = _first_branch(field.schema).items or field.schema.items or Schema({"type": "string"})
         item = Field(field.path + "[]", schema, required=True)
         if schema.type in ("integer", "number") and hazards.may_be_id(hazards.item_of(field), in_list=True):
             return [_FARTHEST - random.Random(f"{mark}{turn}{place}").randrange(10**8) for place in range(count)]
@@ -157,7 +184,8 @@ class Values:
         if schema.pattern:
             shortest, longest = self.limit(field, "min_length") or 0, self.limit(field, "max_length")
             made = patterns.example(schema.pattern, random.Random(mark), shortest, longest)
-            texts = [shaped or mark, *guessed, mark.upper(), *([made] if made else []), *examples]
+            marked = _marked(made, mark, schema.pattern) if made else []
+            texts = [shaped or mark, *guessed, mark.upper(), *marked, *([made] if made else []), *examples]
             texts = [text for text in texts if patterns.matches(schema.pattern, text) is not False]
         default = [schema.default] if isinstance(schema.default, str) else []
         quoted = quoted_words(schema.description)
@@ -181,6 +209,23 @@ class Values:
             if not any(compare.same(value, each) for each in avoided):
                 return value
         return ABSENT
+
+
+def _first_branch(schema: Schema) -> Schema:
+    for _ in range(_DEPTH):
+        schema = next(iter(schema.alternatives), schema)
+    return schema
+
+
+def _fractions(count: int, turn: int) -> list[Json]:
+    """Rising, so that they make a range or a box; and below 1, so that they are on any map and nobody's id."""
+    return [(8 * place + turn % 8 + 1) / 2 ** (8 * count).bit_length() for place in range(count)]
+
+
+def _marked(text: str, mark: str, pattern: str) -> list[str]:
+    """The text with the mark for one of its words, if the pattern has room for it."""
+    tries = (text[: word.start()] + mark + text[word.end() :] for word in re.finditer(r"[A-Za-z0-9]+", text[:200]))
+    return [each for each in tries if patterns.matches(pattern, each)][:1]
 
 
 def _takes_only_digits(pattern: str, number: int) -> bool:

@@ -1,5 +1,6 @@
 """A valid create is searched for. What had to be learned is a finding, unless the docs said it."""
 
+import copy
 import uuid
 
 import pytest
@@ -74,6 +75,57 @@ def test_rows_are_made_by_what_refusals_and_examples_say(tmp_path, is_said):
     halls = Picky("halls", fields, objects, required=["title", "home", *["tone"] * is_said])
     assert run(tmp_path, halls, sites) == (set() if is_said else {"tone", "stage"})
     assert halls.created
+
+
+def test_a_name_is_spelt_like_its_example_and_a_tenant_is_taken_from_rows(tmp_path):
+    tenant = str(uuid.uuid4())
+
+    def objects(body):
+        if not str(body.get("name")).endswith("."):
+            return Response(422, {"error": f"'{body.get('name')}' is not canonical"})
+        if body["tenant_id"] != tenant:
+            return Response(400, {"error": "tenant_id does not exist"})
+        if [type(each) for each in body["corner"]] != [float, float]:
+            return Response(400, {"error": "no"})
+        return None
+
+    corner = {"type": "array", "prefixItems": [{"type": "number"}] * 2}
+    fields = {"name": TEXT | {"description": "Its name (e.g. “example.com.”)"}, "tenant_id": TEXT, "corner": corner}
+    rows = [{"name": f"{each}.example.", "tenant_id": tenant, "corner": [0.5, 0.5]} for each in ("ash", "elm")]
+    sites = Picky("sites", fields, objects, required=list(fields), rows=rows)
+    run(tmp_path, sites)
+    assert sites.created
+
+
+@pytest.mark.parametrize(
+    ("samples", "pattern"),
+    [
+        (["shop.acme.com."], "^[a-z0-9]{12,20}[.]example[.]com[.]$"),
+        (["/teams/ash", "/teams/asp"], "^/teams/[a-z0-9]{12,20}$"),
+        (["/private/ash"], "^/[a-z0-9]{12,20}$"),
+    ],
+)
+def test_a_spelling_keeps_nothing_that_is_one_rows_own(samples, pattern):
+    assert [each["pattern"] for each in leads.with_room(samples)] == [pattern]
+
+
+def test_an_update_makes_up_nothing_whose_build_only_the_create_states(tmp_path):
+    link = {"type": "object", "properties": {"href": TEXT}, "required": ["href"]}
+
+    class Lax(Table):
+        def paths(self):
+            strict = copy.deepcopy(super().paths())
+            loose = {"type": "object", "properties": {"name": TEXT, "link": {"type": "object"}}}
+            strict["/maps/{id}"]["patch"]["requestBody"] = {"content": {"application/json": {"schema": loose}}}
+            return strict
+
+        def update(self, row, body):
+            patched.update(body)
+            return super().update(row, body)
+
+    patched = set()
+    run(tmp_path, Lax("maps", {"name": TEXT, "link": link}))
+    assert "name" in patched and "link" not in patched
 
 
 def test_nothing_is_pinned_by_a_row_that_only_administrators_may_delete(tmp_path):

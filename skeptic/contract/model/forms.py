@@ -97,6 +97,29 @@ def form_of(operation: Operation, resource: Resource) -> dict[str, Field]:
     return form
 
 
+def without_loose(form: dict[str, Field], create: Operation) -> dict[str, Field]:
+    """An update's fields, less those whose build only the create states. Any value may be stored, and spoil the row."""
+    body = create.body.schema if create.body else Schema({})
+    return {path: each for path, each in form.items() if each.required or not _is_looser(each.schema, body.at(path))}
+
+
+def _is_looser(own: Schema, strict: Schema | None, depth: int = 0) -> bool:
+    if strict is None or depth > 3 or own.properties:
+        return False
+    if own.type == "string":
+        return bool(strict.pattern and not (own.pattern or own.enum))
+    if any(each.required for each in (strict, *strict.alternatives)):
+        return not own.alternatives
+    inner = _inside(strict)
+    return inner is not None and _is_looser(_inside(own) or Schema({}), inner, depth + 1)
+
+
+def _inside(schema: Schema) -> Schema | None:
+    """That of a list's items, or of a map's values."""
+    values = schema.get("additionalProperties")
+    return schema.view(values, schema.source("additionalProperties")) if isinstance(values, dict) else schema.items
+
+
 def examples_at(operation: Operation, path: str) -> list[Json]:
     """What the examples of a field, of the objects around it and of the whole body have at its place."""
     if operation.body is None:
