@@ -17,7 +17,8 @@ from skeptic.loop.adversary.standing import Standing, Trial
 from skeptic.loop.adversary.variations import Attack, Setting
 from skeptic.loop.journal import Journal, Planned, rivals_of
 from skeptic.loop.results import report as results
-from skeptic.loop.run.phases import Schedule, first_contact
+from skeptic.loop.run.contact import first_contact
+from skeptic.loop.run.phases import Schedule
 from skeptic.loop.run.sitting import Sitting
 from skeptic.rig.designs import Rejected
 

@@ -19,7 +19,7 @@ from skeptic.experiments.registry import SEQUENCE, WHOSE_LIMIT, experiments
 from skeptic.kinds import kind_of, kinds
 from skeptic.loop.deciding import BELIEF
 from skeptic.loop.journal import rivals_of
-from skeptic.loop.run.phases import first_contact
+from skeptic.loop.run.contact import first_contact
 from skeptic.loop.run.rounds import Reader
 from skeptic.loop.run.sitting import Sitting
 from skeptic.rig import designs

@@ -11,41 +11,15 @@ from skeptic.experiments.registry import experiments
 from skeptic.loop.journal import Planned
 from skeptic.loop.run import agenda
 from skeptic.loop.run.sitting import Sitting
-from skeptic.rig.demands import seek_demands
 from skeptic.rig.finder import LARGE_PAGE
-from skeptic.rig.following import follow_marks
 from skeptic.rig.session import Caller, Inconclusive, together
 from skeptic.rig.stock import UNSTATED_PAGE, stock
-from skeptic.rig.survey import creation_order, survey
 from skeptic.targets.gate import Withheld
 
 Job = Callable[[Planned], Awaitable[object]]
 
 _REST = 1.2  # seconds without a write before listings are compared
 _QUICK = "--quick leaves out what needs many rows or many calls"
-
-
-async def first_contact(sitting: Sitting, operations: set[str] | None = None) -> None:
-    """Learn to make and list the rows that these operations, or all, are about."""
-    docs = sitting.docs
-    sitting.progress.stage("survey")
-    order = creation_order(docs)
-    needed = {each.name for each in order if operations is None or operations & set(each.operations)}
-    needed |= {name for key in operations or () for name, _ in docs.model.bindings.get(key, {}).values()}
-    for resource in reversed(order):
-        needed |= {*resource.parents, *resource.references.values()} if resource.name in needed else set()
-    lists = {key for each in order if each.name in needed for key in each.lists}
-    listings = [key for key in docs.model.listings if operations is None or key in operations or key in lists]
-    # A listing under a parent can be asked only once there is a parent.
-    nested = [key for key in listings if docs.model.bindings.get(key)]
-    for key in (each for each in listings if each not in nested):
-        await seek_demands(sitting.rows, key)
-    await survey(sitting.rows, [each for each in order if each.name in needed], listings)
-    nested += [key for key in docs.tools if docs.is_read(key) and key not in docs.model.listings]
-    for key in (each for each in nested if not any(seen.ok for seen in sitting.session.reads.get(each, ()))):
-        await seek_demands(sitting.rows, key)
-    for resource in (each for each in order if each.name in needed and not sitting.rows.cannot_make(each)):
-        await follow_marks(sitting.rows, resource)
 
 
 class Schedule:
@@ -64,10 +38,10 @@ class Schedule:
         for part in sitting.options.patterns.waves(left):
             while part:
                 wave = agenda.affordable(part, sitting.calls_left)
-                await self._wave(wave)
+                await self.wave(wave)
                 part = part[len(wave) :]
 
-    async def _wave(self, probes: Sequence[Planned]) -> None:
+    async def wave(self, probes: Sequence[Planned]) -> None:
         def of(phase: str, *, pooled: bool = False) -> list[Planned]:
             kinds = ((probe, experiments()[probe.check.experiment]) for probe in probes)
             return [probe for probe, each in kinds if (each.phase, each.pooled) == (phase, pooled)]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.run import agenda, proposals
-from skeptic.loop.run.phases import Schedule, first_contact
+from skeptic.loop.run.contact import first_contact
+from skeptic.loop.run.phases import Schedule
 from skeptic.loop.run.sitting import Sitting
 
 
