@@ -94,6 +94,21 @@ class PromiseResult:
     check: str = ""
 
 
+@dataclass(frozen=True)
+class Remainder:
+    """What a run that was cut short has left to do."""
+
+    tested: float  # the share of all promises that have a verdict
+    promises: int  # with an experiment that was not reached
+    calls: int  # that those need: an estimate
+
+    def __str__(self) -> str:
+        return (
+            f"The run was cut short: {self.tested:.0%} of the promises have a verdict, and {self.promises:,} still "
+            f"await an experiment. The rest needs about {self.calls:,} more calls."
+        )
+
+
 @dataclass
 class Report:
     target: str
@@ -108,3 +123,4 @@ class Report:
     cause: str | None = None  # why nothing was tested, if nothing was; it is also the first note
     consuming: list[str] = field(default_factory=list)  # reads that were stopped, since they seem to use something up
     presented: list[str] = field(default_factory=list)  # operations whose calls are recorded in the shape of REST
+    remainder: Remainder | None = None

@@ -95,6 +95,7 @@ def summary(report: Report, directory: Path) -> str:
         f"{found}. Promises: {promises['held']} held, {promises['broken']} broken, "
         f"{promises['untested']} untested. {counted(report.calls, 'call')} in {report.seconds:.1f} s."
     )
+    lines += [str(report.remainder)] if report.remainder else []
     there = "" if directory == DEFAULT_DIR else f" --dir {directory}"
     steps = [note for note in report.notes if note != report.cause]
     if unsettled := sum(each.status == "hypothesis" for each in report.findings):

@@ -18,6 +18,7 @@ def findings_document(report: Report) -> dict[str, Json]:
         "target": report.target,
         "calls": report.calls,
         "seconds": round(report.seconds, 2),
+        "remainder": asdict(report.remainder) if report.remainder else None,
         "findings": [finding_row(report, finding) for finding in report.findings],
         "promises": [promise_row(promise) for promise in report.promises],
     }

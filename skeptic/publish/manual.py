@@ -1,4 +1,4 @@
-"""TOOLS.md: the corrections, written for an agent. It holds nothing that changes while the target stays the same."""
+"""TOOLS.md: the corrections, written for an agent. After a whole run, it changes only when the target does."""
 
 from __future__ import annotations
 
@@ -53,7 +53,8 @@ def manual(
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
     cause = f"{_words(report.cause)}\n\n" if report.cause else ""
-    head, tail = f"{title}\n\n{cause}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
+    rest = f"{report.remainder}\n\n" if report.remainder else ""
+    head, tail = f"{title}\n\n{cause}{rest}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
     doubts = _doubts(findings)
     entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:

@@ -48,7 +48,7 @@ def test_the_files_of_a_run(capped, ledger):
     probes = {"probes/probe-001.json", "probes/probe-002.json"}
     assert files.keys() == {"TOOLS.md", "findings.json", "guards.json", "report.html", *probes}
     document = json.loads(files["findings.json"])
-    assert list(document) == ["format", "target", "calls", "seconds", "findings", "promises"]
+    assert list(document) == ["format", "target", "calls", "seconds", "remainder", "findings", "promises"]
     assert document["findings"][0] == {
         "id": "B1",
         "kind": "limit_capped",

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from skeptic.beliefs.life import Belief
 from skeptic.beliefs.precedence import cause_of
-from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Report
+from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Remainder, Report
 from skeptic.contract.docs import Docs
 from skeptic.core.errors import InputError
 from skeptic.experiments.checks import Check
@@ -48,6 +48,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
         target, calls, seconds, docs.contract, docs.model, found, promises, probes, said, cause, list(stopped)
     )
     report.presented = list(docs.presented)
+    report.remainder = _remainder(journal, promises)
     name_tools(report)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report
@@ -231,6 +232,16 @@ def _result(journal: Journal, check: Check, finding: Finding | None, spoilt: dic
         return PromiseResult(*stated, "held", counted[-1].summary, check.id)
     reason = "an anomaly was seen and is not settled" if counted else latest[-1].summary if latest else UNREAD
     return PromiseResult(*stated, "untested", reason, check.id)
+
+
+def _remainder(journal: Journal, promises: list[PromiseResult]) -> Remainder | None:
+    """It stands through later steps, such as a clean-up, until the pass is finished."""
+    ends = journal.ledger.records("ended", after=journal.pass_began) if journal.pass_began else []
+    left = next((each.data["remainder"] for each in reversed(ends) if each.data.get("remainder")), None)
+    if not left or not promises:
+        return None
+    tested = sum(each.verdict != "untested" for each in promises) / len(promises)
+    return Remainder(round(tested, 2), left["promises"], left["calls"])
 
 
 def _effort(journal: Journal) -> tuple[int, float]:

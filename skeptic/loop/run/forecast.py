@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import tempfile
-from collections import Counter
 from pathlib import Path
 
-from skeptic.contract.docs import Docs
-from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import experiments
 from skeptic.ledger.store import Ledger
 from skeptic.loop.opening import Opened
 from skeptic.loop.results.next_steps import counted
-from skeptic.loop.run import agenda
+from skeptic.loop.run import agenda, costs
 from skeptic.loop.run.sitting import Options, Progress, Sitting
-from skeptic.rig import stock
 
 
 def forecast(opened: Opened, options: Options) -> list[str]:
@@ -30,14 +26,15 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
     writes = [key for each in makeable for key in each.operations if not (docs.is_read(key) or docs.withheld(key))]
     reads = [key for key in docs.operations if docs.is_read(key)]
     names = {each.name for each in makeable}
-    checks = [check for check in agenda.checks(docs) if _would_run(check, docs, names, sitting)]
-    rows: Counter[str] = Counter({each.name: stock.SPECIMENS + stock.rows_wanted(docs, each) for each in makeable})
+    checks = costs.runnable(sitting.rows, agenda.checks(docs))
+    rows = costs.shelved(docs, checks, names, custody.max_objects)
     for check in checks:
         resource, experiment = docs.resource_of(check.operation), experiments()[check.experiment]
         if resource and experiment.phase == "write" and check.operation == resource.create:
             rows[resource.name] += experiment.calls if experiment.bulk else 0.5  # type: ignore[assignment]
-    calls = round(sum(map(agenda.cost, checks)) + 2 * rows.total(), -1)
-    lines = [f"A run against {target} would test about {counted(len(checks), 'promise')}."]
+    calls = costs.rounded(sum(map(costs.of_reading, checks)) + costs.of_setting_up(sitting.rows, checks))
+    promises = {(each.operation, each.parameter, each.promise) for each in checks}
+    lines = [f"A run against {target} would test about {counted(len(promises), 'promise')}."]
     lines.append(f"It would read through {counted(len(reads), 'operation')}.")
     if not makeable:
         why = "nothing here can be created safely" if custody.allow_writes else "it is read-only without --allow-writes"
@@ -51,19 +48,10 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
     if unused := len(docs.operations) - len(reads) - len(set(writes)):
         lines.append(f"It would never call the other {counted(unused, 'operation')}; `skeptic inspect` says why.")
     lines += [f"  {key}: {doubt}" for key in docs.operations if docs.withheld(key) and (doubt := docs.doubt(key))]
-    lines.append(f"That is roughly {counted(int(calls), 'call')}, and more for each anomaly.")
+    lines.append(f"That is roughly {counted(calls, 'call')}.")
     most, rate = sitting.limits.max_calls, sitting.limits.rate
     if most and most < calls:
         lines.append(f"It would stop at {most:,} (--max-calls), most harmful promises first; running again resumes.")
     if rate:
         lines.append(f"At {rate:g} calls a second that takes about {min(calls, most or calls) / rate / 60:.0f} min.")
     return lines
-
-
-def _would_run(check: Check, docs: Docs, makeable: set[str], sitting: Sitting) -> bool:
-    phase, resource = experiments()[check.experiment].phase, docs.resource_of(check.operation)
-    if phase == "burst":
-        return bool(sitting.gate.local or docs.settings.bursts)
-    if docs.withheld(check.operation):
-        return False
-    return phase != "write" or (resource is not None and resource.name in makeable)

@@ -13,6 +13,7 @@ from skeptic.experiments.registry import experiments
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened, as_throwaway, remember
+from skeptic.loop.run.remainder import remainder
 from skeptic.loop.run.rounds import Reader
 from skeptic.loop.run.transfer import Patterns
 from skeptic.rig.cleanup import clean_up
@@ -130,6 +131,7 @@ class Sitting:
                 seconds=round(self.gate.elapsed, 3),
                 stopped=self.stopped and self.gate.mask.text(self.stopped),
                 completes_pass=completes_pass,
+                remainder=remainder(self.journal, self.rows) if self.stopped and self.journal.pass_began else None,
                 leftovers=len(self.custody.live),
                 unaccounted=len(self.custody.intents),
             )
