@@ -12,12 +12,12 @@ def test_a_run_cut_short_says_what_the_rest_needs_until_it_is_finished(tmp_path)
         cut = document(tmp_path)
         rest, verdicts = cut["remainder"], [each["verdict"] for each in cut["promises"]]
         assert rest["tested"] == round(1 - verdicts.count("untested") / len(verdicts), 2)
-        assert 0 < rest["promises"] < len(verdicts)
+        assert 0 < rest["promises"] <= len(verdicts)
         sentence = f"The rest needs about {rest['calls']:,} more calls."
         assert sentence in said
         assert sentence in (tmp_path / "TOOLS.md").read_text().splitlines()[2]
 
-        skeptic("cleanup", "--allow-writes", "--dir", tmp_path)
+        skeptic("cleanup", "--dir", tmp_path)
         assert document(tmp_path)["remainder"] == rest
 
         assert "cut short" not in skeptic("run", *options).stdout + (tmp_path / "TOOLS.md").read_text()

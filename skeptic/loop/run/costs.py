@@ -39,6 +39,11 @@ def runnable(rows: Rows, checks: Iterable[Check]) -> list[Check]:
     return list(filter(would_run, checks))
 
 
+def promises(checks: Iterable[Check]) -> int:
+    needed = (each for each in checks if not experiments()[each.experiment].auxiliary)
+    return len({(each.operation, each.parameter, each.promise) for each in needed})
+
+
 def of_reading(check: Check) -> float:
     experiment = experiments()[check.experiment]
     return experiment.calls * _SPENT[experiment.phase]

@@ -33,8 +33,7 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
         if resource and experiment.phase == "write" and check.operation == resource.create:
             rows[resource.name] += experiment.calls if experiment.bulk else 0.5  # type: ignore[assignment]
     calls = costs.rounded(sum(map(costs.of_reading, checks)) + costs.of_setting_up(sitting.rows, checks))
-    promises = {(each.operation, each.parameter, each.promise) for each in checks}
-    lines = [f"A run against {target} would test about {counted(len(promises), 'promise')}."]
+    lines = [f"A run against {target} would test about {counted(costs.promises(checks), 'promise')}."]
     lines.append(f"It would read through {counted(len(reads), 'operation')}.")
     if not makeable:
         why = "nothing here can be created safely" if custody.allow_writes else "it is read-only without --allow-writes"

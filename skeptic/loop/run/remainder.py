@@ -23,7 +23,7 @@ def remainder(journal: Journal, rows: Rows) -> dict[str, int] | None:
         return (spent[check.experiment] + _TRUST * costs.of_reading(check)) / (read[check.experiment] + _TRUST)
 
     return {
-        "promises": len({(each.operation, each.parameter, each.promise) for each in unread}),
+        "promises": costs.promises(unread),
         "calls": costs.rounded(sum(map(price, unread)) + costs.of_setting_up(rows, unread)),
     }
 
