@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 
 from skeptic.contract.effects import Effect, effect
@@ -224,7 +224,12 @@ def _in_scope(operation: Operation, settings: Settings) -> bool:
 
 
 def model_to_json(model: Model) -> dict[str, Json]:
-    return asdict(model)
+    """It shares its lists with the model: it is made after each correction, and a deep copy of a large one is slow."""
+    return {
+        "resources": {name: dict(vars(each)) for name, each in model.resources.items()},
+        "listings": {key: dict(vars(each)) for key, each in model.listings.items()},
+        "bindings": model.bindings,
+    }
 
 
 def model_from_json(data: dict[str, Json]) -> Model:

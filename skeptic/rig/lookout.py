@@ -23,6 +23,7 @@ class Lookout:
     def __init__(self, finder: Finder) -> None:
         self.finder, self.session, self.docs = finder, finder.session, finder.docs
         self.custody = finder.session.custody
+        self._counted: set[str] = set()  # places in which every resource has been counted
 
     def parents_in(self, operation: str, scope: Scope) -> Scope:
         named = (name for name, _ in self.docs.model.bindings.get(operation, {}).values())
@@ -41,13 +42,15 @@ class Lookout:
     async def before(self, resource: Resource, scope: Scope) -> None:
         """Once for each place. A create can make rows of other resources, so those are counted too."""
         theirs = {name: key for name, key in scope.items() if not self.custody.row_at(name, scope)}
-        beside = [each for each in self.docs.model.resources.values() if each.delete and each is not resource]
-        for other, place in (*((each, theirs) for each in beside), (resource, scope)):
-            if view := self.view(other, place):
-                await self._once(other, place, view)
+        if repr(theirs) not in self._counted:
+            for other in [each for each in self.docs.model.resources.values() if each.delete]:
+                await self._once(other, theirs)
+            self._counted.add(repr(theirs))
+        await self._once(resource, scope)
 
-    async def _once(self, resource: Resource, scope: Scope, view: View) -> None:
-        await self.session.once(("census", view.operation, repr(view.path)), lambda: self.count(resource, scope))
+    async def _once(self, resource: Resource, scope: Scope) -> None:
+        if view := self.view(resource, scope):
+            await self.session.once(("census", view.operation, repr(view.path)), lambda: self.count(resource, scope))
 
     async def count(self, resource: Resource, scope: Scope) -> Census | None:
         view = self.view(resource, scope)
@@ -76,6 +79,7 @@ class Lookout:
             listed = await walks.walk(caller, each, label, pages=pages)
             if listed.pages or not (listed.refusal and listed.refusal.rejected):
                 break
+        self.custody.pages[view.operation] = max(len(listed.exchanges), self.custody.pages.get(view.operation, 1))
         return listed
 
     def _widest(self, operation: str) -> dict[str, Json]:

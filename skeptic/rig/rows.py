@@ -8,7 +8,7 @@ import itertools
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -85,6 +85,25 @@ class Rows:
             return await self._lasting(caller, resource, place, values)
 
         return await self.session.once(("anchor", name, place, number), provide)
+
+    def forget(self, names: set[str]) -> None:
+        """The rows of these resources have been removed, so whatever holds or shows one must be made again."""
+
+        def is_stale(key: Hashable) -> bool:
+            match key:
+                case ("anchor", name, *_):
+                    return name in names
+                case ("census" | "paging" | "plain", *_):
+                    return False
+            return True
+
+        self.session.forget(is_stale)
+        for name in names:
+            self.specimens.pop(name, None)
+            self._idle.pop(name, None)
+            # What a failed write did can no longer be looked up, so none of those writes may be counted.
+            for operation in self.docs.model.resources[name].operations:
+                self.session.trials_used[operation] = len(self.session.writes.get(operation, ()))
 
     async def _lasting(self, caller: Caller, resource: Resource, place: Place, values: Mapping[str, Json]) -> Row:
         """Much rests on such a row, so one server error is not the last word."""

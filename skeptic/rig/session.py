@@ -110,9 +110,9 @@ class Session:
         return contextlib.nullcontext()
 
     def can_spare_a_call(self) -> bool:
-        """The other turns may each be making a row, which needs a search as well as a delete."""
+        """The call may make a row, which must be deleted, and other turns may have a call on its way."""
         remaining = self.gate.remaining_calls
-        return remaining is None or remaining > ((owed := self.custody.owed) and owed + 2 * _TURNS)
+        return remaining is None or remaining > ((owed := self.custody.owed) and owed + _TURNS)
 
     async def _send(self, call: Call, urgent: bool) -> Exchange:
         """Many small servers answer writes that overlap with 5xx. Once that shows, writes go one at a time."""
@@ -138,6 +138,12 @@ class Session:
             self._shared.pop(key, None)
             raise
         return result
+
+    def forget(self, is_stale: Callable[[Hashable], bool]) -> None:
+        """Shared work that failed or is stale is done again when it is next asked for."""
+        for key, future in list(self._shared.items()):
+            if future.done() and (future.cancelled() or future.exception() or is_stale(key)):
+                del self._shared[key]
 
     async def stop_shared(self) -> None:
         for future in self._shared.values():

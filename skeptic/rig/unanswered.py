@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+from collections import defaultdict
+from collections.abc import Iterable
 
 from skeptic.rig.rows import Rows
-from skeptic.rig.session import Caller, Inconclusive, Janitor
+from skeptic.rig.session import Caller, Inconclusive, Janitor, together
 from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import as_text, key_of, own_marks
 from skeptic.targets.gate import Withheld
@@ -14,17 +16,25 @@ _OVERLAP = 6  # creates that can be under way together
 _WIDEST_GAP = 100
 
 
-async def account_for(rows: Rows, intents: list[Intent]) -> list[str]:
-    """Returns what the user must be told of those that could not be settled."""
+async def account_for(rows: Rows, intents: Iterable[Intent], *, is_last: bool) -> list[str]:
+    """Returns what the user must be told of those that could not be settled. They stay open until the last time."""
+    groups: dict[str, list[Intent]] = defaultdict(list)
+    for intent in intents:
+        groups[repr((intent.resource, intent.scope))].append(intent)
+    told = await together(_account_for_alike(rows, each, is_last) for each in groups.values())
+    return [note for notes in told for note in notes]
+
+
+async def _account_for_alike(rows: Rows, intents: list[Intent], is_last: bool) -> list[str]:
     janitor, custody = Janitor(rows.session), rows.custody
     resource = rows.docs.model.resources.get(intents[0].resource)
     for _ in range(3 if resource else 0):
         with contextlib.suppress(Inconclusive, Withheld):
             await _seek(rows, janitor, intents)
-            notes = [note for each in intents if (note := await _unsettled(rows, janitor, each))]
-            for intent in intents:
+            notes = {each: note for each in intents if (note := await _unsettled(rows, janitor, each))}
+            for intent in (each for each in intents if is_last or each not in notes):
                 custody.account(intent)
-            return notes
+            return list(notes.values())
     return []
 
 

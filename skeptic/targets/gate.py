@@ -72,6 +72,7 @@ class Gate:
         self.local = target.local
         self.calls = 0
         self.recent: list[tuple[float, str, int | None]] = []
+        self.recent_at: dict[str, list[tuple[float, str, int | None]]] = defaultdict(list)  # by operation
         self.mask = Mask(ledger.directory)
         self.mask.learn(target.secrets())
         self._ledger = ledger
@@ -263,6 +264,7 @@ class Gate:
         self.mask.learn(self.target.secrets())
         exchange = self._ledger.add_exchange(self.mask.exchange(answer))
         self.recent.append((exchange.started, call.operation, exchange.status))
+        self.recent_at[call.operation].append(self.recent[-1])
         if exchange.error not in (OFF_ORIGIN, OFF_PATH):
             self._watch.note(exchange, read=read)
             self._repeats.note(exchange, began, read=read)

@@ -73,6 +73,7 @@ class Repeats:
         self._stopped = {each.data["operation"]: each for each in consumed(ledger)}
         self._reads: defaultdict[str, _Read] = defaultdict(_Read)
         self._ours: set[str] = set()  # the ids that writes returned
+        self._compared: set[str] = set()  # the operations that were read since the last write
         self._writes = self._writing = 0
 
     def objection(self, call: Call) -> str | None:
@@ -84,8 +85,8 @@ class Repeats:
         if not read:
             self._writes += 1
             self._writing += 1
-            for each in self._reads.values():
-                each.replies.clear()
+            while self._compared:
+                self._reads[self._compared.pop()].replies.clear()
         return None if self._writing else self._writes
 
     def end(self, *, read: bool) -> None:
@@ -97,6 +98,7 @@ class Repeats:
             self._ours.update(str(id) for row in _rows(exchange.body) if (id := _id(row)) is not None)
         elif not (call.operation in self._vouched or self._is_ours(call)):
             state = self._reads[call.operation]
+            self._compared.add(call.operation)
             state.exchanges.append(exchange.seq)
             earlier = self._stopped.get(call.operation)
             if sign := earlier.data["sign"] if earlier else self._sign(state, exchange, began == self._writes):

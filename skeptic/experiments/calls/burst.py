@@ -93,7 +93,7 @@ class Burst(Experiment[Seen]):
 
         def recent(within: float, *, anywhere: bool = is_shared) -> list[tuple[float, str, int | None]]:
             since = time.time() - within
-            return [each for each in gate.recent if each[0] > since and (anywhere or each[1] == check.operation)]
+            return [each for each in (gate.recent if anywhere else gate.recent_at[check.operation]) if each[0] > since]
 
         # After a refusal the allowance must come back first, so that the threshold is seen afresh.
         may_wait = window <= _SHORT_WINDOW or (probe.earlier and window <= _LONGEST_WAIT)
@@ -125,7 +125,7 @@ class Burst(Experiment[Seen]):
         made = [each for each in probe.session.reads.get(probe.check.operation, ()) if each.seq > probe.since]
         served = sorted((each for each in made if each.ok), key=lambda each: each.started)
         count = int(min(limit["requests"], _LARGEST)) + _STREAK
-        if any(each[1:] == (probe.check.operation, 429) for each in probe.session.gate.recent):
+        if any(status == 429 for _, _, status in probe.session.gate.recent_at[probe.check.operation]):
             return []
         spans = (served[start : start + count] for start in range(len(served) - count + 1))
         # In half the window, since a fixed one can end in the middle of them.

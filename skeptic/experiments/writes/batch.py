@@ -98,6 +98,7 @@ class Batch(Experiment[Seen]):
         # A little over the cut that was seen is enough to see it again.
         size = min([check.setup["size"], *(f.value + 3 for f in probe.earlier[-1:] if f.value and not probe.is_first)])
         if size > rows.custody.room:
+            rows.custody.cramped |= {resource.name} if size < rows.custody.max_objects else set()
             raise Inconclusive(f"it needs room for {size} objects; raise --max-objects")
         marks = [rows.custody.new_mark() for _ in range(size)]
         entries = [self._entry(probe, await rows.body(resource, "bench", mark, {})) for mark in marks]

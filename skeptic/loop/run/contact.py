@@ -6,9 +6,12 @@ from collections.abc import Collection
 
 from skeptic.contract.docs import Docs
 from skeptic.loop.run.sitting import Sitting
+from skeptic.rig import recycling
 from skeptic.rig.demands import seek_demands
 from skeptic.rig.following import follow_marks
 from skeptic.rig.survey import creation_order, survey
+
+FEW_ROWS = 5  # that it takes to learn a resource, or to hang others on it
 
 
 def resources_behind(docs: Docs, operation: str, *, to_write: bool = True) -> set[str]:
@@ -30,6 +33,14 @@ class Contact:
         self.asked: set[str] = set()  # the reads that have been
 
     async def make(self, operations: Collection[str]) -> None:
+        """As many resources together as there is room for."""
+        docs, rows = self._sitting.docs, self._sitting.rows
+        needs = {key: dict.fromkeys(resources_behind(docs, key), FEW_ROWS) for key in operations}
+        for part in recycling.batches(rows, needs):
+            await recycling.make_room(rows, recycling.jointly(needs[key] for key in part))
+            await self._make(set(part))
+
+    async def _make(self, operations: Collection[str]) -> None:
         docs, rows = self._sitting.docs, self._sitting.rows
         order = creation_order(docs)
         needed = {name for key in operations for name in resources_behind(docs, key, to_write=self._to_write)}

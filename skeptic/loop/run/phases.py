@@ -10,6 +10,7 @@ from skeptic.contract.model.resource import Resource
 from skeptic.experiments.registry import experiments
 from skeptic.loop.journal import Planned
 from skeptic.loop.run import agenda
+from skeptic.loop.run.room import within_room
 from skeptic.loop.run.sitting import Sitting
 from skeptic.rig.finder import LARGE_PAGE
 from skeptic.rig.session import Caller, Inconclusive, together
@@ -42,6 +43,9 @@ class Schedule:
                 part = part[len(wave) :]
 
     async def wave(self, probes: Sequence[Planned]) -> None:
+        await within_room(self.sitting.rows, probes, self._by_phase)
+
+    async def _by_phase(self, probes: Sequence[Planned]) -> None:
         def of(phase: str, *, pooled: bool = False) -> list[Planned]:
             kinds = ((probe, experiments()[probe.check.experiment]) for probe in probes)
             return [probe for probe, each in kinds if (each.phase, each.pooled) == (phase, pooled)]

@@ -85,8 +85,10 @@ class Holdings:
         self.unsure: list[str] = []  # what the last clean-up could not settle
         self.is_swept = True  # nothing was created since the listings were last searched
         self.unswept_marks: list[str] = []  # of the sittings that have created something since
-        self._live: Counter[str] = Counter()
+        self._live: dict[str, dict[Row, None]] = defaultdict(dict)  # by resource, in the order of their making
+        self.count = 0  # of the rows that are there
         self._by_key: dict[tuple[str, tuple[str, ...]], list[Row]] = defaultdict(list)
+        self._beneath: dict[tuple[str, tuple[str, ...]], list[Row]] = defaultdict(list)
         self._recall()
 
     def _recall(self) -> None:
@@ -126,6 +128,9 @@ class Holdings:
     def live(self) -> list[Row]:
         return [row for row in self.rows if not row.gone]
 
+    def live_of(self, resource: str) -> list[Row]:
+        return list(self._live.get(resource, ()))
+
     @property
     def has_work(self) -> bool:
         """For a clean-up."""
@@ -133,7 +138,8 @@ class Holdings:
         return bool(self.live or self.intents or self.unsure or is_damaged or not self.is_swept)
 
     def under(self, parent: Row) -> list[Row]:
-        return [row for row in self.live if row is not parent and parent.scope.items() <= row.scope.items()]
+        named = self._beneath.get((parent.resource, as_text(parent.key)), ())
+        return [row for row in named if not row.gone and parent.scope.items() <= row.scope.items()]
 
     def row_at(self, name: str, scope: Scope) -> Row | None:
         """Our latest row with this key under these ancestors, deleted or not."""
@@ -166,7 +172,11 @@ class Holdings:
         self.rows.append(row)
         self._by_key[row.resource, as_text(row.key)].append(row)
         self.made[row.resource] += 1
-        self._live[row.resource] += not row.gone
+        for name in row.scope.keys() - {row.resource}:
+            self._beneath[name, as_text(row.scope[name])].append(row)
+        if not row.gone:
+            self._live[row.resource][row] = None
+            self.count += 1
 
     def removing(self, row: Row) -> None:
         row.tried = True
@@ -175,7 +185,8 @@ class Holdings:
     def removed(self, row: Row) -> None:
         if not row.gone:
             row.gone = True
-            self._live[row.resource] -= 1
+            del self._live[row.resource][row]
+            self.count -= 1
             self.ledger.append("removed", {"object": row.record, "deleted": row.deleted})
 
     def stuck(self, row: Row, why: str) -> None:

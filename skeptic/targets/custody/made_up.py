@@ -134,7 +134,7 @@ class MadeUp:
         return [each.path for each in flags if hazards.is_exclusive(self.docs, operation, each, True)]
 
     def _ours(self, resource: Resource) -> list[Sighting]:
-        rows = (row for row in self.holdings.rows if row.resource == resource.name and not row.gone)
+        rows = self.holdings.live_of(resource.name)
         return [Sighting({k: v for k, v in row.scope.items() if k != resource.name}, row.data) for row in rows]
 
     def plain_values(self, resource: Resource, body: Json) -> dict[str, tuple[Field, Json]]:

@@ -33,6 +33,7 @@ class Ownership(Holdings):
         self.is_shaken = False  # a reply was lost, so the target may have been restarted
         self.overwritten: list[tuple[Intent, Scope, Json]] = []  # with the row as it was, if that is known
         self.reached: dict[str, tuple[str, Scope]] = {}  # the listings that have answered, outside our own rows
+        self.pages: dict[str, int] = {}  # by listing, the most calls that a walk through it has taken
         self.replaced: list[Row] = []  # rows of ours at whose id another row was found
         self.inherits = self.has_work
         self._is_same_target = not self.live  # as when our rows were made, and not a database seeded afresh

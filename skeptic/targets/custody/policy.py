@@ -21,7 +21,7 @@ from skeptic.ledger.store import Ledger
 from skeptic.targets.custody.holdings import Damage, Intent, Row
 from skeptic.targets.custody.made_up import MadeUp, Unseen, beyond_a_limit, members
 from skeptic.targets.custody.ownership import Ownership
-from skeptic.targets.custody.replies import Key, Scope, as_text, marks_in
+from skeptic.targets.custody.replies import Key, Scope, as_text, is_random, marks_in
 from skeptic.targets.gate import Withheld
 
 _BEFORE_PROOF = 3
@@ -36,6 +36,8 @@ class Custody(Ownership):
         self.made_up = MadeUp(docs, self, self.sightings, self.is_catalogue, disposable)
         self.deletable: dict[str, bool] = {}  # by resource, once a deletion has been watched
         self.clinging: set[str] = set()  # resources whose rows were seen not to leave with their parent
+        self.cascades: dict[tuple[str, str], bool] = {}  # whether a parent's deletion was seen to take such children
+        self.cramped: set[str] = set()  # resources of which a row was refused for want of room
         self.is_undoing = False  # the clean-up has begun, so a damaged resource may be written again
         self.exempt: set[int] = set()  # calls, by identity, that undo damage
         self.repeats: set[int] = set()  # creates, by identity, that are meant to meet an earlier row of ours
@@ -53,16 +55,24 @@ class Custody(Ownership):
 
     @property
     def room(self) -> int:
-        return self.max_objects - self._live.total()
+        return self.max_objects - self.count
 
     @property
     def owed(self) -> int:
         """About how many calls the clean-up would need: to read each proof, to delete, and to search afterwards."""
-        calls = 2 * sum(not each.refused for each in self.intents.values()) + 2 * len(self.reached) * bool(self.made)
-        for name, count in self._live.items():
-            is_listed = any(each.complete for each in self.sightings.censuses[name])
-            calls += count + (count // 10 + 2 if is_listed else count) if count else 0
-        return calls
+        calls = self.count + 2 * sum(not each.refused for each in self.intents.values())
+        for operation, _ in self.reached.values() if self.made else ():
+            calls += self.pages.get(operation, 1)
+        # The walk that looks for what a refused create may have made reads the proofs too.
+        walked = {(each.resource, repr(each.scope)) for each in self.intents.values()}
+        for name, rows in ((name, rows) for name, rows in self._live.items() if rows):
+            if not is_random(next(iter(rows)).key):
+                is_listed = any(each.complete for each in self.sightings.censuses[name])
+                calls += len(rows) // 20 if is_listed else len(rows)
+                walked |= {(name, repr({k: v for k, v in row.scope.items() if k != name})) for row in rows}
+        resources = self.docs.model.resources
+        listings = (next(iter(resources[name].lists), "") for name, _ in walked if name in resources)
+        return calls + sum(self.pages.get(each, 1) for each in listings)
 
     def cannot_create(self, resource: Resource) -> str | None:
         if not resource.create:
@@ -84,7 +94,7 @@ class Custody(Ownership):
         if works and self._can_be_named(resource):
             return True
         parents = [self.docs.model.resources[name] for name in resource.parents]
-        is_in_the_way = resource.name in self.clinging or any(self._blocks(resource, each) for each in parents)
+        is_in_the_way = resource.name in self.clinging or any(self.blocks(resource, each) for each in parents)
         return not is_in_the_way and any(self._parent_is_ours(name) for name in resource.parents)
 
     def _can_be_named(self, resource: Resource) -> bool:
@@ -98,7 +108,7 @@ class Custody(Ownership):
         is_lost = any(each.resource == resource.name and each.is_lost for each in self.intents.values())
         return bool(is_chosen or may_show) and not (is_lost and not self.made[resource.name])
 
-    def _blocks(self, child: Resource, parent: Resource) -> bool:
+    def blocks(self, child: Resource, parent: Resource) -> bool:
         """Whether the docs say that such a child keeps its parent from being deleted."""
         delete = self.docs.operations.get(parent.delete or "")
         if delete is None:
@@ -227,9 +237,10 @@ class Custody(Ownership):
         if reason := self.cannot_create(resource):
             raise Withheld(reason)
         if self.room <= 0:
+            self.cramped.add(resource.name)
             raise Withheld(f"the limit of {self.max_objects} objects is reached; raise --max-objects")
         proven = self.disposable or any(self.deletable.get(name) for name in (resource.name, *resource.parents))
-        if not proven and self._live[resource.name] >= _BEFORE_PROOF:
+        if not proven and len(self._live[resource.name]) >= _BEFORE_PROOF:
             raise Withheld(f"no deletion of {resource.name} has been seen to work")
         for name, key in scope.items():
             if name == resource.name:

@@ -1,0 +1,52 @@
+"""Rows are removed as resources are finished with, and with their parent where that is seen to work."""
+
+import json
+
+import pytest
+
+from tests.support.command import document, skeptic
+from tests.support.server import serve
+from tests.support.warehouse import Warehouse
+
+
+def run(api, folder, *options, handler=None):
+    """Returns the promises that were left untested."""
+    folder.mkdir(exist_ok=True)
+    (folder / "openapi.json").write_text(json.dumps(api.description()))
+    with serve(handler or api) as server:
+        skeptic(
+            "run", folder / "openapi.json", "--url", server.url, "--dir", folder / "out", "--allow-writes", *options
+        )
+    promises = document(folder / "out")["promises"]
+    assert api.added == 0
+    assert all(rows[1]["title"] == "first" for rows in api.rows.values())
+    assert not [each for each in promises if each["verdict"] == "broken"]
+    return [each for each in promises if each["verdict"] == "untested"]
+
+
+def test_a_limit_on_objects_starves_nothing(tmp_path):
+    api = Warehouse(4)
+    untested = run(api, tmp_path, "--max-objects", 30)
+    assert not [each for each in untested if "--max-objects" in json.dumps(each)]
+    assert len(untested) <= len(api.names)
+    assert api.most <= 30 + 5  # creates that were under way together
+
+
+@pytest.mark.parametrize("on_delete", ["cascade", "orphan", "refuse"])
+def test_children_go_with_their_parent_only_where_they_are_seen_to(tmp_path, on_delete):
+    api, made = Warehouse(4, on_delete), []
+
+    def counting(request):
+        response = api(request)
+        made.extend([response] * (response.status == 201))
+        return response
+
+    run(api, tmp_path, *(word for name in api.names[2:] for word in ("--include", f"* /{name}*")), handler=counting)
+    assert (api.deletes < len(made) - 10) == (on_delete == "cascade")
+    assert api.deletes < len(made) + 10
+
+
+def test_the_clean_up_fits_in_the_budget_and_little_of_it_is_unused(tmp_path):
+    api = Warehouse(4)
+    run(api, tmp_path, "--max-calls", 300)
+    assert 285 <= api.calls <= 300
