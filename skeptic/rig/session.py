@@ -22,6 +22,7 @@ from skeptic.core.dotted import Json
 from skeptic.core.predictions import Observed
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
+from skeptic.rig.shared_pages import SharedPages, Sharer
 from skeptic.rig.tasks import Tasks
 from skeptic.targets.custody.policy import Custody
 from skeptic.targets.custody.replies import Scope
@@ -75,6 +76,7 @@ class Session:
         # Few at a time, so that the calls of one experiment follow each other closely.
         self.turns = asyncio.Semaphore(1 if paced else _TURNS)
         self.suggested = Suggestions()
+        self.pages = SharedPages(lifetime=30 if paced else 5)
         self.last_write = 0.0
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
         self.borrowed: set[str] = set()  # values from other people's rows
@@ -211,6 +213,8 @@ class Caller:
         self.session, self.docs, self.budget = session, session.docs, budget
         self.seen: list[tuple[str, Exchange]] = []
         self.private = False  # its filter values come from other people's rows
+        self.sharer: Sharer | None = None  # it may cite pages that another reading was served
+        self.last_answered = 0.0
         self._calls = 0
         self._started = time.time()
         self._has_turn = False
@@ -260,6 +264,7 @@ class Caller:
 
     def cite(self, label: str, *exchanges: Exchange) -> None:
         self.seen += [(label, exchange) for exchange in exchanges]
+        self.last_answered = max([self.last_answered, *(each.ended for each in exchanges)])
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

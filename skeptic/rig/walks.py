@@ -165,7 +165,9 @@ async def walk(
     pages: int = WINDOW,
     until: Callable[[Walk], bool] | None = None,
     by_link: bool = False,
+    is_own: bool = False,
 ) -> Walk:
+    """`is_own`: the caller will use its cursor, which must be neither old nor used."""
     docs = caller.docs
     listing = docs.model.listings[view.operation]
     sent = dict(view.base)
@@ -174,23 +176,55 @@ async def walk(
     if listing.paging == "page" and listing.position and listing.first is not None:
         sent[listing.position] = listing.first
     sent |= inputs or {}
-    exchanges = [await caller.call(label, read_call(docs, view.operation, view.path, sent))]
-    listing = learn(caller, listing, exchanges[0])
-    while True:
-        so_far = Walk(listing, exchanges)
+    first = read_call(docs, view.operation, view.path, sent)
+
+    def onward(so_far: Walk) -> Call | None:
+        count = len(so_far.exchanges)
         # Where pages count from 1 and the docs say 0, the second page repeats the first and the third goes on.
-        is_stuck = so_far.stuck and not (listing.paging == "page" and len(exchanges) == 2)
-        is_over = so_far.complete or so_far.refusal or is_stuck or len(exchanges) >= pages
-        call = None if is_over or (until and until(so_far)) else next_call(docs, so_far, by_link=by_link)
-        if call is None:
-            break
-        exchanges.append(await caller.call(label, call))
+        is_stuck = so_far.stuck and not (so_far.listing.paging == "page" and count == 2)
+        is_over = so_far.complete or so_far.refusal or is_stuck or count >= pages
+        return None if is_over or (until and until(so_far)) else next_call(docs, so_far, by_link=by_link)
+
+    so_far = await (_fresh if is_own else _shared)(caller, label, first, onward)
+    listing, exchanges = so_far.listing, so_far.exchanges
     if so_far.has_namesakes and not _is_id_sure(docs, listing):
         # Pages that were each free of repeats can still show together that the guessed id is none.
         checked = rivals.with_id_checked(listing, docs.operations[view.operation], _distinct(so_far.rows))
         revise(caller, replace(docs.model.listings[view.operation], id=checked.id))
         return Walk(checked, exchanges)
     return so_far
+
+
+async def _fresh(caller: Caller, label: str, first: Call, onward: Callable[[Walk], Call | None]) -> Walk:
+    exchanges = [await caller.call(label, first)]
+    listing = learn(caller, caller.docs.model.listings[first.operation], exchanges[0])
+    while call := onward(so_far := Walk(listing, exchanges)):
+        exchanges.append(await caller.call(label, call))
+    return so_far
+
+
+async def _shared(caller: Caller, label: str, first: Call, onward: Callable[[Walk], Call | None]) -> Walk:
+    """Another reading's pages, if they are all that this walk would ask for.
+
+    They must be later than our last write and than the caller's last call, so a control still follows what it controls.
+    """
+    session, sharer = caller.session, caller.sharer
+    if sharer is None:
+        return await _fresh(caller, label, first, onward)
+    async with session.pages.asking(first):
+        written = (each[-1].settled for each in session.writes.values() if each)
+        kept = session.pages.offer(first, sharer, after=max([caller.last_answered, *written]))
+        for count in range(1, len(kept) + 1):
+            so_far = Walk(caller.docs.model.listings[first.operation], kept[:count])
+            if (call := onward(so_far)) is None:
+                session.pages.taken(first, sharer)
+                caller.cite(label, *so_far.exchanges)
+                return so_far
+            if count < len(kept) and call != kept[count].call:
+                break
+        so_far = await _fresh(caller, label, first, onward)
+        session.pages.keep(first, sharer, so_far.exchanges)
+        return so_far
 
 
 def _distinct(rows: list[Json]) -> list[Json]:

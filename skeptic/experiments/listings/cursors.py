@@ -24,6 +24,7 @@ from skeptic.rig.walks import Walk
 _Seen = TypeVar("_Seen")
 
 AGES = (0.75, 1.25, 1.75, 2.25, 3.25, 4.25, 5.5)
+_FEW_AGES = (1.25, 3.25, 5.5)
 _OLD = 30  # seconds; a younger cursor tells no more than those that are aged within a run
 
 
@@ -41,6 +42,19 @@ def _onward(docs: Docs, first: Walk) -> Call | None:
 
 def _is_within_lifetime(check: Check, age: float) -> bool:
     return check.promise != "expires" or age < 0.9 * check.value
+
+
+def _ages(probe: Probe) -> list[float]:
+    """Once a lifetime lies between two neighbours, those two; and the last, in case it has grown."""
+    session = probe.session
+    ages = list(_FEW_AGES if session.paced or session.gate.remaining_calls is not None else AGES)
+    known = probe.earlier[-1].value if probe.earlier else ages[-1]
+    below, above = [age for age in ages if age <= known][-1:], [age for age in ages if age > known][:1]
+    if probe.is_canary:
+        return below + above
+    if above and abs(known - sum(below + above) / 2) <= 0.3:
+        return sorted({*below, *above, ages[-1]})
+    return ages
 
 
 class _Cursor(Experiment[_Seen]):
@@ -73,7 +87,7 @@ _AGED = _WORKED | {"old_cursor_works": False, "new_cursor_works": True}
 class CursorAge(_Cursor[Aged]):
     name = "cursor_age"
     phase = "wait"
-    calls = 22
+    calls = 8
     rivals: ClassVar = {
         "docs": predicts(
             "each cursor still leads to the next page when it is used", **_WORKED, old_cursor_works=True
@@ -98,38 +112,36 @@ class CursorAge(_Cursor[Aged]):
                 raise Inconclusive("no cursor was given out", "few_rows")
             return await probe.call(label, call)
 
-        young = await walks.page(probe, view, "young first", small)
-        if _onward(probe.docs, young) is None:
-            return
-        await follow(young, "young")
         # One cursor for each age, in case using a cursor renews it or uses it up.
-        ages = AGES[:: 3 if probe.session.paced else 1]
-        if probe.is_canary:
-            known = probe.earlier[-1].value if probe.earlier else ages[-1]
-            ages = (*[age for age in ages if age <= known][-1:], *[age for age in ages if age > known][:1])
-        issued = [await walks.page(probe, view, f"first {place}", small) for place in range(len(ages))]
+        ages, issued = _ages(probe), []
+        for place in range(len(ages)):
+            issued.append(await walks.page(probe, view, f"first {place}", small))
+            if _onward(probe.docs, issued[0]) is None:
+                return
+        sound = None  # the rows that a working cursor led to
         for place, first in enumerate(issued):
             await probe.sleep_until(first.exchanges[0].ended + ages[place])
             used = await follow(first, f"used {place}")
-            fresh = await walks.page(probe, view, f"fresh {place}", small)
+            if (ids := Walk(first.listing, [used]).ids) == sound:
+                continue
+            fresh, sound = await walks.page(probe, view, f"fresh {place}", small), ids
             if has_failed(used, fresh):
                 await follow(fresh, "new")
                 return
 
     def observe(self, history: History) -> Aged:
-        first = history.walk("young first")
-        if not history.all("young"):
+        history.walk("first 0")
+        if not history.rounds("used"):
             return Aged(cursor_is_given=False)
-        if has_failed(history["young"], first):
-            return Aged(cursor_is_given=True, young_cursor_works=False)
         ages = [history[f"used {n}"].started - history[f"first {n}"].ended for n in range(len(history.rounds("used")))]
-        used, fresh = history[f"used {len(ages) - 1}"], history.walk(f"fresh {len(ages) - 1}")
+        used, fresh = history[f"used {len(ages) - 1}"], history.walk(history.rounds("fresh")[-1])
         works = not has_failed(used, fresh)
+        is_new_good = None if works else not has_failed(history["new"], fresh)
         return Aged(
             cursor_is_given=True,
-            young_cursor_works=True,
+            young_cursor_works=bool(works or is_new_good or ages[:-1]),
             old_cursor_works=works,
-            new_cursor_works=None if works else not has_failed(history["new"], fresh),
+            new_cursor_works=is_new_good,
             age_is_within_any_stated_lifetime=_is_within_lifetime(history.check, ages[-1]),
             worked=max(ages if works else ages[:-1], default=0),
             age=ages[-1],
@@ -218,7 +230,8 @@ class KeptCursor(_Cursor[Kept]):
         failed_at = min((fault.detail["age"] for fault in probe.earlier), default=0)
         probe.note(issued=kept["issued"], ids=kept["ids"], failed_at=failed_at)
         used = await probe.call("used", Call(**kept["call"]))
-        fresh = await walks.page(probe, view, "fresh", {probe.listing.size: 2} if probe.listing.size else {})
+        small = {probe.listing.size: 2} if probe.listing.size else {}
+        fresh = await walks.walk(probe, view, "fresh", small, pages=1, is_own=True)
         if has_failed(used, fresh) and (call := walks.next_call(probe.docs, fresh)):
             await probe.call("new", call)
             await walks.walk(probe, view, "rows", until=lambda so_far: set(kept["ids"]) < set(so_far.ids))

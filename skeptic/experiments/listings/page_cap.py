@@ -79,7 +79,7 @@ class PageCap(Experiment[Seen]):
         lesser = [each for each in (_AMPLE, view.size) if each and each < largest and probe.check.source == IMPLIED]
         for size in dict.fromkeys([largest, *lesser]):
             probe.seen.clear()
-            large = await walks.page(probe, view, "large", {name: size})
+            large = await walks.walk(probe, view, "large", {name: size}, pages=1, is_own=True)
             if not (large.refusal and large.refusal.rejected):
                 break
         count = len(large.read("the large listing").rows)

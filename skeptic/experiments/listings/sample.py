@@ -17,7 +17,8 @@ from skeptic.core.listing import Listing
 from skeptic.experiments.checks import History, Probe
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import paging_trial, walks
-from skeptic.rig.session import Caller, Disturbed, Inconclusive
+from skeptic.rig.session import Disturbed, Inconclusive
+from skeptic.rig.shared_pages import Sharer
 from skeptic.rig.walks import View, Walk
 from skeptic.targets.custody.replies import key_of
 
@@ -81,9 +82,11 @@ async def view_of(probe: Probe, *, to_walk: bool = True) -> View:
 
 
 async def sample(probe: Probe, *, at_least: int = 2) -> Sample:
-    """Rows to choose values from. They are no evidence: each reading makes its own calls."""
+    """Rows to choose values from. They are no evidence until a reading cites them."""
     view = await view_of(probe)
-    listed = await probe.session.once(("sample", view.operation), lambda: walks.walk(Caller(probe.session), view, ""))
+    caller = probe.aside()
+    caller.sharer = probe.sharer and Sharer("sample", since=0)
+    listed = await probe.session.once(("sample", view.operation), lambda: walks.walk(caller, view, ""))
     rows = [row for row in listed.read().rows if isinstance(row, dict)]
     resource = probe.docs.resource_of(view.operation)
     keys = {row.key for row in probe.rows.specimens[resource.name]} if resource else set()

@@ -17,6 +17,7 @@ from skeptic.loop.journal import Journal, Planned, as_stored
 from skeptic.rig.elsewhere import elsewhere
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Disturbed, Inconclusive, together
+from skeptic.rig.shared_pages import Sharer
 from skeptic.targets.gate import Withheld
 
 _ATTEMPTS = 4  # at one reading that noise keeps spoiling
@@ -93,6 +94,8 @@ class Reader:
         self._took.setdefault(probe.id, _SLOW)
         live = Probe(rows, probe.check, experiment.budget, since=probe.seq, earlier=earlier, is_first=is_first)
         live.is_canary = is_first and probe.step == "check" and self.journal.has_verdict(probe.check.id)
+        if experiment.phase == "read" and probe.step in ("run", "recon", "check"):
+            live.sharer = Sharer(probe.check.id, probe.seq)
         taken = Taken(probe.id, Judgement("inconclusive", ""), judged=False)
         try:
             async with live.turn():

@@ -4,8 +4,8 @@ from tests.experiments.written import START, history, reply
 FIRST, SECOND, GONE = page([1, 2], next_cursor="c"), page([3, 4]), reply(LIST, status=410)
 
 
-def aged(status=200, *, young=SECOND, new=SECOND, words=""):
-    written = by_cursor(words=words).then("young first", FIRST).then("young", young)
+def aged(status=200, *, new=SECOND, words=""):
+    written = by_cursor(words=words)
     written.then("first 0", FIRST).then("first 1", FIRST).then("used 0", page([3, 4], at=2)).then("fresh 0", FIRST)
     used = page([3, 4], at=4) if status == 200 else reply(LIST, status=status, at=4)
     return written.then("used 1", used).then("fresh 1", FIRST).then("new", new)
@@ -43,12 +43,12 @@ def a_new_cursor_fails_as_well():
 
 @history("cursor_age", "sparse", wins="never_works")
 def a_young_cursor_gives_the_first_page_again():
-    return aged(young=FIRST)
+    return by_cursor().then("first 0", FIRST).then("used 0", FIRST).then("fresh 0", FIRST).then("new", FIRST)
 
 
 @history("cursor_age", "sparse", wins="few_rows")
 def there_is_no_second_page():
-    return by_cursor().then("young first", page([1]))
+    return by_cursor().then("first 0", page([1]))
 
 
 def kept(used, *, new=SECOND, rows=(1, 2, 3, 4), failed_at=0, words=""):
