@@ -55,6 +55,8 @@ class Rows:
         self.unmakeable: dict[str, str] = {}  # by resource, why
         self.handles: dict[tuple[str, str | None], int] = {}  # which name of a row a reference takes, if not its id
         self.specimens: dict[str, list[Row]] = defaultdict(list)
+        self.in_states: dict[str, list[Row]] = defaultdict(list)  # the specimens that are there for their state
+        self.fillers: dict[str, list[Row]] = defaultdict(list)  # rows that only make a listing long
         self._choosing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._restored = len(self.custody.overwritten)
         self._turns = itertools.count(session.random.randrange(100))

@@ -18,15 +18,19 @@ from skeptic.english import naming
 from skeptic.rig import bodies, walks
 from skeptic.rig.finder import LARGE_PAGE
 from skeptic.rig.rows import NoSafeValue, Rows
-from skeptic.rig.session import Caller, Inconclusive
+from skeptic.rig.session import PATIENCE, Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
+from skeptic.targets.custody.replies import key_of
 from skeptic.targets.gate import Withheld
 
 SPECIMENS = 6
+_FULLEST = 3  # the specimen with the large numbers; the last is plain
+_AMPLE = 2000  # calls, with which rows of our own are worth their cost beside those that exist
 LARGE = 12_345_678
 # One more than the commonest unstated cap.
 UNSTATED_PAGE = 51
+_LOW_RUNGS = (31, UNSTATED_PAGE)
 # One more than each of the larger ones.
 _RUNGS = (101, 201, 251)
 # Far beyond this a stated maximum is the size of an integer, not of a page.
@@ -100,8 +104,9 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
     operation, made = resource.create or "", rows.specimens[resource.name]
     form, values = rows.docs.form(operation), Values(rows.docs, operation)
     usable = rows.optional(operation)
-    for number in range(SPECIMENS):
-        if number in (2, 4) and made and _needs_pause(rows.docs, resource, made[0]):
+    for number in (_FULLEST, SPECIMENS - 1) if await _others_suffice(rows, resource) else range(SPECIMENS):
+        is_new_batch = len(made) in (2, 4) or (len(made) == 1 and number > _FULLEST)
+        if is_new_batch and _needs_pause(rows.docs, resource, made[0]):
             await caller.sleep_until(math.floor(time.time()) + 1.02)
         varied: dict[str, Json] = {}
         mark = rows.custody.new_mark()
@@ -116,7 +121,7 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
                 # Fields move out of step, so that no filter happens to pick the same rows as another.
                 with contextlib.suppress(NoSafeValue):
                     varied[path] = await rows.ordinary(operation, field, "shelf", number + place * (number // 2), mark)
-        varied |= large_numbers(rows, operation) if number == 3 else {}
+        varied |= large_numbers(rows, operation) if number == _FULLEST else {}
         also = usable if number < SPECIMENS - 1 else []
         scope = await rows.home(resource, "shelf")
         clash = rows.custody.clash(resource, scope, bodies.assemble(rows.docs, operation, varied, number, mark))
@@ -134,6 +139,31 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
             await rows.update(caller, update, made[0], {field.path: await rows.fresh(update, field)})
     for row in made:
         row.data = row.data if len(row.data) > 1 else await rows.finder.read_back(caller, row, "read") or {}
+
+
+async def _others_suffice(rows: Rows, resource: Resource) -> bool:
+    """Whether calls are scarce, and the rows that exist differ in each field of ours that the listing filters by."""
+    remaining, docs = rows.session.gate.remaining_calls, rows.docs
+    if remaining is None or remaining >= _AMPLE or not resource.lists:
+        return False
+    operation = resource.lists[0]
+    scope = await rows.scope_for(operation, "shelf")
+    seen = [each.data for each in rows.custody.sightings.of(resource) if each.parents == scope]
+    fields = [identity.row_field(path, resource) for path in rows.optional(resource.create or "")]
+    filtered = [
+        field
+        for each in docs.inputs(operation)
+        if roles.role_of(each, docs.model.listings[operation]) in ("filter", "range")
+        for field in (roles.filter_field(each, fields), *roles.range_fields(each, fields))
+        if field
+    ]
+    return len(seen) >= SPECIMENS and all(len({repr(dotted.get(row, each)) for row in seen}) > 1 for each in filtered)
+
+
+def ordinary(rows: Rows, resource: Resource) -> list[Row]:
+    """The specimens that were put in no state. The last of them is plain."""
+    in_states = set(map(id, rows.in_states[resource.name]))
+    return [row for row in rows.specimens[resource.name] if id(row) not in in_states]
 
 
 def _is_tags(field: Field) -> bool:
@@ -172,6 +202,7 @@ async def _stateful(rows: Rows, caller: Caller, resource: Resource) -> None:
         created = await rows.create(caller, resource, "shelf", values={field.path: value} if at_once else {})
         if created.row and (at_once or (await rows.update(caller, operation, created.row, {field.path: value})).ok):
             made.append(created.row)
+            rows.in_states[resource.name].append(created.row)
 
 
 def _deepest(rows: Rows) -> Resource | None:
@@ -189,7 +220,8 @@ async def _deepen(rows: Rows, caller: Caller, resource: Resource) -> None:
     """Rung by rung, for as long as one page shows every row."""
     view, size = await _shelf(rows, resource), str(rows.docs.model.listings[resource.lists[0]].size)
     for reached, rung in itertools.pairwise((UNSTATED_PAGE, *_RUNGS)):
-        if len((await walks.page(caller, view, "stock", {size: rung})).rows) < reached:
+        listed = await walks.page(caller, view, "stock", {size: rung})
+        if len(listed.rows) < reached or (len(listed.rows) < rung and _affordable(rows) < rung - len(listed.rows)):
             return
         await _bulk(rows, caller, resource, rung)
 
@@ -198,14 +230,56 @@ async def _shelf(rows: Rows, resource: Resource) -> walks.View:
     return rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))
 
 
+def _affordable(rows: Rows) -> int:
+    """How many rows one step may add: half of the room, and a tenth of the calls, their deletes included."""
+    remaining = rows.session.gate.remaining_calls
+    return min(rows.custody.room // 2, (10**6 if remaining is None else remaining) // 20)
+
+
 async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> None:
+    """Past one common cap after another, since a row beyond the cap that there is shows nothing more."""
     if not wanted:
         return
     view = await _shelf(rows, resource)
-    listed = await walks.walk(caller, view, "stock", until=lambda so_far: len(so_far.rows) >= wanted)
-    if listed.complete:
-        # Half of the room and of the calls stay for other experiments.
-        affordable = min(rows.custody.room // 2, (rows.session.gate.remaining_calls or 10**6) // 6)
-        missing = wanted - len(listed.rows)
-        for _ in range(missing if missing <= affordable else 0):
-            await rows.create(caller, resource, "shelf")
+
+    async def look() -> walks.Walk:
+        return await walks.walk(caller, view, "stock", until=lambda so_far: len(so_far.rows) >= wanted)
+
+    listed = await look()
+    count = len(listed.rows)
+    for rung in [*(each for each in _LOW_RUNGS if count < each < wanted), wanted]:
+        if _cap_of(listed) or not (listed.complete and await _fill(rows, caller, resource, rung - count)):
+            break
+        count = rung
+        if rung < wanted:
+            stated = rows.docs.promised(view.operation, None, "lag")
+            lag = max(rows.session.slowest_read, stated if type(stated) in (int, float) else 0)
+            await caller.sleep_until(time.time() + min(lag, PATIENCE))
+            listed = await look()
+            count = max(count, len(listed.rows))
+    if listed.complete and (cap := _cap_of(listed)):
+        await _fill(rows, caller, resource, cap + 1 - await _lasting(rows, resource, listed))
+
+
+def _cap_of(listed: walks.Walk) -> int | None:
+    """The length of a first page that is round, shorter than was asked for, and followed by other rows."""
+    count = len(listed.pages[0]) if listed.pages else 0
+    return count if 0 < count < min(listed.size or 0, len(set(listed.ids))) and count % 5 == 0 else None
+
+
+async def _lasting(rows: Rows, resource: Resource, listed: walks.Walk) -> int:
+    """How many of the rows will still be there when the listing is read. Those that an experiment made may not."""
+    scope = await rows.scope_for(resource.lists[0], "shelf")
+    shelved = {id(row) for row in (*rows.specimens[resource.name], *rows.fillers[resource.name])}
+    keys = (key_of(resource, data) for data in listed.rows)
+    ours = (key and rows.custody.row_at(resource.name, scope | {resource.name: key}) for key in keys)
+    return sum(not row or id(row) in shelved for row in ours)
+
+
+async def _fill(rows: Rows, caller: Caller, resource: Resource, missing: int) -> bool:
+    if missing > _affordable(rows):
+        return False
+    for _ in range(missing):
+        if row := (await rows.create(caller, resource, "shelf")).row:
+            rows.fillers[resource.name].append(row)
+    return True

@@ -29,8 +29,8 @@ async def _read(rows: Rows, caller: Caller, operation: str) -> None:
     if operation in rows.docs.model.listings:
         await walks.walk(caller, rows.finder.view(operation, await rows.scope_for(operation, "shelf")), "reply")
         return
-    specimens = rows.specimens[resource.name][: stock.SPECIMENS] if resource else []
-    for scope in [row.scope for row in specimens[2:]] or [await rows.scope_for(operation, "shelf")]:
+    specimens = stock.ordinary(rows, resource) if resource else []
+    for scope in [row.scope for row in specimens[-4:]] or [await rows.scope_for(operation, "shelf")]:
         path, inputs = rows.session.path(operation, scope), rows.finder.required_inputs(operation)
         await caller.call("reply", walks.read_call(rows.docs, operation, path, inputs))
 

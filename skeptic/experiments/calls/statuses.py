@@ -208,7 +208,7 @@ class ExistingRow(Experiment[Existing]):
 
     async def run(self, probe: Probe) -> None:
         resource = probe.resource
-        specimens = probe.rows.specimens[resource.name][stock.SPECIMENS - 1 :]
+        specimens = probe.rows.specimens[resource.name][len(stock.ordinary(probe.rows, resource)) - 1 :]
         if len(specimens) < 2:
             raise Inconclusive(probe.rows.cannot_make(resource) or "no row could be put in another state")
         fields = {identity.row_field(each.path, resource) for _, each, _ in stock.states(probe.docs, resource)}

@@ -16,7 +16,7 @@ from skeptic.core.dotted import Json
 from skeptic.core.listing import Listing
 from skeptic.experiments.checks import History, Probe
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig import paging_trial, walks
+from skeptic.rig import paging_trial, stock, walks
 from skeptic.rig.session import Disturbed, Inconclusive
 from skeptic.rig.shared_pages import Sharer
 from skeptic.rig.walks import View, Walk
@@ -91,7 +91,7 @@ async def sample(probe: Probe, *, at_least: int = 2) -> Sample:
     resource = probe.docs.resource_of(view.operation)
     keys = {row.key for row in probe.rows.specimens[resource.name]} if resource else set()
     own = [row for row in rows if resource and key_of(resource, row) in keys]
-    probe.private = len(own) < 3
+    probe.private = len(own) < 3 or (resource is not None and len(stock.ordinary(probe.rows, resource)) < 3)
     if len(rows) < at_least:
         raise too_few(probe, len(rows))
     return Sample(view, listed, rows if probe.private else own)

@@ -63,7 +63,7 @@ class ScopedRows(Experiment[Scoped]):
 
     async def run(self, probe: Probe) -> None:
         resource, rows = probe.resource, probe.rows
-        if not (specimens := rows.specimens[resource.name][: stock.SPECIMENS]):
+        if not (specimens := stock.ordinary(rows, resource)):
             raise Inconclusive(rows.cannot_make(resource) or "no row of ours could be made")
         probe.note(keys=[row.key for row in specimens])
         view, parameter = await view_of(probe), probe.docs.input(probe.check.operation, probe.check.name)
