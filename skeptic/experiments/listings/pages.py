@@ -169,7 +169,8 @@ class SmallPages(Experiment[Walked]):
             return
         reference = (await walks.page(probe, view, "before")).read()
         lowest = probe.docs.promised(view.operation, listing.size, "minimum") or 0
-        size = max(2, lowest, math.ceil(len(reference.rows) / (3 if probe.is_canary else _PAGES)) | 1)
+        is_brief = probe.is_canary or probe.session.gate.remaining_calls is not None
+        size = max(2, lowest, math.ceil(len(reference.rows) / (3 if is_brief else _PAGES)) | 1)
         for label, control in (("walk", "after"), ("walk again", "last")):
             walked = await walks.walk(
                 probe,
