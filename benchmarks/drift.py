@@ -1,4 +1,4 @@
-"""python -m benchmarks.drift [SEED...]: what `check` costs on an unchanged lab, and whether it unlearns every lie."""
+"""python -m benchmarks.drift [SEED...]: what `check` costs on an unchanged lab, and whether it follows every lie."""
 
 import json
 import sys
@@ -16,12 +16,18 @@ def measure(seed):
             return document(out)["calls"]
 
         run_lab(lab, out)
-        calls, believed = document(out)["calls"], len(findings(out))
+        calls, believed = document(out)["calls"], findings(out)
         shares = {"check": round(check(code=0) / calls, 2), "quick": round(check("--quick", code=0) / calls, 2)}
-        for lie in lab.lies():
-            lab.switch(lie["name"], False)
+        told = [lie["name"] for lie in lab.lies() if lie["on"]]
+        for name in told:
+            lab.switch(name, False)
         check(code=1)
-        return {"seed": seed, "calls": calls, **shares, "believed": believed, "not_unlearned": list(findings(out))}
+        missed = {"not_unlearned": list(findings(out))}
+        for name in told:
+            lab.switch(name, True)
+        check(code=1)
+        missed["not_relearned"] = [each for each in believed if each not in findings(out)]
+        return {"seed": seed, "calls": calls, **shares, "believed": len(believed), **missed}
 
 
 if __name__ == "__main__":

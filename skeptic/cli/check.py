@@ -71,6 +71,10 @@ def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prun
     effort = f"{counted(after.calls, 'call')} in {after.seconds:.1f} s"
     total = counted(len(changes), "change") if changes else f"Nothing {'else ' * bool(doubts)}has changed"
     lines = [*changes, *doubts, f"{total}, {effort}."]
+    with Ledger.open(directory) as ledger:
+        if unread := drift.not_read(Journal(ledger)):
+            lines.append(f"That leaves out {counted(unread, 'promise')} tested before and not, or not wholly, now.")
+    lines += [str(after.remainder)] if after.remainder else []
     said = [after.cause, *lines, *after.notes[1:]] if after.cause else [*lines, *after.notes]
     print(*map(plain, said), sep="\n")
     if prune:

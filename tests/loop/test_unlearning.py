@@ -76,8 +76,10 @@ def test_a_quick_check_keeps_beliefs_that_it_does_not_read(tmp_path):
     notes = Notes(rows_at_start=45, cap=25, ignores_colour=True)
     with serving(notes) as (target, _):
         skeptic("run", *target, "--dir", tmp_path)
+        assert "That leaves out" not in skeptic("check", "--dir", tmp_path).stdout
         notes.ignores_colour = False
-        assert "retired" in skeptic("check", "--quick", "--dir", tmp_path, code=1).stdout
+        said = skeptic("check", "--quick", "--dir", tmp_path, code=1).stdout
+    assert "retired" in said and "That leaves out" in said
     assert list(findings(tmp_path)) == [CAP]
     assert "--quick leaves out" in (tmp_path / "findings.json").read_text()
 

@@ -10,6 +10,7 @@ from skeptic.ledger.readings import Subject
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
 from skeptic.loop.results.report import subject
+from skeptic.loop.run import costs
 from skeptic.publish.findings import doubtful
 from skeptic.publish.text import shorten
 
@@ -85,6 +86,17 @@ def _of_description(old: Contract, new: Contract) -> list[str]:
         for verb, keys in groups.items()
         if keys
     ]
+
+
+def not_read(journal: Journal) -> int:
+    """How many promises have a verdict that the latest sitting did not renew."""
+    began = journal.sittings[-1].seq
+
+    def is_old(check: str) -> bool:
+        counted = [each.seq for each in journal.readings_of(check) if each.judgement.outcome != "inconclusive"]
+        return bool(counted) and counted[-1] < began
+
+    return costs.promises(each.check for each in journal.agenda if is_old(each.check.id))
 
 
 def quick_budget(ledger: Ledger) -> int:
