@@ -25,6 +25,7 @@ from skeptic.rig.values import Values
 from skeptic.rig.walks import Walk
 
 if TYPE_CHECKING:
+    from skeptic.rig.claiming import Made
     from skeptic.rig.rows import Rows
 
 Template = Literal[
@@ -90,6 +91,11 @@ class Probe(Caller):
 
     def note(self, **chosen: Json) -> None:
         self.notes |= chosen
+
+    async def spare_row(self) -> Made:
+        """A plain row to use up. A suspicion is followed up on a new one, so that its evidence is whole."""
+        spare = self.rows.take_spare(self.resource) if self.is_first and not self.earlier else None
+        return spare or await self.rows.create(self, self.resource)
 
     @property
     def values(self) -> Values:

@@ -61,6 +61,7 @@ class Rows:
         self._restored = len(self.custody.overwritten)
         self._turns = itertools.count(session.random.randrange(100))
         self._idle: dict[str, list[Row]] = defaultdict(list)
+        self._spare: dict[str, list[Made]] = defaultdict(list)
         for name, fields in self.docs.settings.resources.items():
             self.recipes[name].fixed = dict(dotted.leaves(fields.get("body", {})))
 
@@ -390,6 +391,18 @@ class Rows:
             return await caller.call("undo", call)
         finally:
             self.custody.exempt.discard(id(call))
+
+    def release(self, *made: Made) -> None:
+        """Their maker is done with these plain rows on the bench, and has not changed them."""
+        for each in made:
+            if each.row:
+                self._spare[each.row.resource].append(each)
+
+    def take_spare(self, resource: Resource) -> Made | None:
+        """A released row, to change or delete. It saves a create, and the clean-up a delete."""
+        spare = self._spare[resource.name]
+        spare[:] = [each for each in spare if not (each.needed.gone or each.needed.doubted)]
+        return spare.pop(0) if spare else None
 
     @contextlib.asynccontextmanager
     async def borrowed(self, resource: Resource, *, spoils: bool = False) -> AsyncIterator[Row]:

@@ -285,11 +285,18 @@ class Caller:
                 self.session.turns.release()
             await asyncio.sleep(moment - time.time())
 
-    async def looks(self, since: float, patience: float, *, sparse: bool = False) -> AsyncIterator[None]:
-        """Yields at growing intervals after a write; the last time is at least `patience` after it."""
-        for place, delay in enumerate(_SPARSE_LOOKS if sparse else _LOOKS):
+    async def looks(
+        self, since: float, patience: float, *, sparse: bool = False, expected: float = 0
+    ) -> AsyncIterator[None]:
+        """Yields at growing intervals after a write; the last time is at least `patience` after it.
+
+        Where a lag is `expected`, the first look is followed by the last one that should be too early.
+        """
+        delays = _SPARSE_LOOKS if sparse else _LOOKS
+        resumed = max((each for each in delays if each < expected), default=0)
+        for place, delay in enumerate(delays):
             is_last = delay >= patience
-            if place and not is_last and since + delay < time.time():
+            if place and not is_last and (delay < resumed or since + delay < time.time()):
                 continue
             await self.sleep_until(since + min(delay, patience))
             yield

@@ -74,6 +74,8 @@ class Burst(Experiment[Seen]):
             promise = stated.rate_limit(docs, operation)
             setup: dict[str, Json] = {"is_signalled": True} if stated.promises_retry_after(docs, operation) else {}
             if promise is None:
+                if "429" in docs.operations[operation].responses and not setup:
+                    continue  # it may throttle at any rate and in any way, so no burst could show a fault
                 yield self.check(operation, None, "No rate limit is stated.", "unthrottled", **setup)
             elif promise.operation == operation or not is_general_planned or stated.names_a_path(promise):
                 is_general_planned = is_general_planned or promise.operation != operation

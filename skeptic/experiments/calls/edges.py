@@ -14,7 +14,7 @@ from skeptic.core.dotted import ABSENT
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.calls import crashes
-from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
+from skeptic.experiments.calls.queries import ask_around, ask_once, is_served_without, reads
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.listings.sample import view_of
 from skeptic.experiments.writes.round_trip import writes
@@ -69,7 +69,7 @@ class EdgeInput(Experiment[Seen]):
     seeks = "requirement_undocumented"
     template = "boundary"
     phase = "read"
-    calls = 1
+    calls = 2
     rivals: ClassVar = _RIVALS | {
         "requirement_undocumented": predicts(
             _RIVALS["requirement_undocumented"].caption,
@@ -116,7 +116,7 @@ class EdgeInput(Experiment[Seen]):
 
     async def run(self, probe: Probe) -> None:
         setup, name = probe.check.setup, probe.check.name
-        answers = [await ask(probe, "edge", {name: value}) for value in setup["tried"]]
+        answers = [await ask_once(probe, "edge", {name: value}) for value in setup["tried"]]
         tried = list(zip(setup["tried"], answers, strict=True))
         if refused := [value for value, each in tried if _is_turned_down(probe.docs, each)]:
             ordinary = next((value for value, each in tried if each.ok), setup["plain"] or setup["tried"][0])
@@ -198,7 +198,7 @@ class LeastBody(Experiment[Seen]):
         for path in extras:
             made = await rows.create(probe, resource, values={path: ABSENT}, label="without")
             await rows.discard(made.row)
-        await rows.create(probe, resource, label="control")
+        rows.release(await rows.create(probe, resource, label="control"))
 
     def observe(self, history: History) -> Seen:
         if history.check.variant == "empty":

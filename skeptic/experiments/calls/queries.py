@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.experiments.checks import Experiment, History, Phase, Probe, Seen, Template
 from skeptic.ledger.exchange import Call, Exchange
@@ -37,6 +38,27 @@ async def plain_call(probe: Probe, operation: str, inputs: dict[str, Json] | Non
 
 async def ask(probe: Probe, label: str, inputs: dict[str, Json]) -> Exchange:
     return await probe.call(label, await plain_call(probe, probe.check.operation, inputs))
+
+
+async def ask_once(probe: Probe, label: str, inputs: dict[str, Json]) -> Exchange:
+    """For a first reading, another experiment's success with these inputs will do, whatever size of page it asked."""
+    call = await plain_call(probe, probe.check.operation, inputs)
+    listing = probe.docs.model.listings.get(call.operation)
+
+    def is_idle(name: str, value: Json) -> bool:
+        is_paging = listing and (name == listing.size or (name, value) == (listing.position, listing.first))
+        return bool(is_paging) and name not in inputs
+
+    def gist(sent: Call) -> str:
+        asked = sent.query | dict(dotted.leaves(sent.body))
+        return repr((sent.path, sorted(each for each in asked.items() if not is_idle(*each))))
+
+    for each in probe.session.reads.get(call.operation, ()) if probe.is_first and not probe.earlier else ():
+        if each.seq > probe.since and each.success and gist(each.call) == gist(call):
+            if (whole := probe.session.ledger.exchange(each.seq)).ok:
+                probe.cite(label, whole)
+                return whole
+    return await probe.call(label, call)
 
 
 async def ask_around(probe: Probe, refused: dict[str, Json], ordinary: dict[str, Json]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
 from skeptic.experiments.calls.queries import reads
@@ -12,27 +14,39 @@ from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive
 
 
-async def exercise(probe: Probe) -> None:
-    """First readings of one operation share their calls; later ones make their own."""
+Enough = Callable[[list[Exchange]], bool]
+
+
+async def exercise(probe: Probe, is_enough: Enough | None = None) -> None:
+    """First readings of one operation share their calls. Later ones make their own, and read until it `is_enough`."""
     operation = probe.check.operation
 
     async def calls() -> list[Exchange]:
         caller = Caller(probe.session)
-        await (_read if probe.docs.is_read(operation) else _write)(probe.rows, caller, operation)
+        if probe.docs.is_read(operation):
+            await _read(probe.rows, caller, operation, None if probe.is_first else is_enough)
+        else:
+            await _write(probe.rows, caller, operation)
         return [each for label, each in caller.seen if label == "reply"]
 
     probe.cite("reply", *await (probe.session.once(("reply", operation), calls) if probe.is_first else calls()))
 
 
-async def _read(rows: Rows, caller: Caller, operation: str) -> None:
+async def _read(rows: Rows, caller: Caller, operation: str, is_enough: Enough | None) -> None:
+    def may_stop(*_: object) -> bool:
+        return is_enough is not None and is_enough([each for _, each in caller.seen])
+
     resource = rows.docs.resource_of(operation)
     if operation in rows.docs.model.listings:
-        await walks.walk(caller, rows.finder.view(operation, await rows.scope_for(operation, "shelf")), "reply")
+        view = rows.finder.view(operation, await rows.scope_for(operation, "shelf"))
+        await walks.walk(caller, view, "reply", until=may_stop)
         return
     specimens = stock.ordinary(rows, resource) if resource else []
     for scope in [row.scope for row in specimens[-4:]] or [await rows.scope_for(operation, "shelf")]:
         path, inputs = rows.session.path(operation, scope), rows.finder.required_inputs(operation)
         await caller.call("reply", walks.read_call(rows.docs, operation, path, inputs))
+        if may_stop():
+            return
 
 
 async def _write(rows: Rows, caller: Caller, operation: str) -> None:
@@ -42,7 +56,8 @@ async def _write(rows: Rows, caller: Caller, operation: str) -> None:
     if operation == resource.create:
         await _create(rows, caller, resource)
     elif operation == resource.delete:
-        await rows.delete(caller, (await rows.create(caller, resource)).needed, "reply")
+        made = rows.take_spare(resource) or await rows.create(caller, resource)
+        await rows.delete(caller, made.needed, "reply")
     else:
         async with rows.borrowed(resource) as row:
             text = bodies.editable(rows.docs, operation, rows.recipes[resource.name])[:1]
@@ -61,7 +76,7 @@ async def _create(rows: Rows, caller: Caller, resource: Resource) -> None:
         await rows.send_create(caller, resource, scope, call, mark, "reply")
         return
     operation = resource.create or ""
-    await rows.create(caller, resource, label="reply")
+    rows.release(await rows.create(caller, resource, label="reply"))
     large = stock.large_numbers(rows, operation)
     if large or stock.is_light(rows.docs, resource):
         await rows.create(caller, resource, values=large, also=rows.optional(operation), label="reply")

@@ -32,7 +32,7 @@ class Seen:
 
 class _Reply(Experiment[Seen]):
     template = "round_trip"
-    calls = 3
+    calls = 2
     rivals: ClassVar = {
         "docs": predicts(
             "each reply has a declared status and fits its schema",
@@ -60,7 +60,14 @@ class _Reply(Experiment[Seen]):
             yield self.check(operation, None, "Replies follow their schema.", promise)
 
     async def run(self, probe: Probe) -> None:
-        await exercise(probe)
+        history = History(probe.docs, probe.check, probe.seen, probe.notes)
+        earlier = {(each.parameter, each.observed) for each in probe.earlier}
+
+        def shows_all_again(replies: list[Exchange]) -> bool:
+            faults = (_fault(history, *found) for each in replies if each.ok for found in _violations(history, each))
+            return bool(earlier) and earlier <= {(each.parameter, each.observed) for each in faults}
+
+        await exercise(probe, shows_all_again)
 
     def observe(self, history: History) -> Seen:
         is_described = history.docs.operations[history.check.operation].result is not None or bool(_stated(history))

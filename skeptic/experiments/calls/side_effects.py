@@ -61,7 +61,7 @@ class SideEffect(Experiment[Seen]):
     seeks = "annotation_false"
     template = "idempotency"
     phase = "write"
-    calls = 12
+    calls = 7
     budget = Budget(calls=160)
     rivals: ClassVar = _rivals(
         "a row is listed the same before and after it is read",
@@ -77,7 +77,8 @@ class SideEffect(Experiment[Seen]):
     async def run(self, probe: Probe) -> None:
         rows, resource = probe.rows, _watched(probe)
         # The twin is the older, so that work in the background would reach it first.
-        twin, row = [(await rows.create(probe, resource)).needed for _ in range(2)]
+        made = [await rows.create(probe, resource) for _ in range(2)]
+        twin, row = (each.needed for each in made)
         probe.note(keys=[row.key, twin.key])
         view = rows.finder.view(resource.lists[0], row.scope)
 
@@ -92,6 +93,7 @@ class SideEffect(Experiment[Seen]):
                 else:
                     await probe.call("read", rows.call(probe.check.operation, row.scope))
                 await look("after")
+                rows.release(*made)
                 return
         raise Inconclusive("the listing does not reach our rows")
 

@@ -78,7 +78,7 @@ _PLAINLY = _OTHERWISE | {"success_holds_an_error": False}
 class MissingRow(WriteStatus[Missing]):
     name = "missing_row"
     template = "boundary"
-    calls = 3
+    calls = 2
     rivals: ClassVar = {
         "docs": predicts("a call about a row that does not exist gets 404", status_is_for_missing_rows=True).otherwise(
             **_OTHERWISE, success_holds_an_error=True, schema_allows_an_error=True
@@ -130,7 +130,7 @@ class MissingRow(WriteStatus[Missing]):
             return
         # A write is aimed only at an id that no row will be given, and that a read has just found empty.
         resource = probe.resource
-        row = (await rows.create(probe, resource)).needed
+        row = (await probe.spare_row()).needed
         text = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
         values = {each.path: await rows.fresh(operation, each) for each in text}
         call = await rows.update_call(probe, operation, row, values)

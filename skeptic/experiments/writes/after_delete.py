@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -17,7 +18,7 @@ from skeptic.core.ticks import ticked
 from skeptic.english import naming
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
 from skeptic.experiments.listings.sample import lists_at_home, with_role
-from skeptic.experiments.writes.freshness import is_declared, lag_setup, lagged
+from skeptic.experiments.writes.freshness import is_declared, known_lag, lag_setup, lagged
 from skeptic.experiments.writes.outcomes import Expected
 from skeptic.kinds.delete_incomplete import DELETE_INCOMPLETE
 from skeptic.ledger.exchange import Exchange
@@ -61,7 +62,7 @@ class AfterDelete(Experiment[Seen]):
     seeks = "delete_incomplete"
     template = "timing"
     phase = "write"
-    calls = 8
+    calls = 5
     budget = Budget(calls=200)
     rivals: ClassVar = {
         "docs": predicts(
@@ -100,7 +101,7 @@ class AfterDelete(Experiment[Seen]):
 
     async def run(self, probe: Probe) -> None:
         rows, resource, check = probe.rows, probe.resource, probe.check
-        made = await rows.create(probe, resource)
+        made = await probe.spare_row()
         row = made.needed
         probe.note(key=row.key, marks=marks_in([made.exchange.call.body, row.key]))
 
@@ -114,15 +115,16 @@ class AfterDelete(Experiment[Seen]):
             return _served(probe, probe.seen[-1][1]) is not None
 
         patience = probe.session.patience(check.operation)
-        async for _ in probe.looks(made.exchange.settled, patience):
+        async for _ in probe.looks(made.exchange.settled, patience, sparse=True):
             if await look("before"):
                 break
         else:
             raise Inconclusive("the row was not served even before its deletion")
         deletion, numbers = await rows.delete(probe, row), itertools.count(1)
-        async for _ in probe.looks(
-            deletion.settled, probe.session.patience(check.operation) * deletion.ok, sparse=True
-        ):
+        # A row that stayed before is looked for only at once and when all patience is spent.
+        expected = math.inf if any(each.kind == DELETE_INCOMPLETE.name for each in probe.earlier) else known_lag(probe)
+        patience = probe.session.patience(check.operation) * deletion.ok
+        async for _ in probe.looks(deletion.settled, patience, sparse=True, expected=expected):
             if not await look(f"look {next(numbers)}"):
                 return
 

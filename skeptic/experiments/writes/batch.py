@@ -118,7 +118,8 @@ class Batch(Experiment[Seen]):
         probe.note(marks=marks)
         if intent is None or reply.noise or (reply.rejected and not check.variant):
             return
-        if len(await rows.finder.search(probe, [intent], "first")) < size:
+        # Where entries went missing before, an early look would settle nothing.
+        if probe.earlier or len(await rows.finder.search(probe, [intent], "first")) < size:
             await probe.sleep_until(reply.settled + probe.session.patience(resource.lists[0]))
             found = await rows.finder.search(probe, [intent], "last")
             if len(found) < size and not History(probe.docs, check, probe.seen, {}).walk("last 1").complete:

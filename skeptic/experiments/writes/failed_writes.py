@@ -194,6 +194,7 @@ class FailedWrite(Experiment[Seen]):
         made = await probe.rows.create(Caller(probe.session), probe.resource, attempts=1)
         if probe.rows.custody.room < TRIALS:
             await probe.rows.discard(made.row)
+        probe.rows.release(made)
         return made.exchange
 
     @staticmethod

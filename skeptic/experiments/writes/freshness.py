@@ -45,6 +45,11 @@ def lag_setup(docs: Docs, read: str, write: str, search: str | None = None) -> d
     return {} if seconds is None else {"lag": seconds}
 
 
+def known_lag(probe: Probe) -> float:
+    """A little under the least lag that earlier readings measured, which was rounded."""
+    return min((each.value - 0.05 for each in probe.earlier if each.kind == READ_LAGS.name), default=0)
+
+
 def _bounds(write: Exchange, looks: list[list[Exchange]]) -> list[float]:
     """How long after the write it was last missed, and first shown."""
     return [max(look[-1].started - write.ended, 0) for look in looks[-2:]]
@@ -79,7 +84,7 @@ class Freshness(Experiment[Seen]):
     seeks = "read_lags"
     template = "timing"
     phase = "write"
-    calls = 6
+    calls = 4
     budget = Budget(calls=160)
     rivals: ClassVar = {
         "docs": predicts(
@@ -143,7 +148,8 @@ class Freshness(Experiment[Seen]):
         probe.note(key=row.key, changed=changed)
         written = [each for label, each in probe.seen if label == "write"][-1]
         numbers = itertools.count(1)
-        async for _ in probe.looks(written.ended, max(_LONGEST, probe.session.patience(check.operation))):
+        patience = max(_LONGEST, probe.session.patience(check.operation))
+        async for _ in probe.looks(written.ended, patience, expected=known_lag(probe)):
             label = f"look {next(numbers)}"
             if check.operation == resource.read:
                 await rows.finder.read(probe, row, label)
@@ -153,7 +159,9 @@ class Freshness(Experiment[Seen]):
                 await rows.finder.listed(probe, view.narrowed(search), row, label)
             if _shows(probe)(probe.seen[-1][1]):
                 probe.session.slowest_read = max(probe.session.slowest_read, probe.seen[-1][1].started - written.ended)
-                return
+                break
+        if not changed:
+            rows.release(made)
 
     def observe(self, history: History) -> Seen:
         write, looks = history.ok("write"), _looks(history)
