@@ -130,8 +130,9 @@ class Burst(Experiment[Seen]):
         if any(status == 429 for _, _, status in probe.session.gate.recent_at[probe.check.operation]):
             return []
         spans = (served[start : start + count] for start in range(len(served) - count + 1))
-        # In half the window, since a fixed one can end in the middle of them.
-        return next((each for each in spans if each[-1].ended - each[0].started <= limit["seconds"] / 2), [])
+        # In half of a stated window, since a fixed one can end in the middle of them.
+        within = limit["seconds"] / (2 if probe.check.promise == "rate_limit" else 1)
+        return next((each for each in spans if each[-1].ended - each[0].started <= within), [])
 
     def observe(self, history: History) -> Seen:
         burst, check = history.all("burst"), history.check

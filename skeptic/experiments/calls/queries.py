@@ -54,10 +54,10 @@ async def ask_once(probe: Probe, label: str, inputs: dict[str, Json]) -> Exchang
         return repr((sent.path, sorted(each for each in asked.items() if not is_idle(*each))))
 
     for each in probe.session.reads.get(call.operation, ()) if probe.is_first and not probe.earlier else ():
-        if each.seq > probe.since and each.success and gist(each.call) == gist(call):
-            if (whole := probe.session.ledger.exchange(each.seq)).ok:
-                probe.cite(label, whole)
-                return whole
+        is_alike = each.seq > probe.since and each.success and gist(each.call) == gist(call)
+        if is_alike and (whole := probe.session.ledger.exchange(each.seq)).ok:
+            probe.cite(label, whole)
+            return whole
     return await probe.call(label, call)
 
 

@@ -13,7 +13,6 @@ from skeptic.rig import bodies, stock, walks
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Caller, Inconclusive
 
-
 Enough = Callable[[list[Exchange]], bool]
 
 

@@ -2,23 +2,41 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
+from skeptic.contract.model.forms import Field
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.stated import writes as stated
 from skeptic.core import compare, dotted
-from skeptic.core.dotted import ABSENT
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe
-from skeptic.experiments.writes.round_trip import last_seen, writes
+from skeptic.experiments.writes.round_trip import last_seen, shown, writes
 from skeptic.experiments.writes.updates import STALE_READ, WATCHED, Seen, changeable, filled_row, left_out, observed
 from skeptic.kinds.update_clobbers import UPDATE_CLOBBERS
+from skeptic.ledger.exchange import Exchange
 from skeptic.rig.session import Inconclusive
+from skeptic.targets.custody.holdings import Row
+
+
+class _Relay:
+    """A filled row that came through one change whole serves the next, and so does the look that showed it."""
+
+    def __init__(self) -> None:
+        self.lock = asyncio.Lock()
+        self.row: Row | None = None
+        self.look: Exchange | None = None
+        self.plain: Json = None
+
+    @classmethod
+    async def start(cls) -> _Relay:
+        return cls()
 
 
 class OneChange(Experiment[Seen]):
@@ -26,7 +44,7 @@ class OneChange(Experiment[Seen]):
     seeks = "update_clobbers"
     template = "round_trip"
     phase = "write"
-    calls = 6
+    calls = 4
     rivals: ClassVar = {
         "docs": predicts("after a change of one field the others read as before", **WATCHED, some_were_reset=False),
         "update_clobbers": predicts(
@@ -53,20 +71,36 @@ class OneChange(Experiment[Seen]):
                     yield self.check(operation, None, claim, promise or "partial_update", variant)
 
     async def run(self, probe: Probe) -> None:
-        rows, resource, operation, variant = probe.rows, probe.resource, probe.check.operation, probe.check.variant
-        await rows.plain(resource)
+        await probe.rows.plain(probe.resource)
+        variant = probe.check.variant
         fields = changeable(probe)[variant == "second" :]
         if not fields:
             raise Inconclusive("it has no other field to change")
-        row = await filled_row(probe, variant)
-        changed = {
-            fields[0].path: await rows.another(
-                operation, fields[0], [rows.field_of(row.data, resource, fields[0].path)]
-            )
-        }
+        if variant not in ("first", "second") or not probe.is_first or probe.earlier:
+            await self._change(probe, await filled_row(probe, variant), fields[0])
+            return
+        relay = await probe.session.once((self.name, probe.check.operation), _Relay.start)
+        async with relay.lock:
+            row, relay.row = relay.row, None
+            if row and not row.gone and relay.look and relay.look.seq > probe.since:
+                probe.cite("before", relay.look)
+                probe.note(key=row.key, plain=relay.plain)
+            else:
+                row = await filled_row(probe)
+            # Another value of any other type might be that of a plain row, and then could not be seen to be reset.
+            if await self._change(probe, row, fields[0]) and fields[0].is_text:
+                history = History(probe.docs, probe.check, probe.seen, probe.notes)
+                if all(shown(history, "after", probe.notes["changed"])) and not self._reset(history):
+                    relay.row, relay.look, relay.plain = row, history["after"], probe.notes["plain"]
+
+    @staticmethod
+    async def _change(probe: Probe, row: Row, field: Field) -> bool:
+        rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        changed = {field.path: await rows.another(operation, field, [rows.field_of(row.data, resource, field.path)])}
         probe.note(changed=changed)
-        if (await rows.update(probe, operation, row, changed)).ok:
-            await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed))
+        if not (await rows.update(probe, operation, row, changed)).ok:
+            return False
+        return bool(await rows.finder.read_back(probe, row, "after", rows.shows(resource, changed)))
 
     def observe(self, history: History) -> Seen:
         watched, reset = len(list(left_out(history))), len(self._reset(history))
