@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
 from skeptic.contract.model.forms import Field
@@ -29,6 +29,7 @@ Undo = Callable[[Row, list[str]], Awaitable[None]]
 _LONG, _MANY, _LARGE = 255, 20, 10**7
 _PAUSES = (0.2, 0.5)  # before looking again, since a server may fail once for no reason
 _PAGES = 4
+_LABEL = "aftercare"
 _MISREAD = re.compile(r"[\n!]|^[ {]|^0\d+\.\d+$")
 
 
@@ -66,6 +67,16 @@ def oddity(field: Field, value: Json) -> str | None:
     return "an invalid value" if is_unlisted or schema.violations(value) else None
 
 
+def is_loose(field: Field, at_birth: Field | None) -> bool:
+    """Whether an update takes more there than a row may be able to hold, so that even an ordinary value is a risk."""
+    schema = field.schema.items or field.schema
+    if at_birth is None:
+        return not (schema.properties or schema.alternatives) and schema.type in (None, "object")
+    born = at_birth.schema.items or at_birth.schema
+    rules = ("type", "enum", "format", "pattern", "properties", "required")
+    return any(getattr(born, each) and not getattr(schema, each) for each in rules)
+
+
 class Aftercare:
     def __init__(self, lookout: Lookout, undo: Undo) -> None:
         self.lookout, self.session, self.docs, self.custody = lookout, lookout.session, lookout.docs, lookout.custody
@@ -76,8 +87,7 @@ class Aftercare:
 
     @contextlib.asynccontextmanager
     async def around(self, resource: Resource, scope: Scope, call: Call) -> AsyncIterator[Outcome]:
-        found = ((field.path, oddity(field, value)) for field, value in members(self.docs, call.operation, call.body))
-        odd = {(call.operation, path, what) for path, what in found if what} - self._survived
+        odd = set(self._oddities(resource, call)) - self._survived
         outcome = Outcome()
         if not odd:
             if resource.name in self._suspect:
@@ -94,10 +104,18 @@ class Aftercare:
             try:
                 if broken := await self._broken(resource, scope, outcome, odd):
                     await self._mend(resource, scope, outcome, odd, broken)
-                elif not outcome.answer.noise:
-                    self._survived |= odd
+                elif outcome.answer.ok or (len(odd) == 1 and not outcome.answer.noise):
+                    self._survived |= odd  # a refusal of several says nothing of each
             finally:
                 self._suspect.discard(resource.name)
+
+    def _oddities(self, resource: Resource, call: Call) -> Iterator[Oddity]:
+        born = self.docs.form(resource.create) if resource.create and call.operation in resource.updates else None
+        for field, value in members(self.docs, call.operation, call.body):
+            if what := oddity(field, value):
+                yield call.operation, field.path, what
+            elif born is not None and is_loose(field, born.get(field.path)):
+                yield call.operation, field.path, "a loosely typed value"
 
     async def _broken(self, resource: Resource, scope: Scope, outcome: Outcome, odd: set[Oddity]) -> Exchange | None:
         for pause in (*_PAUSES, None):
@@ -114,7 +132,8 @@ class Aftercare:
         with contextlib.suppress(Inconclusive, Withheld):
             is_read = bool(row and not row.gone and resource.read and resource.name in self.custody.keyed)
             if row and is_read:
-                await self.lookout.finder.read(janitor, row, "aftercare")
+                finder, write = self.lookout.finder, outcome.answer
+                await (finder.look_after(janitor, row, write, _LABEL) if write else finder.read(janitor, row, _LABEL))
                 if _fails(read := janitor.seen[-1][1]):
                     return read
             was_refused = outcome.answer is not None and not outcome.answer.ok
@@ -122,7 +141,7 @@ class Aftercare:
             if census and not (is_read and was_refused):
                 first = census.exchanges[0].call
                 view = walks.View(first.operation, first.path, walks.asked(census.exchanges[0]))
-                listed = await walks.walk(janitor, view, "aftercare", pages=_PAGES if is_long and not is_read else 1)
+                listed = await walks.walk(janitor, view, _LABEL, pages=_PAGES if is_long and not is_read else 1)
                 is_first = listed.refusal is listed.exchanges[0]
                 # A later page may be refused only for lying past the end.
                 if listed.refusal and _fails(listed.refusal) and (is_first or listed.refusal.status != 400):
@@ -132,11 +151,11 @@ class Aftercare:
     async def _mend(
         self, resource: Resource, scope: Scope, outcome: Outcome, odd: set[Oddity], broken: Exchange
     ) -> None:
-        answer, (operation, path, what) = outcome.answer, min(odd)
+        answer, sent = outcome.answer, " and ".join(f"{what} in `{dotted.last(path)}`" for _, path, what in sorted(odd))
         assert answer is not None
         whose = f" in {outcome.row.name}" if outcome.row else ""
         told = (
-            f"after {operation} was sent {what} in `{dotted.last(path)}`{whose} and answered {answer.status}, "
+            f"after {answer.call.operation} was sent {sent}{whose} and answered {answer.status}, "
             f"{broken.call.operation} answered {broken.status}"
         )
         damage = self.custody.damaged(resource.name, told, answer.seq, broken.seq)

@@ -13,6 +13,7 @@ from skeptic.contract.model.resource import Resource
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
+from skeptic.ledger.exchange import Exchange
 from skeptic.rig import walks
 from skeptic.rig.session import Caller, Inconclusive, Session, answered, needs_param
 from skeptic.rig.values import text_shape
@@ -21,6 +22,7 @@ from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import Scope, has_key, key_of, marks_in, own_marks, row_seen, words_of
 
 LARGE_PAGE = 100
+_LONGEST_SLEEP = 1.5  # so that one slow read cannot hold up every later one
 
 
 def guessed_flags(state: str, first: Sequence[int] = ()) -> list[dict[str, Json]]:
@@ -40,6 +42,8 @@ class Finder:
         self.unknown: dict[str, str] = {}  # by tool, the argument likeliest to be why no call worked
         self.id_leads: dict[str, str] = {}  # by resource, what comes before the id in a reply in words
         self.named: dict[str, tuple[Json, ...]] = {}  # by resource, the key of a row that some other reply named
+        self.lags: dict[str, float] = {}  # by write, how long after it a read last began to show it
+        self._first_looks: dict[int, Exchange] = {}  # by write, the read that aftercare made of its row
 
     def required_inputs(self, operation: str) -> dict[str, Json]:
         if operation in self.accepted:
@@ -127,6 +131,12 @@ class Finder:
 
         return await walks.walk(caller, view, label, until=shows)
 
+    async def look_after(self, caller: Caller, row: Row, write: Exchange, label: str) -> None:
+        """One read by id, when the write should show. It is also the first look of `read_back`."""
+        await caller.sleep_until(write.settled + self.lags.get(write.call.operation, 0))
+        await self.read(caller, row, label)
+        self._first_looks[write.seq] = caller.seen[-1][1]
+
     async def read_back(
         self, caller: Caller, row: Row, label: str, is_fresh: Callable[[dict[str, Json]], bool] | None = None
     ) -> dict[str, Json] | None:
@@ -135,10 +145,18 @@ class Finder:
         patience = self.session.patience(resource.read or next(iter(resource.lists), resource.create or ""))
         data, last = None, caller.seen[-1][1]
         written = set() if self.docs.is_read(last.call.operation) else set(marks_in(last.call.body))
+        is_write, was_stale = not self.docs.is_read(last.call.operation), False
+        if (first := self._first_looks.pop(last.seq, None)) is None:
+            await caller.sleep_until(last.settled + self.lags.get(last.call.operation, 0))
         async for _ in caller.looks(last.settled, patience):
-            data = await self.read(caller, row, label)
+            if first:
+                caller.cite(label, first)
+            data, first = row_seen(self.docs, first, row.key) if first else await self.read(caller, row, label), None
             if data is not None and (is_fresh is None or is_fresh(data)):
+                if was_stale and is_write:
+                    self.lags[last.call.operation] = min(caller.seen[-1][1].started - last.settled, _LONGEST_SLEEP)
                 break
+            was_stale = True
             # A reply in words has no fields to wait for. Once it shows a mark of the write, it is fresh.
             if data == {} and written.intersection(marks_in(words_of(caller.seen[-1][1].body))) - set(
                 marks_in(row.key)

@@ -13,7 +13,8 @@ from skeptic.core.dotted import Json
 from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Fault, History, Probe
 from skeptic.experiments.writes import changes
-from skeptic.experiments.writes.round_trip import Write, last_seen
+from skeptic.experiments.writes.one_write import Write
+from skeptic.experiments.writes.round_trip import last_seen
 from skeptic.rig.session import Caller, Inconclusive
 from skeptic.targets.custody.holdings import Row
 from skeptic.targets.gate import Withheld

@@ -14,7 +14,8 @@ from skeptic.core.ticks import ticked
 from skeptic.experiments.checks import Fault, History, Probe, declared
 from skeptic.experiments.writes import changes, outcomes
 from skeptic.experiments.writes.outcomes import Seen
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, is_refusal
+from skeptic.experiments.writes.pool import Load
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, is_refusal
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
 from skeptic.rig import bodies, stock
 from skeptic.rig.values import Values
@@ -66,6 +67,7 @@ class EdgeValue(RoundTrip):
     """The edges of what a body field allows. What is accepted must also be kept."""
 
     name = "edge_value"
+    place = 4
     seeks = "requirement_undocumented"
     template = "boundary"
     rivals: ClassVar = _rivals()
@@ -97,9 +99,11 @@ class EdgeValue(RoundTrip):
             return probe.values.limit(field, variant)
         return {"large": stock.LARGE, "zero": 0, "null": None}[variant]
 
-    def clears(self, write: Write, field: Field, variant: str) -> bool:
-        is_accepted = write.answer is not None and write.answer.ok and field.path in write.notes["sent"]
-        return is_accepted if variant == "null" else super().clears(write, field, variant)
+    def load(self, variant: str) -> Load:
+        return "empty" if variant == "null" else "odd"
+
+    def is_only_offered(self, variant: str) -> bool:
+        return variant == "null"
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """One choice may call for a field that the others do not."""

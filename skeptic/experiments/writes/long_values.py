@@ -29,6 +29,7 @@ _USUAL_LIMITS += [1000, 1024, 2000, 2048, 4000, 4096, 5000, 10_000, 32_767, 50_0
 
 class LongValue(RoundTrip):
     name = "long_value"
+    place = 1
     seeks = "value_truncated"
     template = "boundary"
     rivals: ClassVar = outcomes.rivals("value_truncated", "replace_merges", "may_add", "never_shown") | {

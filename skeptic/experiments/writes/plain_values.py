@@ -13,8 +13,10 @@ from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.experiments.checks import Fault, History, Probe, declared
 from skeptic.experiments.writes import changes, companions, outcomes
+from skeptic.experiments.writes.one_write import Write
 from skeptic.experiments.writes.outcomes import Seen
-from skeptic.experiments.writes.round_trip import RoundTrip, Variant, Write, may_be_misformed
+from skeptic.experiments.writes.pool import Load
+from skeptic.experiments.writes.round_trip import RoundTrip, Variant, may_be_misformed
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
@@ -23,6 +25,8 @@ from skeptic.targets.gate import Withheld
 
 class PlainValue(RoundTrip):
     name = "plain_value"
+    place = 0
+    shares_faults = False
     seeks = "write_ignored"
     rivals: ClassVar = (
         outcomes.rivals(
@@ -56,10 +60,18 @@ class PlainValue(RoundTrip):
             return await super().alone(probe, field)
         return write
 
-    def is_screened(self, probe: Probe, field: Field) -> bool:
-        # In an update one field may be heeded only beside another, so each goes alone.
-        is_known_good = probe.is_canary and not probe.earlier and field.schema.type != "boolean"
-        return (probe.check.operation == probe.resource.create or is_known_good) and not field.is_state
+    def is_pooled(self, probe: Probe, field: Field) -> bool:
+        # In an update one field may be heeded only beside another, most often a flag. With no budget each goes alone.
+        is_thrifty = probe.is_canary or probe.session.gate.remaining_calls is not None
+        is_create = probe.check.operation == probe.resource.create
+        return (is_create or (is_thrifty and field.schema.type != "boolean")) and not field.is_state
+
+    def load(self, variant: str) -> Load:
+        return "ordinary"
+
+    def extent(self, history: History, seen: Seen) -> str:
+        is_beside = history.check.operation != history.resource.create and len(history.notes["sent"]) > 1
+        return super().extent(history, seen) + ", when other fields are sent with it" * is_beside
 
     async def change(self, probe: Probe, field: Field, row: Row) -> Write:
         write = await super().change(probe, field, row)
@@ -84,6 +96,8 @@ def _is_as_before(probe: Probe, write: Write, field: Field) -> bool:
 
 class Clearing(RoundTrip):
     name = "clearing"
+    place = 3
+    shares_faults = False
     seeks = "write_ignored"
     rivals: ClassVar = outcomes.rivals("write_ignored", "replace_merges", "may_add", "value_refused")
 
@@ -102,10 +116,10 @@ class Clearing(RoundTrip):
             yield "empty", "An empty value clears it.", "clearable"
 
     async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
-        return None if probe.check.variant == "null" else [] if field.schema.type == "array" else ""
+        return None if variant == "null" else [] if field.schema.type == "array" else ""
 
-    def is_screened(self, probe: Probe, field: Field) -> bool:
-        return False
+    def load(self, variant: str) -> Load:
+        return "empty"
 
     async def alone(self, probe: Probe, field: Field) -> Write:
         write, resource = await super().alone(probe, field), probe.resource

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -17,7 +17,9 @@ from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, Template
 from skeptic.experiments.writes import changes, quoted
+from skeptic.experiments.writes.one_write import Write
 from skeptic.experiments.writes.outcomes import Seen
+from skeptic.experiments.writes.pool import Load, Pool, Send
 from skeptic.experiments.writes.slots import Slot
 from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies
@@ -25,11 +27,9 @@ from skeptic.rig.session import Budget, Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
 from skeptic.targets.custody.replies import marks_in, row_seen
-from skeptic.targets.gate import Withheld
 
 Variant = tuple[str, str, Promise | str]  # name, claim, promise
 
-_ATTEMPTS = 5
 _NOT_OF_A_VALUE = (401, 404, 405, 410, 412, 413, 423, 428)
 
 
@@ -87,67 +87,14 @@ def shown(history: History, label: str, values: dict[str, Json]) -> list[bool]:
     return [compare.same(value, dotted.get(last_seen(history, label), names[path])) for path, value in values.items()]
 
 
-class Write:
-    """One write of some values and the reads after it."""
-
-    def __init__(self, probe: Probe, caller: Caller) -> None:
-        self.rows, self.resource, self.operation = probe.rows, probe.resource, probe.check.operation
-        self.caller = caller
-        self.notes: dict[str, Json] = {}
-        self.answer: Exchange | None = None
-        self.after: dict[str, Json] = {}
-        self.row: Row | None = None
-
-    async def create(self, values: dict[str, Json]) -> Write:
-        plain = await self.rows.plain(self.resource)
-        for attempt in range(_ATTEMPTS):
-            made = await self.rows.create(self.caller, self.resource, values=values, label="write", attempts=1)
-            if not (made.exchange.noise and made.intent) or attempt == _ATTEMPTS - 1:
-                break
-            # With the same marks, the next attempt's row could be taken for this one's.
-            self.caller.seen = [(name, each) for name, each in self.caller.seen if each is not made.exchange]
-            marks = self.rows.custody.sole_marks(made.intent)
-            values = {path: v if v is ABSENT else self.rows.custody.remarked(v, marks) for path, v in values.items()}
-        self.answer, self.notes = made.exchange, {"before": self._of(plain, values), "sent": values}
-        if made.row:
-            self.row, self.notes["key"] = made.row, made.row.key
-            self.after = await self.rows.finder.read_back(self.caller, made.row, "read") or {}
-        return self
-
-    async def update(self, row: Row, values: dict[str, Json]) -> Write:
-        """A second field is changed too, so that a stale read cannot pass for an ignored write."""
-        others = bodies.editable(self.rows.docs, self.operation, self.rows.recipes[self.resource.name])
-        spare = [each for each in others if each.path not in values][:1]
-        witness = {each.path: await self.rows.fresh(self.operation, each) for each in spare}
-        self.notes = {"before": self._of(row.data, values), "sent": values, "key": row.key, "witness": witness}
-        self.row = row
-        self.answer = await self.rows.update(self.caller, self.operation, row, values | witness)
-        if self.answer.ok:
-            echo = self._of(identity.row_in(self.answer.body, self.resource), values)
-            news = {path: value for path, value in echo.items() if value != self.notes["before"].get(path)}
-            signs = [self.rows.shows(self.resource, each) for each in (witness, values, news) if each]
-            is_fresh = signs[0] if witness else lambda data: any(sign(data) for sign in signs)
-            self.after = await self.rows.finder.read_back(self.caller, row, "read", is_fresh) or {}
-        return self
-
-    def _of(self, data: Json, values: dict[str, Json]) -> dict[str, Json]:
-        found = {path: dotted.get(data, identity.row_field(path, self.resource)) for path in values}
-        return {path: value for path, value in found.items() if value is not ABSENT}
-
-    def kept(self, path: str) -> bool:
-        reads = [each for label, each in self.caller.seen if label == "read"]
-        if reads and quoted.shows(quoted.of(self.rows.docs, reads[-1], path), self.notes["sent"].get(path)):
-            return True
-        stored = self._of(self.after, {path: None})
-        return path in stored and path in self.notes["sent"] and changes.is_kept(self.notes["sent"][path], stored[path])
-
-
 class RoundTrip(Experiment[Seen]):
     template: ClassVar[Template] = "round_trip"
     phase = "write"
     calls = 2
     budget = Budget(seconds=240)  # a reading may wait for the shared writes of every other field
-    screens: ClassVar[Mapping[str, str]] = {}  # by variant, the one value that may clear it and others at once
+    place: ClassVar[int]  # among the values of one field, the likelier faults go first
+    shares_faults: ClassVar[bool] = True  # or else a fault needs the further calls of `alone` from its first reading
+    screens: ClassVar[Mapping[str, str]] = {}  # by variant or screen, the wider value that may clear it and others
     milder: ClassVar[Mapping[str, str]] = {}  # by variant, the one that must have been kept before it is sent
     spoiling: ClassVar[tuple[str, ...]] = ()  # after which the row is removed, lest it mislead other experiments
 
@@ -182,67 +129,48 @@ class RoundTrip(Experiment[Seen]):
         await probe.rows.plain(resource)
         if field.path in probe.rows.recipes[resource.name].unusable:
             raise Inconclusive(f"no accepted value is known; give one under [resources.{resource.name}.body]")
-        milder = None if probe.earlier else self.milder.get(check.variant)
-        if milder is not None and not await self._screen(probe, field, milder, alone_too=True):
-            raise Inconclusive("a milder value was not kept, so this one was not sent")
-        if probe.is_first and self.is_screened(probe, field):
-            shared = await self._screen(probe, field, check.variant, alone_too=check.variant in self.screens)
-            if shared:
-                probe.seen += shared.caller.seen
-                probe.note(**shared.notes)
-                return
-        write = await self.alone(probe, field)
+        write = None if probe.earlier else await self._shared(probe, field)
+        if write:
+            probe.seen += write.caller.seen
+            probe.note(**write.notes)
+        else:
+            write = await self.alone(probe, field)
         if write.answer and is_refusal(probe.docs, write.answer, write.notes["sent"][field.path]):
             await self.refused(probe, field, write.notes["sent"][field.path])
 
-    def is_screened(self, probe: Probe, field: Field) -> bool:
-        """Whether one write of many fields may clear this one. A fault is always shown by a write of its own."""
+    async def _shared(self, probe: Probe, field: Field) -> Write | None:
+        """A write that other checks share and that can be this one's first reading. Repeats have their own."""
+        send = Send(self, field, probe.check.variant)
+        is_pooled = probe.is_first and self.is_pooled(probe, field)
+        if not (is_pooled or send.milder):
+            return None
+        pool = await probe.session.once(("pool", probe.check.operation, probe.is_canary), partial(_pool, probe))
+        if send.milder and not await pool.is_kept(send.milder):
+            raise Inconclusive("a milder value was not kept, so this one was not sent")
+        write = await pool.write_of(send) if is_pooled else None
+        if not (write and write.answer and write.answer.seq > probe.since):
+            return None
+        return write if send.is_cleared_by(write) or self._shows_fault(write, field) else None
+
+    def _shows_fault(self, write: Write, field: Field) -> bool:
+        """Where the old value stayed, or several were refused, another field of the write may be the cause."""
+        if not (self.shares_faults and write.answer):
+            return False
+        if not write.answer.ok:
+            return len(write.notes["sent"]) == 1 and not write.answer.noise
+        stored = write.stored(field.path)
+        return bool(write.after) and (stored is ABSENT or stored != write.notes["before"].get(field.path, ABSENT))
+
+    def is_pooled(self, probe: Probe, field: Field) -> bool:
+        """Whether its value may go in one write with those of other fields."""
         return not field.is_state
 
-    def clears(self, write: Write, field: Field, variant: str) -> bool:
-        return write.kept(field.path)
+    def load(self, variant: str) -> Load:
+        return "spoiling" if variant in self.spoiling else "odd"
 
-    async def _screen(self, probe: Probe, field: Field, variant: str, *, alone_too: bool) -> Write | None:
-        """A write that other checks share and that kept the value: of all fields, or failing that of this one."""
-        operation, resource, screen = probe.check.operation, probe.resource, self.screens.get(variant, variant)
-        is_create = operation == resource.create
-        fields = [
-            each
-            for each in writable(probe.docs, resource, operation)
-            if each.path not in probe.rows.recipes[resource.name].unusable and self.is_screened(probe, each)
-            if any(self.screens.get(v, v) == screen for v, *_ in self.variants(probe.values, each, is_create=is_create))
-        ]
-        for group in [fields] * (len(fields) > 1) + [[field]] * alone_too:
-            key = ("screen", self.name, operation, screen, *(each.path for each in group))
-            shared = await probe.session.once(key, partial(self._together, probe, group, screen))
-            if self.clears(shared, field, variant):
-                return shared
-        return None
-
-    async def _together(self, probe: Probe, fields: list[Field], variant: str) -> Write:
-        resource, rows, write = probe.resource, probe.rows, Write(probe, Caller(probe.session))
-        chosen, plain = {}, await rows.plain(resource)
-        if (milder := self.milder.get(variant)) is not None:
-            fields = [each for each in fields if await self._screen(probe, each, milder, alone_too=True)]
-
-        async def choose(before: Json) -> bool:
-            for field in fields:
-                with contextlib.suppress(Inconclusive):
-                    held = rows.field_of(before, resource, field.path)
-                    chosen[field.path] = await self.value(probe, field, held, variant)
-            return bool(chosen)
-
-        # One field that may not be sent must not keep the others from being tried alone.
-        with contextlib.suppress(Withheld):
-            if await choose(plain) and probe.check.operation == resource.create:
-                await write.create(chosen)
-            elif chosen:
-                async with rows.borrowed(resource, spoils=True) as row:
-                    await choose(row.data)
-                    await write.update(row, chosen)
-        if variant in self.spoiling:
-            await rows.discard(write.row)
-        return write
+    def is_only_offered(self, variant: str) -> bool:
+        """Whether it is enough that the value is accepted."""
+        return False
 
     async def alone(self, probe: Probe, field: Field) -> Write:
         resource, rows, variant = probe.resource, probe.rows, probe.check.variant
@@ -366,6 +294,23 @@ class RoundTrip(Experiment[Seen]):
             return inner, ABSENT, inner if inner in words else ABSENT
         _, before, stored = _values(history)
         return inner, slot.within(before), slot.within(stored, inner)
+
+
+async def _pool(probe: Probe) -> Pool:
+    # What an attack or a reading has chosen for itself must not reach the shared values.
+    check = replace(probe.check, setup={})
+    return Pool(Probe(probe.rows, check, Budget(), since=0, earlier=[], is_first=True), list(_sends(probe)))
+
+
+def _sends(probe: Probe) -> Iterator[Send]:
+    """The values that any round trip has for this operation, and that may share a write."""
+    operation, resource, values = probe.check.operation, probe.resource, probe.values
+    unusable = probe.rows.recipes[resource.name].unusable
+    fields = [each for each in writable(probe.docs, resource, operation) if each.path not in unusable]
+    for trip in sorted((each() for each in RoundTrip.__subclasses__()), key=lambda each: each.place):
+        for field in (each for each in fields if trip.is_pooled(probe, each)):
+            for name, *_ in trip.variants(values, field, is_create=operation == resource.create):
+                yield Send(trip, field, name)
 
 
 def _values(history: History) -> tuple[Json, Json, Json]:

@@ -50,7 +50,9 @@ _TEXTS = {
     "lines": ("a line break", "{}\nline2of2"),
     "json": ("the form of a JSON object", '{{"{}":1.10 }}'),
 }
-_IN_ONE = ("case", "spaces", "symbols", "punctuation", "lines")
+# Trimming is the commonest change, so all the others have a second chance together.
+_TEXT_SCREENS = dict.fromkeys(("spaces", "inner text"), "every text")
+_TEXT_SCREENS |= dict.fromkeys(("case", "symbols", "punctuation", "lines"), "inner text")
 _ROOM = 24  # for the longest of those texts
 _INTEGERS = {"past 2^53": 2**53 + 1, "past 2^63": 2**63 + 1025}  # no double holds either
 _OF_TIMES = {"at", "time", "timestamp", "year", "date", "unix", "epoch"}
@@ -87,6 +89,7 @@ def _integer_variants(values: Values, field: Field, slot: Slot) -> list[str]:
 
 class UnusualValue(RoundTrip):
     name = "unusual_value"
+    place = 2
     seeks = "value_coerced"
     rivals: ClassVar = outcomes.rivals("value_truncated", "unit_differs", "never_shown") | {
         "requirement_undocumented": predicts(
@@ -100,9 +103,9 @@ class UnusualValue(RoundTrip):
             value_is_promised=False,
         ),
     }
-    screens: ClassVar = dict.fromkeys(_IN_ONE, "every text") | dict.fromkeys(("zone", "subsecond"), "every time")
+    screens: ClassVar = _TEXT_SCREENS | dict.fromkeys(("zone", "subsecond"), "every time")
     milder: ClassVar = {"past 2^63": "past 2^53"}
-    spoiling = ("every text", "lines", "json", "digits", *_INTEGERS)
+    spoiling = ("every text", "inner text", "lines", "json", "digits", *_INTEGERS)
 
     def variants(self, values: Values, field: Field, *, is_create: bool) -> Iterator[Variant]:
         shape, names = text_shape(field), []
@@ -131,7 +134,7 @@ class UnusualValue(RoundTrip):
     def slot(self, values: Values, field: Field, variant: str) -> Slot | None:
         if variant in _INTEGERS or variant == "double":
             return slot_for(values, field, "number" if variant == "double" else "integer")
-        return slot_for(values, field, "string") if variant in (*_TEXTS, "digits", "every text") else None
+        return slot_for(values, field, "string") if variant in (*_TEXTS, "digits", "every text", "inner text") else None
 
     async def value(self, probe: Probe, field: Field, before: Json, variant: str) -> Json:
         if variant == "odd":
@@ -166,9 +169,10 @@ class UnusualValue(RoundTrip):
             if field.path in [each.path for each in carriers[:1]]:
                 raise Inconclusive("it holds the mark of the row, for which digits leave no room")
             return f"0{random.Random(mark).randrange(10**9, 10**10)}.10"
-        if variant == "every text":
+        if variant in ("every text", "inner text"):
             ending = "" if is_address(probe.values, field) else "\nx"
-            return f" {mark}Mé漢😀&'_.-!  x{ending} " if self._has_room(probe, slot) else f" {mark}Mé😀&'_.!{ending} "
+            text = f"{mark}Mé漢😀&'_.-!  x{ending}" if self._has_room(probe, slot) else f"{mark}Mé😀&'_.!{ending}"
+            return f" {text} " if variant == "every text" else text.replace("  ", " ")
         return _TEXTS[variant][1].format(mark)
 
     @staticmethod
