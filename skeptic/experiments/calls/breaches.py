@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from skeptic.contract import patterns
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity
 from skeptic.contract.model.forms import Field
+from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Promise
 from skeptic.contract.stated import calls as stated
 from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.predictions import predicts
 from skeptic.experiments.calls import refusals
+from skeptic.experiments.calls.bundles import Bundles
 from skeptic.experiments.calls.queries import ask, ask_around, is_served_without, reads
 from skeptic.experiments.checks import Check, Experiment, Fault, History, Probe, declared
 from skeptic.experiments.writes.round_trip import text_of, writable, writes
@@ -130,6 +133,15 @@ def _breach(values: Values, field: Field, check: Check, mark: str) -> Json:
     return ABSENT if rule == "required" else [mark] if is_list else mark
 
 
+def _breach_of(probe: Probe, check: Check, mark: str) -> Json:
+    return _breach(probe.values, probe.docs.form(check.operation)[check.name], check, mark)
+
+
+def _may_share(check: Check) -> bool:
+    """A field that is left out can bring complaints of others, and an inner one can be taken for its namesake."""
+    return check.parameter is not None and check.promise != "required" and "." not in check.name
+
+
 def _is_adjusted(history: History, answer: Exchange) -> bool:
     """Whether the reply shows another value than the one sent, which keeps a promise such as "up to 200"."""
     name, resource = history.check.name, history.resource
@@ -225,6 +237,7 @@ class BrokenField(_Breach):
     name = "broken_field"
     seeks = "constraint_unenforced"
     phase = "write"
+    calls = 2
     location = "body"
     rivals: ClassVar = _RIVALS | {
         "borrowed_rule": predicts(
@@ -236,12 +249,7 @@ class BrokenField(_Breach):
 
     def plan(self, docs: Docs) -> Iterator[Check]:
         for resource, operation in writes(docs):
-            for field in writable(docs, resource, operation):
-                for promise in _rules(docs, operation, field, tuple(_WORDS)):
-                    yield self.of_rule(docs, promise, operation, field.path)
-                if _takes_only_numbers(field):
-                    promise = declared(operation, field.path, "type", field.schema.pointer, field.schema.type)
-                    yield self.check(operation, field.path, f"Its type is {promise.value}.", promise, "as text")
+            yield from self._of_fields(docs, resource, operation)
             body = docs.operations[operation].body
             # Such a row carries no mark, so it is made only inside a row of ours.
             if (
@@ -254,7 +262,35 @@ class BrokenField(_Breach):
                 promise = declared(operation, None, "required", body.pointer)
                 yield self.check(operation, None, "A body is required.", promise, "required")
 
+    def _of_fields(self, docs: Docs, resource: Resource, operation: str) -> Iterator[Check]:
+        for field in writable(docs, resource, operation):
+            for promise in _rules(docs, operation, field, tuple(_WORDS)):
+                yield self.of_rule(docs, promise, operation, field.path)
+            if _takes_only_numbers(field):
+                promise = declared(operation, field.path, "type", field.schema.pointer, field.schema.type)
+                yield self.check(operation, field.path, f"Its type is {promise.value}.", promise, "as text")
+
     async def run(self, probe: Probe) -> None:
+        check = probe.check
+        shared = await probe.session.once(self.name, Bundles.start)
+        if not (probe.is_first and _may_share(check)) or probe.earlier or shared.is_futile:
+            await self._alone(probe)
+            return
+        bundles = shared[check.operation]
+        async with bundles.lock:
+            if check.id not in bundles.sent and bundles.known and not shared.is_futile:
+                checks = filter(_may_share, self._of_fields(probe.docs, probe.resource, check.operation))
+                await shared.send(probe, [check, *checks], partial(_breach_of, probe))
+            bundles.sent.add(check.id)
+            if (refusal := bundles.refusals.get(check.id)) and refusal.seq > probe.since:
+                probe.cite("breach", refusal)
+                return
+            await self._alone(probe)
+            answer = History(probe.docs, check, probe.seen, probe.notes)["breach"]
+            if not (bundles.known or is_odd_refusal(probe, answer)):
+                bundles.learn(check, answer)
+
+    async def _alone(self, probe: Probe) -> None:
         rows, resource, check = probe.rows, probe.resource, probe.check
         await rows.plain(resource)
         mark = rows.custody.new_mark()
@@ -263,7 +299,7 @@ class BrokenField(_Breach):
             call = await rows.create_call(probe, resource, scope, ABSENT, mark)
             await self._settle(probe, await rows.send_create(probe, resource, scope, call, mark, "breach"))
             return
-        values = {check.name: _breach(probe.values, probe.docs.form(check.operation)[check.name], check, mark)}
+        values = {check.name: _breach_of(probe, check, mark)}
         if check.operation == resource.create:
             await self._settle(probe, await rows.create(probe, resource, values=values, label="breach"))
             return
