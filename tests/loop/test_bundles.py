@@ -48,10 +48,10 @@ def first_only(wrong, sent):
 def test_a_rule_that_is_not_enforced_is_found_among_those_that_are(tmp_path, wording, is_shared):
     crates = Complaining(wording)
     with serving(crates) as target:
-        skeptic("run", *target, "--dir", tmp_path, "--allow-writes", "--quick")
+        skeptic("run", *target, "--dir", tmp_path, "--allow-writes")
     assert {name for kind, _, name in findings(tmp_path) if kind == "constraint_unenforced"} == {"body", "type"}
     for name in ("width", "height", "depth", "weight"):
-        assert promise(tmp_path, "POST /crates", name, "maximum")["status"] == "held"
+        assert promise(tmp_path, "POST /crates", name, "maximum")["verdict"] == "held"
     bundles = sum(len(each) > 1 for each in crates.refused)
     assert bundles > 1 if is_shared else bundles == 1
     assert (len(crates.refused) < 4 * len(NUMBERS) - 2) == is_shared

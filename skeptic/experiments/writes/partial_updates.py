@@ -96,6 +96,8 @@ class OneChange(Experiment[Seen]):
     @staticmethod
     async def _change(probe: Probe, row: Row, field: Field) -> bool:
         rows, resource, operation = probe.rows, probe.resource, probe.check.operation
+        # A row in some state may not be served at all, and then a change is not worth waiting for.
+        last_seen(History(probe.docs, probe.check, probe.seen, probe.notes), "before")
         changed = {field.path: await rows.another(operation, field, [rows.field_of(row.data, resource, field.path)])}
         probe.note(changed=changed)
         if not (await rows.update(probe, operation, row, changed)).ok:
