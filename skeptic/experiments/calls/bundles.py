@@ -55,7 +55,8 @@ class Bundles(defaultdict[str, OfOperation]):
         own, mark = self[probe.check.operation], probe.rows.custody.new_mark()
         if (known := own.known) is None or known.check.name == probe.check.name:
             return
-        values, bundled = {known.check.name: breach(known.check, mark)}, []
+        values = {known.check.name: breach(known.check, mark)}
+        bundled: list[Check] = []
         for check in checks:
             if check.id not in own.sent and check.name not in values and len(bundled) < _MOST:
                 with contextlib.suppress(Inconclusive):

@@ -41,4 +41,5 @@ def learn(refusal: Exchange, field: str) -> Complaints | None:
     places = {place for place, word in words if word == field}
     if len(places) != 1 or isinstance(refusal.call.body.get(field), list):
         return None
-    return Complaints(*places, frozenset(word for place, word in words if place in places) - {field})
+    found = places.pop()
+    return Complaints(found, frozenset(word for place, word in words if place == found) - {field})
