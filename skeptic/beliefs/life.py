@@ -42,6 +42,7 @@ class Belief:
     history: list[tuple[float, float]] = field(default_factory=list)
     of_some_rows: bool = False  # only some rows show it. With writes, Skeptic makes them; without, it may meet none.
     seen_read_only: bool = False
+    is_echo: bool = False  # it began with readings that were lent by the same cause elsewhere
     _counted: set[int] = field(default_factory=set)
 
     @property
@@ -100,18 +101,31 @@ def _typical(sightings: list[Fault]) -> Fault:
     return min(sightings, key=lambda each: each.observed)
 
 
+def _cause(check: str, fault: Fault) -> tuple[str, ...]:
+    experiment = check.partition(" ")[0]
+    return experiment, fault.kind, fault.observed, repr(fault.value)
+
+
 class Beliefs:
     """A pure function of the readings that it is given, in their order."""
 
     def __init__(self, of_some_rows: Collection[str] = ()) -> None:
         self._of_some_rows = of_some_rows  # the kinds that only some rows show
         self.by_check: dict[str, list[Belief]] = {}
+        self._by_cause: dict[tuple[str, ...], list[Belief]] = {}
 
     def __iter__(self) -> Iterator[Belief]:
         return (belief for beliefs in self.by_check.values() for belief in beliefs)
 
     def of(self, check: str) -> list[Belief]:
         return self.by_check.get(check, [])
+
+    def has_confirmed(self, check: str, fault: Fault) -> bool:
+        """Whether the same experiment has confirmed just this behaviour elsewhere, and never read otherwise there."""
+        return any(
+            each.status == "confirmed" and not (each.is_echo or any(each.for_docs))
+            for each in self._by_cause.get(_cause(check, fault), ())
+        )
 
     def add(self, check: str, reading: Taken, *, read_only: bool = False) -> None:
         if reading.judgement.outcome == "inconclusive" or not reading.seen:
@@ -120,7 +134,10 @@ class Beliefs:
         for fault in faults:
             if not any(is_same_cause(belief.fault, fault) for belief in self.of(check)):
                 belief = Belief(check, fault, of_some_rows=fault.kind in self._of_some_rows)
+                if reading.echoes and self.has_confirmed(check, fault):
+                    belief.is_echo, belief.for_docs = True, [False] * (ROUND - 1)
                 self.by_check.setdefault(check, []).append(belief)
+                self._by_cause.setdefault(_cause(check, fault), []).append(belief)
         # A measured value can be near two beliefs. It is charged to the one that stands.
         unclaimed = list(faults)
         for belief in sorted(self.of(check), key=lambda each: (each.status != "confirmed", not each.is_live)):

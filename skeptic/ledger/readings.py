@@ -68,9 +68,11 @@ class Taken:
     judged: bool = True  # false when the experiment gave up before there was anything to judge
     seq: int = 0
     at: float = 0
+    echoes: bool = False  # it shows a cause that is confirmed elsewhere, so it need not be repeated
 
     def to_json(self) -> dict[str, Json]:
         parts = {"probe": self.probe, **asdict(self.judgement), "seen": self.seen, "notes": self.notes}
+        parts["echoes"] = self.echoes
         return {name: part for name, part in parts.items() if part} | {"judged": self.judged}
 
     @classmethod
@@ -81,4 +83,5 @@ class Taken:
             data["outcome"], data.get("summary", ""), data.get("winner"), faults, data.get("observed", {})
         )
         seen = tuple((label, seq) for label, seq in data.get("seen", ()))
-        return cls(data["probe"], judgement, seen, data.get("notes", {}), data["judged"], record.seq, record.at)
+        taken = cls(data["probe"], judgement, seen, data.get("notes", {}), data["judged"], record.seq, record.at)
+        return replace(taken, echoes=data.get("echoes", False))

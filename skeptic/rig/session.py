@@ -6,8 +6,9 @@ import asyncio
 import contextlib
 import random
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -36,6 +37,8 @@ _SPARSE_LOOKS = (0, 0.3, 0.7, 1.2, 2.6, 5, 10)
 PATIENCE = 2.6
 _TURNS = 5
 _STRAINED = 6  # failures among the last 20 writes
+
+SPENDER = ContextVar("spender", default="")  # the experiment that a task makes its calls for
 
 
 class Inconclusive(Exception):
@@ -83,6 +86,7 @@ class Session:
         self.writes: dict[str, list[Exchange]] = {}
         self.reads: dict[str, list[Exchange]] = {}  # without their bodies
         self.trials_used: dict[str, int] = {}  # how many of an operation's writes a reading has counted
+        self.spent: Counter[str] = Counter()  # calls by spender, with a delete for each row made
         self.throttled_until: dict[str, float] = {}
         self._write_failed: deque[bool] = deque(maxlen=20)
         self._one_writer = asyncio.Lock()
@@ -97,6 +101,9 @@ class Session:
             if not self.docs.is_read(call.operation):
                 exchange = await self._tasks.followed(exchange, urgent=urgent)
         self.custody.witness(exchange)
+        resource = self.docs.resource_of(call.operation)
+        if resource is None or call.operation != resource.delete:
+            self.spent[SPENDER.get()] += 1 + bool(resource and call.operation == resource.create and exchange.ok)
         return exchange
 
     def is_store(self, resource: Resource) -> bool:

@@ -16,8 +16,8 @@ from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Planned, as_stored
 from skeptic.rig.elsewhere import elsewhere
 from skeptic.rig.rows import Rows
-from skeptic.rig.session import Disturbed, Inconclusive, together
 from skeptic.rig.shared_pages import Sharer
+from skeptic.rig.session import SPENDER, Disturbed, Inconclusive, together
 from skeptic.targets.gate import Withheld
 
 _ATTEMPTS = 4  # at one reading that noise keeps spoiling
@@ -29,6 +29,7 @@ class Reader:
         self.rows, self.journal, self._on_belief = rows, journal, on_belief
         self.beliefs = journal.beliefs()
         self._took: dict[str, float] = {}
+        self.keeps_only_verdicts = False  # while a check that gets none is going to be read again, on better rows
 
     def in_doubt(self, probe: Planned) -> bool:
         return any(belief.in_doubt for belief in self.beliefs.of(probe.check.id))
@@ -51,9 +52,13 @@ class Reader:
         return any(each.judgement.outcome != "inconclusive" for each in taken)
 
     async def reading(self, probe: Planned) -> Taken:
+        SPENDER.set("" if probe.readings else probe.check.experiment)
         taken, _ = await self._undisturbed(probe, self.rows)
         if taken.judgement.outcome != "differs" and experiments()[probe.check.experiment].phase == "read":
             taken = await self._from_elsewhere(probe, taken)
+        if self.keeps_only_verdicts and taken.judgement.outcome == "inconclusive" and not probe.readings:
+            return taken
+        taken = replace(taken, echoes=self._is_echo(probe, taken))
         before = {belief: belief.status for belief in self.beliefs.of(probe.check.id)}
         taken = self.journal.record(taken)
         self.beliefs.add(probe.check.id, taken, read_only=probe.read_only)
@@ -61,6 +66,13 @@ class Reader:
             if before.get(belief) != belief.status:
                 self._on_belief(belief)
         return taken
+
+    def _is_echo(self, probe: Planned, taken: Taken) -> bool:
+        """Whether one sighting may do. What comes and goes, or is measured by a clock, is confirmed at each place."""
+        experiment = experiments()[probe.check.experiment]
+        is_steady = not experiment.pooled and experiment.template not in ("timing", "header_burst", "sequence")
+        is_known = any(self.beliefs.has_confirmed(probe.check.id, each) for each in taken.judgement.faults)
+        return is_steady and is_known and probe.step in ("run", "check") and not self.beliefs.of(probe.check.id)
 
     def skip(self, probe: Planned, reason: str) -> None:
         self.journal.record(Taken(probe.id, Judgement("inconclusive", reason), judged=False))

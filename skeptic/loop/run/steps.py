@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.run import agenda, proposals
+from skeptic.loop.run.campaign import Campaign, is_short
 from skeptic.loop.run.contact import first_contact
 from skeptic.loop.run.phases import Schedule
 from skeptic.loop.run.sitting import Sitting
@@ -13,25 +14,36 @@ async def run(sitting: Sitting, step: str = "run") -> None:
     """One reading of each promise and belief, and rounds wherever that disagrees with what is believed."""
     journal, reader, is_quick = sitting.journal, sitting.reader, sitting.options.quick
     models = proposals.Models(sitting) if step == "run" else None
+    hinted: set[str] = set()
+
+    async def job(probe: Planned) -> None:
+        if probe.check.id in hinted:
+            await reader.round(probe, 2)
+        await reader.until_settled(probe)
+
     async with sitting.held(step, is_pass=not is_quick, applies=True):
-        probes = await _agenda(sitting, step)
-        hinted = set(agenda.hinted(journal, probes))
-        unread = agenda.stalest(journal, probes) if is_quick else agenda.pending(journal, probes)
-        if step == "check":
-            unread = [each for each in unread if each in hinted or not agenda.is_untestable(journal, each)]
-        unsettled = [each for each in probes if reader.in_doubt(each)]
-        unsettled += [each for each in unread if is_quick and any(b.is_live for b in reader.beliefs.of(each.check.id))]
-
-        async def job(probe: Planned) -> None:
-            if probe in hinted:
-                await reader.round(probe, 2)
-            await reader.until_settled(probe)
-
-        await Schedule(sitting, job).work(list(dict.fromkeys([*unsettled, *unread])))
+        if step == "run" and not is_quick and is_short(sitting):
+            campaign = Campaign(sitting, job)
+            hinted |= campaign.hinted
+            await campaign.run()
+        else:
+            probes = await _agenda(sitting, step)
+            hinted |= {each.check.id for each in agenda.hinted(journal, probes)}
+            await Schedule(sitting, job).work(_due(sitting, step, probes, hinted))
         sitting.gate.require_access()
         if models:
             await models.widen(reader.until_settled)
             await models.reflect(reader.until_settled)
+
+
+def _due(sitting: Sitting, step: str, probes: list[Planned], hinted: set[str]) -> list[Planned]:
+    journal, reader, is_quick = sitting.journal, sitting.reader, sitting.options.quick
+    unread = agenda.stalest(journal, probes) if is_quick else agenda.pending(journal, probes)
+    if step == "check":
+        unread = [each for each in unread if each.check.id in hinted or not agenda.is_untestable(journal, each)]
+    unsettled = [each for each in probes if reader.in_doubt(each)]
+    unsettled += [each for each in unread if is_quick and any(b.is_live for b in reader.beliefs.of(each.check.id))]
+    return list(dict.fromkeys([*unsettled, *unread]))
 
 
 async def recon(sitting: Sitting) -> None:

@@ -63,6 +63,10 @@ class Patterns:
             chance = (seen.faulty + 2 * chance) / (seen.checks + 2)
         return chance
 
+    def lift(self, check: Check) -> float:
+        """How many times likelier the other targets make it."""
+        return self.chance(check) / _PRIOR
+
     def worth(self, check: Check) -> float:
         """Findings for each call."""
         seen = self.by_shape.get((check.experiment, None), Pattern())

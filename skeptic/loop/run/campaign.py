@@ -1,0 +1,173 @@
+"""A run whose budget will not cover every promise: small waves of what is worth most, each chosen after the last.
+
+It begins as a read-only run would, on the rows that exist, and learns to write a resource only when its turn comes.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from skeptic.experiments.checks import Check
+from skeptic.experiments.registry import experiments
+from skeptic.loop.journal import Planned, rivals_of
+from skeptic.loop.run import agenda, proposals, worth
+from skeptic.loop.run.contact import Contact, resources_behind
+from skeptic.loop.run.phases import Job, Schedule
+from skeptic.loop.run.sitting import Sitting
+from skeptic.rig import stock
+
+_STEP = "run"
+_NOT_YET = "the budget ended before any row of it was made"
+_TO_LIST, _TO_WRITE = 3, 12  # calls to learn that of a resource
+_AMPLE = 3  # times the calls that first readings are expected to take
+_WAVES = 8  # a wave takes this part of the calls that are left
+_LEAST_WAVE = 8
+_URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
+
+
+def is_short(sitting: Sitting) -> bool:
+    """Whether the budget may end before the work does."""
+    if sitting.limits.max_calls is None:
+        return sitting.limits.max_seconds is not None
+    checks = (lot[0] for lot in worth.lots(agenda.checks(sitting.docs)))
+    possible = (each for each in checks if sitting.options.allow_writes or not _writes(each))
+    return sitting.limits.max_calls < _AMPLE * sum(worth.usual_calls(each.experiment) for each in possible)
+
+
+def _writes(check: Check) -> bool:
+    return experiments()[check.experiment].phase == "write"
+
+
+class Campaign:
+    def __init__(self, sitting: Sitting, job: Job) -> None:
+        self._sitting, self._schedule = sitting, Schedule(sitting, job)
+        self._contact = Contact(sitting, to_write=sitting.options.allow_writes)
+        self._checks: list[Check] = []
+        self._probes: dict[str, Planned] = {}  # predicted since their resource was learned
+        self._prices: dict[Hashable, float] = {}
+        self._prepared: set[Hashable] = set()
+        self._taken: Counter[str] = Counter()  # lots, by experiment
+        self._listed = probes = self._list()
+        self.hinted = {each.check.id for each in agenda.hinted(sitting.journal, probes)}
+        doubted = {each.check.id for each in probes if sitting.reader.in_doubt(each)}
+        due = doubted | {each.check.id for each in agenda.pending(sitting.journal, probes)}
+        self._urgent, self._done = doubted | self.hinted, {each.check.id for each in probes} - due
+
+    async def run(self) -> None:
+        sitting, journal = self._sitting, self._sitting.journal
+        sitting.progress.stage("probes", len(self._checks) - len(self._done))
+        try:
+            if sitting.options.allow_writes and not journal.readings and not sitting.docs.tools:
+                await self._look_first()
+            while offered := self._offers():
+                await self._take(self._contact, self._next_wave(offered))
+        finally:
+            if self._checks != [each.check for each in self._listed]:
+                self._list()
+
+    def _list(self) -> list[Planned]:
+        """So that each promise is listed, as untested if the budget ends first."""
+        self._checks = proposals.checks(self._sitting)
+        return self._sitting.journal.predict(_STEP, [(each, rivals_of(each)) for each in self._checks], is_agenda=True)
+
+    async def _look_first(self) -> None:
+        """The reads that the budget would reach anyway, before any row is made. One that needs ours is read again."""
+        sitting, rows = self._sitting, self._sitting.rows
+        contact = Contact(sitting, to_write=False)
+        rows.unmakeable.update(dict.fromkeys(sitting.docs.model.resources, _NOT_YET))
+        sitting.reader.keeps_only_verdicts = True
+        try:
+            while True:
+                reached = worth.best(self._offers(looking=contact), self._prices, self._left)
+                if not (reads := [each for each in reached if not _writes(each.checks[0])]):
+                    break
+                await self._take(contact, self._next_wave(reads))
+        finally:
+            sitting.reader.keeps_only_verdicts = False
+            rows.unmakeable.clear()
+        await sitting.session.stop_shared()  # other people's rows stood in for ours
+        self._done = {each for each in self._done if sitting.journal.has_verdict(each)}
+        self._probes.clear()
+        self._prepared.clear()
+
+    @property
+    def _left(self) -> float:
+        return (self._sitting.calls_left or 0) - self._sitting.custody.owed
+
+    def _next_wave(self, offered: Sequence[worth.Offer]) -> list[worth.Offer]:
+        """Small, and smaller towards the end, so that its suspicions are settled before the budget is spent."""
+        size = max(self._left / _WAVES, _LEAST_WAVE)
+        size = min(size, max(self._sitting.gate.calls / 2, 2 * _LEAST_WAVE))
+        wave, spent = [], 0.0
+        for offer in worth.best(offered, self._prices, size):
+            if spent < size:
+                wave.append(offer)
+                spent += offer.calls
+        return wave
+
+    async def _take(self, contact: Contact, wave: Sequence[worth.Offer]) -> None:
+        sitting, checks = self._sitting, [check for offer in wave for check in offer.checks]
+        if not (operations := {each.operation for each in checks}) <= contact.asked:
+            # Tools are learned together, since one's reply gives another its arguments.
+            await contact.make(sitting.docs.operations if sitting.docs.tools else operations)
+            self._checks = proposals.checks(sitting)
+        wanted = {each.id for each in checks}
+        known = [each for each in self._checks if each.operation in contact.asked and each.id not in self._done]
+        # All at once: a call that checks share is evidence only for those that were predicted before it.
+        if new := [each for each in known if each.id not in self._probes or self._probes[each.id].check != each]:
+            planned = sitting.journal.predict(_STEP, [(each, rivals_of(each)) for each in new], is_agenda=False)
+            self._probes |= {each.check.id: each for each in planned}
+        wanted &= {each.id for each in known}
+        self._done |= wanted
+        self._prepared.update(need for offer in wave for need in offer.needs)
+        self._taken.update(offer.checks[0].experiment for offer in wave)
+        await self._schedule.wave([self._probes[each.id] for each in checks if each.id in wanted])
+
+    def _offers(self, looking: Contact | None = None) -> list[worth.Offer]:
+        sitting = self._sitting
+        odds = worth.Odds(sitting.docs, sitting.journal, sitting.reader.beliefs, self._checks)
+        left = [each for each in self._checks if each.id not in self._done]
+        # A burst can use up a quota that the others need.
+        left = [each for each in left if experiments()[each.experiment].phase != "burst"] or left * (not looking)
+        needs: dict[tuple[str, str, bool], tuple[Hashable, ...]] = {}
+
+        def price(lot: list[Check]) -> tuple[float, float, tuple[Hashable, ...]]:
+            first, experiment = lot[0], experiments()[lot[0].experiment]
+            if (key := (first.operation, experiment.phase, experiment.bulk)) not in needs:
+                needs[key] = self._needs(first, looking)
+            return self._weight(lot), self._calls(first.experiment), needs[key]
+
+        return worth.offers(left, odds, price)
+
+    def _weight(self, lot: list[Check]) -> float:
+        sitting, first = self._sitting, lot[0]
+        if any(each.id in self._urgent for each in lot):
+            return _URGENT
+        resource = sitting.docs.resource_of(first.operation)
+        reason = resource and sitting.rows.cannot_make(resource)
+        if sitting.docs.withheld(first.operation) or (_writes(first) and reason and reason != _NOT_YET):
+            return 0.01  # it will most likely only say why it cannot be tested
+        failed = any((each.status or 0) >= 500 for each in sitting.session.writes.get(first.operation, ()))
+        is_promising = experiments()[first.experiment].pooled and failed
+        return sitting.options.patterns.lift(first) * (20 if is_promising else 1)
+
+    def _calls(self, name: str) -> float:
+        """What a lot of this experiment has cost here, leaning on the usual as if that were two more lots."""
+        return (self._sitting.session.spent[name] + 2 * worth.usual_calls(name)) / (self._taken[name] + 2)
+
+    def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
+        docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]
+        only_reads = not self._sitting.options.allow_writes or (looking is not None and not _writes(check))
+        contact = looking if looking and only_reads else self._contact
+        prices: dict[Hashable, float] = {}
+        for name in resources_behind(docs, check.operation, to_write=not only_reads) - contact.resources:
+            is_read = only_reads or rows.custody.cannot_create(docs.model.resources[name])
+            prices["list" if is_read else "write", name] = _TO_LIST if is_read else _TO_WRITE
+        resource = docs.resource_of(check.operation)
+        if resource and not (only_reads or _writes(check) or rows.cannot_make(resource)):
+            prices["specimens", resource.name] = 2 * stock.SPECIMENS + 4
+            if experiment.bulk:
+                prices["bulk", resource.name] = 2 * stock.rows_wanted(docs, resource)
+        self._prices |= prices
+        return tuple(need for need in prices if need not in self._prepared)

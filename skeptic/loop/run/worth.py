@@ -1,0 +1,140 @@
+"""What is worth doing next: the harm that a check is expected to find, for each call that it and its rows cost."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from skeptic.beliefs.life import Beliefs
+from skeptic.contract.docs import Docs
+from skeptic.experiments.checks import IMPLIED, Check
+from skeptic.experiments.registry import experiments
+from skeptic.experiments.writes.round_trip import RoundTrip
+from skeptic.kinds import kinds
+from skeptic.loop.journal import Journal
+from skeptic.loop.run.priors import expected_faults
+
+_EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
+_STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
+_ENOUGH = 3  # operations that show one cause
+_SHARED_WRITE = 5  # calls to write many fields at once, read them back and remove the row
+_OWN_ROW = 1.5  # calls for the row that a write needs, which is often borrowed
+_STEP = 0.85  # by which the bar is lowered until enough clears it
+
+
+def lot_of(check: Check) -> tuple[str, ...]:
+    """Checks of one lot share their calls, so they are taken together."""
+    is_shared = isinstance(experiments()[check.experiment], RoundTrip)
+    return check.experiment, check.operation, check.variant, "" if is_shared else check.name
+
+
+def usual_calls(name: str) -> float:
+    experiment = experiments()[name]
+    if isinstance(experiment, RoundTrip):
+        return _SHARED_WRITE
+    return max(experiment.calls, 1) + _OWN_ROW * (experiment.phase == "write")
+
+
+@dataclass(frozen=True)
+class Offer:
+    checks: list[Check]
+    harm: float
+    calls: float
+    needs: tuple[Hashable, ...]  # the preparations that it shares with others
+
+
+class Odds:
+    """The prior, updated by every reading in the ledger."""
+
+    def __init__(self, docs: Docs, journal: Journal, beliefs: Beliefs, checks: Iterable[Check]) -> None:
+        self._docs, self._journal, self._beliefs = docs, journal, beliefs
+        self._lots: Counter[str] = Counter()
+        self._variants: dict[str, set[str]] = defaultdict(set)
+        self._read: Counter[tuple[str, ...]] = Counter()
+        self._faulty: dict[tuple[str, str], set[str]] = defaultdict(set)  # operations, by experiment and variant
+        for lot in lots(checks):
+            first = lot[0]
+            self._lots[first.experiment] += 1
+            self._variants[first.experiment].add(first.variant)
+            if any(journal.has_verdict(each.id) for each in lot):
+                self.expect(first)
+            if any(belief.is_live for each in lot for belief in beliefs.of(each.id)):
+                self._faulty[first.experiment, first.variant].add(first.operation)
+        self._suspect = {name for name, _ in self._faulty}
+        self._suspect_operations = {key for keys in self._faulty.values() for key in keys}
+
+    def expect(self, check: Check) -> None:
+        """Count its lot as read."""
+        self._read.update([("variant", check.experiment, check.variant), self._place(check)])
+
+    def _place(self, check: Check) -> tuple[str, ...]:
+        resource = self._docs.resource_of(check.operation)
+        return "place", check.experiment, resource.name if resource else check.operation
+
+    def harm(self, lot: Sequence[Check]) -> float:
+        first = lot[0]
+        name, variant = first.experiment, first.variant
+        everywhere = _EVERYWHERE * _STILL_EVERYWHERE ** self._read["variant", name, variant]
+        everywhere /= max(len(self._variants[name]), 1) ** 0.5
+        here = (1 - _EVERYWHERE) * len(lot) ** 0.5 / max(self._lots[name], 1) ** 0.75
+        here /= 1 + self._read[self._place(first)] / 10
+        here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
+        here *= 0.3 if len(self._faulty.get((name, variant), ())) >= _ENOUGH else 1
+        severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
+        return expected_faults(name) * (everywhere + here) * (2 + severity) * max(map(self._novelty, lot))
+
+    def _novelty(self, check: Check) -> float:
+        """A further reading seldom says anything new, whatever became of the last."""
+        return 0.1 ** sum(bool(each.readings) for each in self._journal.by_check.get(check.id, ())[-6:])
+
+
+def lots(checks: Iterable[Check]) -> list[list[Check]]:
+    found: dict[tuple[str, ...], list[Check]] = defaultdict(list)
+    for check in checks:
+        found[lot_of(check)].append(check)
+    return list(found.values())
+
+
+def offers(
+    checks: Iterable[Check],
+    odds: Odds,
+    price: Callable[[list[Check]], tuple[float, float, tuple[Hashable, ...]]],
+) -> list[Offer]:
+    """`price` gives a lot's weight, calls and needs. Each is valued as if its betters had been read, and were clean."""
+    priced = [(lot, *price(lot)) for lot in lots(checks)]
+    priced.sort(key=lambda each: (-odds.harm(each[0]) * each[1] / each[2], len(each[3])))
+    found = []
+    for lot, weight, calls, needs in priced:
+        found.append(Offer(lot, odds.harm(lot) * weight, calls, needs))
+        odds.expect(lot[0])
+    return sorted(found, key=lambda each: -each.harm / each.calls)
+
+
+def best(offered: Sequence[Offer], prices: Mapping[Hashable, float], calls: float) -> list[Offer]:
+    """The offers, best first, that clear the highest bar which lets about this many calls be spent."""
+    bar = max((each.harm / each.calls for each in offered), default=0)
+    while True:
+        chosen = _clearing(offered, prices, bar)
+        if len(chosen) == len(offered) or total(chosen, prices) >= calls:
+            return chosen
+        bar *= _STEP
+
+
+def total(chosen: Sequence[Offer], prices: Mapping[Hashable, float]) -> float:
+    needs = {need for each in chosen for need in each.needs}
+    return sum(each.calls for each in chosen) + sum(prices[need] for need in needs)
+
+
+def _clearing(offered: Sequence[Offer], prices: Mapping[Hashable, float], bar: float) -> list[Offer]:
+    """A preparation is made only if what its offers gain above the bar pays for it."""
+    chosen = [each for each in offered if each.harm >= bar * each.calls]
+    while True:
+        gain: dict[Hashable, float] = defaultdict(float)
+        for each in chosen:
+            for need in each.needs:
+                gain[need] += each.harm - bar * each.calls
+        unpaid = {need for need in gain if gain[need] < bar * prices[need]}
+        if not unpaid:
+            return chosen
+        chosen = [each for each in chosen if unpaid.isdisjoint(each.needs)]
