@@ -38,7 +38,7 @@ PATIENCE = 2.6
 _TURNS = 5
 _STRAINED = 6  # failures among the last 20 writes
 
-SPENDER = ContextVar("spender", default="")  # the experiment that a task makes its calls for
+SPENDER: ContextVar[Hashable] = ContextVar("spender", default=None)  # what a task makes its calls for
 
 
 class Inconclusive(Exception):
@@ -86,7 +86,7 @@ class Session:
         self.writes: dict[str, list[Exchange]] = {}
         self.reads: dict[str, list[Exchange]] = {}  # without their bodies
         self.trials_used: dict[str, int] = {}  # how many of an operation's writes a reading has counted
-        self.spent: Counter[str] = Counter()  # calls by spender, with a delete for each row made
+        self.spent: Counter[Hashable] = Counter()  # calls by spender, with a delete for each row made
         self.throttled_until: dict[str, float] = {}
         self._write_failed: deque[bool] = deque(maxlen=20)
         self._one_writer = asyncio.Lock()

@@ -5,7 +5,9 @@ It begins as a read-only run would, on the rows that exist, and learns to write 
 
 from __future__ import annotations
 
-from collections import Counter
+import asyncio
+import math
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from skeptic.experiments.checks import Check
@@ -16,13 +18,19 @@ from skeptic.loop.run.contact import Contact, resources_behind
 from skeptic.loop.run.phases import Job, Schedule
 from skeptic.loop.run.sitting import Sitting
 from skeptic.rig import stock
+from skeptic.rig.session import SPENDER
+from skeptic.targets.gate import BudgetSpent
 
 _STEP = "run"
 _NOT_YET = "the budget ended before any row of it was made"
+_SPENT = "the budget (--max-calls, --max-seconds) is spent, but for what the clean-up needs"
 _TO_LIST, _TO_WRITE = 3, 12  # calls to learn that of a resource
 _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
 _LEAST_WAVE = 8
+_TOO_FEW_TO_WRITE = 120  # calls, of which learning to write and the clean-up would take most
+_OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm, and clean up
+_OVERRUN = 4  # times its expected calls, after which the rest of a lot waits for another turn
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 
@@ -41,13 +49,16 @@ def _writes(check: Check) -> bool:
 
 class Campaign:
     def __init__(self, sitting: Sitting, job: Job) -> None:
-        self._sitting, self._schedule = sitting, Schedule(sitting, job)
+        self._sitting, self._job, self._schedule = sitting, job, Schedule(sitting, self._in_turn)
         self._contact = Contact(sitting, to_write=sitting.options.allow_writes)
         self._checks: list[Check] = []
         self._probes: dict[str, Planned] = {}  # predicted since their resource was learned
         self._prices: dict[Hashable, float] = {}
         self._prepared: set[Hashable] = set()
-        self._taken: Counter[str] = Counter()  # lots, by experiment
+        self._costs: dict[str, list[int]] = defaultdict(list)  # of the lots that found nothing, by experiment
+        self._cut: Counter[worth.Lot] = Counter()  # how often a lot overran
+        self._turns: dict[worth.Lot, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._allowed: dict[worth.Lot, float] = {}  # how much each lot of this wave may have spent
         self._listed = probes = self._list()
         self.hinted = {each.check.id for each in agenda.hinted(sitting.journal, probes)}
         doubted = {each.check.id for each in probes if sitting.reader.in_doubt(each)}
@@ -61,7 +72,9 @@ class Campaign:
             if sitting.options.allow_writes and not journal.readings and not sitting.docs.tools:
                 await self._look_first()
             while offered := self._offers():
-                await self._take(self._contact, self._next_wave(offered))
+                if not (wave := self._next_wave(offered)):
+                    raise BudgetSpent(_SPENT)
+                await self._take(self._contact, wave)
         finally:
             if self._checks != [each.check for each in self._listed]:
                 self._list()
@@ -79,10 +92,12 @@ class Campaign:
         sitting.reader.keeps_only_verdicts = True
         try:
             while True:
-                reached = worth.best(self._offers(looking=contact), self._prices, self._left)
-                if not (reads := [each for each in reached if not _writes(each.checks[0])]):
+                offered = self._offers(looking=contact)
+                if (sitting.limits.max_calls or math.inf) > _TOO_FEW_TO_WRITE:
+                    offered = worth.best(offered, self._prices, self._left / _OVERHEAD)
+                if not (wave := self._next_wave([each for each in offered if not _writes(each.checks[0])])):
                     break
-                await self._take(contact, self._next_wave(reads))
+                await self._take(contact, wave)
         finally:
             sitting.reader.keeps_only_verdicts = False
             rows.unmakeable.clear()
@@ -99,11 +114,12 @@ class Campaign:
         """Small, and smaller towards the end, so that its suspicions are settled before the budget is spent."""
         size = max(self._left / _WAVES, _LEAST_WAVE)
         size = min(size, max(self._sitting.gate.calls / 2, 2 * _LEAST_WAVE))
-        wave, spent = [], 0.0
-        for offer in worth.best(offered, self._prices, size):
-            if spent < size:
-                wave.append(offer)
-                spent += offer.calls
+        wave: list[worth.Offer] = []
+        affordable = [each for each in offered if worth.total([each], self._prices) + each.calls <= self._left]
+        for offer in worth.best(affordable, self._prices, size):
+            if sum(each.calls for each in wave) >= size or (wave and worth.total([*wave, offer], self._prices) > self._left / 2):
+                break
+            wave.append(offer)
         return wave
 
     async def _take(self, contact: Contact, wave: Sequence[worth.Offer]) -> None:
@@ -121,8 +137,26 @@ class Campaign:
         wanted &= {each.id for each in known}
         self._done |= wanted
         self._prepared.update(need for offer in wave for need in offer.needs)
-        self._taken.update(offer.checks[0].experiment for offer in wave)
+        spent = sitting.session.spent
+        spent.clear()
+        self._allowed = {worth.lot_of(each.checks[0]): _OVERRUN * each.calls for each in wave}
         await self._schedule.wave([self._probes[each.id] for each in checks if each.id in wanted])
+        for offer in wave:
+            lot = worth.lot_of(offer.checks[0])
+            self._cut[lot] += any(each.id not in self._done for each in offer.checks)
+            is_clean = not any(sitting.reader.beliefs.of(each.id) for each in offer.checks)
+            if is_clean and (spent[lot] or sitting.journal.has_verdict(offer.checks[0].id)):
+                self._costs[offer.checks[0].experiment].append(spent[lot])
+
+    async def _in_turn(self, probe: Planned) -> None:
+        """One check of a lot at a time, so that forty fields with one fault cannot take the whole budget."""
+        lot = worth.lot_of(probe.check)
+        async with self._turns[lot]:
+            if self._sitting.session.spent[lot] > self._allowed[lot] and not probe.readings:
+                self._done.discard(probe.check.id)
+            else:
+                SPENDER.set(lot)
+                await self._job(probe)
 
     def _offers(self, looking: Contact | None = None) -> list[worth.Offer]:
         sitting = self._sitting
@@ -150,11 +184,11 @@ class Campaign:
             return 0.01  # it will most likely only say why it cannot be tested
         failed = any((each.status or 0) >= 500 for each in sitting.session.writes.get(first.operation, ()))
         is_promising = experiments()[first.experiment].pooled and failed
-        return sitting.options.patterns.lift(first) * (20 if is_promising else 1)
+        return sitting.options.patterns.lift(first) * (20 if is_promising else 1) / 8 ** self._cut[worth.lot_of(first)]
 
     def _calls(self, name: str) -> float:
         """What a lot of this experiment has cost here, leaning on the usual as if that were two more lots."""
-        return (self._sitting.session.spent[name] + 2 * worth.usual_calls(name)) / (self._taken[name] + 2)
+        return (sum(self._costs[name]) + 2 * worth.usual_calls(name)) / (len(self._costs[name]) + 2)
 
     def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
         docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]

@@ -17,7 +17,7 @@ from skeptic.loop.journal import Journal, Planned, as_stored
 from skeptic.rig.elsewhere import elsewhere
 from skeptic.rig.rows import Rows
 from skeptic.rig.shared_pages import Sharer
-from skeptic.rig.session import SPENDER, Disturbed, Inconclusive, together
+from skeptic.rig.session import Disturbed, Inconclusive, together
 from skeptic.targets.gate import Withheld
 
 _ATTEMPTS = 4  # at one reading that noise keeps spoiling
@@ -52,7 +52,6 @@ class Reader:
         return any(each.judgement.outcome != "inconclusive" for each in taken)
 
     async def reading(self, probe: Planned) -> Taken:
-        SPENDER.set("" if probe.readings else probe.check.experiment)
         taken, _ = await self._undisturbed(probe, self.rows)
         if taken.judgement.outcome != "differs" and experiments()[probe.check.experiment].phase == "read":
             taken = await self._from_elsewhere(probe, taken)

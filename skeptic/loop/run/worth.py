@@ -18,12 +18,15 @@ from skeptic.loop.run.priors import expected_faults
 _EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
 _STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
 _ENOUGH = 3  # operations that show one cause
-_SHARED_WRITE = 5  # calls to write many fields at once, read them back and remove the row
+_SHARED_WRITE = 7  # calls to write many fields at once, read them back and remove the row
 _OWN_ROW = 1.5  # calls for the row that a write needs, which is often borrowed
 _STEP = 0.85  # by which the bar is lowered until enough clears it
 
 
-def lot_of(check: Check) -> tuple[str, ...]:
+Lot = tuple[str, ...]
+
+
+def lot_of(check: Check) -> Lot:
     """Checks of one lot share their calls, so they are taken together."""
     is_shared = isinstance(experiments()[check.experiment], RoundTrip)
     return check.experiment, check.operation, check.variant, "" if is_shared else check.name
@@ -77,7 +80,7 @@ class Odds:
         name, variant = first.experiment, first.variant
         everywhere = _EVERYWHERE * _STILL_EVERYWHERE ** self._read["variant", name, variant]
         everywhere /= max(len(self._variants[name]), 1) ** 0.5
-        here = (1 - _EVERYWHERE) * len(lot) ** 0.5 / max(self._lots[name], 1) ** 0.75
+        here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(self._lots[name], 1) ** 0.75
         here /= 1 + self._read[self._place(first)] / 10
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
         here *= 0.3 if len(self._faulty.get((name, variant), ())) >= _ENOUGH else 1
