@@ -24,13 +24,13 @@ from skeptic.targets.gate import BudgetSpent
 _STEP = "run"
 _NOT_YET = "the budget ended before any row of it was made"
 _SPENT = "the budget (--max-calls, --max-seconds) is spent, but for what the clean-up needs"
-_TO_LIST, _TO_WRITE = 3, 12  # calls to learn that of a resource
+_TO_LIST, _TO_WRITE = 3, 10  # calls to learn that of a resource
 _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
 _LEAST_WAVE = 8
 _TOO_FEW_TO_WRITE = 120  # calls, of which learning to write and the clean-up would take most
 _OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm, and clean up
-_OVERRUN = 4  # times its expected calls, after which the rest of a lot waits for another turn
+_OVERRUN = 3  # times its expected calls, after which the rest of a lot waits for another turn
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 
@@ -38,9 +38,8 @@ def is_short(sitting: Sitting) -> bool:
     """Whether the budget may end before the work does."""
     if sitting.limits.max_calls is None:
         return sitting.limits.max_seconds is not None
-    checks = (lot[0] for lot in worth.lots(agenda.checks(sitting.docs)))
-    possible = (each for each in checks if sitting.options.allow_writes or not _writes(each))
-    return sitting.limits.max_calls < _AMPLE * sum(worth.usual_calls(each.experiment) for each in possible)
+    checks = (each for each in agenda.checks(sitting.docs) if sitting.options.allow_writes or not _writes(each))
+    return sitting.limits.max_calls < _AMPLE * sum(map(worth.Costs(sitting.docs).of, worth.lots(checks)))
 
 
 def _writes(check: Check) -> bool:
@@ -55,7 +54,7 @@ class Campaign:
         self._probes: dict[str, Planned] = {}  # predicted since their resource was learned
         self._prices: dict[Hashable, float] = {}
         self._prepared: set[Hashable] = set()
-        self._costs: dict[str, list[int]] = defaultdict(list)  # of the lots that found nothing, by experiment
+        self._costs = worth.Costs(sitting.docs)
         self._cut: Counter[worth.Lot] = Counter()  # how often a lot overran
         self._turns: dict[worth.Lot, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._allowed: dict[worth.Lot, float] = {}  # how much each lot of this wave may have spent
@@ -116,8 +115,11 @@ class Campaign:
         size = min(size, max(self._sitting.gate.calls / 2, 2 * _LEAST_WAVE))
         wave: list[worth.Offer] = []
         affordable = [each for each in offered if worth.total([each], self._prices) + each.calls <= self._left]
-        for offer in worth.best(affordable, self._prices, size):
-            if sum(each.calls for each in wave) >= size or (wave and worth.total([*wave, offer], self._prices) > self._left / 2):
+        # What is worth preparing depends on all that the budget will reach, not on this wave alone.
+        for offer in worth.best(affordable, self._prices, max(self._left / _OVERHEAD, size)):
+            if sum(each.calls for each in wave) >= size or (
+                wave and worth.total([*wave, offer], self._prices) > self._left / 2
+            ):
                 break
             wave.append(offer)
         return wave
@@ -146,7 +148,7 @@ class Campaign:
             self._cut[lot] += any(each.id not in self._done for each in offer.checks)
             is_clean = not any(sitting.reader.beliefs.of(each.id) for each in offer.checks)
             if is_clean and (spent[lot] or sitting.journal.has_verdict(offer.checks[0].id)):
-                self._costs[offer.checks[0].experiment].append(spent[lot])
+                self._costs.add(offer.checks, spent[lot])
 
     async def _in_turn(self, probe: Planned) -> None:
         """One check of a lot at a time, so that forty fields with one fault cannot take the whole budget."""
@@ -170,7 +172,7 @@ class Campaign:
             first, experiment = lot[0], experiments()[lot[0].experiment]
             if (key := (first.operation, experiment.phase, experiment.bulk)) not in needs:
                 needs[key] = self._needs(first, looking)
-            return self._weight(lot), self._calls(first.experiment), needs[key]
+            return self._weight(lot), self._costs.of(lot), needs[key]
 
         return worth.offers(left, odds, price)
 
@@ -186,18 +188,17 @@ class Campaign:
         is_promising = experiments()[first.experiment].pooled and failed
         return sitting.options.patterns.lift(first) * (20 if is_promising else 1) / 8 ** self._cut[worth.lot_of(first)]
 
-    def _calls(self, name: str) -> float:
-        """What a lot of this experiment has cost here, leaning on the usual as if that were two more lots."""
-        return (sum(self._costs[name]) + 2 * worth.usual_calls(name)) / (len(self._costs[name]) + 2)
-
     def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
         docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]
         only_reads = not self._sitting.options.allow_writes or (looking is not None and not _writes(check))
         contact = looking if looking and only_reads else self._contact
         prices: dict[Hashable, float] = {}
         for name in resources_behind(docs, check.operation, to_write=not only_reads) - contact.resources:
+            create = docs.model.resources[name].create or ""
             is_read = only_reads or rows.custody.cannot_create(docs.model.resources[name])
-            prices["list" if is_read else "write", name] = _TO_LIST if is_read else _TO_WRITE
+            prices["list" if is_read else "write", name] = (
+                _TO_LIST if is_read else _TO_WRITE + len(docs.form(create)) / 2
+            )
         resource = docs.resource_of(check.operation)
         if resource and not (only_reads or _writes(check) or rows.cannot_make(resource)):
             prices["specimens", resource.name] = 2 * stock.SPECIMENS + 4

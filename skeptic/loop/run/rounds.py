@@ -16,8 +16,8 @@ from skeptic.loop import judging
 from skeptic.loop.journal import Journal, Planned, as_stored
 from skeptic.rig.elsewhere import elsewhere
 from skeptic.rig.rows import Rows
-from skeptic.rig.shared_pages import Sharer
 from skeptic.rig.session import Disturbed, Inconclusive, together
+from skeptic.rig.shared_pages import Sharer
 from skeptic.targets.gate import Withheld
 
 _ATTEMPTS = 4  # at one reading that noise keeps spoiling

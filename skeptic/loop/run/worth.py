@@ -14,11 +14,15 @@ from skeptic.experiments.writes.round_trip import RoundTrip
 from skeptic.kinds import kinds
 from skeptic.loop.journal import Journal
 from skeptic.loop.run.priors import expected_faults
+from skeptic.rig.stock import is_light
 
 _EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
 _STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
+_AGAIN = 0.3  # what a known cause is worth at one more operation, beside a new one
 _ENOUGH = 3  # operations that show one cause
-_SHARED_WRITE = 7  # calls to write many fields at once, read them back and remove the row
+_SHARED_WRITE = 3  # calls to write many fields at once and read them back. Some will need a write of their own.
+_HEAVY = 1.5  # a container is dear to make and to remove
+_LEANING = 10.0  # calls' worth of trust in the usual cost
 _OWN_ROW = 1.5  # calls for the row that a write needs, which is often borrowed
 _STEP = 0.85  # by which the bar is lowered until enough clears it
 
@@ -32,11 +36,38 @@ def lot_of(check: Check) -> Lot:
     return check.experiment, check.operation, check.variant, "" if is_shared else check.name
 
 
-def usual_calls(name: str) -> float:
-    experiment = experiments()[name]
-    if isinstance(experiment, RoundTrip):
-        return _SHARED_WRITE
-    return max(experiment.calls, 1) + _OWN_ROW * (experiment.phase == "write")
+def _resource(docs: Docs, check: Check) -> str:
+    resource = docs.resource_of(check.operation)
+    return resource.name if resource else check.operation
+
+
+class Costs:
+    """The calls that a lot takes if it finds nothing: the usual, corrected by what such lots have taken here."""
+
+    def __init__(self, docs: Docs) -> None:
+        self._docs = docs
+        self._taken: dict[Hashable, float] = defaultdict(lambda: _LEANING)
+        self._expected: dict[Hashable, float] = defaultdict(lambda: _LEANING)
+        self._heavy = {name for name, each in docs.model.resources.items() if not is_light(docs, each)}
+
+    def add(self, lot: Sequence[Check], calls: int) -> None:
+        for group in self._groups(lot[0]):
+            self._taken[group] += calls
+            self._expected[group] += self._usual(lot)
+
+    def of(self, lot: Sequence[Check]) -> float:
+        alike, near = (self._taken[group] / self._expected[group] for group in self._groups(lot[0]))
+        return float(self._usual(lot) * alike**0.75 * near**0.5)
+
+    def _groups(self, check: Check) -> tuple[Hashable, Hashable]:
+        return check.experiment, (_resource(self._docs, check), experiments()[check.experiment].phase)
+
+    def _usual(self, lot: Sequence[Check]) -> float:
+        experiment = experiments()[lot[0].experiment]
+        calls = _SHARED_WRITE + len(lot) / 2 if isinstance(experiment, RoundTrip) else max(experiment.calls, 1)
+        if experiment.phase != "write":
+            return calls
+        return (calls + _OWN_ROW) * (_HEAVY if _resource(self._docs, lot[0]) in self._heavy else 1)
 
 
 @dataclass(frozen=True)
@@ -72,8 +103,7 @@ class Odds:
         self._read.update([("variant", check.experiment, check.variant), self._place(check)])
 
     def _place(self, check: Check) -> tuple[str, ...]:
-        resource = self._docs.resource_of(check.operation)
-        return "place", check.experiment, resource.name if resource else check.operation
+        return "place", check.experiment, _resource(self._docs, check)
 
     def harm(self, lot: Sequence[Check]) -> float:
         first = lot[0]
@@ -83,9 +113,13 @@ class Odds:
         here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(self._lots[name], 1) ** 0.75
         here /= 1 + self._read[self._place(first)] / 10
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
-        here *= 0.3 if len(self._faulty.get((name, variant), ())) >= _ENOUGH else 1
+        chance = expected_faults(name) * (everywhere + here)
+        if faulty := self._faulty.get((name, variant)):
+            # The same cause is likely here too, though it is less news each time.
+            share = len(faulty) / (max(self._read["variant", name, variant], len(faulty)) + 1)
+            chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 2) * (first.operation not in faulty)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
-        return expected_faults(name) * (everywhere + here) * (2 + severity) * max(map(self._novelty, lot))
+        return chance * (2 + severity) * max(map(self._novelty, lot))
 
     def _novelty(self, check: Check) -> float:
         """A further reading seldom says anything new, whatever became of the last."""
