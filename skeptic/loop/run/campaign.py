@@ -186,7 +186,9 @@ class Campaign:
             return 0.01  # it will most likely only say why it cannot be tested
         failed = any((each.status or 0) >= 500 for each in sitting.session.writes.get(first.operation, ()))
         is_promising = experiments()[first.experiment].pooled and failed
-        return sitting.options.patterns.lift(first) * (20 if is_promising else 1) / 8 ** self._cut[worth.lot_of(first)]
+        return (
+            sitting.options.patterns.lift(first) * (20 if is_promising else 1) * 0.125 ** self._cut[worth.lot_of(first)]
+        )
 
     def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
         docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]

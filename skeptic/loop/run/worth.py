@@ -119,7 +119,7 @@ class Odds:
             share = len(faulty) / (max(self._read["variant", name, variant], len(faulty)) + 1)
             chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 2) * (first.operation not in faulty)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
-        return chance * (2 + severity) * max(map(self._novelty, lot))
+        return float(chance * (2 + severity) * max(map(self._novelty, lot)))
 
     def _novelty(self, check: Check) -> float:
         """A further reading seldom says anything new, whatever became of the last."""
