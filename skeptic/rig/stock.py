@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import math
 import time
+from collections.abc import Sequence
 
 from skeptic.contract import hazards
 from skeptic.contract.docs import Docs
@@ -104,8 +105,8 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
     operation, made = resource.create or "", rows.specimens[resource.name]
     form, values = rows.docs.form(operation), Values(rows.docs, operation)
     usable = rows.optional(operation)
-    for number in (_FULLEST, SPECIMENS - 1) if await _others_suffice(rows, resource) else range(SPECIMENS):
-        is_new_batch = len(made) in (2, 4) or (len(made) == 1 and number > _FULLEST)
+    for number in await _needed(rows, resource):
+        is_new_batch = number in (2, 4) or (made and number > len(made))
         if is_new_batch and _needs_pause(rows.docs, resource, made[0]):
             await caller.sleep_until(math.floor(time.time()) + 1.02)
         varied: dict[str, Json] = {}
@@ -141,12 +142,20 @@ async def _specimens(rows: Rows, caller: Caller, resource: Resource) -> None:
         row.data = row.data if len(row.data) > 1 else await rows.finder.read_back(caller, row, "read") or {}
 
 
-async def _others_suffice(rows: Rows, resource: Resource) -> bool:
-    """Whether calls are scarce, and the rows that exist differ in each field of ours that the listing filters by."""
+async def _needed(rows: Rows, resource: Resource) -> Sequence[int]:
+    """Which specimens to make. When calls are scarce: three for a second page, and a fourth to filter or sort by."""
     remaining, docs = rows.session.gate.remaining_calls, rows.docs
-    if remaining is None or remaining >= _AMPLE or not resource.lists:
-        return False
-    operation = resource.lists[0]
+    if remaining is None or remaining >= _AMPLE:
+        return range(SPECIMENS)
+    if not resource.lists or await _others_suffice(rows, resource):
+        return _FULLEST, SPECIMENS - 1
+    offered = {roles.role_of(each, docs.model.listings[key]) for key in resource.lists for each in docs.inputs(key)}
+    return 0, *[1] * bool(offered & {"filter", "search", "range", "sort"}), _FULLEST, SPECIMENS - 1
+
+
+async def _others_suffice(rows: Rows, resource: Resource) -> bool:
+    """Whether the rows that exist differ in each field of ours that the listing filters by."""
+    docs, operation = rows.docs, resource.lists[0]
     scope = await rows.scope_for(operation, "shelf")
     seen = [each.data for each in rows.custody.sightings.of(resource) if each.parents == scope]
     fields = [identity.row_field(path, resource) for path in rows.optional(resource.create or "")]

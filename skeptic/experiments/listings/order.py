@@ -82,6 +82,14 @@ def orders_meant(history: History, trials: list[Trial]) -> Detail:
     return {"sorts": sorts, "sort": history.check.name, "direction": name, "ways": ways}
 
 
+def _telling(probe: Probe, trials: list[Trial]) -> list[Trial]:
+    """A repeat leaves out the values that were seen to sort rightly."""
+    if probe.is_first or {fault.kind for fault in probe.earlier} != {ORDER_DIFFERS.name}:
+        return trials
+    named = {value for fault in probe.earlier for value in fault.detail.get("sorts", {})}
+    return [trial for trial in trials if trial["value"] in named] or trials
+
+
 def _has_enough(so_far: walks.Walk, field: str, pages: int) -> bool:
     return len(so_far.pages) >= pages and len({repr(dotted.get(row, field)) for row in so_far.rows}) > 1
 
@@ -153,17 +161,19 @@ class RequestedOrder(Experiment[Sorted]):
         trials = (await sort_trials(probe, rows))[:_SORTS]
         if not trials:
             raise Inconclusive("none of its values names a field of a row")
-        probe.note(trials=trials)
-        pages, orders = 2 if probe.is_canary else _PAGES, set()
-        for place, trial in enumerate(trials):
+        telling = _telling(probe, trials)
+        probe.note(trials=telling)
+        usual = _PAGES if probe.session.gate.remaining_calls is None else 1
+        pages, orders = 2 if probe.is_canary else usual, set()
+        for place, trial in enumerate(telling):
             # Small pages can all hold one value, such as the default, so the first walks go on until it changes.
             has_enough = functools.partial(_has_enough, field=trial["field"], pages=pages)
-            most = 2 * walks.WINDOW if place < 2 else pages
+            most = 2 * walks.WINDOW if trial in trials[:2] else max(pages, 2)
             listed = await walks.walk(
                 probe, rows.view, f"sorted {place}", trial["inputs"], pages=most, until=has_enough
             )
             orders.add(tuple(listed.ids))
-        if len(orders) == 1 < len(trials):
+        if len(orders) == 1 < len(trials) == len(telling):
             await walks.walk(probe, rows.view, "unsorted", pages=len(listed.exchanges))
 
     def observe(self, history: History) -> Sorted:
