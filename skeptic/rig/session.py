@@ -80,6 +80,7 @@ class Session:
         self.turns = asyncio.Semaphore(1 if paced else _TURNS)
         self.suggested = Suggestions()
         self.pages = SharedPages(lifetime=30 if paced else 5)
+        self.length_limits: dict[tuple[str, str], int] = {}  # by resource and field, the longest text accepted
         self.last_write = 0.0
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
         self.borrowed: set[str] = set()  # values from other people's rows

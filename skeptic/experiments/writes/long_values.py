@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import ClassVar
 
 from skeptic.contract import hazards
@@ -25,6 +25,23 @@ _ROOM = 16  # for a mark and more
 _MOST_ITEMS = 100
 _USUAL_LIMITS = [16, 20, 25, 30, 32, 40, 50, 60, 64, 80, 100, 120, 128, 140, 150, 200, 250, 255, 256, 300, 500, 512]
 _USUAL_LIMITS += [1000, 1024, 2000, 2048, 4000, 4096, 5000, 10_000, 32_767, 50_000, 65_535]
+
+
+async def _longest(accepts: Callable[[int], Awaitable[bool]], lengths: list[int], too_long: int) -> int | None:
+    """Bisect over the usual limits, then between two of them."""
+    longest = None
+    while lengths:
+        middle = len(lengths) // 2
+        if await accepts(lengths[middle]):
+            longest, lengths = lengths[middle], lengths[middle + 1 :]
+        else:
+            too_long, lengths = lengths[middle], lengths[:middle]
+    if longest and await accepts(longest + 1):
+        longest += 1
+        while too_long - longest > 1:
+            middle = (longest + too_long) // 2
+            longest, too_long = (middle, too_long) if await accepts(middle) else (longest, middle)
+    return longest
 
 
 class LongValue(RoundTrip):
@@ -92,7 +109,7 @@ class LongValue(RoundTrip):
         return slot.filled(await probe.rows.another(probe.check.operation, field, []), text) if slot.steps else text
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
-        """Bisect for the longest text that is accepted: over the usual limits, then between two of them."""
+        """Find the longest text that is accepted. Two calls confirm a limit that any write of the field has shown."""
         await super().refused(probe, field, value)
         if (slot := self.slot(probe.values, field, probe.check.variant)) is None:
             return
@@ -108,20 +125,14 @@ class LongValue(RoundTrip):
             if answered(await self.attempt(probe, field, short, "short")).ok:
                 await accepts(len(value))
             return
-        lengths = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
+        known, name = probe.session.length_limits, (probe.resource.name, field.path)
+        earlier = [fault.value for fault in probe.earlier[-1:] if type(fault.value) is int]
+        limit = earlier[0] if earlier else known.get(name)
+        if limit and limit < len(value) and await accepts(limit) and not await accepts(limit + 1):
+            return
         usual = sorted({*_USUAL_LIMITS, *probe.session.suggested.lengths})
-        lengths, longest, too_long = lengths or [each for each in usual if each < len(value)], None, len(value)
-        while lengths:
-            middle = len(lengths) // 2
-            if await accepts(lengths[middle]):
-                longest, lengths = lengths[middle], lengths[middle + 1 :]
-            else:
-                too_long, lengths = lengths[middle], lengths[:middle]
-        if longest and await accepts(longest + 1):
-            longest += 1
-            while too_long - longest > 1:
-                middle = (longest + too_long) // 2
-                longest, too_long = (middle, too_long) if await accepts(middle) else (longest, middle)
+        if limit := await _longest(accepts, [each for each in usual if each < len(value)], len(value)):
+            known[name] = limit
 
     def observe_refusal(self, history: History, sent: Json) -> Seen:
         is_any_accepted = any(each.ok for each in history.all("length"))

@@ -98,6 +98,22 @@ class Pool:
         apart = len(odd) if self.is_create else _LIKELY
         singly = [*packed(widest, ("ordinary",)), *packed(widest, ("empty",)), *odd[:apart]]
         self.series: list[Sequence[Group]] = [*([each] for each in singly), odd[apart:]]
+        self._suspects: list[Send] = []
+        self._repeats: dict[tuple[str, ...], Group] = {}  # by value, those with which it is sent again
+
+    def suspect(self, send: Send) -> None:
+        self._suspects.append(send)
+
+    async def repeat(self, send: Send) -> Write | None:
+        """A fresh write of the values that were stored changed. Each is given it once."""
+        if _has(self._suspects, send):
+            others = {each.field.path: each for each in self._suspects}
+            together = list((others | {send.field.path: send}).values())
+            self._suspects = [each for each in self._suspects if not _has(together, each)]
+            self._repeats |= {each.key: together for each in together if len(together) > 1}
+        group = self._repeats.pop(send.key, None)
+        write = (await self._once([group], "again"))[0] if group else None
+        return write if write and send.field.path in write.notes.get("sent", {}) else None
 
     async def is_kept(self, send: Send) -> bool:
         write = await self.write_of(send)
@@ -137,8 +153,8 @@ class Pool:
         part = next((each for each in parts if _has(each, send)), [])
         return await self._narrowed(part, send) if len(part) > 1 or (part and send.trip.shares_faults) else None
 
-    async def _once(self, series: Sequence[Group]) -> list[Write]:
-        key = ("pooled", self.operation, *(tuple(each.key for each in group) for group in series))
+    async def _once(self, series: Sequence[Group], occasion: str = "first") -> list[Write]:
+        key = ("pooled", occasion, self.operation, *(tuple(each.key for each in group) for group in series))
         return await self.probe.session.once(key, partial(self._write, series))
 
     async def _write(self, series: Sequence[Group]) -> list[Write]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import ClassVar
 
 from skeptic.contract.docs import Docs
@@ -129,7 +128,7 @@ class RoundTrip(Experiment[Seen]):
         await probe.rows.plain(resource)
         if field.path in probe.rows.recipes[resource.name].unusable:
             raise Inconclusive(f"no accepted value is known; give one under [resources.{resource.name}.body]")
-        write = None if probe.earlier else await self._shared(probe, field)
+        write = await self._shared(probe, field)
         if write:
             probe.seen += write.caller.seen
             probe.note(**write.notes)
@@ -139,18 +138,23 @@ class RoundTrip(Experiment[Seen]):
             await self.refused(probe, field, write.notes["sent"][field.path])
 
     async def _shared(self, probe: Probe, field: Field) -> Write | None:
-        """A write that other checks share and that can be this one's first reading. Repeats have their own."""
-        send = Send(self, field, probe.check.variant)
-        is_pooled = probe.is_first and self.is_pooled(probe, field)
-        if not (is_pooled or send.milder):
-            return None
-        pool = await probe.session.once(("pool", probe.check.operation, probe.is_canary), partial(_pool, probe))
-        if send.milder and not await pool.is_kept(send.milder):
-            raise Inconclusive("a milder value was not kept, so this one was not sent")
-        write = await pool.write_of(send) if is_pooled else None
+        """A write that other checks share. A fault's third reading always has a write of its own."""
+        send, pool = Send(self, field, probe.check.variant), await _pool(probe)
+        if probe.earlier:
+            write = await pool.repeat(send) if len(probe.earlier) == 1 else None
+        else:
+            if send.milder and not await pool.is_kept(send.milder):
+                raise Inconclusive("a milder value was not kept, so this one was not sent")
+            write = await pool.write_of(send) if probe.is_first and self.is_pooled(probe, field) else None
         if not (write and write.answer and write.answer.seq > probe.since):
             return None
-        return write if send.is_cleared_by(write) or self._shows_fault(write, field) else None
+        if send.is_cleared_by(write):
+            return write
+        if not self._shows_fault(write, field):
+            return None
+        if not probe.earlier and write.stored(field.path) is not ABSENT:
+            pool.suspect(send)
+        return write
 
     def _shows_fault(self, write: Write, field: Field) -> bool:
         """Where the old value stayed, or several were refused, another field of the write may be the cause."""
@@ -297,9 +301,12 @@ class RoundTrip(Experiment[Seen]):
 
 
 async def _pool(probe: Probe) -> Pool:
-    # What an attack or a reading has chosen for itself must not reach the shared values.
-    check = replace(probe.check, setup={})
-    return Pool(Probe(probe.rows, check, Budget(), since=0, earlier=[], is_first=True), list(_sends(probe)))
+    async def make() -> Pool:
+        # What an attack or a reading has chosen for itself must not reach the shared values.
+        neutral = Probe(probe.rows, replace(probe.check, setup={}), Budget(), since=0, earlier=[], is_first=True)
+        return Pool(neutral, list(_sends(probe)))
+
+    return await probe.session.once(("pool", probe.check.operation, probe.is_canary), make)
 
 
 def _sends(probe: Probe) -> Iterator[Send]:
