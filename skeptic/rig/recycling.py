@@ -42,10 +42,10 @@ async def make_room(rows: Rows, needs: Needs) -> None:
     custody = rows.custody
     missing = {name: max(count - len(custody.live_of(name)), count // 4) for name, count in needs.items()}
     if _likely(rows, missing) > custody.room:
-        await release(rows, keep=needs)
+        await clear_out(rows, keep=needs)
 
 
-async def release(rows: Rows, keep: Collection[str] = ()) -> None:
+async def clear_out(rows: Rows, keep: Collection[str] = ()) -> None:
     """Remove the rows of all other resources. What cannot be removed or accounted for is left to the clean-up."""
     custody, began = rows.custody, time.time()
     names = {row.resource for row in custody.live if not row.stuck} & rows.docs.model.resources.keys() - set(keep)

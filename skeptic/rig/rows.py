@@ -102,8 +102,8 @@ class Rows:
 
         self.session.forget(is_stale)
         for name in names:
-            self.specimens.pop(name, None)
-            self._idle.pop(name, None)
+            for kept in (self.specimens, self.in_states, self.fillers, self._idle, self._spare):
+                kept.pop(name, None)
             # What a failed write did can no longer be looked up, so none of those writes may be counted.
             for operation in self.docs.model.resources[name].operations:
                 self.session.trials_used[operation] = len(self.session.writes.get(operation, ()))

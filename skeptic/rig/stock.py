@@ -230,7 +230,9 @@ async def _deepen(rows: Rows, caller: Caller, resource: Resource) -> None:
     view, size = await _shelf(rows, resource), str(rows.docs.model.listings[resource.lists[0]].size)
     for reached, rung in itertools.pairwise((UNSTATED_PAGE, *_RUNGS)):
         listed = await walks.page(caller, view, "stock", {size: rung})
-        if len(listed.rows) < reached or (len(listed.rows) < rung and _affordable(rows) < rung - len(listed.rows)):
+        if len(listed.rows) < reached or (
+            len(listed.rows) < rung and _affordable(rows, rows.custody.room) < rung - len(listed.rows)
+        ):
             return
         await _bulk(rows, caller, resource, rung)
 
@@ -239,10 +241,15 @@ async def _shelf(rows: Rows, resource: Resource) -> walks.View:
     return rows.finder.view(resource.lists[0], await rows.scope_for(resource.lists[0], "shelf"))
 
 
-def _affordable(rows: Rows) -> int:
+def room_to_fill(rows: Rows, resource: Resource) -> int:
+    """The room in which no step of filling its listing would be held back."""
+    return 2 * min(rows_wanted(rows.docs, resource), _affordable(rows, 2 * rows.custody.max_objects))
+
+
+def _affordable(rows: Rows, room: int) -> int:
     """How many rows one step may add: half of the room, and a tenth of the calls, their deletes included."""
     remaining = rows.session.gate.remaining_calls
-    return min(rows.custody.room // 2, (10**6 if remaining is None else remaining) // 20)
+    return min(room // 2, (10**6 if remaining is None else remaining) // 20)
 
 
 async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> None:
@@ -286,7 +293,7 @@ async def _lasting(rows: Rows, resource: Resource, listed: walks.Walk) -> int:
 
 
 async def _fill(rows: Rows, caller: Caller, resource: Resource, missing: int) -> bool:
-    if missing > _affordable(rows):
+    if missing > _affordable(rows, rows.custody.room):
         return False
     for _ in range(missing):
         if row := (await rows.create(caller, resource, "shelf")).row:

@@ -29,7 +29,7 @@ def test_a_limit_on_objects_starves_nothing(tmp_path):
     untested = run(api, tmp_path, "--max-objects", 30)
     assert not [each for each in untested if "--max-objects" in json.dumps(each)]
     assert len(untested) <= len(api.names)
-    assert api.most <= 30 + 5  # creates that were under way together
+    assert api.most <= 30
 
 
 @pytest.mark.parametrize("on_delete", ["cascade", "orphan", "refuse"])

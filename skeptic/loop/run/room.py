@@ -39,7 +39,7 @@ async def within_room(rows: Rows, probes: Sequence[Planned], wave: Wave) -> None
         )
         for name in [each for each in part if rows.custody.cramped & needs[each].keys()]:
             if again := [each for each in groups[name] if _may_have_lacked_rows(each)]:
-                await recycling.release(rows)
+                await recycling.clear_out(rows)
                 await wave(again)
     if bursts:
         await within_room(rows, list(bursts), wave)
@@ -54,10 +54,8 @@ def _needs(rows: Rows, name: str, probes: Sequence[Planned]) -> dict[str, int]:
     needs = {each: FEW_ROWS for key in operations for each in resources_behind(rows.docs, key)}
     if name in needs and any(_experiment(probe).phase != "burst" for probe in probes):
         needs[name] = min(_SPECIMENS + len(probes), _WORKING)
-        # Filling a listing takes at most half of the room.
-        bulk = 2 * stock.rows_wanted(rows.docs, rows.docs.model.resources[name])
-        if any(_experiment(probe).bulk for probe in probes) and needs[name] + bulk <= rows.custody.max_objects:
-            needs[name] += bulk
+        if any(_experiment(probe).bulk for probe in probes):
+            needs[name] += stock.room_to_fill(rows, rows.docs.model.resources[name])
     return needs
 
 

@@ -55,7 +55,8 @@ class Custody(Ownership):
 
     @property
     def room(self) -> int:
-        return self.max_objects - self.count
+        """A create that is on its way has taken its place already."""
+        return self.max_objects - self.count - len(self._sending)
 
     @property
     def owed(self) -> int:
@@ -128,6 +129,8 @@ class Custody(Ownership):
 
     def granted_key(self, name: str) -> Key | None:
         resource, given = self.docs.model.resources[name], self.docs.settings.params
+        if not given:
+            return None
         parts = {
             index: given[parameter]
             for bound in self.docs.model.bindings.values()
