@@ -73,13 +73,6 @@ def stalest(journal: Journal, probes: Sequence[Planned]) -> list[Planned]:
     return sorted(probes, key=lambda each: (each not in first, last_tried(each)))
 
 
-def is_untestable(journal: Journal, probe: Planned) -> bool:
-    """Its calls were made, they never gave a verdict, and no lack of rows or passing trouble was to blame."""
-    readings = journal.readings_of(probe.check.id)
-    is_lasting = bool(readings) and readings[-1].judged and readings[-1].judgement.winner in (None, "stale_read")
-    return is_lasting and not journal.has_verdict(probe.check.id)
-
-
 def affordable(probes: Sequence[Planned], calls: float | None) -> list[Planned]:
     """The first of these probes that a budget of calls is likely to cover."""
     spent = 0

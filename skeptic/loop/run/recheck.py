@@ -12,15 +12,10 @@ _LASTING = {
 }
 
 
-def worth_reading(journal: Journal, probes: list[Planned]) -> list[Planned]:
-    """Without those whose calls were made and never gave a verdict, for a reason that lasts as long as the docs do."""
-    docs = journal.ledger.last("docs")
-
-    def is_untestable(check: str) -> bool:
-        readings = journal.readings_of(check)
-        if not readings or not readings[-1].judged or journal.has_verdict(check):
-            return False
-        is_lasting = readings[-1].judgement.winner in (None, *_LASTING)
-        return is_lasting and docs is not None and readings[-1].seq > docs.seq
-
-    return [each for each in probes if not is_untestable(each.check.id)]
+def is_untestable(journal: Journal, probe: Planned) -> bool:
+    """Its calls were made and never gave a verdict, for a reason that lasts as long as the docs do."""
+    readings = journal.readings_of(probe.check.id)
+    if not readings or not readings[-1].judged or journal.has_verdict(probe.check.id):
+        return False
+    is_lasting = readings[-1].judgement.winner in (None, *_LASTING)
+    return is_lasting and not journal.ledger.count("docs", after=readings[-1].seq)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from skeptic.loop.journal import Planned, rivals_of
-from skeptic.loop.run import agenda, proposals
+from skeptic.loop.run import agenda, proposals, recheck
 from skeptic.loop.run.campaign import Campaign, is_short
 from skeptic.loop.run.contact import first_contact
 from skeptic.loop.run.phases import Schedule
@@ -40,7 +40,7 @@ def _due(sitting: Sitting, step: str, probes: list[Planned], hinted: set[str]) -
     journal, reader, is_quick = sitting.journal, sitting.reader, sitting.options.quick
     unread = agenda.stalest(journal, probes) if is_quick else agenda.pending(journal, probes)
     if step == "check":
-        unread = [each for each in unread if each.check.id in hinted or not agenda.is_untestable(journal, each)]
+        unread = [each for each in unread if each.check.id in hinted or not recheck.is_untestable(journal, each)]
     unsettled = [each for each in probes if reader.in_doubt(each)]
     unsettled += [each for each in unread if is_quick and any(b.is_live for b in reader.beliefs.of(each.check.id))]
     return list(dict.fromkeys([*unsettled, *unread]))
