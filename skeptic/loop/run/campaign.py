@@ -12,6 +12,7 @@ from collections.abc import Hashable, Sequence
 
 from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import experiments
+from skeptic.kinds.read_lags import READ_LAGS
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.run import agenda, proposals, worth
 from skeptic.loop.run.contact import Contact, resources_behind
@@ -29,8 +30,10 @@ _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
 _LEAST_WAVE = 8
 _TOO_FEW_TO_WRITE = 120  # calls, of which learning to write and the clean-up would take most
+_LOOKING = 0.3  # of the calls that are left, the most that goes before any write
 _OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm, and clean up
 _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits for another turn
+_SIGN = 20  # the weight of a fault that other calls have hinted at
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 
@@ -52,6 +55,7 @@ class Campaign:
         self._contact = Contact(sitting, to_write=sitting.options.allow_writes)
         self._checks: list[Check] = []
         self._probes: dict[str, Planned] = {}  # predicted since their resource was learned
+        self._tried: set[str] = set()  # the checks whose lots have made calls
         self._prices: dict[Hashable, float] = {}
         self._prepared: set[Hashable] = set()
         self._costs = worth.Costs(sitting.docs)
@@ -94,6 +98,7 @@ class Campaign:
                 offered = self._offers(looking=contact)
                 if (sitting.limits.max_calls or math.inf) > _TOO_FEW_TO_WRITE:
                     offered = worth.best(offered, self._prices, self._left / _OVERHEAD)
+                    offered *= sitting.gate.calls < self._left * _LOOKING
                 if not (wave := self._next_wave([each for each in offered if not _writes(each.checks[0])])):
                     break
                 await self._take(contact, wave)
@@ -103,6 +108,7 @@ class Campaign:
         await sitting.session.stop_shared()  # other people's rows stood in for ours
         self._done = {each for each in self._done if sitting.journal.has_verdict(each)}
         self._probes.clear()
+        self._tried.clear()
         self._prepared.clear()
 
     @property
@@ -114,7 +120,7 @@ class Campaign:
         size = max(self._left / _WAVES, _LEAST_WAVE)
         size = min(size, max(self._sitting.gate.calls / 2, 2 * _LEAST_WAVE))
         wave: list[worth.Offer] = []
-        affordable = [each for each in offered if worth.total([each], self._prices) + each.calls <= self._left]
+        affordable = [each for each in offered if worth.total([each], self._prices) + 2 * each.calls <= self._left]
         # What is worth preparing depends on all that the budget will reach, not on this wave alone.
         for offer in worth.best(affordable, self._prices, max(self._left / _OVERHEAD, size)):
             if sum(each.calls for each in wave) >= size or (
@@ -146,9 +152,10 @@ class Campaign:
         for offer in wave:
             lot = worth.lot_of(offer.checks[0])
             self._cut[lot] += any(each.id not in self._done for each in offer.checks)
-            is_clean = not any(sitting.reader.beliefs.of(each.id) for each in offer.checks)
-            if is_clean and (spent[lot] or sitting.journal.has_verdict(offer.checks[0].id)):
-                self._costs.add(offer.checks, spent[lot])
+            self._tried.update(each.id for each in offer.checks if spent[lot])
+            readings = max(len(self._probes[each.id].readings) if each.id in wanted else 0 for each in offer.checks)
+            if spent[lot] or sitting.journal.has_verdict(offer.checks[0].id):
+                self._costs.add(offer.checks, spent[lot] / max(readings, 1))
 
     async def _in_turn(self, probe: Planned) -> None:
         """One check of a lot at a time, so that forty fields with one fault cannot take the whole budget."""
@@ -162,7 +169,7 @@ class Campaign:
 
     def _offers(self, looking: Contact | None = None) -> list[worth.Offer]:
         sitting = self._sitting
-        odds = worth.Odds(sitting.docs, sitting.journal, sitting.reader.beliefs, self._checks)
+        odds = worth.Odds(sitting.docs, sitting.journal, sitting.reader.beliefs, self._checks, self._tried)
         left = [each for each in self._checks if each.id not in self._done]
         # A burst can use up a quota that the others need.
         left = [each for each in left if experiments()[each.experiment].phase != "burst"] or left * (not looking)
@@ -184,11 +191,18 @@ class Campaign:
         reason = resource and sitting.rows.cannot_make(resource)
         if sitting.docs.withheld(first.operation) or (_writes(first) and reason and reason != _NOT_YET):
             return 0.01  # it will most likely only say why it cannot be tested
-        failed = any((each.status or 0) >= 500 for each in sitting.session.writes.get(first.operation, ()))
-        is_promising = experiments()[first.experiment].pooled and failed
         return (
-            sitting.options.patterns.lift(first) * (20 if is_promising else 1) * 0.125 ** self._cut[worth.lot_of(first)]
+            sitting.options.patterns.lift(first)
+            * (_SIGN if self._has_sign(first) else 1)
+            * 0.125 ** self._cut[worth.lot_of(first)]
         )
+
+    def _has_sign(self, check: Check) -> bool:
+        """Whether calls that were made for another purpose have met what this check is after."""
+        experiment, session = experiments()[check.experiment], self._sitting.session
+        if experiment.pooled:
+            return any((each.status or 0) >= 500 for each in session.writes.get(check.operation, ()))
+        return experiment.seeks == READ_LAGS.name and check.setup.get("write") in self._sitting.rows.finder.lags
 
     def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
         docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]

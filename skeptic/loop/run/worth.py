@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from skeptic.beliefs.life import Beliefs
@@ -18,6 +18,7 @@ from skeptic.rig.stock import is_light
 
 _EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
 _STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
+_VARIANTS = 4  # clean readings that halve it for the experiment's other variants
 _AGAIN = 0.3  # what a known cause is worth at one more operation, beside a new one
 _ENOUGH = 3  # operations that show one cause
 _SHARED_WRITE = 3  # calls to write many fields at once and read them back. Some will need a write of their own.
@@ -42,7 +43,7 @@ def _resource(docs: Docs, check: Check) -> str:
 
 
 class Costs:
-    """The calls that a lot takes if it finds nothing: the usual, corrected by what such lots have taken here."""
+    """The calls that a lot's first reading takes: the usual, corrected by what such lots have taken here."""
 
     def __init__(self, docs: Docs) -> None:
         self._docs = docs
@@ -50,7 +51,7 @@ class Costs:
         self._expected: dict[Hashable, float] = defaultdict(lambda: _LEANING)
         self._heavy = {name for name, each in docs.model.resources.items() if not is_light(docs, each)}
 
-    def add(self, lot: Sequence[Check], calls: int) -> None:
+    def add(self, lot: Sequence[Check], calls: float) -> None:
         for group in self._groups(lot[0]):
             self._taken[group] += calls
             self._expected[group] += self._usual(lot)
@@ -81,7 +82,9 @@ class Offer:
 class Odds:
     """The prior, updated by every reading in the ledger."""
 
-    def __init__(self, docs: Docs, journal: Journal, beliefs: Beliefs, checks: Iterable[Check]) -> None:
+    def __init__(
+        self, docs: Docs, journal: Journal, beliefs: Beliefs, checks: Iterable[Check], tried: Collection[str]
+    ) -> None:
         self._docs, self._journal, self._beliefs = docs, journal, beliefs
         self._lots: Counter[str] = Counter()
         self._variants: dict[str, set[str]] = defaultdict(set)
@@ -93,6 +96,8 @@ class Odds:
             self._variants[first.experiment].add(first.variant)
             if any(journal.has_verdict(each.id) for each in lot):
                 self.expect(first)
+            elif first.id in tried:
+                self._read["vain", first.experiment] += 1
             if any(belief.is_live for each in lot for belief in beliefs.of(each.id)):
                 self._faulty[first.experiment, first.variant].add(first.operation)
         self._suspect = {name for name, _ in self._faulty}
@@ -101,6 +106,7 @@ class Odds:
     def expect(self, check: Check) -> None:
         """Count its lot as read."""
         self._read.update([("variant", check.experiment, check.variant), self._place(check)])
+        self._read["any", check.experiment] += 1
 
     def _place(self, check: Check) -> tuple[str, ...]:
         return "place", check.experiment, _resource(self._docs, check)
@@ -109,15 +115,16 @@ class Odds:
         first = lot[0]
         name, variant = first.experiment, first.variant
         everywhere = _EVERYWHERE * _STILL_EVERYWHERE ** self._read["variant", name, variant]
-        everywhere /= max(len(self._variants[name]), 1) ** 0.5
+        everywhere /= max(len(self._variants[name]), 1) ** 0.25 * (1 + self._read["any", name] / _VARIANTS)
         here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(self._lots[name], 1) ** 0.75
         here /= 1 + self._read[self._place(first)] / 10
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
         chance = expected_faults(name) * (everywhere + here)
+        chance /= 1 + self._read["vain", name] / 3  # what gave no verdict there may give none here
         if faulty := self._faulty.get((name, variant)):
             # The same cause is likely here too, though it is less news each time.
             share = len(faulty) / (max(self._read["variant", name, variant], len(faulty)) + 1)
-            chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 2) * (first.operation not in faulty)
+            chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 4) * (first.operation not in faulty)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
         return float(chance * (2 + severity) * max(map(self._novelty, lot)))
 
