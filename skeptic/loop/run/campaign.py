@@ -33,6 +33,7 @@ _TOO_FEW_TO_WRITE = 120  # calls, of which learning to write and the clean-up wo
 _LOOKING = 0.3  # of the calls that are left, the most that goes before any write
 _OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm, and clean up
 _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits for another turn
+_MARGIN = 1.1  # on what the clean-up is thought to need
 _SIGN = 20  # the weight of a fault that other calls have hinted at
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
@@ -113,7 +114,7 @@ class Campaign:
 
     @property
     def _left(self) -> float:
-        return (self._sitting.calls_left or 0) - self._sitting.custody.owed
+        return (self._sitting.calls_left or 0) - self._sitting.custody.owed * _MARGIN
 
     def _next_wave(self, offered: Sequence[worth.Offer]) -> list[worth.Offer]:
         """Small, and smaller towards the end, so that its suspicions are settled before the budget is spent."""
@@ -217,7 +218,7 @@ class Campaign:
             )
         resource = docs.resource_of(check.operation)
         if resource and not (only_reads or _writes(check) or rows.cannot_make(resource)):
-            prices["specimens", resource.name] = 2 * stock.SPECIMENS + 4
+            prices["specimens", resource.name] = 2 * stock.SPECIMENS
             if experiment.bulk:
                 prices["bulk", resource.name] = 2 * stock.rows_wanted(docs, resource)
         self._prices |= prices

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 _STEPS = {
     1.2: "unusual_value plain_value",
-    0.8: "unknown_input long_value broken_field read_reply one_change page_cap",
-    0.5: "clearing write_reply wildcards page_size missing_row unstated_put bound_edge after_delete default_input "
+    0.8: "unknown_input long_value broken_field read_reply write_reply one_change page_cap",
+    0.5: "clearing wildcards page_size missing_row unstated_put bound_edge after_delete default_input "
     "default_field filter total text_match several_values requested_order repeat batch stale_write freshness",
     0.1: "burst whose_limit failed_write failed_delete cursor_age side_effect hidden_state broken_input unknown_field "
     "small_pages filtered_pages sorted_pages",

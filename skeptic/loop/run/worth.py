@@ -18,6 +18,7 @@ from skeptic.rig.stock import is_light
 
 _EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
 _STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
+_ANY_FAULT = 4  # the harm of a fault, before its severity is added
 _VARIANTS = 4  # clean readings that halve it for the experiment's other variants
 _AGAIN = 0.3  # what a known cause is worth at one more operation, beside a new one
 _ENOUGH = 3  # operations that show one cause
@@ -123,10 +124,11 @@ class Odds:
         chance /= 1 + self._read["vain", name] / 3  # what gave no verdict there may give none here
         if faulty := self._faulty.get((name, variant)):
             # The same cause is likely here too, though it is less news each time.
+            is_begun = first.operation in faulty and isinstance(experiments()[name], RoundTrip)
             share = len(faulty) / (max(self._read["variant", name, variant], len(faulty)) + 1)
-            chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 4) * (first.operation not in faulty)
+            chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 4) * (not is_begun)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
-        return float(chance * (2 + severity) * max(map(self._novelty, lot)))
+        return float(chance * (_ANY_FAULT + severity) * max(map(self._novelty, lot)))
 
     def _novelty(self, check: Check) -> float:
         """A further reading seldom says anything new, whatever became of the last."""
