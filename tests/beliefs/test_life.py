@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -77,3 +78,29 @@ def test_at_most_one_value_stands_and_only_after_three_sightings(values):
     assert len(standing) <= 1
     counted = list(itertools.filterfalse("?".__eq__, map(str, values)))
     assert all(counted.count(str(value)) >= 3 and str(value) in counted[-6:] for value in standing)
+
+
+def elsewhere(first, second, *, echoes=True, experiment="page_cap"):
+    """The status after one sighting of `second`, when another operation has had the readings `first`."""
+    beliefs = Beliefs()
+    for seq, fault in enumerate(first, 1):
+        judgement = Judgement("differs", "", faults=(fault,)) if fault else Judgement("holds", "")
+        beliefs.add("page_cap GET /items", Taken("probe-001", judgement, (("call", seq),), seq=seq))
+    judgement = Judgement("differs", "", faults=(replace(second, operation="GET /others"),))
+    beliefs.add(check := f"{experiment} GET /others", Taken("probe-002", judgement, (("call", 99),), echoes=echoes))
+    return beliefs.of(check)[0].status
+
+
+def test_a_confirmed_cause_needs_one_sighting_elsewhere():
+    assert elsewhere([cap(50)] * 3, cap(50)) == "confirmed"
+
+
+def test_one_sighting_is_not_enough_for_anything_less_than_the_same_steady_cause():
+    assert elsewhere([cap(50)] * 2, cap(50)) == "hypothesis"
+    assert elsewhere([cap(50)] * 3, cap(20)) == "hypothesis"
+    assert elsewhere([*[cap(50)] * 3, None], cap(50)) == "hypothesis"
+    assert elsewhere([cap(50)] * 3, cap(50), experiment="default_size") == "hypothesis"
+
+
+def test_readings_of_older_ledgers_lend_nothing():
+    assert elsewhere([cap(50)] * 3, cap(50), echoes=False) == "hypothesis"

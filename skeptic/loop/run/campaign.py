@@ -24,7 +24,7 @@ from skeptic.targets.gate import BudgetSpent
 
 _STEP = "run"
 _NOT_YET = "the budget ended before any row of it was made"
-_SPENT = "the budget (--max-calls, --max-seconds) is spent, but for what the clean-up needs"
+_SPENT = "the budget of calls (--max-calls) is spent, but for those that the clean-up needs"
 _TO_LIST, _TO_WRITE = 3, 10  # calls to learn that of a resource
 _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
@@ -114,14 +114,21 @@ class Campaign:
 
     @property
     def _left(self) -> float:
-        return (self._sitting.calls_left or 0) - self._sitting.custody.owed * _MARGIN
+        return (self._sitting.calls_left or 0) - self._owed
+
+    @property
+    def _owed(self) -> float:
+        return self._sitting.custody.owed * _MARGIN
 
     def _next_wave(self, offered: Sequence[worth.Offer]) -> list[worth.Offer]:
         """Small, and smaller towards the end, so that its suspicions are settled before the budget is spent."""
         size = max(self._left / _WAVES, _LEAST_WAVE)
         size = min(size, max(self._sitting.gate.calls / 2, 2 * _LEAST_WAVE))
         wave: list[worth.Offer] = []
-        affordable = [each for each in offered if worth.total([each], self._prices) + 2 * each.calls <= self._left]
+        spare = math.inf if (calls := self._sitting.gate.remaining_calls) is None else calls - self._owed
+        affordable = [each for each in offered if worth.total([each], self._prices) + 2 * each.calls <= spare]
+        # A run must get somewhere, however small its budget.
+        affordable = affordable if affordable or self._sitting.gate.calls else list(offered)
         # What is worth preparing depends on all that the budget will reach, not on this wave alone.
         for offer in worth.best(affordable, self._prices, max(self._left / _OVERHEAD, size)):
             if sum(each.calls for each in wave) >= size or (
