@@ -4,6 +4,11 @@ import json
 
 import pytest
 
+from skeptic.contract.docs import Docs
+from skeptic.contract.load.document import from_document
+from skeptic.contract.settings.file import Settings
+from skeptic.ledger.store import Ledger
+from skeptic.targets.custody.policy import Custody
 from tests.support.command import document, skeptic
 from tests.support.server import serve
 from tests.support.warehouse import Warehouse
@@ -50,3 +55,14 @@ def test_the_clean_up_fits_in_the_budget_and_little_of_it_is_unused(tmp_path):
     api = Warehouse(4)
     run(api, tmp_path, "--max-calls", 300)
     assert 285 <= api.calls <= 300
+
+
+def test_no_mark_comes_twice_in_a_long_run_and_a_later_clean_up_knows_them_all(tmp_path):
+    docs = Docs(from_document(Warehouse(1).description()), Settings())
+    with Ledger.open(tmp_path, create=True) as ledger:
+        custody = Custody(docs, ledger, allow_writes=True, disposable=False, max_objects=1)
+        marks = [custody.new_mark() for _ in range(40_000)]
+        later = Custody(docs, ledger, allow_writes=True, disposable=False, max_objects=0)
+    assert len(set(marks)) == len(marks)
+    assert custody.our_marks("any", marks) == later.our_marks("any", marks) == set(marks)
+    assert {later.run_marks[mark[:9]].seq for mark in marks} == {later.run_marks[custody.run_mark].seq}

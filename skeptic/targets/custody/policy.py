@@ -25,14 +25,19 @@ from skeptic.targets.custody.replies import Key, Scope, as_text, is_random, mark
 from skeptic.targets.gate import Withheld
 
 _BEFORE_PROOF = 3
+_MARKS_A_PREFIX = 26**3
 _REFUSES = re.compile(r"(?i)\b(cannot be deleted|can't be deleted|refus\w+|409|must|only (if|when|once|an?)|first)\b")
+
+
+def _random_prefix() -> str:
+    return "skp" + "".join(secrets.choice(string.ascii_lowercase) for _ in range(6))
 
 
 class Custody(Ownership):
     def __init__(self, docs: Docs, ledger: Ledger, *, allow_writes: bool, disposable: bool, max_objects: int) -> None:
         super().__init__(docs, ledger)
         self.allow_writes, self.disposable, self.max_objects = allow_writes, disposable, max_objects
-        self.run_mark = "skp" + "".join(secrets.choice(string.ascii_lowercase) for _ in range(6))
+        self.run_mark = self._prefix = _random_prefix()
         self.made_up = MadeUp(docs, self, self.sightings, self.is_catalogue, disposable)
         self.deletable: dict[str, bool] = {}  # by resource, once a deletion has been watched
         self.clinging: set[str] = set()  # resources whose rows were seen not to leave with their parent
@@ -50,8 +55,13 @@ class Custody(Ownership):
     def new_mark(self) -> str:
         """Twelve letters that no one else's row has. They do not sort in the order that they are given out."""
         self._marks += 1
-        number = self._marks * 7919 % 26**3
-        return self.run_mark + "".join(string.ascii_lowercase[number // 26**place % 26] for place in (2, 1, 0))
+        if self._marks % _MARKS_A_PREFIX == 0:  # a mark that came twice would prove neither row
+            self._prefix = _random_prefix()
+            if self.allow_writes:
+                self.ledger.append("mark", {"mark": self._prefix, "continues": self.run_mark})
+                self.run_marks[self._prefix] = self.run_marks[self.run_mark]
+        number = self._marks * 7919 % _MARKS_A_PREFIX
+        return self._prefix + "".join(string.ascii_lowercase[number // 26**place % 26] for place in (2, 1, 0))
 
     @property
     def room(self) -> int:
