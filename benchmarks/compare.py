@@ -7,10 +7,13 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks import services
+from benchmarks import curves, services
 from benchmarks.services import SKEPTIC, timed
+from skeptic.ledger.store import Ledger
 
 VERSION = "4.32.5"
+BUDGETS = (100, 250, 500, 1000)
+PLOT = Path(__file__).resolve().parents[1] / "docs" / "calls.svg"
 # The kinds that a failure of each of its checks could stand for.
 KINDS = {
     "negative_data_rejection": {"constraint_unenforced", "unknown_parameter_accepted"},
@@ -25,39 +28,60 @@ score = services.scorer()
 
 
 def skeptic(name):
-    with score.running(services.folder(name)) as service, tempfile.TemporaryDirectory() as out:
-        done, seconds = timed([*SKEPTIC, "run", *score.target_options(service), "--allow-writes", "--dir", out])
-        done.check_returncode()
-        report = services.report(out)
-    figures = services.scored(report["findings"], name)
-    return {"found": figures["found"], "of": figures["of"], "requests": report["calls"], "seconds": seconds}
+    """A run of its own for each budget, since the budget changes the order of work."""
+    curve = []
+    for budget in (*BUDGETS, None):
+        with score.running(services.folder(name)) as service, tempfile.TemporaryDirectory() as out:
+            limits = ["--max-calls", budget, "--max-objects", 100] if budget else []
+            options = [*score.target_options(service), "--allow-writes", "--dir", out, *limits]
+            done, seconds = timed([*SKEPTIC, "run", *options])
+            done.check_returncode()
+            report = services.report(out)
+            with Ledger.open(Path(out)) as ledger:
+                exchanges = (ledger.exchange(each.seq) for each in ledger.records("exchange"))
+                reached = {each.call.operation for each in exchanges if each.success}
+        curve.append([report["calls"], services.scored(report["findings"], name)["found"]])
+    return {"curve": sorted(curve), "reached": len(reached), "seconds": seconds}
 
 
 def schemathesis(program, name):
+    """One run. A fault counts from the first request that is credited with it."""
     with score.running(services.folder(name)) as service, tempfile.TemporaryDirectory() as out:
         paths = "|".join(re.escape(glob).replace(r"\*", ".*") for glob in service["include"]) or ".*"
         options = ["--url", service["url"], *score.header_options(service), "--include-path-regex", f"^({paths})$"]
         events = Path(out, "events.ndjson")
         command = [program, "run", service["spec"], *options, "--seed", 0, "--report-ndjson-path", events]
         seconds = timed(command, cwd=out)[1]
-        scenarios = [json.loads(line).get("ScenarioFinished") for line in events.read_text().splitlines()]
-    recorders = [each["recorder"] for each in scenarios if each]
-    failures = [each for recorder in recorders for each in failures_in(recorder)]
+        with events.open() as lines:
+            scenarios = filter(None, (json.loads(line).get("ScenarioFinished") for line in lines))
+            requests = [request for each in scenarios for request in requests_in(each["recorder"])]
     lies = [each for each in services.key(name)["entries"] if each["basis"] != "holds"]
-    found = [entry["id"] for entry in lies if any(credits(failure, entry) for failure in failures)]
-    requests = sum(len(each.get("interactions", ())) for each in recorders)
-    checks = Counter(check for check, _ in {failure[:2] for failure in failures})
-    return {"found": len(found), "ids": found, "requests": requests, "seconds": seconds, "operations_failing": checks}
+    first = {}
+    for count, (_, _, failures) in enumerate(requests, 1):
+        for entry in (entry for entry in lies if any(credits(failure, entry) for failure in failures)):
+            first.setdefault(entry["id"], count)
+    counts = [*(each for each in BUDGETS if each < len(requests)), len(requests)]
+    return {
+        "curve": [[count, sum(at <= count for at in first.values())] for count in counts],
+        "reached": len({operation for operation, status, _ in requests if 200 <= status < 300}),
+        "seconds": seconds,
+        "ids": list(first),
+        "operations_failing": Counter(check for check, _ in {each[:2] for *_, some in requests for each in some}),
+    }
 
 
-def failures_in(recorder):
-    """The check, the operation, and the text of the failure with its request."""
-    for case_id, checks in recorder.get("checks", {}).items():
+def requests_in(recorder):
+    """Each request's operation, status and failures: the check, the operation, and the text with its request."""
+    for case_id, interaction in recorder.get("interactions", {}).items():
         case = recorder["cases"][case_id]["value"]
-        for check in checks:
-            if check["status"] == "failure":
-                text = json.dumps([check.get("failure_info"), case.get("query"), case.get("body")])
-                yield check["name"], f"{case['method']} {case['path']}", text
+        operation = f"{case['method']} {case['path']}"
+        failures = [
+            (check["name"], operation, json.dumps([check.get("failure_info"), case.get("query"), case.get("body")]))
+            for check in recorder.get("checks", {}).get(case_id, ())
+            if check["status"] == "failure"
+        ]
+        is_described = recorder["label"] in (operation, "Stateful tests")  # it also tries other methods
+        yield operation, (interaction.get("response") or {}).get("status_code", 0) * is_described, failures
 
 
 def credits(failure, entry):
@@ -72,12 +96,12 @@ def credits(failure, entry):
 def main(program, *names):
     if VERSION not in timed([program, "--version"])[0].stdout:
         sys.exit(f"Install schemathesis=={VERSION} in an environment of its own, and name its command.")
-    totals = {"skeptic": Counter(), "schemathesis": Counter()}
-    for name in names or ("clinic", "kinto", "gitea"):
-        for tool, figures in (("skeptic", skeptic(name)), ("schemathesis", schemathesis(program, name))):
-            print(json.dumps({"service": name, "tool": tool} | figures), flush=True)
-            totals[tool].update({each: figures[each] for each in ("found", "requests", "seconds")})
-    print(json.dumps(totals))
+    figures = {}
+    for name in names or ("clinic", "kinto", "gitea", "agno", "aim"):
+        known = sum(each["basis"] != "holds" for each in services.key(name)["entries"])
+        figures[name] = {"of": known, "Skeptic": skeptic(name), "Schemathesis": schemathesis(program, name)}
+        print(json.dumps({"service": name} | figures[name]), flush=True)
+    PLOT.write_text(curves.plot(figures), encoding="utf-8")
 
 
 if __name__ == "__main__":

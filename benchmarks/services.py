@@ -1,4 +1,4 @@
-"""The test services that are kept outside the project, with their own scorer."""
+"""The test services, most of which are kept outside the project with their scorer."""
 
 import contextlib
 import importlib.util
@@ -23,7 +23,7 @@ def scorer():
 
 
 def folder(name):
-    return SHARED / "services" / name
+    return next(Path(__file__).parent.glob(f"*/{name}/start.sh"), SHARED / "services" / name / "start.sh").parent
 
 
 def key(name):
