@@ -22,11 +22,12 @@ from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig import bodies
 from skeptic.rig.aftercare import Aftercare
 from skeptic.rig.bodies import Recipe
+from skeptic.rig.choices import Choices
 from skeptic.rig.claiming import Made, identify
 from skeptic.rig.finder import Finder
 from skeptic.rig.headers import required_headers
 from skeptic.rig.lookout import Lookout
-from skeptic.rig.session import Caller, Inconclusive, Janitor, Session, answered
+from skeptic.rig.session import Caller, Disturbed, Inconclusive, Janitor, Session, answered
 from skeptic.rig.values import Values
 from skeptic.rig.vouching import read_proof, vouch
 from skeptic.targets.custody.holdings import Row
@@ -49,6 +50,7 @@ class Rows:
     def __init__(self, session: Session) -> None:
         self.session, self.docs, self.custody = session, session.docs, session.custody
         self.finder = Finder(session)
+        self.choices = Choices(self.docs)
         self.lookout = Lookout(self.finder)
         self.aftercare = Aftercare(self.lookout, self._undo)
         self.recipes: dict[str, Recipe] = defaultdict(Recipe)
@@ -224,10 +226,16 @@ class Rows:
         return [path for path, each in self.docs.form(operation).items() if path not in unusable and not each.is_state]
 
     async def body(
-        self, resource: Resource, place: Place, mark: str, values: Mapping[str, Json], also: Iterable[str] = ()
+        self,
+        resource: Resource,
+        place: Place,
+        mark: str,
+        values: Mapping[str, Json],
+        also: Iterable[str] = (),
+        turn: int | None = None,
     ) -> Json:
         """The least that makes a marked row, with ordinary values for `also` and then `values` on top."""
-        operation, turn = resource.create or "", self.turn()
+        operation, turn = resource.create or "", self.turn() if turn is None else turn
         form, recipe = self.docs.form(operation), self.recipes[resource.name]
         carrier = [each.path for each in bodies.carriers(self.docs, operation, recipe) if each.path not in values][:1]
         required = [path for path, each in form.items() if each.required]
@@ -238,6 +246,7 @@ class Rows:
                     filled[path] = await self.ordinary(operation, form[path], place, turn, mark)
         for path, each in recipe.unlisted.items():
             filled[path] = await self.ordinary(operation, each, place, turn, mark)
+        filled |= {path: value for path, value in self.choices.steady[operation].items() if path in filled}
         return bodies.assemble(self.docs, operation, filled | dict(values), turn, mark)
 
     async def create(
@@ -257,9 +266,10 @@ class Rows:
             raise Inconclusive(reason)
         scope, also = await self.home(resource, place), list(also)
         await self.lookout.before(resource, scope)
+        refused = self.choices.turn_refused(caller, resource.create or "") if label == "control" else None
         for attempt in range(attempts):
-            mark = self.custody.new_mark()
-            body = await self.body(resource, place, mark, values or {}, also)
+            mark, turn = self.custody.new_mark(), self.turn() if refused is None else refused
+            body = await self.body(resource, place, mark, values or {}, also, turn)
             # Where a create can land on a row, two at once could choose the same free value.
             is_keyed = resource.name in self.custody.made_up.overwriting
             async with self._choosing[resource.name] if is_keyed else contextlib.nullcontext():
@@ -269,7 +279,20 @@ class Rows:
             if not made.exchange.noise or attempt == attempts - 1:
                 break
             caller.seen = [(name, each) for name, each in caller.seen if each is not made.exchange]
-        return made
+        self.choices.saw(made.exchange, turn)
+        is_ordinary = label == "control" or (label == "create" and not values)
+        if not (is_ordinary and (others := self.choices.instead(made.exchange, {*(values or {})}))):
+            return made
+        aside = caller.aside()
+        again = await self.create(aside, resource, place, values={**(values or {}), **others}, also=also)
+        self.choices.tried(again.exchange, others)
+        if not again.exchange.ok:
+            return made
+        if label == "control":
+            await self.discard(again.row)
+            raise Disturbed("a value that Skeptic chose for another field was refused")
+        caller.seen = [(name, each) for name, each in caller.seen if each is not made.exchange] + aside.seen
+        return again
 
     async def _clear_of_others(self, resource: Resource, scope: Scope, body: Json, kept: Mapping[str, Json]) -> Json:
         """Choose again where a value could make the create land on a row that is there. The gate has the last word."""

@@ -172,7 +172,7 @@ class _VariedRows(Rows):
         super().__init__(session)
         self._setting = setting
         self.recipes, self.unmakeable = copy.deepcopy(known.recipes), dict(known.unmakeable)
-        self.handles = dict(known.handles)
+        self.handles, self.choices = dict(known.handles), known.choices
         self.finder.sizes, self.finder.flags = dict(known.finder.sizes), known.finder.flags
 
     async def anchor(self, name: str, place: Place, number: int = 0) -> Row:
@@ -180,11 +180,17 @@ class _VariedRows(Rows):
         return await super().anchor(name, place, number + (self._setting.dimension == "parent"))
 
     async def body(
-        self, resource: Resource, place: Place, mark: str, values: Mapping[str, Json], also: Iterable[str] = ()
+        self,
+        resource: Resource,
+        place: Place,
+        mark: str,
+        values: Mapping[str, Json],
+        also: Iterable[str] = (),
+        turn: int | None = None,
     ) -> Json:
         operation, chosen = resource.create or "", dict(self._setting.values)
         if resource.name not in self._setting.full:
-            return await super().body(resource, place, mark, values, also)
+            return await super().body(resource, place, mark, values, also, turn)
         for path in self.optional(operation) if not chosen else ():
             each = self.docs.form(operation)[path]
             also = [*also, path]
@@ -192,7 +198,7 @@ class _VariedRows(Rows):
             if not each.required and each.schema.type != "array":
                 unusual = [choice for choice in Values(self.docs, operation).choices(each) if choice != usual]
                 chosen |= {path: unusual[-1]} if unusual else {}
-        return await super().body(resource, place, mark, chosen | dict(values), also)
+        return await super().body(resource, place, mark, chosen | dict(values), also, turn)
 
 
 @contextlib.asynccontextmanager
