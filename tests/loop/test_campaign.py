@@ -75,3 +75,9 @@ def test_a_preparation_is_made_only_when_its_offers_pay_for_it():
     dear = Offer([], 2, 2, ("rows",))
     assert best([dear, *plain], {"rows": 30}, 20) == plain
     assert best([*[dear] * 30, *plain], {"rows": 30}, 20) == [dear] * 30
+
+
+def test_a_short_run_without_writes_says_which_promises_need_them(tmp_path):
+    [report] = runs(Careless(10), tmp_path, "--max-calls", 20)
+    reasons = [each["reason"] for each in report["promises"] if each["operation"].startswith("POST")]
+    assert sum("--allow-writes" in each for each in reasons) > len(reasons) / 2

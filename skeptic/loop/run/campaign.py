@@ -42,12 +42,14 @@ def is_short(sitting: Sitting) -> bool:
     """Whether the budget may end before the work does."""
     if sitting.limits.max_calls is None:
         return sitting.limits.max_seconds is not None
-    checks = (each for each in agenda.checks(sitting.docs) if sitting.options.allow_writes or not _writes(each))
+    checks = (
+        each for each in agenda.checks(sitting.docs) if sitting.options.allow_writes or not _writes(sitting, each)
+    )
     return sitting.limits.max_calls < _AMPLE * sum(map(worth.Costs(sitting.docs).of, worth.lots(checks)))
 
 
-def _writes(check: Check) -> bool:
-    return experiments()[check.experiment].phase == "write"
+def _writes(sitting: Sitting, check: Check) -> bool:
+    return not sitting.docs.is_read(check.operation)
 
 
 class Campaign:
@@ -72,6 +74,8 @@ class Campaign:
     async def run(self) -> None:
         sitting, journal = self._sitting, self._sitting.journal
         sitting.progress.stage("probes", len(self._checks) - len(self._done))
+        if not sitting.options.allow_writes:
+            self._pass_over_writes()
         try:
             if sitting.options.allow_writes and not journal.readings and not sitting.docs.tools:
                 await self._look_first()
@@ -88,26 +92,36 @@ class Campaign:
         self._checks = proposals.checks(self._sitting)
         return self._sitting.journal.predict(_STEP, [(each, rivals_of(each)) for each in self._checks], is_agenda=True)
 
+    def _pass_over_writes(self) -> None:
+        """No budget would test them, and the report should say what would."""
+        sitting = self._sitting
+        for probe in (each for each in self._listed if each.check.id not in self._done):
+            resource = sitting.docs.resource_of(probe.check.operation)
+            if _writes(sitting, probe.check) and resource and (reason := sitting.rows.cannot_make(resource)):
+                sitting.reader.skip(probe, reason)
+                self._done.add(probe.check.id)
+
     async def _look_first(self) -> None:
         """The reads that the budget would reach anyway, before any row is made. One that needs ours is read again."""
         sitting, rows = self._sitting, self._sitting.rows
         contact = Contact(sitting, to_write=False)
         rows.unmakeable.update(dict.fromkeys(sitting.docs.model.resources, _NOT_YET))
         sitting.reader.keeps_only_verdicts = True
+        is_tiny = (sitting.limits.max_calls or math.inf) <= _TOO_FEW_TO_WRITE
         try:
-            while True:
+            while is_tiny or sitting.gate.calls <= self._left * _LOOKING:
                 offered = self._offers(looking=contact)
-                if (sitting.limits.max_calls or math.inf) > _TOO_FEW_TO_WRITE:
+                if not is_tiny:
                     offered = worth.best(offered, self._prices, self._left / _OVERHEAD)
-                    offered *= sitting.gate.calls < self._left * _LOOKING
-                if not (wave := self._next_wave([each for each in offered if not _writes(each.checks[0])])):
+                if not (wave := self._next_wave([each for each in offered if not _writes(sitting, each.checks[0])])):
                     break
                 await self._take(contact, wave)
         finally:
             sitting.reader.keeps_only_verdicts = False
             rows.unmakeable.clear()
         await sitting.session.stop_shared()  # other people's rows stood in for ours
-        self._done = {each for each in self._done if sitting.journal.has_verdict(each)}
+        # What held may yet fail on the odd rows that we make, so it is read again if calls are left.
+        self._done = {each for each in self._done if sitting.reader.beliefs.of(each)}
         self._probes.clear()
         self._tried.clear()
         self._prepared.clear()
@@ -180,7 +194,8 @@ class Campaign:
         odds = worth.Odds(sitting.docs, sitting.journal, sitting.reader.beliefs, self._checks, self._tried)
         left = [each for each in self._checks if each.id not in self._done]
         # A burst can use up a quota that the others need.
-        left = [each for each in left if experiments()[each.experiment].phase != "burst"] or left * (not looking)
+        quiet = [each for each in left if experiments()[each.experiment].phase != "burst"]
+        left = quiet if quiet or looking else left
         needs: dict[tuple[str, str, bool], tuple[Hashable, ...]] = {}
 
         def price(lot: list[Check]) -> tuple[float, float, tuple[Hashable, ...]]:
@@ -197,7 +212,7 @@ class Campaign:
             return _URGENT
         resource = sitting.docs.resource_of(first.operation)
         reason = resource and sitting.rows.cannot_make(resource)
-        if sitting.docs.withheld(first.operation) or (_writes(first) and reason and reason != _NOT_YET):
+        if sitting.docs.withheld(first.operation) or (_writes(sitting, first) and reason and reason != _NOT_YET):
             return 0.01  # it will most likely only say why it cannot be tested
         return (
             sitting.options.patterns.lift(first)
@@ -214,7 +229,9 @@ class Campaign:
 
     def _needs(self, check: Check, looking: Contact | None) -> tuple[Hashable, ...]:
         docs, rows, experiment = self._sitting.docs, self._sitting.rows, experiments()[check.experiment]
-        only_reads = not self._sitting.options.allow_writes or (looking is not None and not _writes(check))
+        only_reads = not self._sitting.options.allow_writes or (
+            looking is not None and not _writes(self._sitting, check)
+        )
         contact = looking if looking and only_reads else self._contact
         prices: dict[Hashable, float] = {}
         for name in resources_behind(docs, check.operation, to_write=not only_reads) - contact.resources:
@@ -224,7 +241,7 @@ class Campaign:
                 _TO_LIST if is_read else _TO_WRITE + len(docs.form(create)) / 2
             )
         resource = docs.resource_of(check.operation)
-        if resource and not (only_reads or _writes(check) or rows.cannot_make(resource)):
+        if resource and not (only_reads or experiment.phase == "write" or rows.cannot_make(resource)):
             prices["specimens", resource.name] = 2 * stock.SPECIMENS
             if experiment.bulk:
                 prices["bulk", resource.name] = 2 * stock.rows_wanted(docs, resource)

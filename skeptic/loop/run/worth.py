@@ -101,6 +101,7 @@ class Odds:
                 self._read["vain", first.experiment] += 1
             if any(belief.is_live for each in lot for belief in beliefs.of(each.id)):
                 self._faulty[first.experiment, first.variant].add(first.operation)
+        self._judged = self._read.copy()  # without those that are only expected
         self._suspect = {name for name, _ in self._faulty}
         self._suspect_operations = {key for keys in self._faulty.values() for key in keys}
 
@@ -125,7 +126,7 @@ class Odds:
         if faulty := self._faulty.get((name, variant)):
             # The same cause is likely here too, though it is less news each time.
             is_begun = first.operation in faulty and isinstance(experiments()[name], RoundTrip)
-            share = len(faulty) / (max(self._read["variant", name, variant], len(faulty)) + 1)
+            share = len(faulty) / (max(self._judged["variant", name, variant], len(faulty)) + 1)
             chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 4) * (not is_begun)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
         return float(chance * (_ANY_FAULT + severity) * max(map(self._novelty, lot)))
