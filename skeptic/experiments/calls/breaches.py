@@ -282,7 +282,7 @@ class BrokenField(_Breach):
                 checks = filter(_may_share, self._of_fields(probe.docs, probe.resource, check.operation))
                 await shared.send(probe, [check, *checks], partial(_breach_of, probe))
             bundles.sent.add(check.id)
-            if (refusal := bundles.refusals.get(check.id)) and refusal.seq > probe.since:
+            if (refusal := bundles.cleared.get(check.id)) and refusal.seq > probe.since:
                 probe.cite("breach", refusal)
                 return
             await self._alone(probe)

@@ -36,7 +36,7 @@ class OfOperation:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     known: Known | None = None
     sent: set[str] = field(default_factory=set)  # checks, alone or in a bundle
-    refusals: dict[str, Exchange] = field(default_factory=dict)  # by check, a bundle's refusal that named its field
+    cleared: dict[str, Exchange] = field(default_factory=dict)  # by check, a bundle's refusal that named its field
 
     def learn(self, check: Check, answer: Exchange) -> None:
         if answer.status in (400, 422) and (found := complaints.learn(answer, check.name)):
@@ -70,9 +70,9 @@ class Bundles(defaultdict[str, OfOperation]):
             named = known.complaints.named(answer) if answer.status == known.status else set()
             # Were a field named that is right, the others might be named for no fault of their own.
             if {known.check.name} < named <= set(values):
-                own.refusals |= {each.id: answer for each in bundled if each.name in named}
+                own.cleared |= {each.id: answer for each in bundled if each.name in named}
             elif not answer.noise:
-                self.is_futile = not any(each.refusals for each in self.values())
+                self.is_futile = not any(each.cleared for each in self.values())
 
 
 async def _write(probe: Probe, values: dict[str, Json]) -> Exchange:
