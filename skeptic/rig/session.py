@@ -81,6 +81,7 @@ class Session:
         self.suggested = Suggestions()
         self.pages = SharedPages(lifetime=30 if paced else 5)
         self.length_limits: dict[tuple[str, str], int] = {}  # by resource and field, the longest text accepted
+        self.prepaid: set[str] = set()  # checks whose value a shared write has carried already
         self.last_write = 0.0
         self.slowest_read = 0.0  # the longest that a write has been seen to take to show
         self.borrowed: set[str] = set()  # values from other people's rows
@@ -151,11 +152,13 @@ class Session:
 
     def forget(self, is_stale: Callable[[Hashable], bool]) -> None:
         """Shared work that failed or is stale is done again when it is next asked for."""
+        self.prepaid.clear()
         for key, future in list(self._shared.items()):
             if future.done() and (future.cancelled() or future.exception() or is_stale(key)):
                 del self._shared[key]
 
     async def stop_shared(self) -> None:
+        self.prepaid.clear()
         for future in self._shared.values():
             future.cancel()
         await asyncio.gather(*self._shared.values(), return_exceptions=True)

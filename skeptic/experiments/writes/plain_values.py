@@ -17,9 +17,10 @@ from skeptic.experiments.writes.one_write import Write
 from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.pool import Load
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant, may_be_misformed
-from skeptic.rig.session import Inconclusive
+from skeptic.rig.session import Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
+from skeptic.targets.custody.replies import marks_in
 from skeptic.targets.gate import Withheld
 
 
@@ -120,6 +121,15 @@ class Clearing(RoundTrip):
 
     def load(self, variant: str) -> Load:
         return "empty"
+
+    async def change(self, probe: Probe, field: Field, row: Row) -> Write:
+        # What an earlier clearing left in the field would stay again, and pass for a write that did nothing.
+        held = probe.rows.field_of(row.data, probe.resource, field.path)
+        if not (compare.is_empty(held) or marks_in(held)):
+            with contextlib.suppress(Inconclusive):
+                other = await probe.rows.another(probe.check.operation, field, [held])
+                await Write(probe, Caller(probe.session)).update(row, {field.path: other})
+        return await super().change(probe, field, row)
 
     async def alone(self, probe: Probe, field: Field) -> Write:
         write, resource = await super().alone(probe, field), probe.resource

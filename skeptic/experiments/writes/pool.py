@@ -91,6 +91,7 @@ class Pool:
     def __init__(self, probe: Probe, sends: Sequence[Send]) -> None:
         self.probe, self.rows, self.resource = probe, probe.rows, probe.resource
         self.operation, self.is_create = probe.check.operation, probe.check.operation == probe.resource.create
+        self._checked = sends
         self.sends = {each.key: each for send in reversed(sends) for each in send.widening()}
         # Values that wait for a milder one go last, as the least likely to show a fault.
         widest = sorted(([*each.widening()][-1] for each in sends), key=lambda each: bool(each.milder))
@@ -185,7 +186,16 @@ class Pool:
                     await update(row)
         if self.is_create and is_spoiling:
             await self.rows.discard(writes[0].row)
+        for group, write in zip(series, writes, strict=True):
+            self._prepay(group if write.answer and write.answer.ok else [])
         return writes
+
+    def _prepay(self, group: Group) -> None:
+        """Let a short run know whose first readings now cost little or nothing."""
+        for send in self._checked:
+            if any(_has(group, each) for each in send.widening()):
+                check = send.trip.check(self.operation, send.field.path, "", "", send.variant)
+                self.probe.session.prepaid.add(check.id)
 
     async def _values(self, group: Group, before: Json) -> dict[str, Json]:
         values = {}

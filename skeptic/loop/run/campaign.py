@@ -35,6 +35,7 @@ _OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm,
 _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits for another turn
 _MARGIN = 1.1  # on what the clean-up is thought to need
 _SIGN = 20  # the weight of a fault that other calls have hinted at
+_PREPAID = 0.25  # of its calls, for a lot whose shared write was made: only a difference costs more
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 
@@ -202,7 +203,8 @@ class Campaign:
             first, experiment = lot[0], experiments()[lot[0].experiment]
             if (key := (first.operation, experiment.phase, experiment.bulk)) not in needs:
                 needs[key] = self._needs(first, looking)
-            return self._weight(lot), self._costs.of(lot), needs[key]
+            unpaid = sum(each.id not in sitting.session.prepaid for each in lot) / len(lot)
+            return self._weight(lot), self._costs.of(lot) * max(unpaid, _PREPAID), needs[key]
 
         return worth.offers(left, odds, price)
 
