@@ -33,6 +33,11 @@ def foretold(options):
     return int(re.findall(r"(?:That is roughly|It would stop at) ([\d,]+)", said)[-1].replace(",", ""))
 
 
+def if_empty(options):
+    said = skeptic("run", *options, "--dry-run").stdout
+    return int(re.findall(r"less to test: about ([\d,]+)", said)[0].replace(",", ""))
+
+
 def run(options, directory):
     skeptic("run", *options, "--dir", directory)
     return document(directory)
@@ -49,6 +54,8 @@ def measure(name):
             limited = [*options, "--max-calls", budget, "--max-objects", 100]
             with tempfile.TemporaryDirectory() as whole, tempfile.TemporaryDirectory() as part:
                 figures = {"whole": compared(foretold(options), run(options, whole)["calls"])}
+                if mode == "read-only":
+                    figures["if_empty"] = compared(if_empty(options), figures["whole"]["real"])
                 cut = run(limited, part)
                 figures["budget"] = compared(foretold(limited), cut["calls"])
                 if cut["remainder"]:

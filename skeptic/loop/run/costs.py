@@ -13,7 +13,9 @@ from skeptic.rig.rows import Rows
 
 # The share of its declared calls that a check takes, repeats included: readings share calls, and some end early.
 # `python -m benchmarks.forecast` sets these figures against real runs.
-_SPENT = {"write": 0.6, "read": 1.0, "wait": 1.0, "burst": 1.0}
+_SPENT = {"write": 0.6, "read": 1.0, "wait": 1.0, "burst": 0.8}
+_HEAVY = 1.75  # times that for a write to a container, which is dear to make and to remove
+_NO_ROWS = 0.6  # the share that is left where the listings are empty
 _A_LISTING = 3  # calls to survey one
 _A_RESOURCE = 20  # to learn to make its rows, and to see that none is left
 _A_ROW = 2  # to make it and remove it
@@ -44,9 +46,10 @@ def promises(checks: Iterable[Check]) -> int:
     return len({(each.operation, each.parameter, each.promise) for each in needed})
 
 
-def of_reading(check: Check) -> float:
-    experiment = experiments()[check.experiment]
-    return experiment.calls * _SPENT[experiment.phase]
+def of_reading(docs: Docs, check: Check) -> float:
+    experiment, resource = experiments()[check.experiment], docs.resource_of(check.operation)
+    is_heavy = experiment.phase == "write" and resource is not None and not stock.is_light(docs, resource)
+    return experiment.calls * _SPENT[experiment.phase] * (_HEAVY if is_heavy else 1)
 
 
 def shelved(docs: Docs, checks: Sequence[Check], names: Collection[str], room: int) -> Counter[str]:
@@ -65,6 +68,11 @@ def of_setting_up(rows: Rows, checks: Sequence[Check]) -> float:
     docs, names = rows.docs, makeable(rows)
     stocked = shelved(docs, checks, names, rows.custody.max_objects)
     return _A_LISTING * len(docs.model.listings) + _A_RESOURCE * len(names) + _A_ROW * stocked.total()
+
+
+def of_empty_target(docs: Docs, checks: Sequence[Check]) -> float:
+    """With no rows and no writes, a path that names a row cannot be called, and many readings end at the first look."""
+    return _NO_ROWS * sum(of_reading(docs, each) for each in checks if not docs.model.bindings.get(each.operation))
 
 
 def rounded(calls: float) -> int:

@@ -32,7 +32,9 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
         resource, experiment = docs.resource_of(check.operation), experiments()[check.experiment]
         if resource and experiment.phase == "write" and check.operation == resource.create:
             rows[resource.name] += experiment.calls if experiment.bulk else 0.5  # type: ignore[assignment]
-    calls = costs.rounded(sum(map(costs.of_reading, checks)) + costs.of_setting_up(sitting.rows, checks))
+    calls = costs.rounded(
+        sum(costs.of_reading(docs, each) for each in checks) + costs.of_setting_up(sitting.rows, checks)
+    )
     lines = [f"A run against {target} would test about {counted(costs.promises(checks), 'promise')}."]
     lines.append(f"It would read through {counted(len(reads), 'operation')}.")
     if not makeable:
@@ -48,6 +50,9 @@ def _lines(sitting: Sitting, target: str) -> list[str]:
         lines.append(f"It would never call the other {counted(unused, 'operation')}; `skeptic inspect` says why.")
     lines += [f"  {key}: {doubt}" for key in docs.operations if docs.withheld(key) and (doubt := docs.doubt(key))]
     lines.append(f"That is roughly {counted(calls, 'call')}.")
+    if not makeable and docs.model.listings:
+        least = costs.rounded(costs.of_empty_target(docs, checks))
+        lines.append(f"If its listings are empty, there is less to test: about {counted(least, 'call')}.")
     most, rate = sitting.limits.max_calls, sitting.limits.rate
     if most and most < calls:
         lines.append(f"It would stop at {most:,} (--max-calls), most harmful promises first; running again resumes.")

@@ -20,7 +20,8 @@ def remainder(journal: Journal, rows: Rows) -> dict[str, int] | None:
     spent, read = _measured(journal)
 
     def price(check: Check) -> float:
-        return (spent[check.experiment] + _TRUST * costs.of_reading(check)) / (read[check.experiment] + _TRUST)
+        declared = costs.of_reading(rows.docs, check)
+        return (spent[check.experiment] + _TRUST * declared) / (read[check.experiment] + _TRUST)
 
     return {
         "promises": costs.promises(unread),
