@@ -25,12 +25,26 @@ def remainder(journal: Journal, rows: Rows) -> dict[str, int] | None:
 
     return {
         "promises": costs.promises(unread),
-        "calls": costs.rounded(sum(map(price, unread)) + costs.of_setting_up(rows, unread)),
+        "calls": costs.rounded(
+            sum(map(price, _addressable(journal, rows, unread))) + costs.of_setting_up(rows, unread)
+        ),
     }
 
 
 def _is_reached(journal: Journal, check: Check) -> bool:
     return any(each.seq > journal.pass_began for each in journal.readings_of(check.id))
+
+
+def _addressable(journal: Journal, rows: Rows, checks: list[Check]) -> list[Check]:
+    """Without those under a resource of which no row can be made, and none was found when one was needed."""
+
+    def owners(operation: str) -> set[str]:
+        return {name for name, _ in rows.docs.model.bindings.get(operation, {}).values()}
+
+    tried = {name for probe in journal.probes.values() if probe.readings for name in owners(probe.check.operation)}
+    found = {name for operation in rows.session.reads for name in owners(operation)}
+    empty = tried - found - costs.makeable(rows)
+    return [each for each in checks if not owners(each.operation) & empty]
 
 
 def _measured(journal: Journal) -> tuple[Counter[str], Counter[str]]:
