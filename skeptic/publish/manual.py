@@ -53,8 +53,8 @@ def manual(
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
     cause = f"{_words(report.cause)}\n\n" if report.cause else ""
-    rest = f"{report.remainder}\n\n" if report.remainder else ""
-    head, tail = f"{title}\n\n{cause}{rest}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
+    left = f"{report.remainder}\n\n" if report.remainder else ""
+    head, tail = f"{title}\n\n{cause}{left}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
     doubts = _doubts(findings)
     entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
     if not entries:
