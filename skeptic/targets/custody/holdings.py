@@ -97,7 +97,7 @@ class Holdings:
             data = record.data
             scope = {name: tuple(key) for name, key in data.get("scope", {}).items()}
             if record.type == "mark":
-                self.run_marks[data["mark"]] = self.run_marks.get(data.get("continues"), record)
+                self.run_marks[data["mark"]] = self.run_marks.get(data.get("continues", ""), record)
             elif record.type == "intent":
                 known = {name: data[name] for name in ("vacant", "census") if name in data}
                 self._expect(
