@@ -55,7 +55,8 @@ def test_honest_fields_share_each_odd_value(tmp_path):
     firms = Table("firms", FIELDS, verbs="create read update delete")
     run(tmp_path, firms)
     with_symbols = [body for body in firms.sent if "😀" in str(body)]
-    assert [set(body) for body in with_symbols] == [set(FIELDS)] * 2  # one create and one update
+    # A create of the required field, a create of the optional ones, and one update.
+    assert len(with_symbols) == 3 and [set(body) for body in with_symbols].count(set(FIELDS)) == 2
     assert not findings(tmp_path)
 
 

@@ -95,7 +95,11 @@ class Pool:
         self.sends = {each.key: each for send in reversed(sends) for each in send.widening()}
         # Values that wait for a milder one go last, as the least likely to show a fault.
         widest = sorted(([*each.widening()][-1] for each in sends), key=lambda each: bool(each.milder))
-        odd = packed(widest, ("odd", "spoiling"))
+        # Most rows have no optional field. Where calls allow, the required ones are tried in such a row.
+        is_ample = self.is_create and not probe.is_canary and probe.session.gate.remaining_calls is None
+        bare = [each for each in widest if is_ample and each.field.required]
+        parts = (bare, [each for each in widest if each not in bare])
+        odd = [group for part in parts for group in packed(part, ("odd", "spoiling"))]
         apart = len(odd) if self.is_create else _LIKELY
         singly = [*packed(widest, ("ordinary",)), *packed(widest, ("empty",)), *odd[:apart]]
         self.series: list[Sequence[Group]] = [*([each] for each in singly), odd[apart:]]
