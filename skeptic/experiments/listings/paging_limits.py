@@ -61,7 +61,9 @@ class SizeBound(Glance[Bounded]):
         low, high = max(2, int(probe.docs.promised(probe.check.operation, name, "minimum") or 0)), UNSTATED
         if not (await ask(probe, "small", {name: low})).ok:
             return
-        likely = [size for each in _ROUND for size in (each, each + 1)]
+        # A repeat tries the bound that was seen before, and searches only if that is not it.
+        seen = [each.value for each in probe.earlier if isinstance(each.value, int)]
+        likely = [size for each in (*seen, *_ROUND) for size in (each + 1, each)]
         while high - low > 1:
             size = next((each for each in likely if low < each < high), (low + high) // 2)
             low, high = (size, high) if (await ask(probe, "try", {name: size})).ok else (low, size)

@@ -15,6 +15,7 @@ from skeptic.experiments.registry import experiments
 from skeptic.kinds.read_lags import READ_LAGS
 from skeptic.loop.journal import Planned, rivals_of
 from skeptic.loop.run import agenda, proposals, worth
+from skeptic.loop.run.breadth import first_looks
 from skeptic.loop.run.contact import Contact, resources_behind
 from skeptic.loop.run.phases import Job, Schedule
 from skeptic.loop.run.sitting import Sitting
@@ -26,6 +27,7 @@ _STEP = "run"
 _NOT_YET = "the budget ended before any row of it was made"
 _SPENT = "the budget of calls (--max-calls) is spent, but for those that the clean-up needs"
 _TO_LIST, _TO_WRITE = 3, 10  # calls to learn that of a resource
+_TO_STOCK = 8  # calls to make and remove the few specimens that a short run uses
 _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
 _LEAST_WAVE = 8
@@ -36,6 +38,7 @@ _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits fo
 _MARGIN = 1.1  # on what the clean-up is thought to need
 _SIGN = 20  # the weight of a fault that other calls have hinted at
 _PREPAID = 0.25  # of its calls, for a lot whose shared write was made: only a difference costs more
+_FIRST_LOOK = 4  # the weight of breadth, since most faults are one operation's own
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 
@@ -198,13 +201,15 @@ class Campaign:
         quiet = [each for each in left if experiments()[each.experiment].phase != "burst"]
         left = quiet if quiet or looking else left
         needs: dict[tuple[str, str, bool], tuple[Hashable, ...]] = {}
+        firsts = first_looks(left, [each for each in self._checks if each.id in self._done])
 
         def price(lot: list[Check]) -> tuple[float, float, tuple[Hashable, ...]]:
             first, experiment = lot[0], experiments()[lot[0].experiment]
             if (key := (first.operation, experiment.phase, experiment.bulk)) not in needs:
                 needs[key] = self._needs(first, looking)
             unpaid = sum(each.id not in sitting.session.prepaid for each in lot) / len(lot)
-            return self._weight(lot), self._costs.of(lot) * max(unpaid, _PREPAID), needs[key]
+            weight = self._weight(lot) * (_FIRST_LOOK if first.id in firsts else 1)
+            return weight, self._costs.of(lot) * max(unpaid, _PREPAID), needs[key]
 
         return worth.offers(left, odds, price)
 
@@ -244,7 +249,7 @@ class Campaign:
             )
         resource = docs.resource_of(check.operation)
         if resource and not (only_reads or experiment.phase == "write" or rows.cannot_make(resource)):
-            prices["specimens", resource.name] = 2 * stock.SPECIMENS
+            prices["specimens", resource.name] = _TO_STOCK
             if experiment.bulk:
                 prices["bulk", resource.name] = 2 * stock.rows_wanted(docs, resource)
         self._prices |= prices
