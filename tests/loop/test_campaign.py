@@ -2,8 +2,10 @@
 
 import json
 
+from skeptic.experiments.checks import Check
 from skeptic.ledger.store import Ledger
 from skeptic.loop.journal import Journal
+from skeptic.loop.run.breadth import first_looks
 from skeptic.loop.run.worth import Offer, best
 from tests.support.command import document, skeptic
 from tests.support.server import serve
@@ -81,3 +83,13 @@ def test_a_short_run_without_writes_says_which_promises_need_them(tmp_path):
     [report] = runs(Careless(10), tmp_path, "--max-calls", 20)
     reasons = [each["reason"] for each in report["promises"] if each["operation"].startswith("POST")]
     assert sum("--allow-writes" in each for each in reasons) > len(reasons) / 2
+
+
+def test_each_operation_is_owed_one_first_look_by_an_experiment():
+    def check(experiment, operation, parameter):
+        return Check(experiment, operation, parameter, "", "It works.", "filter")
+
+    filters = [check("filter", f"GET /{rows}", name) for rows in ("jobs", "tags") for name in ("colour", "state")]
+    deep = check("wildcards", "GET /jobs", "colour")
+    assert first_looks([*filters, deep], []) == {"filter GET /jobs colour", "filter GET /tags colour"}
+    assert first_looks([*filters[1:], deep], filters[:1]) == {"filter GET /tags colour"}
