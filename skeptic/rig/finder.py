@@ -38,6 +38,7 @@ class Finder:
         self.session, self.docs = session, session.docs
         self.sizes: dict[str, int | None] = {}  # by listing, when a large page is refused
         self.flags: dict[str, list[dict[str, Json]]] = {}  # by listing, inputs seen to reveal hidden rows
+        self.spellings: set[tuple[str, str]] = set()  # of a sort, that some listing was seen to obey
         self.accepted: dict[str, dict[str, Json]] = {}  # by tool, required arguments that were seen to work
         self.unknown: dict[str, str] = {}  # by tool, the argument likeliest to be why no call worked
         self.id_leads: dict[str, str] = {}  # by resource, what comes before the id in a reply in words

@@ -79,7 +79,8 @@ async def spelling_of(probe: Probe, rows: Sample, sort: Parameter) -> Spelling |
     told = stated.fields_mentioned(docs, operation, sort, ranked)
     # The field that the rows already go by is the likeliest to be sortable.
     fields = sorted(ranked, key=lambda each: (each not in told, not plain[each], each.count(".")))[:_FIELDS]
-    guesses = [Spelling(sort, forms, ({}, {}), field) for forms in stated.sort_spellings(sort) for field in fields]
+    worked, spellings = probe.rows.finder.spellings, list(stated.sort_spellings(sort))
+    guesses = [Spelling(sort, forms, ({}, {}), field) for field in fields for forms in spellings]
     turner, ways = turner_of(docs, operation)
     if turner and len(ways) == 2:
         up, down = ({turner.name: way} for way in sorted(ways, key=descends))
@@ -93,8 +94,9 @@ async def spelling_of(probe: Probe, rows: Sample, sort: Parameter) -> Spelling |
         return True
 
     async def find() -> Spelling | None:
-        for guess in guesses:
+        for guess in sorted(guesses, key=lambda each: each.forms not in worked):
             if await turns(guess):
+                worked.add(guess.forms)
                 return guess
         return None
 

@@ -10,7 +10,7 @@ from skeptic.loop.run import worth
 
 # A listing's sizes, filters, sorts and reply, and a write that is read back.
 _READS = "page_size size_bound filter default_input several_values bound_edge requested_order broken_input read_reply"
-_WRITES = "write_reply missing_row plain_value long_value one_change unstated_put"
+_WRITES = "write_reply missing_row plain_value long_value one_change unstated_put after_delete"
 _LOOKS = frozenset(f"{_READS} {_WRITES}".split())
 
 
