@@ -16,10 +16,11 @@ from skeptic.loop.journal import Journal
 from skeptic.loop.run.priors import expected_faults
 from skeptic.rig.stock import is_light
 
-_EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
+_EVERYWHERE = 0.3  # the share of faults that lie in shared code, so that any one reading shows them
 _STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
-_ANY_FAULT = 4  # the harm of a fault, before its severity is added
+_ANY_FAULT = 1  # the harm of a fault, before its severity is added
 _VARIANTS = 4  # clean readings that halve it for the experiment's other variants
+_SAME_SUBJECT = 0.6  # what a clean variant leaves of the chance that the same field or parameter is at fault
 _AGAIN = 0.3  # what a known cause is worth at one more operation, beside a new one
 _ENOUGH = 3  # operations that show one cause
 _SHARED_WRITE = 3  # calls to write many fields at once and read them back. Some will need a write of their own.
@@ -36,6 +37,12 @@ def lot_of(check: Check) -> Lot:
     """Checks of one lot share their calls, so they are taken together."""
     is_shared = isinstance(experiments()[check.experiment], RoundTrip)
     return check.experiment, check.operation, check.variant, "" if is_shared else check.name
+
+
+def _subject(check: Check) -> tuple[str, ...]:
+    """What a lot tests, whichever variant it tries. A team codes each of these separately."""
+    is_shared = isinstance(experiments()[check.experiment], RoundTrip)
+    return "subject", check.experiment, check.operation, "" if is_shared else check.parameter or ""
 
 
 def _resource(docs: Docs, check: Check) -> str:
@@ -87,13 +94,13 @@ class Odds:
         self, docs: Docs, journal: Journal, beliefs: Beliefs, checks: Iterable[Check], tried: Collection[str]
     ) -> None:
         self._docs, self._journal, self._beliefs = docs, journal, beliefs
-        self._lots: Counter[str] = Counter()
+        self._subjects: dict[str, set[tuple[str, ...]]] = defaultdict(set)
         self._variants: dict[str, set[str]] = defaultdict(set)
         self._read: Counter[tuple[str, ...]] = Counter()
         self._faulty: dict[tuple[str, str], set[str]] = defaultdict(set)  # operations, by experiment and variant
         for lot in lots(checks):
             first = lot[0]
-            self._lots[first.experiment] += 1
+            self._subjects[first.experiment].add(_subject(first))
             self._variants[first.experiment].add(first.variant)
             if any(journal.has_verdict(each.id) for each in lot):
                 self.expect(first)
@@ -107,7 +114,7 @@ class Odds:
 
     def expect(self, check: Check) -> None:
         """Count its lot as read."""
-        self._read.update([("variant", check.experiment, check.variant), self._place(check)])
+        self._read.update([("variant", check.experiment, check.variant), self._place(check), _subject(check)])
         self._read["any", check.experiment] += 1
 
     def _place(self, check: Check) -> tuple[str, ...]:
@@ -118,8 +125,10 @@ class Odds:
         name, variant = first.experiment, first.variant
         everywhere = _EVERYWHERE * _STILL_EVERYWHERE ** self._read["variant", name, variant]
         everywhere /= max(len(self._variants[name]), 1) ** 0.25 * (1 + self._read["any", name] / _VARIANTS)
-        here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(self._lots[name], 1) ** 0.75
-        here /= 1 + self._read[self._place(first)] / 10
+        here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(len(self._subjects[name]), 1) ** 0.6
+        here *= _SAME_SUBJECT ** self._read[_subject(first)] / (1 + self._read[self._place(first)] / 10)
+        if variant and "" in self._variants[name]:
+            here *= _SAME_SUBJECT  # the plain case comes first
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
         chance = expected_faults(name) * (everywhere + here)
         chance /= 1 + self._read["vain", name] / 3  # what gave no verdict there may give none here
