@@ -54,7 +54,7 @@ def _bounding(probe: Probe, rows: Sample) -> Iterator[tuple[Parameter, str, Json
 class _Report(Experiment[_Seen]):
     template = "boundary"
     phase = "read"
-    calls = 8
+    calls = 4
     transient = ("changed_meanwhile",)
     role: ClassVar[str]
     claim: ClassVar[str]

@@ -119,7 +119,7 @@ class RequestedOrder(Experiment[Sorted]):
     seeks = "order_differs"
     template = "ordering"
     phase = "read"
-    calls = 6
+    calls = 2
     rivals: ClassVar = {
         "docs": predicts(
             "each sort value puts the rows in the order of the field that it names",

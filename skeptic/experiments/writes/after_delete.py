@@ -62,7 +62,7 @@ class AfterDelete(Experiment[Seen]):
     seeks = "delete_incomplete"
     template = "timing"
     phase = "write"
-    calls = 5
+    calls = 2
     budget = Budget(calls=200)
     rivals: ClassVar = {
         "docs": predicts(

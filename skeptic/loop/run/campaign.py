@@ -32,12 +32,12 @@ _AMPLE = 3  # times the calls that first readings are expected to take
 _WAVES = 8  # a wave takes this part of the calls that are left
 _LEAST_WAVE = 8
 _TOO_FEW_TO_WRITE = 120  # calls, of which learning to write and the clean-up would take most
-_LOOKING = 0.3  # of the calls that are left, the most that goes before any write
+_LOOKING = 0.4  # of the calls that are left, the most that goes before any write
 _OVERHEAD = 2  # calls in all for each one of a first reading: the rest confirm, and clean up
 _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits for another turn
 _MARGIN = 1.1  # on what the clean-up is thought to need
 _SIGN = 20  # the weight of a fault that other calls have hinted at
-_PREPAID = 0.25  # of its calls, for a lot whose shared write was made: only a difference costs more
+_PREPAID = 0.02  # of its calls, for a lot whose shared write was made: only a difference costs more
 _FIRST_LOOK = 4  # the weight of breadth, since most faults are one operation's own
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 

@@ -33,16 +33,23 @@ _STEP = 0.85  # by which the bar is lowered until enough clears it
 Lot = tuple[str, ...]
 
 
+def _is_shared(check: Check) -> bool:
+    return isinstance(experiments()[check.experiment], RoundTrip)
+
+
 def lot_of(check: Check) -> Lot:
     """Checks of one lot share their calls, so they are taken together."""
-    is_shared = isinstance(experiments()[check.experiment], RoundTrip)
-    return check.experiment, check.operation, check.variant, "" if is_shared else check.name
+    return check.experiment, check.operation, check.variant, "" if _is_shared(check) else check.name
 
 
 def _subject(check: Check) -> tuple[str, ...]:
     """What a lot tests, whichever variant it tries. A team codes each of these separately."""
-    is_shared = isinstance(experiments()[check.experiment], RoundTrip)
-    return "subject", check.experiment, check.operation, "" if is_shared else check.parameter or ""
+    return "subject", check.experiment, check.operation, "" if _is_shared(check) else check.parameter or ""
+
+
+def _breadth(lot: Sequence[Check]) -> float:
+    """Fields of one write pass through much the same code, so many count for less than their number."""
+    return float(min(len(lot), 9) ** 0.5)
 
 
 def _resource(docs: Docs, check: Check) -> str:
@@ -60,6 +67,8 @@ class Costs:
         self._heavy = {name for name, each in docs.model.resources.items() if not is_light(docs, each)}
 
     def add(self, lot: Sequence[Check], calls: float) -> None:
+        if not calls and _is_shared(lot[0]):
+            return  # another lot paid for its write, which says nothing of what the next write will cost
         for group in self._groups(lot[0]):
             self._taken[group] += calls
             self._expected[group] += self._usual(lot)
@@ -94,13 +103,14 @@ class Odds:
         self, docs: Docs, journal: Journal, beliefs: Beliefs, checks: Iterable[Check], tried: Collection[str]
     ) -> None:
         self._docs, self._journal, self._beliefs = docs, journal, beliefs
-        self._subjects: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        self._subjects: dict[str, dict[tuple[str, ...], float]] = defaultdict(dict)  # the breadth of each
         self._variants: dict[str, set[str]] = defaultdict(set)
         self._read: Counter[tuple[str, ...]] = Counter()
         self._faulty: dict[tuple[str, str], set[str]] = defaultdict(set)  # operations, by experiment and variant
         for lot in lots(checks):
             first = lot[0]
-            self._subjects[first.experiment].add(_subject(first))
+            subjects = self._subjects[first.experiment]
+            subjects[_subject(first)] = max(subjects.get(_subject(first), 0), _breadth(lot))
             self._variants[first.experiment].add(first.variant)
             if any(journal.has_verdict(each.id) for each in lot):
                 self.expect(first)
@@ -125,16 +135,16 @@ class Odds:
         name, variant = first.experiment, first.variant
         everywhere = _EVERYWHERE * _STILL_EVERYWHERE ** self._read["variant", name, variant]
         everywhere /= max(len(self._variants[name]), 1) ** 0.25 * (1 + self._read["any", name] / _VARIANTS)
-        here = (1 - _EVERYWHERE) * min(len(lot), 9) ** 0.5 / max(len(self._subjects[name]), 1) ** 0.6
+        here = (1 - _EVERYWHERE) * _breadth(lot) / max(sum(self._subjects[name].values()), 1) ** 0.7
         here *= _SAME_SUBJECT ** self._read[_subject(first)] / (1 + self._read[self._place(first)] / 10)
-        if variant and "" in self._variants[name]:
+        if variant and "" in self._variants[name] and _is_shared(first):
             here *= _SAME_SUBJECT  # the plain case comes first
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
         chance = expected_faults(name) * (everywhere + here)
         chance /= 1 + self._read["vain", name] / 3  # what gave no verdict there may give none here
         if faulty := self._faulty.get((name, variant)):
             # The same cause is likely here too, though it is less news each time.
-            is_begun = first.operation in faulty and isinstance(experiments()[name], RoundTrip)
+            is_begun = first.operation in faulty and _is_shared(first)
             share = len(faulty) / (max(self._judged["variant", name, variant], len(faulty)) + 1)
             chance += share * (_AGAIN if len(faulty) < _ENOUGH else _AGAIN / 4) * (not is_begun)
         severity = kinds()[experiments()[name].seeks].severity + any(each.source != IMPLIED for each in lot)
