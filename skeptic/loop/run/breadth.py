@@ -12,13 +12,18 @@ from skeptic.loop.run import worth
 _READS = "page_size size_bound filter default_input several_values bound_edge requested_order broken_input read_reply"
 _WRITES = "write_reply missing_row plain_value long_value one_change unstated_put after_delete"
 _LOOKS = frozenset(f"{_READS} {_WRITES}".split())
+_EACH_PARAMETER = ("filter", "bound_edge")  # one that works says little of the next
+
+
+def _place(check: Check) -> tuple[str, ...]:
+    return check.experiment, check.operation, (check.parameter or "") if check.experiment in _EACH_PARAMETER else ""
 
 
 def first_looks(left: Iterable[Check], done: Iterable[Check]) -> set[str]:
     """For each such experiment that an operation has yet to meet, the first check of its largest lot there."""
-    met = {(each.experiment, each.operation) for each in done}
-    unmet: dict[tuple[str, str], list[list[Check]]] = defaultdict(list)
+    met = set(map(_place, done))
+    unmet: dict[tuple[str, ...], list[list[Check]]] = defaultdict(list)
     for lot in worth.lots(each for each in left if each.experiment in _LOOKS):
-        if (place := (lot[0].experiment, lot[0].operation)) not in met:
+        if (place := _place(lot[0])) not in met:
             unmet[place].append(lot)
     return {max(lots, key=len)[0].id for lots in unmet.values()}
