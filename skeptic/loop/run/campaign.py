@@ -38,7 +38,7 @@ _OVERRUN = 3  # times its expected calls, after which the rest of a lot waits fo
 _MARGIN = 1.1  # on what the clean-up is thought to need
 _SIGN = 20  # the weight of a fault that other calls have hinted at
 _PREPAID = 0.02  # of its calls, for a lot whose shared write was made: only a difference costs more
-_FIRST_LOOK = 4  # the weight of breadth, since most faults are one operation's own
+_FIRST_LOOK = 2  # the weight of breadth, since most faults are one operation's own
 _URGENT = 100_000  # the weight of a suspicion, or of a peer's hint
 
 

@@ -16,12 +16,13 @@ from skeptic.loop.journal import Journal
 from skeptic.loop.run.priors import expected_faults
 from skeptic.rig.stock import is_light
 
-_EVERYWHERE = 0.3  # the share of faults that lie in shared code, so that any one reading shows them
-_STILL_EVERYWHERE = 0.3  # what a reading leaves of that chance
+_EVERYWHERE = 0.5  # the share of faults that lie in shared code, so that any one reading shows them
+_STILL_EVERYWHERE = 0.5  # what a reading leaves of that chance
 _ANY_FAULT = 1  # the harm of a fault, before its severity is added
 _VARIANTS = 4  # clean readings that halve it for the experiment's other variants
 _SAME_SUBJECT = 0.6  # what a clean variant leaves of the chance that the same field or parameter is at fault
-_AGAIN = 0.3  # what a known cause is worth at one more operation, beside a new one
+_UNTRIED = 2.5  # the weight of an experiment's first reading, which also tells what its others are worth
+_AGAIN = 0.6  # what a known cause is worth at one more operation, beside a new one
 _ENOUGH = 3  # operations that show one cause
 _SHARED_WRITE = 3  # calls to write many fields at once and read them back. Some will need a write of their own.
 _HEAVY = 1.5  # a container is dear to make and to remove
@@ -140,7 +141,7 @@ class Odds:
         if variant and "" in self._variants[name] and _is_shared(first):
             here *= _SAME_SUBJECT  # the plain case comes first
         here *= (1.5 if name in self._suspect else 1) * (1.2 if first.operation in self._suspect_operations else 1)
-        chance = expected_faults(name) * (everywhere + here)
+        chance = expected_faults(name) * (everywhere + here) * (1 if self._read["any", name] else _UNTRIED)
         chance /= 1 + self._read["vain", name] / 3  # what gave no verdict there may give none here
         if faulty := self._faulty.get((name, variant)):
             # The same cause is likely here too, though it is less news each time.
