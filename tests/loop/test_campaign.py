@@ -89,7 +89,12 @@ def test_each_operation_is_owed_one_first_look_by_an_experiment():
     def check(experiment, operation, parameter):
         return Check(experiment, operation, parameter, "", "It works.", "filter")
 
-    filters = [check("filter", f"GET /{rows}", name) for rows in ("jobs", "tags") for name in ("colour", "state")]
+    bounds = [check("broken_input", f"GET /{rows}", name) for rows in ("jobs", "tags") for name in ("colour", "state")]
     deep = check("wildcards", "GET /jobs", "colour")
-    assert first_looks([*filters, deep], []) == {"filter GET /jobs colour", "filter GET /tags colour"}
-    assert first_looks([*filters[1:], deep], filters[:1]) == {"filter GET /tags colour"}
+    assert first_looks([*bounds, deep], []) == {"broken_input GET /jobs colour", "broken_input GET /tags colour"}
+    assert first_looks([*bounds[1:], deep], bounds[:1]) == {"broken_input GET /tags colour"}
+
+
+def test_each_filter_is_owed_a_look_of_its_own():
+    colour, state = (Check("filter", "GET /jobs", name, "", "It works.", "filter") for name in ("colour", "state"))
+    assert first_looks([state], [colour]) == {state.id}

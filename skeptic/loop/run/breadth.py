@@ -9,14 +9,14 @@ from skeptic.experiments.checks import Check
 from skeptic.loop.run import worth
 
 # A listing's sizes, filters, sorts and reply, and a write that is read back.
-_READS = "page_size size_bound filter default_input several_values bound_edge requested_order broken_input read_reply"
+_READS = "page_size size_bound default_input several_values requested_order broken_input read_reply"
 _WRITES = "write_reply missing_row plain_value long_value one_change unstated_put after_delete"
-_LOOKS = frozenset(f"{_READS} {_WRITES}".split())
-_EACH_PARAMETER = ("filter", "bound_edge")  # one that works says little of the next
+_EACH = ("filter", "bound_edge", "total")  # one that works says little of the next, so each is owed a look
+_LOOKS = frozenset(f"{_READS} {_WRITES}".split()).union(_EACH)
 
 
 def _place(check: Check) -> tuple[str, ...]:
-    return check.experiment, check.operation, (check.parameter or "") if check.experiment in _EACH_PARAMETER else ""
+    return check.experiment, check.operation, check.id if check.experiment in _EACH else ""
 
 
 def first_looks(left: Iterable[Check], done: Iterable[Check]) -> set[str]:
