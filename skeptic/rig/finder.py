@@ -189,6 +189,11 @@ class Finder:
         tries += [{each.name: True} for each in asked if roles.role_of(each, listing) == "flag"]
         return [view.narrowed(inputs) for inputs in {repr(inputs): inputs for inputs in tries}.values()]
 
+    def ways_to(self, intent: Intent, resource: Resource) -> set[str]:
+        """One entry for each wider view in which its row would be sought."""
+        views = self.views(resource, intent.scope)[:1] if intent.marks else []
+        return {repr(each.base) for view in views for each in self.wider_views(view, [intent], resource)}
+
     async def search(
         self, caller: Caller, intents: Sequence[Intent], label: str, *, since: float | None = None, widely: bool = False
     ) -> list[Row]:

@@ -367,6 +367,8 @@ class Rows:
                 await self.restore()
             elif again := custody.holds(resource.name, scope | custody.scope_of(call)):
                 made.again = again
+            if made.intent and not (made.row or made.intent.refused):
+                made.intent.ways = self.finder.ways_to(made.intent, resource)
             outcome.row = made.row
         return made
 

@@ -12,9 +12,6 @@ from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import as_text, key_of, own_marks
 from skeptic.targets.gate import Withheld
 
-_OVERLAP = 6  # creates that can be under way together
-_WIDEST_GAP = 100
-
 
 async def account_for(rows: Rows, intents: Iterable[Intent], *, is_last: bool) -> list[str]:
     """Returns what the user must be told of those that could not be settled. They stay open until the last time."""
@@ -50,9 +47,7 @@ async def _seek(rows: Rows, janitor: Caller, intents: list[Intent]) -> None:
             intent.was_sought = True
         return
     await rows.finder.search(janitor, intents, "sought", since=since, widely=True)
-    for intent in intents:
-        if intent.marks and not (intent.refused or intent.rows or intent.unproved):
-            await _look_between_ids(rows, janitor, intent)
+    await _look_between_ids(rows, janitor, intents)
 
 
 async def _unsettled(rows: Rows, janitor: Caller, intent: Intent) -> str | None:
@@ -82,20 +77,14 @@ async def _unsettled(rows: Rows, janitor: Caller, intent: Intent) -> str | None:
     return f"a create with no place for a mark got no answer, and may have made a row of {resource.name}"
 
 
-async def _look_between_ids(rows: Rows, janitor: Caller, intent: Intent) -> None:
+async def _look_between_ids(rows: Rows, janitor: Caller, intents: list[Intent]) -> None:
     """A row that no listing shows can still be read, if ids are counted and those made around it leave a small gap."""
-    resource, custody = rows.docs.model.resources[intent.resource], rows.custody
-    alike = [row for row in custody.rows if row.resource == resource.name and str(row.key[-1]).isdecimal()]
-    before = [int(row.key[-1]) for row in alike if (row.record or 0) < intent.record]
-    after = [int(row.key[-1]) for row in alike if (row.record or 0) > intent.record]
-    if not (resource.read and before and len(resource.key) == 1):
-        return
-    low, high = max(before), max(after[:_OVERLAP], default=max(before) + _OVERLAP)
-    known = {*before, *after}
-    widest = 2 * _OVERLAP if rows.session.paced else _WIDEST_GAP
-    for number in range(low + 1, high + 1) if high - low <= widest else ():
-        scope = intent.scope | {resource.name: (type(alike[0].key[-1])(number),)}
-        data = None if number in known else await rows.finder.read(janitor, Row(resource.name, scope), "gap")
-        if data and own_marks(data) & (custody.sole_marks(intent) or set(intent.marks)):
-            custody.claim(intent, scope[resource.name], janitor.seen[-1][1])
-            return
+    resource, custody = rows.docs.model.resources[intents[0].resource], rows.custody
+    gaps = {each: custody.gap(each, paced=rows.session.paced) for each in intents}
+    for key in dict.fromkeys(key for gap in gaps.values() for key in gap):
+        waiting = [each for each, gap in gaps.items() if key in gap and not each.rows]
+        row = Row(resource.name, intents[0].scope | {resource.name: key})
+        data = await rows.finder.read(janitor, row, "gap") if waiting else None
+        for intent in waiting:
+            if data and own_marks(data) & (custody.sole_marks(intent) or set(intent.marks)):
+                custody.claim(intent, key, janitor.seen[-1][1])

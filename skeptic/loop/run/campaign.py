@@ -6,6 +6,7 @@ It begins as a read-only run would, on the rows that exist, and learns to write 
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
@@ -68,6 +69,7 @@ class Campaign:
         self._costs = worth.Costs(sitting.docs)
         self._cut: Counter[worth.Lot] = Counter()  # how often a lot overran
         self._turns: dict[worth.Lot, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._last_turns = asyncio.Lock()
         self._allowed: dict[worth.Lot, float] = {}  # how much each lot of this wave may have spent
         self._listed = probes = self._list()
         self.hinted = {each.check.id for each in agenda.hinted(sitting.journal, probes)}
@@ -157,8 +159,9 @@ class Campaign:
         wave: list[worth.Offer] = []
         spare = math.inf if (calls := self._sitting.gate.remaining_calls) is None else calls - self._owed
         affordable = [each for each in offered if worth.total([each], self._prices) + 2 * each.calls <= spare]
-        # A run must get somewhere, however small its budget.
-        affordable = affordable if affordable or self._sitting.gate.calls else list(offered)
+        # A run must get somewhere, however small its budget, and a cost that is only a guess must not end it early.
+        if not affordable and (not self._sitting.gate.calls or spare > 2 * _LEAST_WAVE):
+            affordable = list(offered)
         # What is worth preparing depends on all that the budget will reach, not on this wave alone.
         for offer in worth.best(affordable, self._prices, max(self._left / _OVERHEAD, size)):
             if sum(each.calls for each in wave) >= size or (
@@ -198,7 +201,10 @@ class Campaign:
     async def _in_turn(self, probe: Planned) -> None:
         """One check of a lot at a time, so that forty fields with one fault cannot take the whole budget."""
         lot = worth.lot_of(probe.check)
-        async with self._turns[lot]:
+        # Near the end one check runs at a time, so that a suspicion has its repeats before another is raised.
+        calls = self._sitting.gate.remaining_calls
+        is_tight = calls is not None and calls - self._owed <= 2 * _LEAST_WAVE
+        async with self._turns[lot], self._last_turns if is_tight else contextlib.nullcontext():
             if self._sitting.session.spent[lot] > self._allowed[lot] and not probe.readings:
                 self._done.discard(probe.check.id)
             else:

@@ -57,6 +57,7 @@ class Intent:
     vacant: bool = False  # its id is of our choosing, and a read found nothing there
     census: int | None = None  # the record of the last whole listing before it
     was_sought: bool = False  # in a listing that was read to its end
+    ways: set[str] | None = None  # of asking its listing that the clean-up will try, once it has failed
     is_lost: bool = False  # it succeeded, and first contact could not find its row
     unproved: Key | None = None  # the row that it answered with, if that could not be proved its own
     rows: list[Row] = field(default_factory=list)  # those that it is proved to have made

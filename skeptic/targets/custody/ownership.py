@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from skeptic.contract.docs import Docs
 from skeptic.contract.model import identity, paths
@@ -34,6 +34,7 @@ class Ownership(Holdings):
         self.overwritten: list[tuple[Intent, Scope, Json]] = []  # with the row as it was, if that is known
         self.reached: dict[str, tuple[str, Scope]] = {}  # the listings that have answered, outside our own rows
         self.pages: dict[str, int] = {}  # by listing, the most calls that a walk through it has taken
+        self.named: set[tuple[str, str]] = set()  # names sent in a list, of which the server may have made rows
         self.replaced: list[Row] = []  # rows of ours at whose id another row was found
         self.inherits = self.has_work
         self._is_same_target = not self.live  # as when our rows were made, and not a database seeded afresh
@@ -65,6 +66,8 @@ class Ownership(Holdings):
         if resource is None:
             return
         scope = self.scope_of(call)
+        if not exchange.rejected and call.operation in (resource.create, *resource.updates):
+            self.named.update(self._names_in(call.body))
         if call.operation == resource.read:
             self._saw_one(resource, scope, exchange)
         elif call.operation in resource.lists:
@@ -78,6 +81,14 @@ class Ownership(Holdings):
                 row.marked = bool(self.our_marks(resource.name, shown))
             else:
                 row.marked &= bool(marks_in(call.body))
+
+    def _names_in(self, body: Json) -> Iterator[tuple[str, str]]:
+        """Tags, say, where tags are a resource too."""
+        lists = {key: each for key, each in body.items() if isinstance(each, list)} if isinstance(body, dict) else {}
+        for key, items in lists.items():
+            for other in self.docs.model.resources.values():
+                if other.delete and other.lists and naming.noun(other.name) in map(naming.singular, naming.words(key)):
+                    yield from ((other.name, each) for each in items if isinstance(each, str) and marks_in(each))
 
     def _saw_one(self, resource: Resource, scope: Scope, exchange: Exchange) -> None:
         key = scope.get(resource.name, ())

@@ -25,6 +25,8 @@ from skeptic.targets.custody.replies import Key, Scope, as_text, is_random, mark
 from skeptic.targets.gate import Withheld
 
 _BEFORE_PROOF = 3
+_OVERLAP = 6  # creates that can be under way together
+_WIDEST_GAP = 100
 _MARKS_A_PREFIX = 26**3
 _REFUSES = re.compile(r"(?i)\b(cannot be deleted|can't be deleted|refus\w+|409|must|only (if|when|once|an?)|first)\b")
 
@@ -71,9 +73,10 @@ class Custody(Ownership):
     @property
     def owed(self) -> int:
         """About how many calls the clean-up would need: to read each proof, to delete, and to search afterwards."""
-        calls = self.count + 2 * sum(not each.refused for each in self.intents.values())
+        calls = self.count + len(self.named) + 2 * sum(not each.refused for each in self.intents.values())
+        searches = 2 if self.named else 1  # one that finds rows is made again
         for operation, _ in self.reached.values() if self.made else ():
-            calls += self.pages.get(operation, 1)
+            calls += searches * self.pages.get(operation, 1)
         # The walk that looks for what a refused create may have made reads the proofs too.
         walked = {(each.resource, repr(each.scope)) for each in self.intents.values()}
         for name, rows in ((name, rows) for name, rows in self._live.items() if rows):
@@ -82,8 +85,27 @@ class Custody(Ownership):
                 calls += len(rows) // 20 if is_listed else len(rows)
                 walked |= {(name, repr({k: v for k, v in row.scope.items() if k != name})) for row in rows}
         resources = self.docs.model.resources
-        listings = (next(iter(resources[name].lists), "") for name, _ in walked if name in resources)
+        lost = [each for each in self.intents.values() if each.ways is not None and not (each.rows or each.refused)]
+        calls += len({(each.resource, repr(each.scope), key) for each in lost for key in self.gap(each)})
+        wider = {(each.resource, repr(each.scope) + way) for each in lost for way in each.ways or ()}
+        listings = (next(iter(resources[name].lists), "") for name, _ in walked | wider if name in resources)
         return calls + sum(self.pages.get(each, 1) for each in listings)
+
+    def gap(self, intent: Intent, *, paced: bool = False) -> list[Key]:
+        """The counted ids that a create with no answer may have taken, unless they are too many to read."""
+        resource = self.docs.model.resources.get(intent.resource)
+        is_open = intent.marks and not (intent.refused or intent.rows or intent.unproved)
+        if not (is_open and resource and resource.read and len(resource.key) == 1):
+            return []
+        alike = [row for row in self.rows if row.resource == resource.name and str(row.key[-1]).isdecimal()]
+        before = [int(row.key[-1]) for row in alike if (row.record or 0) < intent.record]
+        after = [int(row.key[-1]) for row in alike if (row.record or 0) > intent.record]
+        if not before:
+            return []
+        low, high = max(before), max(after[:_OVERLAP], default=max(before) + _OVERLAP)
+        if high - low > (2 * _OVERLAP if paced else _WIDEST_GAP):
+            return []
+        return [(type(alike[0].key[-1])(number),) for number in range(low + 1, high + 1) if number not in after]
 
     def cannot_create(self, resource: Resource) -> str | None:
         if not resource.create:
