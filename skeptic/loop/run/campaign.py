@@ -83,7 +83,7 @@ class Campaign:
         if not sitting.options.allow_writes:
             self._pass_over_writes()
         try:
-            if sitting.options.allow_writes and not (journal.readings or sitting.docs.tools or self._can_learn_all):
+            if sitting.options.allow_writes and not journal.readings and not sitting.docs.tools:
                 await self._look_first()
             while offered := self._offers():
                 if not (wave := self._next_wave(offered)):
@@ -106,18 +106,6 @@ class Campaign:
             if _writes(sitting, probe.check) and resource and (reason := sitting.rows.cannot_make(resource)):
                 sitting.reader.skip(probe, reason)
                 self._done.add(probe.check.id)
-
-    @property
-    def _can_learn_all(self) -> bool:
-        """Then each listing will be read on rows of ours, and a look before that would be paid for twice."""
-        limit, resources = self._sitting.limits.max_calls or 0, self._sitting.docs.model.resources
-        calls = sum(self._to_write(name) + _TO_STOCK for name in resources)
-        return limit > _TOO_FEW_TO_WRITE and calls <= limit / _OVERHEAD
-
-    def _to_write(self, resource: str) -> float:
-        docs = self._sitting.docs
-        create = docs.model.resources[resource].create
-        return _TO_WRITE + len(docs.form(create)) / 2 if create else _TO_LIST
 
     async def _look_first(self) -> None:
         """The reads that the budget would reach anyway, before any row is made. One that needs ours is read again."""
@@ -260,8 +248,11 @@ class Campaign:
         contact = looking if looking and only_reads else self._contact
         prices: dict[Hashable, float] = {}
         for name in resources_behind(docs, check.operation, to_write=not only_reads) - contact.resources:
+            create = docs.model.resources[name].create or ""
             is_read = only_reads or rows.custody.cannot_create(docs.model.resources[name])
-            prices["list" if is_read else "write", name] = _TO_LIST if is_read else self._to_write(name)
+            prices["list" if is_read else "write", name] = (
+                _TO_LIST if is_read else _TO_WRITE + len(docs.form(create)) / 2
+            )
         resource = docs.resource_of(check.operation)
         if resource and not (only_reads or experiment.phase == "write" or rows.cannot_make(resource)):
             prices["specimens", resource.name] = _TO_STOCK
