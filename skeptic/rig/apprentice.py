@@ -264,7 +264,7 @@ class Apprentice:
         resource.envelope = identity.envelope_of(made.exchange.body, resource)
         data = identity.row_in(made.exchange.body, resource)
         is_chosen = resource.name in custody.scope_of(made.exchange.call)
-        if made.intent and not (is_chosen or "key" in self.docs.settings.resources.get(resource.name, {})):
+        if made.intent and not (is_chosen or self.docs.settings.vouches("resources", resource.name, "key")):
             await self._find_key(made, made.intent, data)
         if made.intent and made.intent.unproved and made.intent.marks:
             # With no 201, no time and no whole listing, only a second id shows that a create makes rows.

@@ -69,7 +69,7 @@ async def survey(rows: Rows, resources: list[Resource], listings: list[str]) -> 
 async def _confirm_key(rows: Rows, resource: Resource) -> None:
     """With no row of our own, a listed one shows which of its fields its path takes."""
     read = resource.read or _read_beneath(rows.docs, resource)
-    if not (read and resource.lists) or "key" in rows.docs.settings.resources.get(resource.name, {}):
+    if not (read and resource.lists) or rows.docs.settings.vouches("resources", resource.name, "key"):
         return
     caller, scope = Caller(rows.session), await rows.scope_for(resource.lists[0], "shelf", but=resource.name)
     listed = await walks.page(caller, rows.finder.view(resource.lists[0], scope), "existing")

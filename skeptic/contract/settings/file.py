@@ -65,9 +65,26 @@ class Settings:
     promises: list[Promise] = field(default_factory=list)
     resources: dict[str, dict[str, Json]] = field(default_factory=dict)
     listings: dict[str, dict[str, Json]] = field(default_factory=dict)
+    rulings: tuple[dict[str, str], ...] = ()  # whether a sentence describes a finding
+    tentative: tuple[str, ...] = ()  # places of settings that nobody vouches for, such as "params.shop_id"
     reflector: ModelSettings | None = None
     executor: ModelSettings | None = None
     adversary: ModelSettings | None = None
+
+    def is_tentative(self, *place: str) -> bool:
+        """Such a setting is tried like a guess of Skeptic's own, and lifts no rule of safety."""
+        return any(f"{'.'.join(place)}.".startswith(f"{each}.") for each in self.tentative)
+
+    def vouches(self, section: Literal["resources", "listings"], name: str, key: str) -> bool:
+        return key in getattr(self, section).get(name, {}) and not self.is_tentative(section, name, key)
+
+    def ruling(self, kind: str, operation: str, parameter: str | None, sentence: str) -> dict[str, str] | None:
+        """It holds for these very words, so it lapses when they change."""
+        about = (kind, operation, parameter, sentence.split())
+        for each in reversed(self.rulings):
+            if (each["kind"], each["operation"], each.get("parameter"), each["sentence"].split()) == about:
+                return each
+        return None
 
     def to_json(self) -> dict[str, Json]:
         """In the shape of the file, without what is unset."""
@@ -79,6 +96,7 @@ class Settings:
             _present({key: each[key] for key in ("operation", "parameter", "type", "value")})
             for each in table.pop("promises")
         ]
+        table |= _present({"ruling": table.pop("rulings") or None, "tentative": table.pop("tentative") or None})
         return {"format": FORMAT} | {key: list(v) if isinstance(v, tuple) else v for key, v in table.items()}
 
     @classmethod
@@ -86,6 +104,7 @@ class Settings:
         check_table(table, name)
         values: dict[str, Json] = {key: tuple(each) if isinstance(each, list) else each for key, each in table.items()}
         values.pop("format", None)
+        values["rulings"] = values.pop("ruling", ())
         values["promises"] = [
             Promise(each["operation"], each.get("parameter"), each["type"], each.get("value", True), FILE_NAME)
             for each in values.pop("promise", ())

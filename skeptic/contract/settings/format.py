@@ -68,6 +68,8 @@ _TOP = {
     **dict.fromkeys(("include", "exclude", "docs", "allow", "reads"), _TEXTS),
     "bursts": _value("true or false", bool),
     "rate": _POSITIVE,
+    "tentative": _TEXTS,
+    "ruling": _value("written as [[ruling]], with two brackets", list),
     "promise": _value("written as [[promise]], with two brackets", list),
     **dict.fromkeys(("params", "auth", "resources", "listings", "reflector", "executor", "adversary"), _TABLE),
 }
@@ -90,6 +92,10 @@ _RESOURCE = {
     **dict.fromkeys(("updates", "lists", "key", "parents"), _TEXTS),
     **dict.fromkeys(("batches", "references"), _TEXT_TABLE),
     "body": _TABLE,
+}
+_RULING = {
+    **dict.fromkeys(("kind", "operation", "parameter", "sentence", "model"), _TEXT),
+    "verdict": _one_of("documented", "not-an-excuse"),
 }
 _LISTING = {
     **dict.fromkeys(("rows", "id", "size", "position", "next", "total", "has_more"), _TEXT),
@@ -130,6 +136,8 @@ def check_table(table: Json, file: str) -> None:
     for role in ("reflector", "executor", "adversary"):
         if role in table:
             _check(table[role], _MODEL, f"{file}, [{role}]")
+    for number, ruling in enumerate(table.get("ruling", ()), 1):
+        _check(ruling, _RULING, f"{file}, [[ruling]] {number}", "kind", "operation", "sentence", "verdict")
     for section, keys in (("resources", _RESOURCE), ("listings", _LISTING)):
         for name, entry in table.get(section, {}).items():
             _check(entry, keys, f"{file}, [{section}.{name!r}]")

@@ -194,7 +194,7 @@ def told_apart(history: History, walked: Walk) -> Walk:
     """The walk, unless its repeated ids may be different rows."""
     listing, resource = walked.listing, history.docs.resource_of(walked.listing.operation)
     is_read_by_it = resource and resource.read and resource.key == [listing.id]
-    is_given = "id" in history.docs.settings.listings.get(listing.operation, {})
+    is_given = history.docs.settings.vouches("listings", listing.operation, "id")
     has_twins = any(len(set(walked.identities(page))) < len(page) for page in walked.pages)
     if not is_given and (has_twins or (walked.has_namesakes and not is_read_by_it)):
         raise Inconclusive("no field was seen to tell its rows apart; name one as `id` under [listings]")

@@ -176,7 +176,7 @@ class Ownership(Holdings):
 
     def may_be_misaddressed(self, resource: Resource, row: Row, operation: str) -> bool:
         """Its key is still a guess for this path, and the value could name another row if it takes another field."""
-        if is_random(row.key) or "key" in self.docs.settings.resources.get(row.resource, {}):
+        if is_random(row.key) or self.docs.settings.vouches("resources", row.resource, "key"):
             return False
         if operation == resource.delete and self.other_key_of_delete(resource):
             return True
@@ -199,7 +199,7 @@ class Ownership(Holdings):
         operations = [self.docs.operations.get(each or "") for each in (resource.read, resource.delete)]
         own = [each.parameter(name) for each in operations if each for name in paths.parameters(each.path)[-1:]]
         said = [naming.words(f"{each.name} {each.description}") for each in own if each]
-        if len(said) < 2 or said[0] == said[1] or "key" in self.docs.settings.resources.get(resource.name, {}):
+        if len(said) < 2 or said[0] == said[1] or self.docs.settings.vouches("resources", resource.name, "key"):
             return None
         row, only_there = self.docs.row_schema(resource.read or ""), set(said[1]) - set(said[0])
         names = (name for name in (row.properties if row else ()) if _is_other_id(resource, name))
