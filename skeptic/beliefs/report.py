@@ -124,3 +124,4 @@ class Report:
     consuming: list[str] = field(default_factory=list)  # reads that were stopped, since they seem to use something up
     presented: list[str] = field(default_factory=list)  # operations whose calls are recorded in the shape of REST
     remainder: Remainder | None = None
+    stopped: str | None = None  # why the latest run ended early, if it did

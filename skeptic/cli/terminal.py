@@ -80,7 +80,7 @@ def progress() -> Iterator[Progress]:
 
 def summary(report: Report, directory: Path) -> str:
     published = [each for each in report.findings if each.published]
-    groups, promises = causes(published), Counter(each.verdict for each in report.promises)
+    groups, promises = [each.findings for each in causes(report)], Counter(each.verdict for each in report.promises)
     rows = [
         (first.id, first.kind, f"{first.operation} {first.parameter or ''}".strip() + f" (+{len(rest)})" * bool(rest))
         for first, *rest in groups[:_ROWS]

@@ -16,6 +16,7 @@ _KEEP = "Treat this call as destructive: read the row first, and keep what you m
 ANNOTATION_FALSE = Kind[Detail](
     name="annotation_false",
     severity=4,
+    title="A call that claims to be safe changes data",
     meaning="A call documented as read-only or non-destructive changes or destroys state.",
     detail=Detail,
     advice="Treat this call as a write: do not repeat it or make it speculatively.",

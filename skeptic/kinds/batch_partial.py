@@ -22,6 +22,7 @@ def _advice(case: Case[Detail]) -> str:
 BATCH_PARTIAL = Kind[Detail](
     name="batch_partial",
     severity=5,
+    title="Part of a batch is lost",
     meaning="A batch reports success and applied only a part.",
     detail=Detail,
     advice="Send small batches, and check that each entry arrived.",

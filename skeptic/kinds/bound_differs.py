@@ -44,6 +44,7 @@ def _advice(case: Case[Detail]) -> str | None:
 BOUND_DIFFERS = Kind[Detail](
     name="bound_differs",
     severity=3,
+    title="A range has the wrong edge",
     meaning="A documented range edge is inclusive where exclusive was promised, or the reverse, or has another unit.",
     detail=Detail,
     advice="Send a wider `{parameter}` and filter the rows yourself.",

@@ -23,6 +23,9 @@ def _our_bad_value(cause: Fault, symptom: Fault, model: Model) -> bool:
 CONSTRAINT_UNENFORCED = Kind[Detail](
     name="constraint_unenforced",
     severity=2,
+    title="Invalid input is accepted",
+    is_silent=False,
+    may_be_convention=lambda _: True,
     meaning="Input that the docs say is rejected is accepted.",
     detail=Detail,
     advice="Check the input yourself before sending it; a success does not mean that it was valid.",

@@ -17,6 +17,7 @@ class Detail(TypedDict, total=False):
 COUNT_DIFFERS = Kind[Detail](
     name="count_differs",
     severity=3,
+    title="The count is wrong",
     meaning="A reported total or has-more flag disagrees with the rows that can be listed.",
     detail=Detail,
     advice="Do not use `{parameter}`; page until no rows come, and count them.",

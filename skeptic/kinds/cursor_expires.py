@@ -22,6 +22,8 @@ def _safe_age(case: Case[Detail]) -> int | None:
 CURSOR_EXPIRES = Kind[Detail](
     name="cursor_expires",
     severity=3,
+    title="The cursor expires",
+    is_silent=False,
     meaning="A cursor stops working sooner than documented, or after an unstated time.",
     detail=Detail,
     advice="Fetch all pages at once. If a cursor fails, start again and drop the rows that you have.",

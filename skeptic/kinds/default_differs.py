@@ -16,6 +16,7 @@ class Detail(TypedDict, total=False):
 DEFAULT_DIFFERS = Kind[Detail](
     name="default_differs",
     severity=3,
+    title="The default is not as documented",
     meaning="Leaving a parameter out does not act like its documented default.",
     detail=Detail,
     advice="Always send `{parameter}` explicitly.",

@@ -32,6 +32,7 @@ def _serves_missing(cause: Fault, symptom: Fault, model: Model) -> bool:
 DELETE_INCOMPLETE = Kind[Detail](
     name="delete_incomplete",
     severity=3,
+    title="Deleted rows are still served",
     meaning="A deleted object is still served.",
     detail=Detail,
     advice="Keep your own record of what you deleted; being served does not mean that a row exists.",

@@ -27,6 +27,7 @@ def _same_status(cause: Fault, symptom: Fault, model: Model) -> bool:
 ERROR_AFTER_COMMIT = Kind[Detail](
     name="error_after_commit",
     severity=5,
+    title="A failed write is saved anyway",
     meaning="A write reports failure and took effect.",
     detail=Detail,
     advice="After an error, look for the change before trying again; a blind retry acts twice.",

@@ -105,10 +105,15 @@ Correction = Literal[
 class Kind(Generic[D]):
     name: str
     severity: int
+    title: str  # a few plain words for a newcomer
     meaning: str
     detail: type[D]  # a TypedDict: what a fault of this kind tells its advice, its excuses and its guard
     advice: str  # may use {parameter}, {value} and the keys of a fault's detail
     exact_advice: Callable[[Case[D]], str | None] = lambda _: None  # better words, where the detail allows them
+
+    is_silent: bool = True  # the caller gets or leaves wrong data, and no error says so
+    # Whether it is only a habit of the API, to be told once and last, when several operations share it.
+    may_be_convention: Callable[[Case[D]], object] = lambda _: False
 
     excuses: tuple[Says[D] | Promises[D], ...] = ()  # how the docs may own up to it
 

@@ -7,6 +7,7 @@ from skeptic.kinds.relations import same_parameter
 LIMIT_CAPPED = Kind[NoDetail](
     name="limit_capped",
     severity=4,
+    title="Pages are shorter than asked for",
     meaning="A page size that the docs allow returns fewer rows although more exist.",
     detail=NoDetail,
     advice="Ask for at most {value} rows and keep paging; a short page is not the last one.",

@@ -30,6 +30,7 @@ def _advice(case: Case[Detail]) -> str | None:
 MATCH_DIFFERS = Kind[Detail](
     name="match_differs",
     severity=3,
+    title="A filter matches the wrong rows",
     meaning="A filter matches otherwise than documented: case, prefix, any or all.",
     detail=Detail,
     advice="Send exact single values in `{parameter}`, or list more widely and filter the rows yourself.",

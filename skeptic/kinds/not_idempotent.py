@@ -13,6 +13,7 @@ class Detail(TypedDict):
 NOT_IDEMPOTENT = Kind[Detail](
     name="not_idempotent",
     severity=5,
+    title="A repeated call acts twice",
     meaning="Repeating a call documented as safe to repeat acts twice.",
     detail=Detail,
     advice="Do not repeat the call; look for the row that the first one made.",

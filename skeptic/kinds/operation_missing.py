@@ -14,6 +14,8 @@ class Detail(TypedDict):
 OPERATION_MISSING = Kind[Detail](
     name="operation_missing",
     severity=3,
+    title="The operation does not exist",
+    is_silent=False,
     meaning="A documented operation, rightly called, only ever answers 404, 405 or 501.",
     detail=Detail,
     advice="Do not call it.",

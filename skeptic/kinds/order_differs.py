@@ -25,6 +25,7 @@ def _advice(case: Case[Detail]) -> str | None:
 ORDER_DIFFERS = Kind[Detail](
     name="order_differs",
     severity=3,
+    title="Rows come in the wrong order",
     meaning="Rows are not in the documented or requested order.",
     detail=Detail,
     advice="Read every page and sort the rows yourself.",

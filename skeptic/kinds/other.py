@@ -6,6 +6,7 @@ from skeptic.kinds.kind import Kind, NoDetail, Says
 OTHER = Kind[NoDetail](
     name="other",
     severity=3,
+    title="A promise is not kept",
     meaning="Anything else, shown by a `sequence` experiment.",
     detail=NoDetail,
     advice="Do not rely on this promise; check the result.",

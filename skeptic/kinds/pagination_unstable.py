@@ -16,6 +16,7 @@ class Detail(TypedDict, total=False):
 PAGINATION_UNSTABLE = Kind[Detail](
     name="pagination_unstable",
     severity=4,
+    title="Paging loses or repeats rows",
     meaning="Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter.",
     detail=Detail,
     advice="Ask for the largest page, send the filters again each time, and drop repeated ids.",

@@ -55,6 +55,7 @@ def _can_be_applied(case: Case[Detail]) -> bool:
 PARAMETER_IGNORED = Kind[Detail](
     name="parameter_ignored",
     severity=4,
+    title="A parameter is ignored",
     meaning="A documented parameter changes nothing.",
     detail=Detail,
     advice="Do not rely on `{parameter}`; apply it yourself to the rows that come back.",

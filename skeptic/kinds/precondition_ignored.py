@@ -14,6 +14,7 @@ class Detail(TypedDict):
 PRECONDITION_IGNORED = Kind[Detail](
     name="precondition_ignored",
     severity=5,
+    title="A stale write overwrites newer data",
     meaning="A write with a stale If-Match or version succeeds.",
     detail=Detail,
     advice="Read the row and compare its version just before writing; another writer can still slip in between.",

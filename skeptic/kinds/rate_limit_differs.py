@@ -18,6 +18,8 @@ def _advice(case: Case[Detail]) -> str | None:
 RATE_LIMIT_DIFFERS = Kind[Detail](
     name="rate_limit_differs",
     severity=2,
+    title="Calls are throttled unexpectedly",
+    is_silent=False,
     meaning="Throttling starts earlier than documented, or without the promised signal.",
     detail=Detail,
     advice="Stay under {value} calls in {seconds} s, and after a 429 wait even if no Retry-After comes.",

@@ -27,6 +27,7 @@ def _outwaits(cause: Fault, symptom: Fault, model: Model) -> bool:
 READ_LAGS = Kind[Detail](
     name="read_lags",
     severity=3,
+    title="Writes show late",
     meaning="A successful write is not yet visible to a read.",
     detail=Detail,
     advice="After a write, read again until it shows; do not write again because it is missing.",

@@ -24,6 +24,7 @@ def _advice(case: Case[Detail]) -> str | None:
 REPLACE_MERGES = Kind[Detail](
     name="replace_merges",
     severity=4,
+    title="A replacement keeps old values",
     meaning="A documented replacement keeps old values.",
     detail=Detail,
     advice="Clear `{parameter}` explicitly; leaving it out does not remove it.",

@@ -26,6 +26,7 @@ def _advice(case: Case[Detail]) -> str:
 ROWS_HIDDEN = Kind[Detail](
     name="rows_hidden",
     severity=4,
+    title="A listing hides rows",
     meaning="A listing leaves out rows that exist, unless an undocumented flag is sent.",
     detail=Detail,
     advice="Send the flag if there is one; without it the listing is not all of the rows.",

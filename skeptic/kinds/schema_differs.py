@@ -29,6 +29,11 @@ def _advice(case: Case[Detail]) -> str | None:
 SCHEMA_DIFFERS = Kind[Detail](
     name="schema_differs",
     severity=2,
+    title="Replies do not match their schema",
+    is_silent=False,
+    may_be_convention=lambda case: (
+        case.detail.get("found") in ("missing", "null") or case.detail.get("keyword") == "format"
+    ),
     meaning="A response breaks its documented schema: type, missing field, null or enum.",
     detail=Detail,
     advice="Check and convert the field before using it.",

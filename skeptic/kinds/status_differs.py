@@ -33,6 +33,9 @@ def _advice(case: Case[Detail]) -> str:
 STATUS_DIFFERS = Kind[Detail](
     name="status_differs",
     severity=2,
+    title="The status is not as documented",
+    is_silent=False,
+    may_be_convention=having("situation", "success", "missing", "invalid"),
     meaning="A documented situation gets another status than documented.",
     detail=Detail,
     advice="Do not read {actual} in its usual sense here; it comes where the docs promise {documented}.",

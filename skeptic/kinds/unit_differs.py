@@ -16,6 +16,7 @@ class Detail(TypedDict, total=False):
 UNIT_DIFFERS = Kind[Detail](
     name="unit_differs",
     severity=4,
+    title="A value has the wrong unit",
     meaning="A returned value has the documented type and another unit.",
     detail=Detail,
     advice="Divide `{parameter}` by {value} to get the documented unit.",

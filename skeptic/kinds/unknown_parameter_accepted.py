@@ -31,6 +31,9 @@ def _other_names(case: Case[Detail], row_fields: list[str]) -> dict[str, Json]:
 UNKNOWN_PARAMETER_ACCEPTED = Kind[Detail](
     name="unknown_parameter_accepted",
     severity=3,
+    title="Unknown names are accepted",
+    is_silent=False,
+    may_be_convention=lambda _: True,
     meaning="An unknown or misspelt parameter or filter gets a success.",
     detail=Detail,
     advice="Check each name against the docs before sending it; a success does not mean that it was understood.",

@@ -14,6 +14,7 @@ class Detail(TypedDict, total=False):
 UPDATE_CLOBBERS = Kind[Detail](
     name="update_clobbers",
     severity=5,
+    title="An update resets other fields",
     meaning="A partial update resets fields that it did not name.",
     detail=Detail,
     advice="Read the row first, and send its `{parameter}` again with every update.",

@@ -22,6 +22,7 @@ def _nulled(cause: Fault, symptom: Fault, model: Model) -> bool:
 VALUE_COERCED = Kind[Detail](
     name="value_coerced",
     severity=4,
+    title="A value is stored changed",
     meaning="A value is stored changed (rounded, cased, trimmed, nulled, zone dropped), with a success.",
     detail=Detail,
     advice="Read `{parameter}` back after writing it, and use what is stored.",

@@ -14,6 +14,7 @@ class Detail(TypedDict):
 VALUE_TRUNCATED = Kind[Detail](
     name="value_truncated",
     severity=5,
+    title="A value is cut short",
     meaning="A value within its documented size is stored shorter, with a success.",
     detail=Detail,
     advice="Keep the length of `{parameter}` to {value}; the rest is lost with no error.",

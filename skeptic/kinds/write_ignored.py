@@ -29,6 +29,7 @@ def _advice(case: Case[Detail]) -> str:
 WRITE_IGNORED = Kind[Detail](
     name="write_ignored",
     severity=5,
+    title="A write is ignored",
     meaning="A documented writable field is accepted and not stored, or clearing it changes nothing.",
     detail=Detail,
     advice="Read the row back after writing `{parameter}`; a success does not mean that it was stored.",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.kinds.advice import general_advice
 from skeptic.ledger.readings import Fault
-from skeptic.publish.causes import causes, settled_by
+from skeptic.publish.causes import grouped, settled_by
 from skeptic.publish.claims import claim_of
 from skeptic.publish.guards import guard_name
 from skeptic.publish.text import code, quote, sentence, shorten
@@ -56,7 +56,10 @@ def manual(
     left = f"{report.remainder}\n\n" if report.remainder else ""
     head, tail = f"{title}\n\n{cause}{left}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
     doubts = _doubts(findings)
-    entries = [_entry(report, group, off) for group in causes(finding for finding in findings if finding.published)]
+    entries = [
+        _entry(report, list(cause.findings), off)
+        for cause in grouped(finding for finding in findings if finding.published)
+    ]
     if not entries:
         is_tested = bool(doubts) or any(promise.verdict != "untested" for promise in promises)
         verdict = (
@@ -119,7 +122,7 @@ def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry
 def _doubts(findings: Sequence[Finding]) -> str:
     """A line each. The behaviour is true whether or not the sentence means it."""
     lines = []
-    for lead, *rest in causes(finding for finding in findings if finding.status == "doubtful"):
+    for lead, *rest in (each.findings for each in grouped(it for it in findings if it.status == "doubtful")):
         where = "Every operation" if lead.operation == "*" else code(lead.operation)
         where += f", {code(lead.parameter)}" if lead.parameter else ""
         where += f" and {len(rest)} more" if rest else ""

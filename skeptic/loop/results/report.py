@@ -49,6 +49,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     )
     report.presented = list(docs.presented)
     report.remainder = _remainder(journal, promises)
+    report.stopped = journal.ended.data.get("stopped") if journal.ended else None
     name_tools(report)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report
