@@ -151,7 +151,7 @@ def test_a_long_manual_continues_in_linked_files_that_go_when_it_shrinks(ledger)
 def test_include_narrows_the_manual_and_not_the_findings(ledger):
     found = report(finding(), finding("rows_hidden", "GET /archive"), finding("rate_limit_differs", "*", None))
     files = written(found, ledger, include=["/arch*"])
-    assert re.findall(r"\((B\d)\)", files["TOOLS.md"]) == ["B3", "B2"]
+    assert re.findall(r"\((B\d)\)", files["TOOLS.md"]) == ["B2", "B3"]
     assert len(json.loads(files["findings.json"])["findings"]) == 3
     with pytest.raises(InputError, match="matches no operation"):
         write_outputs(found, ledger, include=["/nothing"])
