@@ -37,6 +37,7 @@ _GROUPS = {
         "cleanup": Command("steps", "Remove what an interrupted run left on the target."),
     },
     "Agents": {
+        "skill": Command("skill", "Install the skill that teaches a coding agent to run Skeptic and answer it."),
         "ab": Command("ab", "Measure in paired trials whether the findings help an agent."),
         "audit": Command("audit", "Check an agent's actions and reports against the evidence."),
         "share": Command("share", "Send and receive signed findings, with proof."),

@@ -27,7 +27,27 @@ def test_it_is_an_agent_skill():
     front = yaml.safe_load(SKILL.split("---\n")[1])
     assert front["name"] == "skeptic"
     assert 0 < len(front["description"]) <= 1024
-    assert SKILL.count("```") == 2 * sum(map(len, COMMANDS.values()))
+    assert SKILL.count("```sh") == sum(map(len, COMMANDS.values()))
+
+
+def test_it_is_installed_and_an_edited_copy_is_kept(tmp_path, monkeypatch, capsys):
+    def install(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main(["skill", *arguments])
+        return stopped.value.code
+
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / ".claude/skills/skeptic/SKILL.md"
+    assert (install(), install(), file.read_text()) == (0, 0, SKILL)
+    file.write_bytes(b"\xef\xbb\xbf" + SKILL.replace("\n", "\r\n").encode())
+    assert install() == 0
+    file.write_text("mine")
+    assert (install(), file.read_text()) == (2, "mine")
+    assert "--force" in capsys.readouterr().err
+    assert (install("--force"), file.read_text()) == (0, SKILL)
+    assert install(".agents/skills") == install(".agents/skills/skeptic") == 0
+    assert list((tmp_path / ".agents").rglob("*.md")) == [tmp_path / ".agents/skills/skeptic/SKILL.md"]
+    assert install(str(file)) == 2
 
 
 def test_each_command_runs(daemon, tmp_path, monkeypatch, capfd):
@@ -78,7 +98,7 @@ def test_each_command_runs(daemon, tmp_path, monkeypatch, capfd):
                 steps = ["recon"]
                 while steps[-1] != "check" and len(steps) < 12:
                     run(COMMANDS[steps[-1]][0])
-                    state = json.loads(run(COMMANDS["The loop"][0]))
+                    state = json.loads(run(COMMANDS["One step at a time"][0]))
                     steps.append(state["next"]["step"])
                 assert steps[-1] == "check" and {"settle", "falsify"} <= set(steps), steps
                 assert state["findings"]["confirmed"] == 1
@@ -96,5 +116,6 @@ def test_each_command_runs(daemon, tmp_path, monkeypatch, capfd):
         assert (home / daemon.sessions[BOSS]["previewUrl"]).exists()
         assert json.loads(run(COMMANDS["ab"][0]).splitlines()[-1])["licenses"]
         assert '"false_alarms": 0' in run(COMMANDS["bench"][0])
+        ran.update(COMMANDS["2. Review"], COMMANDS["3. Answer"])
         for command in (each for section in COMMANDS.values() for each in section if each not in ran):
             run(command)
