@@ -10,7 +10,7 @@ from skeptic.loop.run import worth
 
 # A listing's sizes, filters, sorts and reply, and a write that is read back.
 _READS = "page_size size_bound default_input several_values requested_order broken_input read_reply"
-_WRITES = "write_reply missing_row plain_value long_value one_change unstated_put after_delete"
+_WRITES = "write_reply missing_row plain_value long_value one_change unstated_put after_delete batch"
 _EACH = ("filter", "bound_edge", "total")  # one that works says little of the next, so each is owed a look
 _LOOKS = frozenset(f"{_READS} {_WRITES}".split()).union(_EACH)
 
