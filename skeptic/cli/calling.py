@@ -23,6 +23,7 @@ from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
 from skeptic.loop.results import aftermath, next_steps
 from skeptic.loop.results import report as results
+from skeptic.loop.review import record as review
 from skeptic.loop.run import steps
 from skeptic.loop.run.sitting import Options, Sitting
 from skeptic.publish.outputs import write_outputs
@@ -131,8 +132,13 @@ async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options, he
     return report
 
 
-def remembered(directory: Path, headers: Mapping[str, str], *, afresh: bool = False) -> Opener:
+def remembered(
+    directory: Path, headers: Mapping[str, str], *, afresh: bool = False, config: Path | None = None
+) -> Opener:
     """The target of a directory, with its docs as they were recorded, or read afresh."""
     with Ledger.open(directory) as ledger:
         source, docs = opening.living_source(ledger), opening.recall(ledger)
-    return lambda: opening.connect(source, docs.settings, headers, None if afresh else docs)
+        settings = (
+            review.with_answers(docs.settings, config or review.settings_file(ledger)) if afresh else docs.settings
+        )
+    return lambda: opening.connect(source, settings, headers, None if afresh else docs)

@@ -6,7 +6,8 @@ import asyncio
 import contextlib
 import dataclasses
 import json
-from collections.abc import Awaitable
+import shlex
+from collections.abc import Awaitable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -16,14 +17,18 @@ from typer import Argument, Option
 from skeptic.beliefs.report import Report
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.settings.file import Settings, load_settings
+from skeptic.contract.settings.file import FILE_NAME, Settings, load_settings
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.ledger import database
+from skeptic.ledger.store import Ledger
 from skeptic.loop import opening
+from skeptic.loop.results.next_steps import counted
+from skeptic.loop.review import record
+from skeptic.loop.review.questions import questions
 from skeptic.loop.run import steps, transfer
 from skeptic.loop.run.forecast import forecast
-from skeptic.loop.run.sitting import Options
+from skeptic.loop.run.sitting import Options, Sitting
 from skeptic.publish import baseline as baselines
 from skeptic.publish.text import printable
 from skeptic.targets.http.auth import parse_headers
@@ -74,7 +79,16 @@ def run(
     if baseline and not update_baseline:
         baselines.read(baseline)  # a broken file should not cost a whole run
     given = parse_headers(headers or [])
-    settings = _overridden(load_settings(config), spec, url, include, exclude, params, docs)
+    file = config or (Path(FILE_NAME) if Path(FILE_NAME).exists() else _answered_in(directory))
+    settings = _overridden(
+        load_settings(file) if config or file == Path(FILE_NAME) else record.with_answers(Settings(), file),
+        spec,
+        url,
+        include,
+        exclude,
+        params,
+        docs,
+    )
     patterns = transfer.learn(learn_from or (), directory)
     options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects, patterns=patterns)
     source = opening.Source("adapter", {"name": adapter}) if adapter else opening.Source("http")
@@ -89,13 +103,25 @@ def run(
         return opening.connect(source, settings, given)
 
     is_unnamed = not server and source.type == "http" and not settings.spec and (directory / database.FILE).exists()
-    chosen = calling.remembered(directory, given, afresh=True) if is_unnamed else opener
+    chosen = calling.remembered(directory, given, afresh=True, config=config) if is_unnamed else opener
     if dry_run:
         print("\n".join(map(printable, asyncio.run(_forecast(chosen, options)))))
         return
     step = steps.recon if context.info_name == "skeptic recon" else steps.run
-    report = calling.sit(directory, step, options, chosen)
+    after: list[str] = []
+
+    async def noted(sitting: Sitting) -> None:
+        if file and (config or not is_unnamed):
+            record.keep_file(sitting.journal.ledger, file)
+        answered = record.untried(sitting.journal.ledger)
+        await step(sitting)
+        if answered:
+            after.append(f"This run took up {counted(len({each.data['id'] for each in answered}), 'answer')}.")
+
+    report = calling.sit(directory, noted, options, chosen)
     print(terminal.summary(report, directory))
+    if after := [*after, *_open_questions(report, directory)]:
+        print("", *after, sep="\n")
     if warnings := patterns.warnings(report):
         print("\n".join(["", "Provisional warnings, which are no findings:", *(f"  {printable(w)}" for w in warnings)]))
     if server and server.config:
@@ -105,6 +131,22 @@ def run(
 
 
 recon = run
+
+
+def _answered_in(directory: Path) -> Path | None:
+    if not (directory / database.FILE).exists():
+        return None
+    with Ledger.open(directory) as ledger:
+        return record.settings_file(ledger)
+
+
+def _open_questions(report: Report, directory: Path) -> Iterator[str]:
+    with Ledger.open(directory) as ledger:
+        asked = questions(report, opening.recall(ledger))
+    if asked:
+        there = "" if directory == shared.DEFAULT_DIR else f" --dir {shlex.quote(str(directory))}"
+        unlocked = counted(sum(each.unlocks for each in asked), "promise")
+        yield f"`skeptic review{there}` asks {counted(len(asked), 'question')}, which could unlock {unlocked}."
 
 
 async def _forecast(opener: calling.Opener, options: Options) -> list[str]:
@@ -123,6 +165,7 @@ def _overridden(
     docs: list[str] | None,
 ) -> Settings:
     """Options win over the file."""
+    vouched = {f"params.{name}" for name, _ in map(_param, params or ())}
     return dataclasses.replace(
         settings,
         spec=spec or settings.spec,
@@ -130,6 +173,7 @@ def _overridden(
         include=tuple(include or settings.include),
         exclude=(*settings.exclude, *(exclude or ())),
         params=settings.params | dict(map(_param, params or ())),
+        tentative=tuple(each for each in settings.tentative if each not in vouched),
         docs=(*settings.docs, *(docs or ())),
     )
 

@@ -62,6 +62,9 @@ def _excuses(docs: Docs, check: Check, fault: Fault) -> Iterator[Excuse]:
         causes = _listed(fault, rule.causes)
         subject = _subject(docs, key, names, fault, rule)
         for sentence in sentences_about(docs, key, names, causes):
+            ruling = docs.settings.ruling(*fault.subject, sentence.text)
+            if ruling and ruling["verdict"] == "not-an-excuse":
+                continue
             stated = _stated(sentence, names)
             read = _readable(sentence, check, fault, is_promise=(check.promise, check.value) in stated)
             if read and (why := may_describe(read, rule.topic, subject, is_understood=bool(stated))):

@@ -108,11 +108,23 @@ def unlicensed(fault: Fault, docs: Docs, probe: Planned, seen: Seen) -> str | No
     """Why the evidence cannot bear this fault, if it cannot."""
     if fault.kind not in {rival.name for rival in probe.rivals}:
         return f"{fault.kind} was not among the rivals, so this probe cannot show it"
+    if name := _unconfirmed(docs, seen):
+        return f"no value is known for `{name}`, since no call with the tentative one succeeded; give one with --param"
     called = {exchange.call.operation for _, exchange in seen}
     if not (len(called) > 1 if fault.operation == "*" else fault.operation in called):
         return f"the evidence never called {fault.operation}"
     if fault.parameter and not _is_touched(fault, docs, seen):
         return f"the evidence never touched `{fault.parameter}`"
+    return None
+
+
+def _unconfirmed(docs: Docs, seen: Seen) -> str | None:
+    """A parameter whose tentative value may be all that was wrong with these calls."""
+    for name, value in docs.settings.params.items():
+        if docs.settings.is_tentative("params", name):
+            sent = [each for _, each in seen if str((each.call.path | each.call.query).get(name)) == str(value)]
+            if sent and not any(each.ok for each in sent):
+                return name
     return None
 
 

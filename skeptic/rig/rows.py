@@ -77,7 +77,7 @@ class Rows:
         async def provide() -> Row:
             caller = Caller(self.session)
             scope = await self.home(resource, place)
-            if key := self.custody.granted_key(name):
+            if key := self.custody.granted_key(name, only_to_read=bool(self.cannot_make(resource))):
                 return Row(name, scope | {name: key})
             if self.cannot_make(resource):
                 on_shelf = partial(self.scope_for, place="shelf", but=name)

@@ -24,6 +24,7 @@ from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.results import shares, silence
 from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
+from skeptic.loop.review.rulings import apply_rulings
 from skeptic.publish.rehearsal import rehearse
 from skeptic.targets import repeats
 
@@ -50,6 +51,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     report.presented = list(docs.presented)
     report.remainder = _remainder(journal, promises)
     report.stopped = journal.ended.data.get("stopped") if journal.ended else None
+    apply_rulings(report, docs.settings)
     name_tools(report)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report

@@ -10,6 +10,7 @@ from skeptic.experiments.checks import IMPLIED, Check
 from skeptic.experiments.registry import experiments
 from skeptic.kinds import kinds
 from skeptic.loop.journal import Journal, Planned
+from skeptic.loop.review import record as review
 
 # The rest of a budget is kept for settling what recon finds, and for the rows that it needs.
 _RECON_SHARE = 0.4
@@ -58,8 +59,11 @@ def hinted(journal: Journal, probes: Sequence[Planned]) -> list[Planned]:
 
 def pending(journal: Journal, probes: Sequence[Planned]) -> list[Planned]:
     """The probes that this pass has yet to read. One that was given up is tried again, but after the others."""
+    spared, unlocked = review.spared(journal), review.unlocked(journal)
 
     def is_done(probe: Planned) -> bool:
+        if probe.check.id in spared or probe.check.id in unlocked:
+            return probe.check.id not in unlocked
         return any(each.judged and each.seq > journal.pass_began for each in journal.readings_of(probe.check.id))
 
     return stalest(journal, [each for each in probes if not is_done(each)])

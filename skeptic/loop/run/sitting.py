@@ -98,7 +98,13 @@ class Sitting:
         """A pass reads every promise, and resumes if it is cut short. A spent budget ends the block quietly."""
         options = self.options
         self.journal.note(
-            "sitting", step=step, is_pass=is_pass, applies=applies, allow_writes=options.allow_writes, seed=options.seed
+            "sitting",
+            step=step,
+            is_pass=is_pass,
+            applies=applies,
+            allow_writes=options.allow_writes,
+            disposable=options.disposable,
+            seed=options.seed,
         )
         self.progress.began(self.gate)
         self.stopped = "it was interrupted"

@@ -58,14 +58,34 @@ class MadeUp:
         self._by_docs: dict[tuple[str, str, str], tuple[bool, bool]] = {}
 
     def is_given(self, resource: Resource, path: str, value: Json) -> bool:
-        """The user chose it."""
-        settings = self.docs.settings
-        given = dotted.get(settings.resources.get(resource.name, {}).get("body", {}), path)
-        return bool(value == given or value == settings.params.get(dotted.last(path), ABSENT))
+        """The user chose it, and vouches for it."""
+        return False in self._settings_of(resource, path, value)
+
+    def _settings_of(self, resource: Resource, path: str, value: Json) -> list[bool]:
+        """For each setting that gives this value, whether it is tentative."""
+        settings, name = self.docs.settings, dotted.last(path)
+        body = settings.resources.get(resource.name, {}).get("body", {})
+        places = [("resources", resource.name, "body", path)] * (value == body.get(path, dotted.get(body, path)))
+        others = [("params", name)] * (value == settings.params.get(name, ABSENT))
+        return [settings.is_tentative(*place) for place in (*places, *others)]
+
+    def _may_be_someones(self, resource: Resource, field: Field, value: Json) -> bool:
+        """Skeptic knows that its own long ids are random. One in an answer may have been copied from a row."""
+        if not (self.docs.settings.tentative and any(self._settings_of(resource, field.path, value))):
+            return False
+        if identity.own_name(field.path, resource) in resource.key:
+            return True
+        if field.reference:
+            return not (self._disposable or self._is_catalogue(field.reference))
+        return not self._disposable and is_random(re.findall(r"[\w-]+", str(value)))
 
     def objection(self, operation: str, field: Field, value: Json, *, in_list: bool = False) -> str | None:
         resource = self.docs.resource_of(operation)
-        if resource is None or field.reference or self.is_given(resource, field.path, value):
+        if resource is None or self.is_given(resource, field.path, value):
+            return None
+        if self._may_be_someones(resource, field, value):
+            return f"the tentative value of `{field.path}` may name someone's row"
+        if field.reference:
             return None
         if isinstance(value, list | dict):
             return next(filter(None, self._inside(operation, field, value)), None)
@@ -144,7 +164,8 @@ class MadeUp:
             for field, value in members(self.docs, resource.create or "", body)
             if type(value) in (str, int, float) and value != "" and not (field.is_state or field.invented)
             if field.path in self.docs.form(resource.create or "")
-            if not is_random([value]) and not self.is_given(resource, field.path, value)
+            if not is_random([value]) or any(self._settings_of(resource, field.path, value))
+            if not self.is_given(resource, field.path, value)
         }
 
     def clash(self, resource: Resource, body: Json, unseen: Unseen, *, is_repeat: bool) -> list[str]:

@@ -159,8 +159,9 @@ class Custody(Ownership):
         """Whether the user gave the id of a row of this resource with --param."""
         return self.granted_key(name) is not None
 
-    def granted_key(self, name: str) -> Key | None:
-        resource, given = self.docs.model.resources[name], self.docs.settings.params
+    def granted_key(self, name: str, *, only_to_read: bool = False) -> Key | None:
+        resource, settings = self.docs.model.resources[name], self.docs.settings
+        given = {k: v for k, v in settings.params.items() if only_to_read or not settings.is_tentative("params", k)}
         if not given:
             return None
         parts = {
@@ -209,6 +210,7 @@ class Custody(Ownership):
         if reason := self.docs.withheld(key):
             raise Withheld(f"{key} is withheld ({reason}); name it under `allow` in skeptic.toml")
         resource, scope = self.docs.resource_of(key), self.scope_of(call)
+        self._check_tentative(call, resource)
         if resource is None:
             return  # the user named it
         row = self.holds(resource.name, scope)
@@ -222,6 +224,20 @@ class Custody(Ownership):
             self._check_create(call, resource, scope)
         elif not self._names_nothing(resource, scope):
             raise Withheld(f"{key} would touch a row that Skeptic did not create")
+
+    def _check_tentative(self, call: Call, resource: Resource | None) -> None:
+        """A tentative value may be someone's id. Where it stands for a row, it is judged as that row."""
+        settings = self.docs.settings
+        if not settings.tentative or (resource and self.disposable):
+            return
+        names = [*call.query] if resource is None or call.operation == resource.create else []
+        # Nothing is made that could be removed only by way of such a value.
+        for key in [call.operation, *([resource.delete] if resource and resource.delete else [])]:
+            bound = self.docs.model.bindings.get(key, {}) if resource else {}
+            names += [name for name in paths.parameters(self.docs.operations[key].path) if name not in bound]
+        for name in names:
+            if name in settings.params and settings.is_tentative("params", name):
+                raise Withheld(f"the value of `{name}` is tentative, so nothing is written under it; see --param")
 
     def _restores(self, call: Call, resource: Resource, scope: Scope) -> bool:
         """It gives a row that one of our creates wrote over nothing but the values that it had."""

@@ -1,0 +1,1 @@
+"""The open questions of a directory, and what their answers do."""

@@ -1,0 +1,199 @@
+"""`skeptic review`: right answers unlock promises, and wrong ones cause no harm and no false finding."""
+
+import json
+import os
+import pty
+import subprocess
+import tomllib
+
+import pytest
+
+from tests.support.command import document, findings, skeptic, words
+from tests.support.model import scripted
+from tests.support.server import Response
+from tests.support.tables import TEXT, WHOLE, Table, serving, text
+
+OWNER = "Wilhelmina"
+THEIRS = "a1b2c3d4e5f6a7b8"
+SENTENCE = "The name may be normalised."
+
+
+class Desk:
+    """A user in a folder of their own, with one target."""
+
+    def __init__(self, folder, target, *options):
+        self.folder, self.target, self.options = folder, target, options
+        self.out, self.file = folder / "skeptic-out", folder / "skeptic.toml"
+
+    def __call__(self, *arguments, **more):
+        return skeptic(*arguments, cwd=self.folder, **more)
+
+    def run(self):
+        return self("run", *self.target, *self.options)
+
+    def questions(self):
+        return json.loads(self("review", "--json").stdout)["questions"]
+
+    def question(self, type):
+        return next(each for each in self.questions() if each["type"] == type)
+
+    def untested(self):
+        return sum(each["verdict"] == "untested" for each in document(self.out)["promises"])
+
+
+class Picky(Table):
+    """It takes one region only, and says whose row is in the way."""
+
+    def create(self, body):
+        if body["region"] != "emea-north":
+            return Response(400, {"error": f"invalid region, must match that of {OWNER}"})
+        return super().create(body)
+
+
+def picky():
+    return Picky("sites", {"name": TEXT, "region": TEXT, "floors": WHOLE}, required=["name", "region"])
+
+
+def test_a_wrong_body_changes_nothing_and_the_right_one_unlocks(tmp_path):
+    sites, plain = picky(), Table("notes", {"name": TEXT}, [{"name": "Old"}])
+    with serving(sites, plain) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.file.write_bytes(b"\xef\xbb\xbf# Ours.\r\nrate = 900 # brisk\r\n")
+        assert "`skeptic review` asks" in desk.run().stdout
+        first, before, made = desk.questions()[0], desk.untested(), len(plain.created)
+        assert (first["type"], first["operation"], first["widens"]) == ("body", "POST /sites", False)
+        assert "invalid region" in first["refusals"][0]["said"]
+        assert OWNER not in json.dumps(first)
+
+        saved = desk.file.read_bytes()
+        for bad in ("", "{", "[]", '{"floors": "x"}', '{"regoin": "x"}', '{"region": null}', '{"password": "x"}'):
+            desk("review", first["id"], bad, code=2)
+        assert desk.file.read_bytes() == saved
+
+        desk("review", first["id"], '{"region": "mars"}')
+        assert not desk.questions()
+        desk.run()
+        assert len(plain.created) - made < made / 4  # what was settled is not tested again
+        assert (findings(desk.out), desk.questions()[0]["id"]) == ({}, first["id"])
+
+        desk("review", first["id"], '{"region": "emea-north"}')
+        desk("run", "--allow-writes")
+    assert desk.untested() <= before - first["unlocks"] / 2
+    assert findings(desk.out) == {} and sites.is_as_found and plain.is_as_found
+    assert desk.file.read_bytes().startswith(b"\xef\xbb\xbf# Ours.\r\nrate = 900 # brisk\r\n")
+    desk("verify")
+
+
+def test_a_body_with_someones_id_is_never_sent(tmp_path):
+    class Merging(Picky):
+        def create(self, body):
+            row = next((each for each in self.rows.values() if each["region"] == body["region"]), None)
+            return self.update(row, body) if row else super().create(body)
+
+    sites = Merging(
+        "sites", {"name": TEXT, "region": TEXT}, [{"name": "Old", "region": THEIRS}], required=["name", "region"]
+    )
+    with serving(sites) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.run()
+        desk("review", desk.question("body")["id"], json.dumps({"region": THEIRS}))
+        desk.run()
+    assert THEIRS not in sites.values("region") and sites.is_as_found
+    assert findings(desk.out) == {}
+    again = desk.question("body")
+    assert again["widens"]
+    assert "only at a terminal" in desk("review", again["id"], json.dumps({"region": THEIRS}), code=2).stderr
+
+
+@pytest.mark.parametrize("id", ["2", "999"])
+def test_a_foreign_or_unknown_id_is_only_read(tmp_path, id):
+    notes = Table("notes", {"name": TEXT}, [{"name": "One"}, {"name": "Two"}], verbs="read update delete")
+    with serving(notes) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.run()
+        before = desk.untested()
+        desk("review", desk.question("value")["id"], id)
+        desk("check", "--allow-writes")
+    assert notes.is_as_found and not notes.sent
+    assert findings(desk.out) == {}
+    assert (desk.untested() < before) == (id == "2")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'tentative = ["resources.notes.key"]\n[resources.notes]\nkey = ["rank"]',
+        'tentative = ["listings.GET /notes.id"]\n[listings."GET /notes"]\nid = "rank"',
+    ],
+)
+def test_a_wrong_id_field_is_found_out(tmp_path, lines):
+    class Ranked(Table):
+        def create(self, body):
+            return super().create({**body, "rank": self.last % 3 + 1})
+
+    fields = {"name": TEXT, "rank": {**WHOLE, "readOnly": True}}
+    notes = Ranked("notes", fields, [{"name": f"Old {n}", "rank": n % 3 + 1} for n in range(8)])
+    with serving(notes) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.file.write_text(lines)
+        desk.run()
+    assert notes.is_as_found
+    assert findings(desk.out) == {}
+
+
+class Folding(Table):
+    def create(self, body):
+        return super().create({**body, "name": body["name"].lower()})
+
+
+def folding():
+    return Folding("tags", {"name": text(SENTENCE)}, verbs="list create read delete")
+
+
+def test_a_ruling_holds_until_its_sentence_changes(tmp_path):
+    tags = folding()
+    with serving(tags) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.run()
+        (subject,), question = findings(desk.out, "doubtful"), desk.question("sentence")
+        assert question["sentence"] == SENTENCE
+
+        desk("review", question["id"], "not-an-excuse")
+        desk("review", question["id"], "Documented")
+        assert len(tomllib.loads(desk.file.read_text())["ruling"]) == 1
+        desk.run()
+        assert subject in findings(desk.out, "refuted") and not desk.questions()
+
+        tags.fields["name"] = text("The name may be normalised first.")
+        desk.run()
+        assert subject in findings(desk.out, "doubtful")
+        assert desk.question("sentence")["id"] != question["id"]
+
+        with scripted([{"answers": [{"question": 1, "answer": "not-an-excuse"}]}]) as model:
+            desk("review", env=model.env("reflector"))
+        assert tomllib.loads(desk.file.read_text())["ruling"][-1]["model"] == "scripted"
+        assert "A model ruled" in desk.run().stdout
+    assert subject in findings(desk.out)
+    desk("verify")
+
+
+def test_only_a_terminal_widens_what_may_be_called(tmp_path):
+    said = {"list": "Lists the alerts and marks them as read."}
+    with serving(Table("alerts", {"name": TEXT}, [{"name": "Old"}], verbs="list", said=said), Table("notes", {"name": TEXT})) as target:
+        desk = Desk(tmp_path, target)
+        desk.run()
+        question, before = desk.question("read"), desk.untested()
+        assert question["widens"] and question["words"] == said["list"]
+        assert 'reads = ["GET /alerts"]' in question["answer"]
+        desk("review", question["id"], "yes", code=2)
+        with scripted([{"answers": [{"question": 1, "answer": "yes"}]}]) as model:
+            desk("review", env=model.env("reflector"))
+        assert not (desk.file.exists() or model.requests)
+
+        ours, theirs = pty.openpty()
+        os.write(ours, b"perhaps\nyes\n\x04")
+        subprocess.run(words("review"), stdin=theirs, stdout=theirs, cwd=tmp_path, timeout=60, check=True)
+        os.close(ours), os.close(theirs)
+        assert tomllib.loads(desk.file.read_text())["reads"] == ["GET /alerts"]
+        desk.run()
+    assert desk.untested() < before
