@@ -50,6 +50,11 @@ class Belief:
         return posterior(self.for_docs)
 
     @property
+    def sighted(self) -> list[bool]:
+        """Whether each reading in the window showed the fault. Those that were lent are left out."""
+        return [not each for each in self.for_docs[-min(WINDOW, len(self.history)) :]]
+
+    @property
     def excuse(self) -> Excuse | None:
         """That of the latest sighting, so that a change in the docs relabels the belief."""
         return (self.sightings[-1] if self.sightings else self.fault).excuse

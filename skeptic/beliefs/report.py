@@ -72,6 +72,7 @@ class Finding:
     quote: str = ""  # the docs' own words: untrusted
     detail: dict[str, Json] = field(default_factory=dict)  # what its guard needs
     history: list[tuple[float, float]] = field(default_factory=list)  # time, p_docs_correct
+    sighted: list[bool] = field(default_factory=list)  # whether each of its latest readings showed the fault
     objections: list[str] = field(default_factory=list)
     excuse: Excuse | None = None  # the sentence that makes it doubtful
     charged_to: str | None = None  # the finding that explains this one, which is then refuted

@@ -70,6 +70,16 @@ def unusable(path: Path, cause: object) -> InputError:
     return InputError(f"The ledger {path} cannot be used: {cause}. Repair or restore it, or pass another --dir.")
 
 
+def has_writer(directory: Path) -> bool:
+    """Asking holds the lock for an instant, in which a writer would be turned away, so ask seldom."""
+    try:
+        with (directory / _LOCK_FILE).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def _lock(directory: Path, stack: ExitStack) -> None:
     descriptor = os.open(directory / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     stack.callback(os.close, descriptor)

@@ -49,6 +49,7 @@ class Ledger:
         self.directory = directory
         self._db = db
         self._resources = resources
+        self._writes = False
         newest = self._query("SELECT hash FROM records ORDER BY seq DESC LIMIT 1")
         self._head: str = newest[0][0] if newest else ""
         self._seq = self.highest_seq()
@@ -64,7 +65,11 @@ class Ledger:
             db = database.connect(directory, stack, write=write or create, create=create)
             ledger = cls(directory, db, stack)
             ledger._resources = stack.pop_all()
+            ledger._writes = write or create
             return ledger
+
+    def has_other_writer(self) -> bool:
+        return not self._writes and database.has_writer(self.directory)
 
     def close(self) -> None:
         self._resources.close()

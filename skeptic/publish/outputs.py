@@ -15,6 +15,7 @@ from skeptic.publish.findings import findings_document
 from skeptic.publish.guards import write_guards
 from skeptic.publish.manual import FURTHER_PAGES, manual
 from skeptic.publish.page import page, view
+from skeptic.publish.run_state import is_running
 from skeptic.publish.scope import included
 from skeptic.publish.tools import tool_definitions
 
@@ -46,7 +47,7 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
         write(directory / name, text)
     remove_stale(directory, FURTHER_PAGES, pages)
     shown = {id: record for id, record in records.items() if record["exchanges"]}
-    write(directory / "report.html", page(view(report, directory) | {"records": shown}))
+    write(directory / "report.html", page(view(report, ledger, running=is_running(ledger)) | {"records": shown}))
     if extras:
         _write_extras(report, directory, include)
 

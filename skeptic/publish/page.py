@@ -1,4 +1,4 @@
-"""The three-panel page, and the data that it draws. `skeptic ui` serves it; report.html has the data inside."""
+"""The page, and the data that it draws. `skeptic ui` serves it; report.html has the data inside."""
 
 from __future__ import annotations
 
@@ -14,13 +14,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
 from skeptic.core.dotted import Json
-from skeptic.publish.causes import settled_by, worst_first
+from skeptic.kinds import kind_of
+from skeptic.ledger.store import Ledger
+from skeptic.publish.causes import Cause, causes, coverage, settled_by, worst_first
 from skeptic.publish.claims import claim_of
+from skeptic.publish.difference import difference
 from skeptic.publish.evidence import outline
 from skeptic.publish.findings import finding_row, is_in_doubt, promise_row
 from skeptic.publish.guards import guard_name
+from skeptic.publish.run_state import run_state
 
 TRIALS = "trials.json"
+_SCRIPTS = ("draw.js", "cards.js", "answer.js", "search.js", "page.js")
 _TRIALS_BYTES = 5_000_000
 _RECENT = 12  # probes of one finding; its card links to as many
 
@@ -57,7 +62,7 @@ class _Trials(_Part):
     licenses: str = ""
 
 
-def view(report: Report, directory: Path) -> dict[str, Json]:
+def view(report: Report, ledger: Ledger, *, running: bool = False) -> dict[str, Json]:
     """All that the page shows, apart from exchanges."""
     return {
         "format": 1,
@@ -65,14 +70,17 @@ def view(report: Report, directory: Path) -> dict[str, Json]:
         "target": report.target,
         "calls": report.calls,
         "seconds": report.seconds,
+        "run": run_state(report, ledger, running=running),
+        "coverage": _coverage(report),
+        "causes": [_cause(cause) for cause in causes(report)],
         "notes": report.notes,
         "promises": [
             promise_row(promise) | {"check": promise.check, "doubtful": is_in_doubt(report, promise)}
             for promise in report.promises
         ],
         "probes": [outline(probe) for probe in _current(report)],
-        "findings": [_belief(report, finding) for finding in sorted(report.findings, key=worst_first)],
-        "trials": _trials(directory / TRIALS),
+        "findings": [_belief(report, ledger, finding) for finding in sorted(report.findings, key=worst_first)],
+        "trials": _trials(ledger.directory / TRIALS),
     }
 
 
@@ -80,7 +88,7 @@ def page(data: dict[str, Json] | None) -> str:
     """One self-contained HTML file. With no data, it polls the server that sent it."""
     assets = files(__package__) / "assets"
     style = (assets / "page.css").read_text("utf-8")
-    script = "".join((assets / name).read_text("utf-8") for name in ("draw.js", "cards.js", "page.js"))
+    script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         f"base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if data is None else "")
@@ -89,6 +97,23 @@ def page(data: dict[str, Json] | None) -> str:
     inlined = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     template = Template((assets / "page.html").read_text("utf-8"))
     return template.substitute(policy=policy, style=style, script=script, data=inlined)
+
+
+def _coverage(report: Report) -> dict[str, Json]:
+    found = coverage(report)
+    counts = {"reached": found.reached, "operations": found.operations, "described": len(report.contract.operations)}
+    return asdict(found) | counts | {"share": found.share}
+
+
+def _cause(cause: Cause) -> dict[str, Json]:
+    return {
+        "title": cause.title,
+        "advice": cause.advice,
+        "findings": [each.id for each in cause.findings],
+        "operations": list(cause.operations),
+        "parameters": list(cause.parameters),
+        "convention": cause.is_convention,
+    }
 
 
 def _current(report: Report) -> list[ProbeRecord]:
@@ -100,11 +125,14 @@ def _current(report: Report) -> list[ProbeRecord]:
     return [probe for probe in report.probes.values() if probe.id in wanted or probe.invalidated]
 
 
-def _belief(report: Report, finding: Finding) -> dict[str, Json]:
+def _belief(report: Report, ledger: Ledger, finding: Finding) -> dict[str, Json]:
     settling = settled_by(report, finding)
     return finding_row(report, finding) | {
         "check": finding.check,
+        "title": kind_of(finding.kind).title,
         "advice": finding.advice,
+        "sighted": finding.sighted,
+        "difference": difference(report, ledger, finding, settling) if settling else None,
         "docs": asdict(claim_of(report, finding)),
         "history": [p for _, p in finding.history],
         "span": [finding.history[0][0], finding.history[-1][0]] if finding.history else None,

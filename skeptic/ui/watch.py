@@ -18,6 +18,7 @@ from skeptic.loop.opening import last_docs, recall
 from skeptic.loop.results.report import build_report
 from skeptic.publish import evidence
 from skeptic.publish.page import TRIALS, view
+from skeptic.publish.run_state import is_running
 
 Build = Callable[[Ledger], Report]
 
@@ -50,6 +51,7 @@ class Watch:
         self._report: Report | None = None
         self._reply: dict[str, Json] = {"version": ""}
         self._rest_until = 0.0
+        self._dead_at: int | None = None  # no run comes back without a new record, so the lock is left alone till then
 
     def since(self, version: str) -> dict[str, Json]:
         """The page's data, or only its version when the caller has that already."""
@@ -67,7 +69,7 @@ class Watch:
     def close(self) -> None:
         if self._ledger:
             self._ledger.close()
-        self._ledger = self._report = self._built = None
+        self._ledger = self._report = self._built = self._dead_at = None
         self._rest_until = 0.0
 
     def _refresh(self) -> None:
@@ -78,10 +80,14 @@ class Watch:
         started = time.monotonic()
         if started < self._rest_until:
             return
-        state = (self._ledger.highest_seq(), _stat(self._directory / TRIALS, "st_mtime_ns"))
+        seq = self._ledger.highest_seq()
+        running = seq != self._dead_at and is_running(self._ledger)
+        self._dead_at = None if running else seq
+        state = (seq, running, _stat(self._directory / TRIALS, "st_mtime_ns"))
         if state != self._built:
             self._report = self._build(self._ledger)
-            self._reply = {"version": secrets.token_hex(8), "view": view(self._report, self._directory)}
+            shown = view(self._report, self._ledger, running=running)
+            self._reply = {"version": secrets.token_hex(8), "view": shown}
             self._built = state
             self._rest_until = started + (1 + _REST) * (time.monotonic() - started)
 

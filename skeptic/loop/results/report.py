@@ -153,6 +153,7 @@ def _finding(journal: Journal, belief: Belief, group: list[Belief], id: str) -> 
         quote="" if fault.claim else check.quote,
         detail=fault.detail,
         history=belief.history,
+        sighted=belief.sighted,
         excuse=belief.excuse if belief.label == "doubtful" else None,
     )
 

@@ -1,7 +1,8 @@
 
 // One card for each promise, probe and belief: a summary, and a body that is built when it is opened.
 
-const link = (id) => h("a", { href: `#${encodeURIComponent(id)}` }, id);
+const address = (id) => `#${encodeURIComponent(id)}`;
+const link = (id) => h("a", { href: address(id) }, id);
 const links = (ids) => ids.map((id) => [link(id), " "]);
 const facts = (pairs) =>
   h("dl.facts", pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
@@ -47,14 +48,36 @@ function exchanges(record) {
     h("h3", `Reading ${record.reading_shown + 1}: ${some}${count(total, "call")}`),
     record.exchanges.map((each, i, all) => h(
       "div.exchange",
-      line(h("span.grow", each.label),
-        h("b", each.status ?? "no answer", each.rows !== null && `, ${count(each.rows, "row")}`)),
+      line(h("span.id", i + 1), h("span.place", each.operation, each.after > 0 && ` after ${each.after} s`),
+        h("b", each.status ?? "no answer", each.rows !== null && `, ${count(each.rows, "row")}`),
+        copyButton(() => each.request)),
       h("pre", each.request),
       each.fields.length > 0 && `${each.fields}` !== `${all[i - 1]?.fields}` &&
         h("p.note", `Fields: ${each.fields.join(", ")}`),
     )),
   ];
 }
+
+// Only a belief that stands may state its fault as a fact.
+const TENSE = { hypothesis: "Suspected", retired: "No longer seen", refuted: "Ruled out" };
+const tense = (finding) => (finding.charged_to ? "A symptom" : TENSE[finding.status]);
+const tally = ({ sighted }) => sighted.length > 0 && `seen ${sighted.filter(Boolean).length} of ${sighted.length}`;
+
+function contrast(finding) {
+  const { difference, docs } = finding;
+  const side = (state, name, text, verb, value) =>
+    h("div", { "data-state": state }, h("small", name), h("p", words(text)), value && h("p", `${verb} `, h("code", value)));
+  return h("div.contrast",
+    side("expected", docs.assumed ? "A caller expects" : "The docs, as Skeptic reads them", docs.assumed || finding.expected, "Sent", difference?.sent),
+    side(finding.status, tense(finding) ? "Seen at the time" : "What happens", finding.observed, "Got", difference?.got));
+}
+
+const asText = (finding) => [
+  `${finding.id} (${finding.status}): ${finding.operation} ${finding.parameter ?? ""}`.trim(),
+  `Docs: ${finding.claim}`,
+  `Seen: ${finding.observed}`,
+  finding.guard && `Do: ${finding.advice}`,
+].filter(Boolean).map((text) => text.replace(UNSEEN, " ")).join("\n");
 
 const CARDS = {
   promises: {
@@ -75,7 +98,7 @@ const CARDS = {
     states: ["pending", "differs", "inconclusive", "holds", "invalidated"],
     state: probeState,
     summary: (probe, state) => [
-      line(h("span.id", probe.id), h("span.grow", spaced(probe.template)), badge(state)),
+      line(h("span.id", probe.id), h("span.grow", words(claimOf(probe) ?? capital(spaced(probe.template)))), badge(state)),
       line(place(probe)),
       h("span.gist", words(capital(telling(probe)?.summary ?? "No reading yet."))),
     ],
@@ -90,22 +113,25 @@ const CARDS = {
         const won = probe.readings.filter((reading) => reading.winner === rival.name);
         return h(
           won.length ? "tr.won" : "tr",
-          h("td", h("b", spaced(rival.name)), rival.name === "docs" && h("small", " in Skeptic's words"),
-            rival.says !== spaced(rival.name) && h("p.note", words(rival.says)),
+          h("td", h("b", rival.name === "docs" && "If the docs are right: ", words(capital(rival.says))),
             h("p", words(capital(rival.predicts)))),
           h("td", won.length ? seen(won) : h("span.note", unseen(rival, probe))),
         );
       });
       const unclaimed = probe.readings.filter((reading) => !probe.rivals.some(({ name }) => name === reading.winner));
-      if (unclaimed.length) rivals.push(h("tr", h("td", h("b", "no rival")), h("td", seen(unclaimed))));
+      if (unclaimed.length) rivals.push(h("tr", h("td", h("b", "None of these")), h("td", seen(unclaimed))));
+      const matters = (row, i) => row.matches(".won") || (probe.rivals[i]?.name ?? "docs") === "docs" || !probe.readings.length;
+      const others = rivals.filter((row, i) => !matters(row, i));
       return [
-        table("rivals", ["Predicted", "Observed"], rivals),
+        table("rivals", ["Predicted", "Observed"], rivals.filter(matters)),
+        calls,
+        others.length > 0 && h("details.rest", h("summary", count(others.length, "other explanation")),
+          table("rivals", ["Predicted", "Observed"], others)),
         facts([
           ["Invalid", probe.invalidated],
           ["Recorded", `${clock(probe.at)}, during ${probe.step}`],
           ["Beliefs", probe.findings.length && links(probe.findings)],
         ]),
-        calls,
       ];
     },
   },
@@ -114,27 +140,26 @@ const CARDS = {
     states: ["contested", "confirmed", "doubtful", "hypothesis", "retired", "refuted"],
     state: (finding) => finding.status,
     summary: (finding, state) => [
-      line(h("span.id", finding.id), h("b.grow", spaced(finding.kind)), badge(state)),
-      line(place(finding), posterior(finding, false), h("span.p", finding.p_docs_correct.toFixed(2))),
-      h("span.gist", words(finding.observed)),
+      line(h("span.id", finding.id), h("b.grow", tense(finding) && `${tense(finding)}: `, words(finding.title)), badge(state)),
+      line(place(finding), h("span.tally", tally(finding))),
+      h("span.gist", tense(finding) && "Seen at the time: ", words(finding.observed)),
     ],
     body: (finding) => [
+      contrast(finding),
       facts([
-        ["Docs", [words(finding.docs.said), cited(finding.docs)]],
-        [finding.docs.assumed ? "Assumed" : "Read as", words(finding.docs.assumed || finding.expected)],
-        ["Really", words(finding.observed)],
-        ["Doubt", finding.excuse && ["The docs may describe this, so nobody is accused.", cited(finding.excuse)]],
         ["Do", finding.guard && words(finding.advice)],
+        ["Docs", [words(finding.docs.said), cited(finding.docs)]],
+        ["Doubt", finding.excuse && ["The docs may describe this, so nobody is accused.", cited(finding.excuse)]],
         ["Guard", finding.guard && h("code", finding.guard)],
         ...finding.objections.map((text) => ["Objection", h("q", text)]),
         ["Cause", finding.charged_to && ["explained by ", link(finding.charged_to)]],
-        ["Basis", finding.basis],
-        ["Probes", links(finding.probes.slice(-12))],
+        ["Calls", links(finding.probes.slice(-12))],
+        ["When", finding.span && [...new Set(finding.span.map(clock))].join(" to ")],
       ]),
-      h("h3", "Chance that the docs are right, by reading"),
-      posterior(finding, true),
-      finding.span && h("p.note", finding.span.map(clock).join(" to ")),
-      h("a.action", { href: `#${encodeURIComponent(finding.id)}` }, `Show only the evidence for ${finding.id}`),
+      h("h3", `Belief in the docs, by reading: now ${finding.p_docs_correct.toFixed(2)}`),
+      posterior(finding),
+      h("p.note", "It starts at 0.67 and follows the last six readings. It is not the chance that this finding is wrong."),
+      h("p.actions", copyButton(() => asText(finding), "Copy as text"), copyButton(() => new URL(address(finding.id), location).href, "Copy link")),
     ],
   },
 };

@@ -26,7 +26,16 @@ const words = (text) => String(text ?? "").split("`").map((part, i) => (i % 2 ? 
 const spaced = (name) => String(name).replaceAll("_", " ");
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const badge = (state) => h("span.badge", { "data-state": state }, spaced(state));
-const clock = (at) => new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+const clock = (at) => new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+function copyButton(text, label = "Copy") {
+  const button = h("button.copy", { type: "button" }, label);
+  button.onclick = async () => {
+    button.textContent = await navigator.clipboard.writeText(text()).then(() => "Copied", () => "Not allowed");
+    setTimeout(() => (button.textContent = label), 1500);
+  };
+  return button;
+}
 
 function table(name, heads, rows) {
   const head = h("thead", h("tr", heads.map((text) => h("th", { scope: "col" }, text))));
@@ -34,9 +43,9 @@ function table(name, heads, rows) {
 }
 
 // Readings come in bursts hours apart, so they are spaced evenly and the ends carry the times.
-function posterior(finding, large) {
+function posterior(finding) {
   const values = [PRIOR, ...finding.history];
-  const [width, height, left, right, pad] = large ? [400, 104, 16, 84, 8] : [56, 22, 2, 4, 3];
+  const [width, height, left, right, pad] = [400, 104, 16, 84, 8];
   const x = (i) => left + (i * (width - left - right)) / Math.max(values.length - 1, 1);
   const y = (p) => pad + (1 - p) * (height - 2 * pad);
   const rule = (p, name) => [
@@ -44,20 +53,20 @@ function posterior(finding, large) {
     name ? svg("text", { x: width - right + 8, y: y(p) + 4 }, name) : svg("text", { x: 0, y: y(p) + 4 }, p),
   ];
   const label = `Chance that the docs are right: ${values.slice(-8).map((p) => p.toFixed(2)).join(", ")}`;
-  const dotted = large && values.length <= 40 ? [...values.keys()] : [values.length - 1];
+  const dotted = values.length <= 40 ? [...values.keys()] : [values.length - 1];
   return svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, class: large ? "chart" : "spark", role: "img", "aria-label": label },
-    large && [rule(0), rule(1), rule(RETIRED_AT, "0.70 retires"), rule(CONFIRMED_AT, "0.35 confirms")],
+    { viewBox: `0 0 ${width} ${height}`, class: "chart", role: "img", "aria-label": label },
+    [rule(0), rule(1), rule(RETIRED_AT, "0.70 retires"), rule(CONFIRMED_AT, "0.35 confirms")],
     svg("polyline", { points: values.map((p, i) => `${x(i)},${y(p)}`).join(" ") }),
     dotted.map((i) => svg("circle", { cx: x(i), cy: y(values[i]), r: 2.5 }, svg("title", {}, values[i].toFixed(2)))),
   );
 }
 
-function outcomeBar(arm) {
-  const parts = ["right", "abstained", "wrong"].filter((name) => arm[name]).map((name) => {
+function shareBar(counts) {
+  const parts = Object.keys(counts).filter((name) => counts[name]).map((name) => {
     const part = h("span", { "data-state": name });
-    part.style.flexGrow = arm[name];
+    part.style.flexGrow = counts[name];
     return part;
   });
   return h("div.bar", { "aria-hidden": "true" }, parts);
@@ -77,15 +86,19 @@ function intervalPlot({ mean, low, high, status }) {
   );
 }
 
-function trialCharts(trials) {
+function trialCharts(trials, findings) {
   if (trials.error) return [h("h2", "Trials"), h("p", words(trials.error))];
   const outcomes = ["right", "abstained", "wrong"];
   const signed = (n) => (n > 0 ? "+" : "") + n.toFixed(2);
   const arms = Object.entries(trials.arms).map(([name, arm]) =>
-    h("tr", h("td", spaced(name)), h("td.wide", outcomeBar(arm)), outcomes.map((each) => h("td.number", arm[each]))));
+    h("tr", h("td", spaced(name)), h("td.wide", shareBar(arm)), outcomes.map((each) => h("td.number", arm[each]))));
+  const named = ({ id, title }) => {
+    const finding = findings.find((each) => each.id === id);
+    return finding ? [link(id), " ", words(finding.title), " ", place(finding)] : words(title);
+  };
   const recipes = trials.recipes.map((recipe) => h(
     "tr",
-    h("td", words(recipe.title)),
+    h("td", named(recipe)),
     h("td.wide", intervalPlot(recipe)),
     h("td.number", recipe.mean !== null && signed(recipe.mean), " ",
       h("small", recipe.mean !== null && `${signed(recipe.low)} to ${signed(recipe.high)}`)),
