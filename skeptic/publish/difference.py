@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import TypedDict
 
 from skeptic.beliefs.report import Finding, ProbeRecord, Report
@@ -13,6 +14,7 @@ from skeptic.ledger.privacy import public
 from skeptic.ledger.store import Ledger
 from skeptic.publish.evidence import telling
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?")
 _SHOWN = 60  # characters
 
 
@@ -24,7 +26,7 @@ class Difference(TypedDict):
 def difference(report: Report, ledger: Ledger, finding: Finding, probe: ProbeRecord) -> Difference | None:
     """Only for a write that is followed by a read of that one row."""
     reading, resource = telling(probe), report.model.resource_of(finding.operation)
-    if not (reading and resource and finding.parameter) or kind_of(finding.kind).parameter_is != "stored field":
+    if not (reading and resource and finding.parameter) or kind_of(finding.kind).parameter_is == "reply field":
         return None
     places = dict(reading.exchanges)
     if "write" not in places or "read" not in places:
@@ -39,7 +41,9 @@ def difference(report: Report, ledger: Ledger, finding: Finding, probe: ProbeRec
 
 def _is_ours(got: Json, sent: Json) -> bool:
     """Anything but a remnant of what was sent may be someone's data, such as an owner that the server filled in."""
-    return not got or got is True or "".join(str(got).casefold().split()) in "".join(str(sent).casefold().split())
+    if not got or got is True or (_TIME.fullmatch(str(got)) and _TIME.fullmatch(str(sent))):
+        return True
+    return "".join(str(got).casefold().split()) in "".join(str(sent).casefold().split())
 
 
 def _spelt(value: Json) -> str:

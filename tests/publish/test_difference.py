@@ -14,6 +14,7 @@ from tests.publish.reports import finding, probe, report
         ("x" * 2000, "x" * 255, {"sent": "2,000 characters", "got": "255 characters"}),
         (" Ab ", "ab", {"sent": '" Ab "', "got": '"ab"'}),
         ("1969-01-01", None, {"sent": '"1969-01-01"', "got": "null"}),
+        ("2020-01-01T10:00Z", "2020-01-02", {"sent": '"2020-01-01T10:00Z"', "got": '"2020-01-02"'}),
         ("nobody", "someone@example.com", {"sent": '"nobody"', "got": "another value"}),
         ("same", "same", None),
     ],

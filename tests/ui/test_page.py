@@ -96,7 +96,7 @@ def test_trials_are_charted_in_both_themes(page, address, ledger, found):
     (ledger.directory / "trials.json").write_text(json.dumps(TRIALS))
     page.goto(address(found))
     expect(page.locator(".recipes")).to_contain_text("+0.70 to +1.60")
-    right, _, wrong = (bar.bounding_box()["width"] for bar in page.locator(".bar").first.locator("span").all())
+    right, _, wrong = (bar.bounding_box()["width"] for bar in page.locator(".arms .bar").first.locator("span").all())
     assert wrong == pytest.approx(3 * right, rel=0.02)
     expect(page.locator("body")).to_have_css("background-color", "rgb(244, 243, 239)")
     page.click("#theme")
