@@ -77,10 +77,11 @@ class Finding:
     excuse: Excuse | None = None  # the sentence that makes it doubtful
     charged_to: str | None = None  # the finding that explains this one, which is then refuted
     share: float | None = None  # of the operation's calls, for a fault that strikes at random
+    known: str | None = None  # why the user dismissed it
 
     @property
     def published(self) -> bool:
-        return self.status in ("confirmed", "contested")
+        return self.status in ("confirmed", "contested") and not self.known
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class PromiseResult:
     verdict: Literal["held", "broken", "untested"]
     reason: str | None  # the range over which it held, or why it is untested and what would help
     check: str = ""
+    dismissed: bool = False  # it differs, in a finding that the user dismissed
 
 
 @dataclass(frozen=True)
@@ -125,4 +127,10 @@ class Report:
     consuming: list[str] = field(default_factory=list)  # reads that were stopped, since they seem to use something up
     presented: list[str] = field(default_factory=list)  # operations whose calls are recorded in the shape of REST
     remainder: Remainder | None = None
+    dismissed: list[Finding] = field(default_factory=list)  # by [[known]]; they are not among the findings
     stopped: str | None = None  # why the latest run ended early, if it did
+
+    @property
+    def proven(self) -> list[Finding]:
+        """Published or dismissed. Safety goes by these, so that a dismissal never widens what may be called."""
+        return [each for each in (*self.findings, *self.dismissed) if each.status in ("confirmed", "contested")]

@@ -15,13 +15,14 @@ from pathlib import Path
 from skeptic.beliefs.report import Report
 from skeptic.cli import terminal
 from skeptic.cli.options import DEFAULT_DIR
+from skeptic.contract.settings.file import FILE_NAME
 from skeptic.core.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
 from skeptic.loop import opening
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import Opened
-from skeptic.loop.results import aftermath, next_steps
+from skeptic.loop.results import aftermath, known, next_steps
 from skeptic.loop.results import report as results
 from skeptic.loop.review import record as review
 from skeptic.loop.run import steps
@@ -109,7 +110,7 @@ def _make_way(directory: Path, opened: Opened) -> None:
 def _taught_nothing(ledger: Ledger) -> bool:
     if next_steps.failures(ledger) is None or aftermath.leftovers(Journal(ledger)):
         return False
-    return not any(finding.published for finding in results.build_report(ledger).findings)
+    return not results.build_report(ledger).proven
 
 
 async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options, held: list[Sitting]) -> Report:
@@ -126,7 +127,7 @@ async def _hold(ledger: Ledger, opened: Opened, step: Step, options: Options, he
         finally:
             journal = sitting.journal
             if journal.folded_up_to > journal.applied:
-                results.apply(journal, sitting.docs)
+                results.apply(journal)
             report = results.build_report(ledger, journal, sitting.docs)
             write_outputs(report, ledger)
     return report
@@ -142,3 +143,12 @@ def remembered(
             review.with_answers(docs.settings, config or review.settings_file(ledger)) if afresh else docs.settings
         )
     return lambda: opening.connect(source, settings, headers, None if afresh else docs)
+
+
+def take_up_known(directory: Path) -> None:
+    """Record edits to [[known]]. Where no settings file is at hand, what it last said stands."""
+    with Ledger.open(directory) as ledger:
+        file, last = review.settings_file(ledger) or Path(FILE_NAME), known.recorded(ledger)
+    if file.is_file() and (entries := known.read(file)) != last:
+        with Ledger.open(directory, write=True) as ledger:
+            known.record(ledger, entries)

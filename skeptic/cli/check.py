@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from skeptic.cli import calling
+from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
 from skeptic.core.errors import InputError, TargetError
 from skeptic.ledger.store import Ledger
@@ -61,6 +61,7 @@ def check(
 
 
 def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prune: bool) -> bool:
+    calling.take_up_known(directory)  # first, so that an edit to [[known]] is no drift
     with Ledger.open(directory) as ledger:
         before = results.build_report(ledger)
         if options.quick and options.max_calls is None:
@@ -74,6 +75,7 @@ def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prun
     with Ledger.open(directory) as ledger:
         if unread := drift.not_read(Journal(ledger)):
             lines.append(f"That leaves out {counted(unread, 'promise')} tested before and not, or not wholly, now.")
+    lines += terminal.dismissed(after)
     lines += [str(after.remainder)] if after.remainder else []
     said = [after.cause, *lines, *after.notes[1:]] if after.cause else [*lines, *after.notes]
     print(*map(plain, said), sep="\n")

@@ -104,7 +104,7 @@ def _hear(
 ) -> tuple[list[Finding], list[dict[str, Json]]]:
     with Ledger.open(directory, write=True) as ledger:
         journal, docs = Journal(ledger), opening.recall(ledger)
-        results.apply(journal, docs)
+        results.apply(journal)
         findings = published(journal, docs, ids)
         adversary = adversary or ("model" if model_for("adversary", docs.settings) else "builtin")
         if adversary == "builtin" or not findings:

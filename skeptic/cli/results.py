@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from skeptic.beliefs.report import Report
+from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.cli import terminal
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
 from skeptic.loop import opening
@@ -52,12 +52,14 @@ def show(
 
 def apply(directory: shared.Dir = shared.DEFAULT_DIR) -> None:
     """Fold the readings into beliefs, and write the outputs again."""
+    calling.take_up_known(directory)
     with Ledger.open(directory, write=True) as ledger:
         print(terminal.summary(_publish(Journal(ledger)), directory))
 
 
 def export(include: shared.Include = None, directory: shared.Dir = shared.DEFAULT_DIR) -> None:
     """Write TOOLS.md, the guards and the report, and also tool definitions, JUnit and the corrected description."""
+    calling.take_up_known(directory)
     with Ledger.open(directory) as ledger:
         write_outputs(results.build_report(ledger), ledger, include=include or (), extras=True)
     shown = (each for each in directory.iterdir() if each.suffix not in (".key", ".lock"))
@@ -98,7 +100,7 @@ def verify(directory: shared.Dir = shared.DEFAULT_DIR) -> None:
 
 def _publish(journal: Journal) -> Report:
     docs = opening.recall(journal.ledger)
-    results.apply(journal, docs)
+    results.apply(journal)
     report = results.build_report(journal.ledger, journal, docs)
     write_outputs(report, journal.ledger)
     return report

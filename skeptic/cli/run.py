@@ -23,6 +23,7 @@ from skeptic.core.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
 from skeptic.loop import opening
+from skeptic.loop.results import known
 from skeptic.loop.results.next_steps import counted
 from skeptic.loop.review import record
 from skeptic.loop.review.questions import questions
@@ -89,6 +90,7 @@ def run(
         params,
         docs,
     )
+    dismissals = known.read(file)
     patterns = transfer.learn(learn_from or (), directory)
     options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects, patterns=patterns)
     source = opening.Source("adapter", {"name": adapter}) if adapter else opening.Source("http")
@@ -109,10 +111,14 @@ def run(
         return
     step = steps.recon if context.info_name == "skeptic recon" else steps.run
     after: list[str] = []
+    if is_unnamed and not config:
+        calling.take_up_known(directory)
 
     async def noted(sitting: Sitting) -> None:
         if file and (config or not is_unnamed):
             record.keep_file(sitting.journal.ledger, file)
+        if config or not is_unnamed:
+            known.record(sitting.journal.ledger, dismissals)
         answered = record.untried(sitting.journal.ledger)
         await step(sitting)
         if answered:

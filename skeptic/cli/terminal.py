@@ -19,6 +19,7 @@ from skeptic.publish.findings import doubtful
 from skeptic.publish.text import plain, shorten
 from skeptic.targets.gate import Gate
 
+_NAMED = 5
 _ROWS = 20
 
 
@@ -78,6 +79,13 @@ def progress() -> Iterator[Progress]:
         yield live
 
 
+def dismissed(report: Report) -> list[str]:
+    """A line that counts them, if there are any."""
+    ids = [each.id for each in report.dismissed]
+    named = ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
+    return [f"{counted(len(ids), 'finding')} dismissed as known: {named}."] * bool(ids)
+
+
 def summary(report: Report, directory: Path) -> str:
     published = [each for each in report.findings if each.published]
     groups, promises = [each.findings for each in causes(report)], Counter(each.verdict for each in report.promises)
@@ -95,6 +103,7 @@ def summary(report: Report, directory: Path) -> str:
         f"{found}. Promises: {promises['held']} held, {promises['broken']} broken, "
         f"{promises['untested']} untested. {counted(report.calls, 'call')} in {report.seconds:.1f} s."
     )
+    lines += dismissed(report)
     lines += [str(report.remainder)] if report.remainder else []
     there = "" if directory == DEFAULT_DIR else f" --dir {directory}"
     steps = [note for note in report.notes if note != report.cause]

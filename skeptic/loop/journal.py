@@ -68,6 +68,7 @@ class Journal:
         self.pass_began = 0  # where the pass over every promise began, if it is unfinished
         self.applied = 0  # readings up to here are folded into the published beliefs
         self.ids: dict[Subject, str] = {}
+        self._sighted: dict[Subject, None] = {}  # in the order of their first readings
         self._plans: dict[str, list[tuple[Check, list[Rival]]]] = {}
         self._read_to = 0
         self.catch_up()
@@ -117,6 +118,13 @@ class Journal:
     def _keep(self, reading: Taken) -> None:
         self.readings.append(reading)
         self.probes[reading.probe].readings.append(reading)
+        if not self.probes[reading.probe].is_aside:
+            self._sighted |= dict.fromkeys(each.subject for each in reading.judgement.faults)
+
+    def every_id(self) -> dict[Subject, str]:
+        """Numbered as they were first seen, which no later reading or invalidation can change."""
+        new = (each for each in self._sighted if each not in self.ids)
+        return self.ids | {each: f"B{number}" for number, each in enumerate(new, len(self.ids) + 1)}
 
     def note(self, type: str, **data: object) -> Record:
         record = self._append(type, data)

@@ -138,7 +138,7 @@ def _storable(settings: Settings, url: str | None) -> Settings:
     )
     params = {name: value for name, value in settings.params.items() if not is_secret_name(name)}
     pages = tuple(str(Path(page).resolve()) for page in settings.docs)
-    return dataclasses.replace(settings, spec=spec, url=url, params=params, docs=pages)
+    return dataclasses.replace(settings, spec=spec, url=url, params=params, docs=pages, known=())
 
 
 def last_docs(ledger: Ledger) -> Record:

@@ -46,10 +46,17 @@ def doubtful(report: Report) -> list[Finding]:
     return [finding for finding in report.findings if finding.status == "doubtful"]
 
 
+def cited(promise: PromiseResult) -> list[str]:
+    """The ids of the findings that its verdict rests on."""
+    return re.findall(r"\bsee (B\d+)\b", promise.reason or "")
+
+
 def is_in_doubt(report: Report, promise: PromiseResult) -> bool:
     """It was tested, and what was seen is a doubtful finding."""
-    cited = re.findall(r"\b[BH]\d+\b", promise.reason or "")
-    return any(each.id in cited or (promise.check and promise.check == each.check) for each in doubtful(report))
+    if promise.dismissed:
+        return promise.verdict == "untested"
+    ids = cited(promise)
+    return any(each.id in ids or (promise.check and promise.check == each.check) for each in doubtful(report))
 
 
 def promise_row(promise: PromiseResult) -> dict[str, Json]:

@@ -34,7 +34,7 @@ def guard_name(finding: Finding) -> str:
 
 def only_reads(report: Report, operation: Operation) -> bool:
     """Whether a call changes nothing, as far as the docs and the findings tell."""
-    if any(f.published and f.operation == operation.key and kind_of(f.kind).makes_a_write for f in report.findings):
+    if any(each.operation == operation.key and kind_of(each.kind).makes_a_write for each in report.proven):
         return False
     resource = report.model.resource_of(operation.key)
     return effect(operation).kind == "read" or bool(resource and operation.key in (resource.read, *resource.lists))

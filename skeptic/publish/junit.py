@@ -55,7 +55,7 @@ def _suites(report: Report) -> dict[str, list[_Case]]:
         suites[finding.operation].append(_Case(name, "skipped", message, told))
     checks = {finding.check for finding in published if finding.check}
     places = {(finding.operation, finding.parameter) for finding in published}
-    for promise in report.promises:
+    for promise in (each for each in report.promises if not each.dismissed):
         if promise.verdict == "broken" and (
             promise.check in checks or (promise.operation, promise.parameter) in places
         ):

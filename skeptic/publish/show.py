@@ -68,7 +68,7 @@ def bug_report(report: Report, ledger: Ledger, id: str) -> str:
 
 
 def _find(report: Report, id: str) -> Finding | ProbeRecord:
-    everything: list[Finding | ProbeRecord] = [*report.findings, *report.probes.values()]
+    everything: list[Finding | ProbeRecord] = [*report.findings, *report.dismissed, *report.probes.values()]
     known = {_key(each.id): each for each in everything}
     if _key(id) in known:
         return known[_key(id)]
@@ -84,6 +84,8 @@ def _key(id: str) -> str:
 
 def _reportable(report: Report, found: Finding | ProbeRecord) -> Finding:
     if isinstance(found, Finding):
+        if found.known:
+            raise InputError(f"{found.id} is dismissed. Remove its [[known]] entry, and run `skeptic export`.")
         if not found.published:
             raise InputError(
                 f"{found.id} has the status {found.status}, and only a confirmed or contested finding can be "
@@ -129,6 +131,7 @@ def _finding(report: Report, finding: Finding) -> list[str]:
         ("Doubt", f"The docs may describe this: “{shorten(excuse.quote, 400)}” (at {excuse.source})" if excuse else ""),
         ("Why", excuse.rule if excuse else ""),
         ("Do", finding.advice),
+        ("Known", finding.known or ""),
         ("Guard", guard_name(finding) if finding.published else ""),
         ("Cause", f"explained by {finding.charged_to}" if finding.charged_to else ""),
         *(("Objection", f"“{text}”") for text in finding.objections),

@@ -71,8 +71,8 @@ class GuardedTools:
         hints = dict(tool.listed.get("annotations") or {})
         if not tool.listed:
             hints["readOnlyHint"] = tool.read_only
-        for finding in self._offer.report.findings:
-            if finding.published and (finding.kind, finding.operation) == ("annotation_false", tool.operation.key):
+        for finding in self._offer.report.proven:
+            if (finding.kind, finding.operation) == ("annotation_false", tool.operation.key):
                 # It was seen to change something: a read that writes, or a create that overwrites.
                 hints |= {"readOnlyHint": False} if hints.get("readOnlyHint") else {"destructiveHint": True}
         ours = {"name": name, "description": tool.description, "inputSchema": tool.schema, "annotations": hints}

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from skeptic.ledger.readings import Fault, Judgement
 from skeptic.ledger.store import Ledger
-from skeptic.loop import opening
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import report as results
 from tests.models.boards import CREATE, FIRST, LIST, READ, always
@@ -86,5 +85,5 @@ def forge(directory, case):
         for _ in range(3):
             seen = tuple((label, ledger.add_exchange(ledger.exchange(seq)).seq) for label, seq in reading.seen)
             journal.record(replace(reading, probe=probe.id, judgement=judgement, seen=seen))
-        results.apply(journal, opening.recall(ledger))
+        results.apply(journal)
     return probe.id

@@ -50,6 +50,16 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
+class Known:
+    """Findings that the user has dismissed."""
+
+    kind: str
+    operation: str  # a glob
+    why: str
+    parameter: str | None = None  # None: any
+
+
+@dataclass(frozen=True)
 class Settings:
     spec: str | None = None
     url: str | None = None
@@ -67,6 +77,7 @@ class Settings:
     listings: dict[str, dict[str, Json]] = field(default_factory=dict)
     rulings: tuple[dict[str, str], ...] = ()  # whether a sentence describes a finding
     tentative: tuple[str, ...] = ()  # places of settings that nobody vouches for, such as "params.shop_id"
+    known: tuple[Known, ...] = ()
     reflector: ModelSettings | None = None
     executor: ModelSettings | None = None
     adversary: ModelSettings | None = None
@@ -97,6 +108,7 @@ class Settings:
             for each in table.pop("promises")
         ]
         table |= _present({"ruling": table.pop("rulings") or None, "tentative": table.pop("tentative") or None})
+        table |= _present({"known": [_present(each) for each in table.pop("known")] or None})
         return {"format": FORMAT} | {key: list(v) if isinstance(v, tuple) else v for key, v in table.items()}
 
     @classmethod
@@ -109,6 +121,7 @@ class Settings:
             Promise(each["operation"], each.get("parameter"), each["type"], each.get("value", True), FILE_NAME)
             for each in values.pop("promise", ())
         ]
+        values["known"] = tuple(Known(**each) for each in values.get("known", ()))
         if "auth" in values:
             values["auth"] = Auth(**values["auth"])
         values.update({role: ModelSettings(**values[role]) for role in _MODELS if role in values})

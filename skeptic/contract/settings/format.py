@@ -70,6 +70,7 @@ _TOP = {
     "rate": _POSITIVE,
     "tentative": _TEXTS,
     "ruling": _value("written as [[ruling]], with two brackets", list),
+    "known": _value("written as [[known]], with two brackets", list),
     "promise": _value("written as [[promise]], with two brackets", list),
     **dict.fromkeys(("params", "auth", "resources", "listings", "reflector", "executor", "adversary"), _TABLE),
 }
@@ -96,6 +97,12 @@ _RESOURCE = {
 _RULING = {
     **dict.fromkeys(("kind", "operation", "parameter", "sentence", "model"), _TEXT),
     "verdict": _one_of("documented", "not-an-excuse"),
+}
+_KNOWN = {
+    "kind": _value('a kind of finding in quotes, such as "limit_capped"', str),
+    "operation": _value('an operation or a glob in quotes, such as "GET /items*"', str, pattern=r"\S"),
+    "parameter": _value("a name in quotes, or left out for every parameter", str, pattern=r"\S"),
+    "why": _value("the reason for dismissing the finding, in quotes", str, pattern=r"\S"),
 }
 _LISTING = {
     **dict.fromkeys(("rows", "id", "size", "position", "next", "total", "has_more"), _TEXT),
@@ -138,6 +145,8 @@ def check_table(table: Json, file: str) -> None:
             _check(table[role], _MODEL, f"{file}, [{role}]")
     for number, ruling in enumerate(table.get("ruling", ()), 1):
         _check(ruling, _RULING, f"{file}, [[ruling]] {number}", "kind", "operation", "sentence", "verdict")
+    for number, known in enumerate(table.get("known", ()), 1):
+        _check(known, _KNOWN, f"{file}, [[known]] {number}", "kind", "operation", "why")
     for section, keys in (("resources", _RESOURCE), ("listings", _LISTING)):
         for name, entry in table.get(section, {}).items():
             _check(entry, keys, f"{file}, [{section}.{name!r}]")

@@ -16,6 +16,7 @@ from skeptic.loop.adversary import soundness, variations
 from skeptic.loop.adversary.standing import Standing, Trial
 from skeptic.loop.adversary.variations import Attack, Setting
 from skeptic.loop.journal import Journal, Planned, rivals_of
+from skeptic.loop.results import known
 from skeptic.loop.results import report as results
 from skeptic.loop.run.contact import first_contact
 from skeptic.loop.run.phases import Schedule
@@ -35,7 +36,12 @@ class Fate:
 
 
 def published(journal: Journal, docs: Docs, ids: Collection[str] = ()) -> list[Finding]:
-    found = {each.id: each for each in results.findings(journal, docs, journal.beliefs()) if each.published}
+    entries = known.recorded(journal.ledger)
+    found = {
+        each.id: each
+        for each in results.findings(journal, docs, journal.beliefs())
+        if each.published and not any(known.matches(entry, each) for entry in entries)
+    }
     if unknown := [each for each in ids if each.upper() not in found]:
         raise InputError(f"No published finding has the id {unknown[0]!r}. `skeptic status` lists them.")
     return [each for id, each in found.items() if not ids or id in map(str.upper, ids)]

@@ -21,7 +21,7 @@ from skeptic.ledger.store import EXCHANGE, Ledger, Record
 from skeptic.loop.adversary.standing import Standing
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.opening import last_docs, recall
-from skeptic.loop.results import shares, silence
+from skeptic.loop.results import known, shares, silence
 from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
 from skeptic.loop.review.rulings import apply_rulings
@@ -53,15 +53,15 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     report.stopped = journal.ended.data.get("stopped") if journal.ended else None
     apply_rulings(report, docs.settings)
     name_tools(report)
+    unread = {each.operation for each in report.promises if UNREAD in (each.reason or "")}
+    known.dismiss(report, known.recorded(ledger), docs, unread)
     rehearse(report, ledger)  # here, so that every use of the guards gets the same ones
     return report
 
 
-def apply(journal: Journal, docs: Docs) -> None:
-    """Fold every reading so far, and give each new finding its id, in an order that does not depend on timing."""
-    new = [each for each in findings(journal, docs, list(journal.beliefs())) if subject(each) not in journal.ids]
-    new.sort(key=lambda each: (not each.published, -each.severity, each.operation, each.kind, each.parameter or ""))
-    ids = [[f"B{number}", *subject(each)] for number, each in enumerate(new, len(journal.ids) + 1)]
+def apply(journal: Journal) -> None:
+    """Fold every reading so far, and record the ids that new findings have had since they were first seen."""
+    ids = [[id, *key] for key, id in journal.every_id().items() if key not in journal.ids]
     if ids or any(reading.seq > journal.applied for reading in journal.readings[-1:]):
         journal.note("applied", ids=ids)
 
@@ -88,10 +88,8 @@ def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Fi
         groups[belief.fault.subject].append(belief)
     promised = {probe.check.id for probe in journal.agenda}
     leading = {key: min(group, key=lambda each: _rank(each, promised)) for key, group in groups.items()}
-    found = {
-        key: _finding(journal, belief, groups[key], journal.ids.get(key) or f"H{number}")
-        for number, (key, belief) in enumerate(leading.items(), 1)
-    }
+    ids = journal.every_id()
+    found = {key: _finding(journal, belief, groups[key], ids[key]) for key, belief in leading.items()}
     for key, finding in found.items():
         check = journal.by_check[finding.check][-1].check
         if _is_established(finding) and _is_withdrawn(check, promised, docs):
@@ -99,7 +97,7 @@ def findings(journal: Journal, docs: Docs, beliefs: Iterable[Belief]) -> list[Fi
         finding.probes = list(dict.fromkeys(id for each in groups[key] if each.check == check.id for id in each.probes))
     _charge(found, {key: belief.fault for key, belief in leading.items()}, docs)
     Standing(journal).amend(found, leading)
-    return sorted(found.values(), key=lambda each: (each.id[0], int(each.id[1:])))
+    return sorted(found.values(), key=lambda each: int(each.id[1:]))
 
 
 def _is_established(finding: Finding) -> bool:

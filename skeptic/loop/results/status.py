@@ -29,6 +29,7 @@ def status(journal: Journal, report: Report) -> dict[str, Json]:
         "calls": report.calls,
         "seconds": round(report.seconds, 2),
         "findings": {name: findings[name] for name in sorted(get_args(Status))},
+        "known": len(report.dismissed),
         "promises": {name: promises[name] for name in ("held", "broken", "untested")},
         "unread": sum(each.reason == UNREAD for each in report.promises),
         "unsettled": sum(belief.in_doubt for belief in journal.beliefs()),
