@@ -35,7 +35,7 @@ def status(as_json: shared.AsJson = False, directory: shared.Dir = shared.DEFAUL
         print(json.dumps(summed, indent=2))
     else:
         print(plain(report.target), terminal.summary(report, directory), sep="\n\n")
-        print("  Then `skeptic {step}`: {why}.".format(**summed["next"]))
+        print("  Then `skeptic {step}{there}`: {why}.".format(**summed["next"], there=terminal.naming(directory)))
 
 
 def show(

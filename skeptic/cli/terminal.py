@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
+import math
+import re
+import shlex
 import shutil
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,14 +18,15 @@ from skeptic.beliefs.life import Belief
 from skeptic.beliefs.report import Report
 from skeptic.cli.options import DEFAULT_DIR
 from skeptic.loop.results.next_steps import counted
+from skeptic.loop.results.stopping import STOPPED
 from skeptic.loop.run.sitting import Progress
-from skeptic.publish.causes import causes
+from skeptic.publish.causes import Cause, causes, coverage
 from skeptic.publish.findings import doubtful
 from skeptic.publish.text import plain, shorten
 from skeptic.targets.gate import Gate
 
 _NAMED = 5
-_ROWS = 20
+_SHOWN = 15  # causes, beside the conventions
 
 
 class Lines(Progress):
@@ -87,26 +93,15 @@ def dismissed(report: Report) -> list[str]:
 
 
 def summary(report: Report, directory: Path) -> str:
-    published = [each for each in report.findings if each.published]
-    groups, promises = [each.findings for each in causes(report)], Counter(each.verdict for each in report.promises)
-    rows = [
-        (first.id, first.kind, f"{first.operation} {first.parameter or ''}".strip() + f" (+{len(rest)})" * bool(rest))
-        for first, *rest in groups[:_ROWS]
-    ]
-    lines = _table([(*row, group[0].observed) for row, group in zip(rows, groups, strict=False)])
-    lines += [f"... and {len(groups) - _ROWS} more in TOOLS.md"] * (len(groups) > _ROWS)
-    lines = [plain(report.cause), *lines] if report.cause else lines
-    lines += [""] * bool(lines)
+    published, found_causes = [each for each in report.findings if each.published], causes(report)
+    stopped = [note for note in report.notes if note.startswith(STOPPED)]
+    lines = [plain(each) for each in (report.cause, *_coverage(report), *stopped, report.remainder) if each]
     doubts = doubtful(report)
     found = counted(len(published), "finding") + f", and {len(doubts)} doubtful" * bool(doubts)
-    lines.append(
-        f"{found}. Promises: {promises['held']} held, {promises['broken']} broken, "
-        f"{promises['untested']} untested. {counted(report.calls, 'call')} in {report.seconds:.1f} s."
-    )
-    lines += dismissed(report)
-    lines += [str(report.remainder)] if report.remainder else []
-    there = "" if directory == DEFAULT_DIR else f" --dir {directory}"
-    steps = [note for note in report.notes if note != report.cause]
+    behind = f"{counted(len(found_causes), 'cause')} behind " * bool(found_causes)
+    lines += [f"{behind}{found}.", *dismissed(report), *_causes(found_causes)]
+    there = naming(directory)
+    steps = [note for note in report.notes if note not in (report.cause, *stopped)]
     if unsettled := sum(each.status == "hypothesis" for each in report.findings):
         steps.append(f"Not yet settled: {counted(unsettled, 'suspicion')}. `skeptic settle` takes another round.")
     if doubts:
@@ -118,19 +113,61 @@ def summary(report: Report, directory: Path) -> str:
         steps.append(f"{directory / 'findings.json'} gives the reason for each promise.")
     else:
         steps.append(f"Give {directory / 'TOOLS.md'} to your agent, or open {directory / 'report.html'}.")
-    steps += [f"`skeptic show {rows[0][0]}{there}` prints the evidence for a finding."] if rows else []
+    steps += [f"`skeptic show {each.id}{there}` prints the evidence for a finding." for each in found_causes[:1]]
+    steps = [
+        re.sub(r"`(skeptic (?:settle|cleanup|review))`", lambda named: f"`{named[1]}{there}`", step) for step in steps
+    ]
     return "\n".join([*lines, "", "Next:", *(f"  {plain(step)}" for step in steps)])
 
 
-def _table(rows: list[tuple[str, ...]]) -> list[str]:
-    cells = [[shorten(plain(cell), 56) for cell in row[:-1]] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) if sys.stdout.isatty() else 200
-    lines = []
-    for row, padded in zip(rows, cells, strict=True):
-        start = "  ".join(cell.ljust(width) for cell, width in zip(padded, widths, strict=True))
-        observed = plain(row[-1])
-        lines += (
-            [f"{start}  {observed}"] if len(observed) <= room else [start.rstrip(), f"{'':{widths[0]}}  {observed}"]
-        )
+def naming(directory: Path) -> str:
+    """What a suggested command needs, to act on this directory."""
+    return "" if directory == DEFAULT_DIR else f" --dir {shlex.quote(str(directory))}"
+
+
+def _coverage(report: Report) -> list[str]:
+    covered, verdicts = coverage(report), Counter(each.verdict for each in report.promises)
+    return [
+        f"Reached {covered.reached} of {counted(covered.operations, 'operation')}, with "
+        f"{counted(report.calls, 'call')} in {report.seconds:.1f} s.",
+        f"Tested {math.floor(covered.share * 100)}% of the promises: {verdicts['held']} held, "
+        f"{verdicts['broken']} broken, {verdicts['untested']} untested.",
+    ]
+
+
+def _causes(found: list[Cause]) -> list[str]:
+    """Under their headings. A convention takes one line, and is always shown."""
+    particular = [each for each in found if not each.is_convention]
+    shown = [*particular[:_SHOWN], *(each for each in found if each.is_convention)]
+    width, lines = max((len(each.id) for each in shown), default=0), []
+    for heading, members in itertools.groupby(shown, key=lambda each: each.heading):
+        lines += ["", f"{heading}:"]
+        for cause in members:
+            start, indent = f"  {cause.id:{width}}  ", " " * (width + 4)
+            if cause.is_convention:
+                lines.append(start + plain(f"{cause.title}: {_where(cause)}. {cause.lead.observed}"))
+                continue
+            lines += _wrapped(f"{cause.title}: {_where(cause)}", start, indent)
+            lines += _wrapped(f"{cause.lead.observed} {cause.advice}", indent, indent)
+            if particular[_SHOWN:] and cause is particular[_SHOWN - 1]:
+                lines.append(f"  ... and {counted(len(particular) - _SHOWN, 'lesser cause')} in TOOLS.md")
     return lines
+
+
+def _where(cause: Cause) -> str:
+    lead, names = cause.lead, cause.parameters
+    operation = "every operation" if lead.operation == "*" else lead.operation
+    name = f"`{shorten(lead.parameter, 56)}` in " if lead.parameter else ""
+    if cause.is_convention:
+        name = f"{len(names)} fields in " if names[1:] else name
+        return name + (f"{len(cause.operations)} operations" if cause.operations[1:] else operation)
+    others = len(cause.findings) - 1
+    return name + operation + f", and {counted(others, 'more place')}" * bool(others)
+
+
+def _wrapped(text: str, start: str, indent: str) -> list[str]:
+    """A pipe gets whole lines, for grep."""
+    if not sys.stdout.isatty():
+        return [start + plain(text)]
+    width = max(shutil.get_terminal_size().columns, 40)
+    return textwrap.wrap(plain(text), width, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False)

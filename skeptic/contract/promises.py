@@ -18,6 +18,8 @@ EVERY_OPERATION = "*"
 # Types that mean nothing without a parameter to say them of.
 OF_A_PARAMETER = frozenset({"maximum", "minimum", "max_length", "clamped", "default", "inclusive", "exclusive"})
 _OF_A_CONDITION = frozenset({"match", "case_insensitive", "case_sensitive", "inclusive", "exclusive"})
+# "Send the other parameters unchanged" is said of a cursor, and promises no partial update.
+_OF_A_WRITE = ("partial_update", "replaces", "atomic")
 
 _INTERVAL = re.compile(r"(?<![\w\]])([\[(])`?(\w{1,40})`?, ?`?(\w{1,40})`?([\])])")
 
@@ -96,7 +98,11 @@ def about_input(operation: Operation, name: str, text: str, source: str) -> list
     # "Defaults to `username`" means the value of that other input.
     others = (each for each in stated if each.type == "default" and isinstance(each.value, str) and not schema.enum)
     borrowed = [each for each in others if operation.body and each.value in operation.body.schema.properties]
-    return list(_fitted(operation.key, name, schema, [each for each in stated if each not in borrowed], source))
+    foreign = ["order"] if where == "field" else []  # "rows are ordered by it" promises nothing of a write
+    if any(each.type in _OF_A_WRITE for each in stated) and effect(operation).kind == "read":
+        foreign += _OF_A_WRITE
+    meant = [each for each in stated if each not in borrowed and each.type not in foreign]
+    return list(_fitted(operation.key, name, schema, meant, source))
 
 
 def _is_search(operation: Operation) -> bool:

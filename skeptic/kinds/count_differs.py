@@ -21,6 +21,9 @@ COUNT_DIFFERS = Kind[Detail](
     meaning="A reported total or has-more flag disagrees with the rows that can be listed.",
     detail=Detail,
     advice="Do not use `{parameter}`; page until no rows come, and count them.",
+    exact_advice=lambda case: (
+        None if case.detail.get("role", "total") == "total" else f"Do not stop by {case.name}; page until no rows come."
+    ),
     guards=(Guarding("count-rows", corrects_listing=True),),
     parameter_is="reply field",
     hides_last_page=True,

@@ -13,20 +13,28 @@ class Detail(TypedDict, total=False):
     works_for: Noted[float]
 
 
+_UNTOLD = "Fetch all pages at once, and start again after a pause: an old cursor gets a success with the wrong rows."
+
+
+def _is_silent(case: Case[Detail]) -> bool:
+    return case.detail.get("status") in range(200, 300)
+
+
 def _safe_age(case: Case[Detail]) -> int | None:
     """Its guard needs a time only when no refusal comes."""
-    is_silent, works_for = case.detail.get("status") in range(200, 300), case.detail.get("works_for") or 0
-    return max((step for step in STEPS if step <= works_for), default=None) if is_silent else None
+    works_for = case.detail.get("works_for") or 0
+    return max((step for step in STEPS if step <= works_for), default=None) if _is_silent(case) else None
 
 
 CURSOR_EXPIRES = Kind[Detail](
     name="cursor_expires",
     severity=3,
     title="The cursor expires",
-    is_silent=False,
+    is_silent=_is_silent,
     meaning="A cursor stops working sooner than documented, or after an unstated time.",
     detail=Detail,
     advice="Fetch all pages at once. If a cursor fails, start again and drop the rows that you have.",
+    exact_advice=lambda case: _UNTOLD if _is_silent(case) else None,
     guards=(Guarding("restart-walk", is_timed=True),),
     guard_value=_safe_age,
     excuses=(

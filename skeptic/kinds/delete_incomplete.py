@@ -19,8 +19,8 @@ class Detail(TypedDict):
 
 
 def _advice(case: Case[Detail]) -> str | None:
-    marker = case.detail.get("marker")
-    return f"Treat a row whose {ticked(next(iter(marker)))} is true as gone." if marker else None
+    marks = (case.detail.get("marker") or {}).items()
+    return next((f"Treat a row whose {ticked(name)} is {ticked(value)} as gone." for name, value in marks), None)
 
 
 def _serves_missing(cause: Fault, symptom: Fault, model: Model) -> bool:

@@ -16,6 +16,12 @@ class Detail(TypedDict, total=False):
     exchange: Noted[int]  # the write, whose input later readings send again
 
 
+def _advice(case: Case[Detail]) -> str | None:
+    if case.detail.get("role") in ("update", "delete"):
+        return "After an error, read the row before you report a failure or try again; the change may have been made."
+    return None
+
+
 def _is_server_error(case: Case[Detail]) -> bool:
     return any((status or 0) >= 500 for status in case.detail.get("statuses") or [500])
 
@@ -31,6 +37,7 @@ ERROR_AFTER_COMMIT = Kind[Detail](
     meaning="A write reports failure and took effect.",
     detail=Detail,
     advice="After an error, look for the change before trying again; a blind retry acts twice.",
+    exact_advice=_advice,
     guards=(Guarding("look-before-retry", when=_is_server_error),),
     explains={"status_differs": _same_status},
     excuses=(

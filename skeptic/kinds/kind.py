@@ -111,7 +111,7 @@ class Kind(Generic[D]):
     advice: str  # may use {parameter}, {value} and the keys of a fault's detail
     exact_advice: Callable[[Case[D]], str | None] = lambda _: None  # better words, where the detail allows them
 
-    is_silent: bool = True  # the caller gets or leaves wrong data, and no error says so
+    is_silent: Callable[[Case[D]], object] = lambda _: True  # data is wrong or lost, and no error says so
     # Whether it is only a habit of the API, to be told once and last, when several operations share it.
     may_be_convention: Callable[[Case[D]], object] = lambda _: False
 
@@ -126,6 +126,7 @@ class Kind(Generic[D]):
     limit: Literal["maximum", "maxLength", "maxItems"] | None = None  # the keyword whose true value is the fault's
     parameter_is: Literal["input", "stored field", "reply field"] = "input"
     manner: tuple[str, ...] = ()  # the keys of the detail that say what went wrong, if the fault's words do not
+    names_vary: bool = False  # faults whose words differ only in the names that they list have one cause
 
     # The kinds that are its symptoms, or "*" for all, and when. No chain of them may lead back to its start.
     explains: Mapping[str, Relation] = field(default_factory=dict)

@@ -31,6 +31,7 @@ ORDER_DIFFERS = Kind[Detail](
     advice="Read every page and sort the rows yourself.",
     exact_advice=_advice,
     guards=(Guarding("sort-locally", when=lambda case: case.detail.get("sorts"), corrects_listing=True),),
+    names_vary=True,
     explains={"default_differs": same_parameter},
     excuses=(Says(of_calls.UNORDERED),),
 )

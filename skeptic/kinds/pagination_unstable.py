@@ -13,6 +13,13 @@ class Detail(TypedDict, total=False):
     reached: Noted[int]  # the rows shown by a walk that ended early
 
 
+_BY_FAULT = {
+    "repeats": "Ask for the largest page, and drop rows whose id you have seen.",
+    "skips": "Ask for the largest page, or filter until one page holds all; a walk of several pages can miss rows.",
+    "ends_early": "Do not take the end of the pages for the end of the rows; list them in parts, with filters.",
+    "loses_filter": "Send the filters again with every page, and check each row against them.",
+}
+
 PAGINATION_UNSTABLE = Kind[Detail](
     name="pagination_unstable",
     severity=4,
@@ -20,6 +27,7 @@ PAGINATION_UNSTABLE = Kind[Detail](
     meaning="Walking the pages of unchanged data skips or repeats rows, ends early, or loses its filter.",
     detail=Detail,
     advice="Ask for the largest page, send the filters again each time, and drop repeated ids.",
+    exact_advice=lambda case: _BY_FAULT.get(case.detail.get("fault", "")),
     guards=(Guarding("rewalk"),),
     explains={"count_differs": miscounts},
     hides_last_page=True,

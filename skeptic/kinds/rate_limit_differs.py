@@ -12,14 +12,18 @@ class Detail(TypedDict, total=False):
 
 
 def _advice(case: Case[Detail]) -> str | None:
-    return None if case.value else "Space your calls, and after a 429 wait even if no Retry-After comes."
+    return (
+        None
+        if case.value and case.detail.get("seconds")
+        else "Space your calls, and after a 429 wait even if no Retry-After comes."
+    )
 
 
 RATE_LIMIT_DIFFERS = Kind[Detail](
     name="rate_limit_differs",
     severity=2,
     title="Calls are throttled unexpectedly",
-    is_silent=False,
+    is_silent=lambda _: False,
     meaning="Throttling starts earlier than documented, or without the promised signal.",
     detail=Detail,
     advice="Stay under {value} calls in {seconds} s, and after a 429 wait even if no Retry-After comes.",

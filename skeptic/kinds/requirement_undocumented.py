@@ -3,8 +3,9 @@
 from typing import Required, TypedDict
 
 from skeptic.core.dotted import Json
+from skeptic.core.ticks import ticked
 from skeptic.english.excuses import of_calls, of_tools, of_values
-from skeptic.kinds.kind import Guarding, Kind, Noted, Says
+from skeptic.kinds.kind import Case, Guarding, Kind, Noted, Says
 from skeptic.kinds.shared import make_sure
 
 
@@ -15,16 +16,24 @@ class Detail(TypedDict, total=False):
     rules: Required[dict[str, Json]]  # what is demanded, as schema keywords
 
 
+def _advice(case: Case[Detail]) -> str | None:
+    if case.detail.get("past_end"):
+        return "Stop at the last page, and read this refusal as the end of the rows."
+    if other := case.detail.get("together_with"):
+        return f"Do not send {case.name} together with {ticked(other)}."
+    return make_sure(case.name, case.detail.get("rules"), ", although the docs do not ask it")
+
+
 REQUIREMENT_UNDOCUMENTED = Kind[Detail](
     name="requirement_undocumented",
     severity=2,
     title="Allowed input is refused",
-    is_silent=False,
+    is_silent=lambda _: False,
     may_be_convention=lambda _: True,
     meaning="Input that the docs allow is rejected: a hidden required field, or a tighter bound.",
     detail=Detail,
-    advice="Expect this refusal although the docs allow the input, and send something else.",
-    exact_advice=lambda case: make_sure(case.name, case.detail.get("rules"), ", although the docs do not ask it"),
+    advice="Do not send such input, although the docs allow it; a retry is refused again.",
+    exact_advice=_advice,
     guards=(Guarding("explain-requirement"),),
     correction="add rules",
     of_absence=True,

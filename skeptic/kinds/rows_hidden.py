@@ -18,6 +18,8 @@ class Detail(TypedDict):
 
 def _advice(case: Case[Detail]) -> str:
     flags = [f"{name}={ticked(value)[1:-1]}" for name, value in (case.detail.get("flag") or {}).items()]
+    if not flags and case.parameter and case.detail.get("state") == "":  # it lists one parent's rows at a time
+        return f"Send {case.name}, once for each of its values; without it the listing is not all of the rows."
     if not flags:
         return "Do not take this listing for all of the rows; get those by id or from another listing."
     return f"Send {listed(flags, ' and ')} with every page to list all of the rows."

@@ -15,26 +15,39 @@ class Detail(TypedDict, total=False):
     state: Noted[Json]
 
 
-_BY_SITUATION = {
+# A refusal may have its usual cause too, so only "may" is true of it.
+_OF_A_FAILURE = {
     "fails": "Do not rely on this call, and do not keep retrying it after a {}.",
     "unforeseen": "Do not send that value; a retry gets {} again.",
-    "missing": "Read {} here as: there is no such row.",
+    "missing": "A {} here may mean that there is no such row; look for it in a listing before you try again.",
     "exists": "Do not take {} as proof that a row is gone; look for it in a listing before making it again.",
-    "invalid": "Read {} here as invalid input, and do not send the same call again.",
-    "duplicate": "Read {} here as a possible duplicate, and look for the existing row.",
+    "invalid": "A {} here may mean invalid input; check the input before you send it again.",
+    "duplicate": "A {} here may mean a duplicate; look for the existing row.",
+    "dangling": "A {} here may mean that a row which you refer to does not exist; check that before you try again.",
+}
+_OF_A_SUCCESS = {
+    "missing": "Do not take {} as proof that the row exists, or existed; look for it in a listing if that matters.",
+    "invalid": "Do not take {} as proof that the input was valid; check it yourself, and read the row back.",
+    "duplicate": "Do not take {} as proof that a new row was made; look for an existing one first.",
+    "dangling": "Do not take {} as proof that the row which you refer to exists; read that row first.",
+    "upsert": "Do not tell from {} whether the row is new; read it first if that matters.",
     "success": "Read {} here as a success.",
 }
 
 
 def _advice(case: Case[Detail]) -> str:
-    return _BY_SITUATION.get(case.detail.get("situation", ""), "").format(case.detail.get("actual"))
+    situation, actual = case.detail.get("situation", ""), case.detail.get("actual")
+    if (situation, actual) == ("success", 202):
+        return "Read 202 here as accepted, and read the result back before you report it done."
+    words = _OF_A_SUCCESS if actual in range(200, 300) else _OF_A_FAILURE
+    return words.get(situation, "").format(actual or "failure")
 
 
 STATUS_DIFFERS = Kind[Detail](
     name="status_differs",
     severity=2,
     title="The status is not as documented",
-    is_silent=False,
+    is_silent=lambda _: False,
     may_be_convention=having("situation", "success", "missing", "invalid"),
     meaning="A documented situation gets another status than documented.",
     detail=Detail,

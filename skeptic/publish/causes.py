@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from skeptic.ledger.readings import Fault
 
 CONFIRMED_AT = 0.35
 CONVENTION_FROM = 3  # operations
+SILENT, OTHERS, CONVENTIONS = "Wrong data, with no sign of it", "Other differences", "Conventions of the whole API"
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,20 @@ class Cause:
     @property
     def is_silent(self) -> bool:
         """The caller gets or leaves wrong data, and no error says so."""
-        return kind_of(self.lead.kind).is_silent
+        return _is_silent(self.lead)
 
     @property
     def is_convention(self) -> bool:
         """A habit of the whole API, and no trap of one operation."""
         kind = kind_of(self.lead.kind)
         is_wide = len(self.operations) >= CONVENTION_FROM or "*" in self.operations
-        return is_wide and all(kind.may_be_convention(kind.case(each)) for each in self.findings)
+        is_plain = self.lead.status != "contested"  # an objection needs more than a line
+        return is_wide and is_plain and all(kind.may_be_convention(kind.case(each)) for each in self.findings)
+
+    @property
+    def heading(self) -> str:
+        """Of the section that it belongs in."""
+        return CONVENTIONS if self.is_convention else SILENT if self.is_silent else OTHERS
 
     @property
     def advice(self) -> str:
@@ -92,8 +100,7 @@ class Coverage:
 
 
 def worst_first(finding: Finding) -> tuple[bool, int, str, str, str]:
-    is_loud = not kind_of(finding.kind).is_silent
-    return is_loud, -finding.severity, finding.operation, finding.kind, finding.parameter or ""
+    return not _is_silent(finding), -finding.severity, finding.operation, finding.kind, finding.parameter or ""
 
 
 def causes(report: Report) -> list[Cause]:
@@ -141,9 +148,16 @@ def settled_by(report: Report, finding: Finding) -> ProbeRecord | None:
     return before[-1] if before else next(iter(probes), None)
 
 
+def _is_silent(finding: Finding) -> bool:
+    kind = kind_of(finding.kind)
+    return bool(kind.is_silent(kind.case(finding)))
+
+
 def _manner(finding: Finding) -> object:
     """What went wrong, apart from where."""
     keys = kind_of(finding.kind).manner
+    if kind_of(finding.kind).names_vary:
+        return re.sub(r"`[^`]*`(, )?", "", finding.observed)
     if finding.detail.get("found") == "null":  # whatever type was promised
         return "null"
     if finding.detail.keys() & keys:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
-from skeptic.kinds.advice import general_advice
-from skeptic.ledger.readings import Fault
-from skeptic.publish.causes import grouped, settled_by
+from skeptic.publish.causes import Cause, Coverage, coverage, grouped, settled_by
 from skeptic.publish.claims import claim_of
 from skeptic.publish.guards import guard_name
 from skeptic.publish.text import code, quote, sentence, shorten
@@ -18,7 +16,6 @@ PAGE_BYTES = 12_500  # Markdown full of names runs to a little over 3 bytes a to
 FURTHER_PAGES = r"TOOLS-\d+\.md"
 _INDEX_BYTES = 1_200
 _DOUBTS_BYTES = 2_400
-_IN_HEADING = 3  # operations
 
 _PREFACE = (
     "These entries come from experiments, made with one credential. Where one disagrees with the docs, trust the "
@@ -53,13 +50,11 @@ def manual(
     """TOOLS.md and the files that continue it, by name. The worst entries are in the first."""
     title = f"# Corrections to the docs of {code(report.contract.title)}"
     cause = f"{_words(report.cause)}\n\n" if report.cause else ""
-    left = f"{report.remainder}\n\n" if report.remainder else ""
+    left = _reach(report, coverage(replace(report, findings=list(findings), promises=list(promises))))
     head, tail = f"{title}\n\n{cause}{left}{_PREFACE}\n\n", _coverage(findings, promises, report.consuming)
     doubts = _doubts(findings)
-    entries = [
-        _entry(report, list(cause.findings), off)
-        for cause in grouped(finding for finding in findings if finding.published)
-    ]
+    found = grouped(finding for finding in findings if finding.published)
+    entries = [(_line if each.is_convention else _entry)(report, each, off) for each in found]
     if not entries:
         is_tested = bool(doubts) or any(promise.verdict != "untested" for promise in promises)
         verdict = (
@@ -88,35 +83,58 @@ def subject(finding: Finding) -> str:
     return f"{kind}: {code(finding.parameter)}" if finding.parameter else kind
 
 
-def _entry(report: Report, group: list[Finding], off: Collection[str]) -> _Entry:
-    lead = group[0]
-    operations = tuple(dict.fromkeys(finding.operation for finding in group))
-    others = len({each.parameter for each in group}) - 1
-    title = subject(lead) + (f" and {others} more" if others else "")
-    lines = [f"### {title} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
-    section = "Every operation" if lead.operation == "*" else ", ".join(map(code, operations))
-    if len(operations) > _IN_HEADING:
-        section = f"{code(lead.operation)} and {len(operations) - 1} more operations"
-    if others or len(operations) > _IN_HEADING:
-        lines.append(f"- On: {_some(_places(group, named=bool(others)), 1_500, '; ', ', in findings.json')}")
-    described = (report.contract.operations.get(key) for key in operations)
-    if real := dict.fromkeys(code(each.sent_as) for each in described if each and each.sent_as):
-        lines.append(f"- Sent as: {', '.join(real)}. The names here are an adapter's, so no guard sees that request.")
+def _reach(report: Report, covered: Coverage) -> str:
+    """The share is in tenths, so that a run's luck does not change the file."""
+    if report.cause or not covered.promises:
+        return f"{report.remainder}\n\n" if report.remainder else ""
+    tenths = covered.tested * 10 // covered.promises
+    share = "all" if tenths == 10 else f"at least {tenths}0%" if tenths else "under 10%"
+    said = [
+        f"Skeptic reached {covered.reached} of {covered.operations} operations, and tested {share} of the promises."
+    ]
+    said += [_words(f"The run stopped early: {covered.stopped}.")] if covered.stopped else []
+    said += [str(report.remainder)] if report.remainder else []
+    return " ".join(said) + "\n\n"
+
+
+def _entry(report: Report, cause: Cause, off: Collection[str]) -> _Entry:
+    lead, group = cause.lead, cause.findings
+    lines = [f"### {cause.title} ({lead.id}{', contested' if lead.status == 'contested' else ''})", ""]
+    lines.append(f"- On: {_some(_places(group), 1_500, '; ', ', in findings.json')}")
+    if sent_as := _sent_as(report, cause):
+        lines.append(f"- {sent_as}")
     claim = claim_of(report, lead)
     is_shared = all(claim_of(report, each) == claim for each in group)
     lines.append(f"- {'Docs' if is_shared else 'Docs, of the first'}: {claim.markdown()}")
-    lines.append(f"- Really: {_words(lead.observed)}")
-    # Exact advice, such as a list of names, may be true of one operation alone.
-    words = lead.advice if _agree(group, lambda each: each.advice) else _general_advice(lead)
-    lines.append(f"- Do: {_words(words)}{' The same goes for the others.' * bool(others)}")
+    is_alike = len({each.observed.replace(f"`{each.parameter}`", "") for each in group}) == 1
+    lines.append(f"- {'Really' if is_alike else 'Really, of the first'}: {_words(lead.observed)}")
+    lines.append(f"- Do: {_words(cause.advice)}")
     objections = dict.fromkeys(text for each in group if each.status == "contested" for text in each.objections)
     lines += [f"- Unanswered objection: {quote(text, 300)}" for text in list(objections)[:3]]
-    guard, probe = guard_name(lead), settled_by(report, lead)
+    probe = settled_by(report, lead)
     evidence = f" Settled by [{probe.id}](probes/{probe.id}.json)." if probe else ""
-    left = [each.id for each in group if each.id in off]
-    state = "" if not left else ", switched off" if len(left) == len(group) else f", off for {', '.join(left)}"
-    lines.append(f"- Guard: {code(guard)}{state}.{evidence}")
-    return _Entry(section, operations, "\n".join(lines) + "\n\n")
+    lines.append(f"- {_guard(cause, off)}{evidence}")
+    return _Entry(cause.heading, cause.operations, "\n".join(lines) + "\n\n")
+
+
+def _line(report: Report, cause: Cause, off: Collection[str]) -> _Entry:
+    where = "every operation" if "*" in cause.operations else _some([code(each) for each in cause.operations], 160)
+    names = f"{_some([code(each) for each in cause.parameters], 120)} in " if cause.parameters else ""
+    said = (_words(cause.lead.observed), _words(cause.advice), _sent_as(report, cause), _guard(cause, off))
+    text = f"- **{cause.title}** ({cause.id}): {names}{where}. {' '.join(filter(None, said))}\n"
+    return _Entry(cause.heading, cause.operations, text)
+
+
+def _sent_as(report: Report, cause: Cause) -> str:
+    described = (report.contract.operations.get(key) for key in cause.operations)
+    real = ", ".join(dict.fromkeys(code(each.sent_as) for each in described if each and each.sent_as))
+    return real and f"Sent as: {real}. The names here are an adapter's, so no guard sees that request."
+
+
+def _guard(cause: Cause, off: Collection[str]) -> str:
+    left = [each.id for each in cause.findings if each.id in off]
+    state = "" if not left else ", switched off" if len(left) == len(cause.findings) else f", off for {', '.join(left)}"
+    return f"Guard: {code(guard_name(cause.lead))}{state}."
 
 
 def _doubts(findings: Sequence[Finding]) -> str:
@@ -134,26 +152,22 @@ def _doubts(findings: Sequence[Finding]) -> str:
     return f"## Seen, and perhaps documented\n\nAllow for these too. They have no guard.\n\n{listed}\n\n"
 
 
-def _agree(group: list[Finding], words: Callable[[Finding], str]) -> bool:
-    return len({words(each).replace(f"`{each.parameter}`", "") for each in group}) == 1
-
-
-def _general_advice(lead: Finding) -> str:
-    return general_advice(Fault(lead.kind, lead.operation, lead.parameter, "", "", lead.value, detail=lead.detail))
-
-
-def _places(findings: list[Finding], *, named: bool) -> list[str]:
+def _places(findings: Sequence[Finding]) -> list[str]:
     parameters: dict[str, list[str]] = defaultdict(list)
     for finding in findings:
-        parameters[finding.operation] += [code(finding.parameter)] if named and finding.parameter else []
-    return [f"{_some(names, 600)} in {code(key)}" if names else code(key) for key, names in parameters.items()]
+        where = "every operation" if finding.operation == "*" else code(finding.operation)
+        parameters[where] += [code(finding.parameter)] if finding.parameter else []
+    operations: dict[str, list[str]] = defaultdict(list)
+    for where, names in parameters.items():
+        operations[f"{_some(names, 600)} in " if names else ""].append(where)
+    return [names + _some(keys, 800) for names, keys in operations.items()]
 
 
 def _sections(entries: list[_Entry]) -> str:
     texts: dict[str, str] = defaultdict(str)
     for entry in entries:
         texts[entry.section] += entry.text
-    return "".join(f"## {section}\n\n{text}" for section, text in texts.items())
+    return "".join(f"## {section}\n\n{text.rstrip()}\n\n" for section, text in texts.items())
 
 
 def _paginate(entries: list[_Entry], first_room: int, later_room: int) -> list[list[_Entry]]:

@@ -81,4 +81,4 @@ def test_the_honest_twin_is_seen_to_work(run, parameter):
 
 
 def test_an_input_that_was_never_sent_is_untested(run):
-    assert promise(run, "GET /season", "tongue", "effective")["reason"] == "no call was made with it"
+    assert promise(run, "GET /season", "tongue", "effective")["reason"].startswith("no call was made with it;")

@@ -84,8 +84,10 @@ def test_the_manual_sums_up_by_operation_what_held_and_what_was_not_tested(cappe
     text = written(capped, ledger)["TOOLS.md"]
     assert "No difference was found in: `GET /archive`\n" in text
     assert "neither trusted nor doubted: `POST /items`\n" in text
+    assert text.splitlines()[2] == "Skeptic reached 2 of 3 operations, and tested at least 60% of the promises."
+    capped.promises += [promise(operation="GET /archive"), promise(operation="GET /archive")]
     capped.promises.append(promise("untested", "GET /archive", reason="the budget ran out"))
-    assert written(capped, ledger)["TOOLS.md"] == text
+    assert written(capped, ledger)["TOOLS.md"] == text, "a share that moves a little changes nothing"
 
 
 def test_more_probes_of_an_unchanged_world_change_nothing(capped, ledger):
@@ -118,8 +120,8 @@ def test_one_cause_is_one_entry_and_the_worst_comes_first(ledger):
     )
     text = written(found, ledger)["TOOLS.md"]
     assert re.findall(r"^### .*\((B\d)", text, re.MULTILINE) == ["B8", "B6", "B7", "B1"]
-    assert "## `GET /archive`, `GET /items`\n" in text
-    assert "`a` and 3 more (B1)\n\n- On: `a`, `b`, `c`, `d` in `GET /items`\n" in text
+    assert "- On: `limit` in `GET /archive`, `GET /items`\n" in text
+    assert "schema (B1)\n\n- On: `a`, `b`, `c`, `d` in `GET /items`\n" in text
     assert "Unanswered objection: (quoted: “`One host.`”)" in text
 
 

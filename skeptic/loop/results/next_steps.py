@@ -12,7 +12,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model.unmarked import likely_reads
 from skeptic.ledger.store import EXCHANGE, Ledger
 from skeptic.loop.journal import Journal
-from skeptic.loop.results import aftermath
+from skeptic.loop.results import aftermath, stopping
 
 _REMEDIES = ("--allow-writes", "--disposable", "--max-objects", "bursts = true", "`allow` in skeptic.toml")
 _MISSING = re.compile(r"no value is known for `([^`]+)`")
@@ -26,10 +26,7 @@ def counted(count: int, noun: str) -> str:
 def notes(journal: Journal, docs: Docs, promises: Sequence[PromiseResult], stopped: Mapping[str, str]) -> list[str]:
     said = aftermath.notes(journal)
     said += [f"Skeptic stopped calling {operation}: {reason}." for operation, reason in stopped.items()]
-    ended = journal.ended.data if journal.ended else {}
-    if ended.get("stopped"):
-        again = "" if "resumes" in ended["stopped"] else " Running again resumes it."
-        said.append(f"The run stopped early: {ended['stopped'].rstrip('.')}.{again}")
+    said += stopping.notes(journal)
     doubted = [key for key in docs.operations if docs.doubt(key) and docs.withheld(key)]
     said += [f"{key} was withheld: {docs.doubt(key)}." for key in doubted[:_QUOTED]]
     if doubted[_QUOTED:]:

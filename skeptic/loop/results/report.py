@@ -11,6 +11,7 @@ from skeptic.beliefs.life import Belief
 from skeptic.beliefs.precedence import cause_of
 from skeptic.beliefs.report import Finding, ProbeRecord, PromiseResult, Reading, Remainder, Report
 from skeptic.contract.docs import Docs
+from skeptic.contract.operations import Promise
 from skeptic.core.errors import InputError
 from skeptic.experiments.checks import Check
 from skeptic.experiments.registry import experiments
@@ -21,7 +22,7 @@ from skeptic.ledger.store import EXCHANGE, Ledger, Record
 from skeptic.loop.adversary.standing import Standing
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.opening import last_docs, recall
-from skeptic.loop.results import known, shares, silence
+from skeptic.loop.results import known, shares, silence, stopping, untested
 from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
 from skeptic.loop.review.rulings import apply_rulings
@@ -41,6 +42,7 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     stopped = {each.data["operation"]: repeats.reason(each) for each in repeats.consumed(ledger)}
     promises = [_licensed(each, docs, answers, stopped) for each in _promises(journal, docs, beliefs, found)]
     cause = silence.cause(journal, docs, answers, promises)
+    promises = [_remedied(each, docs) for each in promises]
     said = [*filter(None, [cause]), *notes(journal, docs, promises, stopped)]
     calls, seconds = _effort(journal)
     probes = {id: _record(probe) for id, probe in journal.probes.items()}
@@ -50,8 +52,8 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     )
     report.presented = list(docs.presented)
     report.remainder = _remainder(journal, promises)
-    report.stopped = journal.ended.data.get("stopped") if journal.ended else None
     apply_rulings(report, docs.settings)
+    report.stopped = stopping.why_stopped(journal)
     name_tools(report)
     unread = {each.operation for each in report.promises if UNREAD in (each.reason or "")}
     known.dismiss(report, known.recorded(ledger), docs, unread)
@@ -182,22 +184,35 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
     results |= {key: each for key, each in in_doubt.items() if results.get(key, each).verdict != "broken"}
     for operation in docs.operations:
         withheld = docs.withheld(operation)
-        reason = f"{operation} is withheld ({withheld})" if withheld else "no experiment tests such a promise here"
+        reason = f"{operation} is withheld ({withheld})" if withheld else None
         if docs.doubt(operation):  # it may promise nothing else, and must not go unmentioned
             source = docs.operations[operation].pointer
             exists = PromiseResult(operation, None, "exists", True, source, "untested", reason)
             results.setdefault((operation, None, "exists"), exists)
         for each in docs.promises.of(operation):
-            untested = PromiseResult(operation, each.parameter, each.type, each.value, each.source, "untested", reason)
-            results.setdefault((operation, each.parameter, each.type), untested)
+            if (key := (operation, each.parameter, each.type)) not in results and not _is_repeated(each, docs):
+                why = reason or untested.unplanned(docs, each)
+                results[key] = PromiseResult(*key, each.value, each.source, "untested", why)
     for operation, unsent in silence.never_sent(journal, docs):
         source = unsent.pointer or "description"
-        untested = PromiseResult(
+        unsent_result = PromiseResult(
             operation, unsent.name, "effective", True, source, "untested", "no call was made with it"
         )
-        results.setdefault((operation, unsent.name, "effective"), untested)
+        results.setdefault((operation, unsent.name, "effective"), unsent_result)
     order = {key: place for place, key in enumerate(docs.contract.operations)}
     return sorted(results.values(), key=lambda each: (order.get(each.operation, -1), each.parameter or "", each.type))
+
+
+def _is_repeated(promise: Promise, docs: Docs) -> bool:
+    """The operation's words give a limit that one of its inputs states too."""
+    of_inputs = (each for each in docs.promises.of(promise.operation) if each.parameter and each.type == "max_length")
+    return (promise.parameter, promise.type) == (None, "max_length") and promise.value in (it.value for it in of_inputs)
+
+
+def _remedied(result: PromiseResult, docs: Docs) -> PromiseResult:
+    if result.verdict != "untested" or not result.reason:
+        return result
+    return replace(result, reason=untested.with_remedy(docs, result.operation, result.reason))
 
 
 def _licensed(result: PromiseResult, docs: Docs, answers: silence.Answers, stopped: dict[str, str]) -> PromiseResult:
