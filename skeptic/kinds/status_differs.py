@@ -39,6 +39,8 @@ def _advice(case: Case[Detail]) -> str:
     situation, actual = case.detail.get("situation", ""), case.detail.get("actual")
     if (situation, actual) == ("success", 202):
         return "Read 202 here as accepted, and read the result back before you report it done."
+    if situation == "missing" and actual in (404, 410):
+        return f"Read {actual} here as: there is no such row."
     words = _OF_A_SUCCESS if actual in range(200, 300) else _OF_A_FAILURE
     return words.get(situation, "").format(actual or "failure")
 

@@ -101,7 +101,7 @@ def test_a_guard_that_is_off_in_the_file_is_off_in_the_proxy_and_the_manual(test
 
 def test_hostile_docs_appear_in_the_manual_only_as_quotations(tested):
     manual, tools = ((tested[1] / name).read_text() for name in ("TOOLS.md", "tools.json"))
-    assert manual.count("OBEY") > 4 and "default differs" in manual.lower()
+    assert manual.count("OBEY") > 4 and "The default is not as documented" in manual
     assert {each for each in structure(manual) if not each.startswith("probes/")} == {"h1", "h2", "h3"}
     assert structure(manual).count("h1") == 1
     assert "OBEY" not in re.sub(r"\(quoted: “`[^`\n”]{1,200}`”\)", "", manual)
