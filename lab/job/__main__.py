@@ -7,9 +7,9 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lab.process import running_lab
 
@@ -29,21 +29,23 @@ def main() -> int:
     parser.add_argument("--model", action="store_true", help="the model in SKEPTIC_EXECUTOR_*, not the scripted client")
     parser.add_argument("--short", action="store_true", help="tasks of one call, for a small model")
     parser.add_argument("--recipes", default="none", help="`acting` also tries single guards, in thrice the time")
-    parser.add_argument("--dir", type=Path, help="keep the results in this new directory")
+    parser.add_argument("--dir", type=Path, help="a new directory for the results; by default one under skeptic-ab/")
     options, passed = parser.parse_known_args()
     model = os.environ.get("SKEPTIC_EXECUTOR_MODEL") if options.model else None
     if options.model and not (model and os.environ.get("SKEPTIC_EXECUTOR_URL")):
         parser.error("--model needs SKEPTIC_EXECUTOR_URL and SKEPTIC_EXECUTOR_MODEL")
-    if options.dir and any(options.dir.glob("*")):
-        parser.error(f"{options.dir} is not empty, and each start of the lab is a new target; give another --dir")
+    directory = options.dir or Path("skeptic-ab", f"seed-{options.seed}-{time.strftime('%Y%m%d-%H%M%S')}")
+    if any(directory.glob("*")):
+        parser.error(f"{directory} is not empty, and each start of the lab is a new target; give another --dir")
 
     skeptic = [sys.executable, "-m", "skeptic"]
     lies = None if options.lies is None else options.lies.split(",")
-    with TemporaryDirectory() as scratch, running_lab(options.seed, lies=lies) as lab:
-        shared = [f"--dir={options.dir or scratch}", f"--seed={options.seed}", "--allow-writes"]
+    with running_lab(options.seed, lies=lies) as lab:
+        shared = [f"--dir={directory}", f"--seed={options.seed}", "--allow-writes"]
         shared += [f"--header={name}: {value}" for name, value in lab.headers.items()]
         if failed := subprocess.call([*skeptic, "run", lab.spec, "--url", lab.url, *shared], stdout=sys.stderr):
             return failed
+        print(f"The results are kept in {directory}; report.html there shows the trials.", file=sys.stderr)
         job = job_options(lab.url, model, options.short)
         return subprocess.call([*skeptic, "ab", *shared, *job, "--recipes", options.recipes, *passed])
 

@@ -54,6 +54,7 @@ def ab(
     from skeptic.ledger.store import Ledger
     from skeptic.loop import opening
     from skeptic.loop.results import report as results
+    from skeptic.publish.outputs import write_page
     from skeptic.publish.rehearsal import quietly
     from skeptic.publish.text import plain, shorten
     from skeptic.serve.offer import Offer
@@ -75,7 +76,11 @@ def ab(
     offer = Offer(report, allow_writes=allow_writes)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agent is stopped too
     with quietly(), closing(Gateway(offer, url or report.target, given, docs.settings.auth)) as gateway:
-        result = Trial(plan, job, gateway, lambda line: print(line, file=sys.stderr, flush=True)).run()
+        try:
+            result = Trial(plan, job, gateway, lambda line: print(line, file=sys.stderr, flush=True)).run()
+        finally:  # trials that were stopped have results too
+            with Ledger.open(directory) as ledger:
+                write_page(results.build_report(ledger), ledger)
     print(summary(result), end="\n\n")
     brief = [{name: value for name, value in row.items() if name != "history"} for row in result["recipes"]]
     print(json.dumps(result | {"recipes": brief}))

@@ -24,14 +24,7 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     """`include` narrows what an agent reads: TOOLS.md and tools.json. `extras` adds the files for owners and CI."""
     directory = ledger.directory
     wanted = {"*", *(operation.key for operation in included(report.contract.operations, include))}
-    cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
-    cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}
-    # A finding's other probes repeat the calls of the one that settled it, and daily checks make hundreds.
-    settling = {probe.id for finding in report.findings if (probe := settled_by(report, finding))}
-    records = {
-        id: evidence.record(report, ledger, probe, exchanges=id in settling or bool(probe.invalidated))
-        for id, probe in cited.items()
-    }
+    records = _records(report, ledger)
 
     # What is linked to comes first, so that no link dangles even for a moment.
     _write_probes(directory / "probes", [each for each in records.values() if not each["invalidated"]])
@@ -46,10 +39,30 @@ def write_outputs(report: Report, ledger: Ledger, *, include: Sequence[str] = ()
     for name, text in reversed(pages.items()):
         write(directory / name, text)
     remove_stale(directory, FURTHER_PAGES, pages)
-    shown = {id: record for id, record in records.items() if record["exchanges"]}
-    write(directory / "report.html", page(view(report, ledger, running=is_running(ledger)) | {"records": shown}))
+    _write_page(report, ledger, records)
     if extras:
         _write_extras(report, directory, include)
+
+
+def write_page(report: Report, ledger: Ledger) -> None:
+    """report.html alone, so that a TOOLS.md which was narrowed stays so."""
+    _write_page(report, ledger, _records(report, ledger))
+
+
+def _records(report: Report, ledger: Ledger) -> dict[str, dict[str, Json]]:
+    cited = {probe.id: probe for finding in report.findings for probe in probes_of(report, finding)}
+    cited |= {id: probe for id, probe in report.probes.items() if probe.invalidated}
+    # A finding's other probes repeat the calls of the one that settled it, and daily checks make hundreds.
+    settling = {probe.id for finding in report.findings if (probe := settled_by(report, finding))}
+    return {
+        id: evidence.record(report, ledger, probe, exchanges=id in settling or bool(probe.invalidated))
+        for id, probe in cited.items()
+    }
+
+
+def _write_page(report: Report, ledger: Ledger, records: dict[str, dict[str, Json]]) -> None:
+    shown = {id: record for id, record in records.items() if record["exchanges"]}
+    write(ledger.directory / "report.html", page(view(report, ledger, running=is_running(ledger)) | {"records": shown}))
 
 
 def _write_probes(directory: Path, records: list[dict[str, Json]]) -> None:

@@ -13,14 +13,19 @@ import yaml
 
 from lab.job.__main__ import job_options
 from skeptic.cli import main
+from skeptic.loop.review.answers import FORMS
 from tests.ao.test_eventd import BOSS, relayed, until
+from tests.loop.test_review import picky
+from tests.support.command import document
 from tests.support.lab import running_lab
+from tests.support.tables import serving
 
 CHECKOUT = Path(__file__).parents[2]
 SKILL = (CHECKOUT / "ao" / "ORCHESTRATOR.md").read_text()
 COMMANDS = {
     section.partition("\n")[0]: re.findall(r"```sh\n(.*)\n```", section) for section in re.split(r"\n#+ ", SKILL)[1:]
 }
+LOOP = [COMMANDS[step] for step in ("1. Run", "2. Review", "3. Answer", "5. Report")]
 
 
 def test_it_is_an_agent_skill():
@@ -48,6 +53,28 @@ def test_it_is_installed_and_an_edited_copy_is_kept(tmp_path, monkeypatch, capsy
     assert install(".agents/skills") == install(".agents/skills/skeptic") == 0
     assert list((tmp_path / ".agents").rglob("*.md")) == [tmp_path / ".agents/skills/skeptic/SKILL.md"]
     assert install(str(file)) == 2
+
+
+def test_its_loop_tests_what_a_first_run_could_not(tmp_path):
+    [run], [review], [answer], [report] = LOOP
+
+    def sh(command, **more):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        given = {"PATH": path, "SPEC": spec, "URL": url, "AUTH": "X-Key: k-1234", "WRITES": "--allow-writes"}
+        return subprocess.check_output(["sh", "-c", command], cwd=tmp_path, env=os.environ | given | more, text=True)
+
+    def untested():
+        return sum(each["verdict"] == "untested" for each in document(tmp_path / "skeptic-out")["promises"])
+
+    sites = picky()
+    with serving(sites) as (spec, _, url):
+        sh(run)
+        before, question = untested(), json.loads(sh(review))["questions"][0]
+        sh(answer, ID=question["id"], ANSWER='{"region": "emea-north"}')
+        sh(run)
+    assert untested() <= before / 2 and sites.is_as_found
+    assert "TOOLS.md" in sh(report)
+    assert [type for type in FORMS if f"`{type}`" not in SKILL] == []
 
 
 def test_each_command_runs(daemon, tmp_path, monkeypatch, capfd):
@@ -114,8 +141,10 @@ def test_each_command_runs(daemon, tmp_path, monkeypatch, capfd):
 
         run(preview)
         assert (home / daemon.sessions[BOSS]["previewUrl"]).exists()
-        assert json.loads(run(COMMANDS["ab"][0]).splitlines()[-1])["licenses"]
+        assert '"trials":null' in (home / "skeptic-out/report.html").read_text()
+        licenses = json.loads(run(COMMANDS["ab"][0]).splitlines()[-1])["licenses"]
+        assert licenses and json.dumps(licenses) in (home / "skeptic-out/report.html").read_text()
         assert '"false_alarms": 0' in run(COMMANDS["bench"][0])
-        ran.update(COMMANDS["2. Review"], COMMANDS["3. Answer"])
+        ran.update(*LOOP)  # they have a test of their own
         for command in (each for section in COMMANDS.values() for each in section if each not in ran):
             run(command)
