@@ -22,7 +22,7 @@ EXACT = [
     ("constraint_unenforced", None, {"rules": {"pattern": "NAME", "maxLength": 5}}, "5 characters and matches `NAME`"),
     ("requirement_undocumented", None, {"rules": {"required": True}}, "`p` is sent, although"),
     ("replace_merges", None, {"empty": None}, "send it as `null`"),
-    ("delete_incomplete", None, {"marker": {"NAME": True}}, "whose `NAME` is true"),
+    ("delete_incomplete", None, {"marker": {"NAME": True}}, "whose `NAME` is `true`"),
     ("schema_differs", None, {"keyword": "type", "expected": "integer", "found": "string"}, "`p` to `integer`"),
     ("status_differs", 410, {"situation": "missing", "actual": 410}, "Read 410 here as: there is no such row"),
 ]
