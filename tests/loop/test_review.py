@@ -179,7 +179,9 @@ def test_a_ruling_holds_until_its_sentence_changes(tmp_path):
 
 def test_only_a_terminal_widens_what_may_be_called(tmp_path):
     said = {"list": "Lists the alerts and marks them as read."}
-    with serving(Table("alerts", {"name": TEXT}, [{"name": "Old"}], verbs="list", said=said), Table("notes", {"name": TEXT})) as target:
+    with serving(
+        Table("alerts", {"name": TEXT}, [{"name": "Old"}], verbs="list", said=said), Table("notes", {"name": TEXT})
+    ) as target:
         desk = Desk(tmp_path, target)
         desk.run()
         question, before = desk.question("read"), desk.untested()

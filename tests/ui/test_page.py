@@ -215,3 +215,8 @@ def test_the_states_of_a_run_are_told_apart(page, serve, ledger, found):
     ledger.close()  # the lock goes, as when the process is killed
     expect(page.locator("#live")).to_have_text("died")
     expect(page.locator("#trouble")).to_contain_text("again to resume")
+
+
+def test_a_promise_with_no_probe_is_a_sentence(page, serve, ledger):
+    page.goto(serve(ledger.directory, lambda _: report(promises=[promise("untested", type="clamped")])))
+    expect(page.locator("#promises .grow")).to_have_text("A larger value is lowered to 500.")

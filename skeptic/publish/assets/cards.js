@@ -10,8 +10,43 @@ const place = ({ operation, parameter }) =>
   h("span.place", operation === "*" ? "every operation" : operation, parameter && [" ", h("b", parameter)]);
 const line = (...parts) => h("span.line", parts);
 
+// A promise that no probe has put into words. {} is its value.
+const PROMISED = {
+  exists: "It answers a valid call.",
+  effective: "It has an effect.",
+  maximum: "It is at most {}.",
+  minimum: "It is at least {}.",
+  clamped: "A larger value is lowered to {}.",
+  max_length: "Its length is at most {}.",
+  min_length: "Its length is at least {}.",
+  default: "It defaults to {}.",
+  enum: "It is one of {}.",
+  values: "It is one of {}.",
+  pattern: "It matches {}.",
+  required: "It is required.",
+  unique: "It is unique.",
+  inclusive: "The bound itself is included.",
+  exclusive: "The bound itself is left out.",
+  case_insensitive: "Letter case does not matter.",
+  case_sensitive: "Letter case matters.",
+  match: "Text is matched as {}.",
+  combine: "A row must match {} of the values.",
+  unit: "Its unit is {}.",
+  order: "Rows come in {} order.",
+  rate_limit: "Calls are limited to {}.",
+  expires: "It lasts {} seconds.",
+  idempotent: "Repeating the call acts once.",
+  consistent: "A write shows at once.",
+  lag: "A write may take a while to show.",
+  atomic: "All of it is saved, or none.",
+  partial_update: "Fields that are left out keep their values.",
+  replaces: "Fields that are left out are reset.",
+  unknown_rejected: "An unknown name is refused.",
+};
+
 function stated({ type, value }) {
-  return [capital(spaced(type)), value !== null && value !== true && [" ", h("code", JSON.stringify(value).slice(0, 80))]];
+  const [before, after] = (Object.hasOwn(PROMISED, type) ? PROMISED[type] : capital(spaced(type))).split("{}");
+  return [before, after && [h("code", (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 80)), after]];
 }
 
 // A JSON pointer reads better as a trail of names.

@@ -86,19 +86,15 @@ function intervalPlot({ mean, low, high, status }) {
   );
 }
 
-function trialCharts(trials, findings) {
+function trialCharts(trials) {
   if (trials.error) return [h("h2", "Trials"), h("p", words(trials.error))];
   const outcomes = ["right", "abstained", "wrong"];
   const signed = (n) => (n > 0 ? "+" : "") + n.toFixed(2);
   const arms = Object.entries(trials.arms).map(([name, arm]) =>
     h("tr", h("td", spaced(name)), h("td.wide", shareBar(arm)), outcomes.map((each) => h("td.number", arm[each]))));
-  const named = ({ id, title }) => {
-    const finding = findings.find((each) => each.id === id);
-    return finding ? [link(id), " ", words(finding.title), " ", place(finding)] : words(title);
-  };
   const recipes = trials.recipes.map((recipe) => h(
     "tr",
-    h("td", named(recipe)),
+    h("td", words(recipe.title)),
     h("td.wide", intervalPlot(recipe)),
     h("td.number", recipe.mean !== null && signed(recipe.mean), " ",
       h("small", recipe.mean !== null && `${signed(recipe.low)} to ${signed(recipe.high)}`)),

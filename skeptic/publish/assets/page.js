@@ -83,7 +83,7 @@ function drawSurroundings() {
   byId("causes").hidden = causes.length < 2;
   redraw(byId("causes"), causes, () => otherCauses(data));
   byId("trials").hidden = byId("to-trials").hidden = !data.trials;
-  redraw(byId("trials"), data.trials, () => data.trials && trialCharts(data.trials, data.findings));
+  redraw(byId("trials"), data.trials, () => data.trials && trialCharts(data.trials));
   const notes = data.notes.filter((note) => !data.run.why || !note.includes(data.run.why));
   byId("notes").hidden = !notes.length;
   redraw(byId("notes"), notes, () =>

@@ -7,7 +7,7 @@ function searchable(item) {
   const text = (value) => (Array.isArray(value) ? value.map(text).join(" ") : value ?? "");
   const { id, operation, parameter, title, kind, type, observed, advice, claim, reason, readings = [] } = item;
   const own = id.startsWith("promise-") ? "" : id, tested = item.rivals && claimOf(item);
-  return text([own, operation, parameter, title, kind, type, observed, advice, claim, reason, tested,
+  return text([own, operation, parameter, title, kind, type, observed, advice, claim, reason, tested, PROMISED[type],
     readings.map((each) => each.summary)]).toLowerCase();
 }
 
