@@ -102,7 +102,7 @@ def page(data: dict[str, Json] | None) -> str:
 def _coverage(report: Report) -> dict[str, Json]:
     found = coverage(report)
     counts = {"reached": found.reached, "operations": found.operations, "described": len(report.contract.operations)}
-    return asdict(found) | counts | {"share": found.share}
+    return asdict(found) | counts | {"share": found.share, "dismissed": len(report.dismissed)}
 
 
 def _cause(cause: Cause) -> dict[str, Json]:

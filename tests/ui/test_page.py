@@ -130,11 +130,13 @@ def test_a_doubtful_finding_shows_its_sentence_and_what_ruled_each_rival_out(pag
 @pytest.mark.parametrize(("width", "height"), [(1280, 800), (390, 844)])
 def test_the_first_screen_is_the_answer(page, serve, ledger, found, width, height):
     found.promises += [promise(operation="GET /archive"), promise("untested", "POST /items")]
+    found.dismissed = [finding(known="By design.")]
     page.set_viewport_size({"width": width, "height": height})
     page.goto(serve(ledger.directory, lambda _: found))
     for part, text in {
         "#verdict h2": "1 of 3 operations is unsafe",
         ".coverage": "60% tested: 3 of 5 promises, reaching 2 of 3 operations. The run left out 2 other operations.",
+        "#verdict": "1 finding dismissed as known.",
         "#worst": "At most 50 rows come back.",
         ".advice": "Keep paging.",
         '.group[data-state="unsafe"]': "GET /items",

@@ -33,6 +33,7 @@ function verdict(data) {
       `: ${coverage.tested.toLocaleString("en")} of ${count(coverage.promises, "promise")}, `,
       `reaching ${coverage.reached} of ${count(coverage.operations, "operation")}.`,
       left > 0 && ` The run left out ${count(left, "other operation")}.`,
+      coverage.dismissed > 0 && ` ${count(coverage.dismissed, "finding")} dismissed as known.`,
       unsettled > 0 && ` ${count(unsettled, "suspected fault")} not yet settled.`),
   ];
 }
