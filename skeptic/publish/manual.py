@@ -60,6 +60,8 @@ def manual(
         verdict = (
             "No difference from the docs was confirmed." if is_tested else "The docs are neither trusted nor doubted."
         )
+        if report.dismissed:
+            verdict = "No difference from the docs was confirmed, apart from those dismissed as known."
         return {"TOOLS.md": f"{head}{verdict}\n\n{doubts}{tail}"}
     over_http = any(operation.method != "TOOL" for operation in report.contract.operations.values())
     tail = f"{doubts}{_GUARDS}{_HTTP_GUARDS if over_http else ''}{_MCP_GUARDS}\n{tail}"
@@ -194,6 +196,7 @@ def _coverage(findings: Sequence[Finding], promises: Sequence[PromiseResult], co
     """By operation. Counts of promises would change with a run's budget and luck, and tell an agent nothing."""
     operations = dict.fromkeys(promise.operation for promise in promises if promise.operation != "*")
     faulty = {finding.operation for finding in findings if finding.published or finding.status == "doubtful"}
+    faulty |= {promise.operation for promise in promises if promise.dismissed}  # unsaid, but no all-clear
     tested = {promise.operation for promise in promises if promise.verdict != "untested"}
     held = {promise.operation for promise in promises if promise.verdict == "held"}
     sound = [code(each) for each in operations if each in held and each not in faulty]

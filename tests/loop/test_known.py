@@ -6,6 +6,13 @@ import shutil
 import pytest
 
 from skeptic.cli import main
+from skeptic.contract.docs import Docs
+from skeptic.contract.settings.file import Known, Settings
+from skeptic.loop.results import known
+from skeptic.publish import baseline
+from skeptic.publish.guards import only_reads
+from skeptic.publish.manual import manual
+from tests.publish import reports
 from tests.support.command import findings, promise
 from tests.support.notes import Notes, serving
 
@@ -117,3 +124,31 @@ def test_a_bad_entry_is_refused_before_any_call(skeptic, capped, tmp_path, text,
     (tmp_path / "skeptic.toml").write_text(text)
     assert message in skeptic("run", "absent.json", code=2)
     assert message in skeptic("check", "--dir", capped, code=2)
+
+
+def dismissed(*found, promises=()):
+    made = reports.report(*found, promises=promises)
+    entries = tuple(Known(each.kind, "*", "Accepted.") for each in found[:1])
+    known.dismiss(made, entries, Docs(made.contract, Settings()), set())
+    return made
+
+
+def test_a_dismissal_is_no_all_clear_and_does_not_promote_a_symptom():
+    symptom = reports.finding("count_differs", status="refuted", charged_to="B1")
+    promises = [reports.promise("broken", reason="see B1"), reports.promise(type="default")]
+    made = dismissed(reports.finding(), symptom, promises=promises)
+    assert (made.findings, [each.id for each in made.dismissed]) == ([], ["B1"])
+    text = manual(made, made.findings, made.promises)["TOOLS.md"]
+    assert "apart from those dismissed" in text and "No difference was found in" not in text
+
+
+def test_a_dismissed_read_that_writes_is_still_a_write():
+    made = dismissed(reports.finding("annotation_false", parameter=None))
+    assert not made.findings
+    assert [only_reads(made, made.contract.operations[key]) for key in ("GET /items", "GET /archive")] == [False, True]
+
+
+def test_a_dismissed_doubt_is_no_loss_of_coverage(tmp_path):
+    baseline.update(reports.report(promises=[reports.promise()]), tmp_path / "baseline.json")
+    made = dismissed(reports.finding(status="doubtful"), promises=[reports.promise("untested", reason="see B1")])
+    assert (len(made.dismissed), baseline.compare(made, tmp_path / "baseline.json")) == (1, [])
