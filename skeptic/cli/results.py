@@ -41,13 +41,15 @@ def status(as_json: shared.AsJson = False, directory: shared.Dir = shared.DEFAUL
 def show(
     id: Annotated[str, Argument(metavar="ID", help="A finding such as B3, or a probe such as probe-004.")],
     as_report: Annotated[bool, Option("--report", help="Print a bug report for the vendor, as Markdown.")] = False,
+    as_script: Annotated[bool, Option("--script", help="Print a Python script that reproduces the finding.")] = False,
     directory: shared.Dir = shared.DEFAULT_DIR,
 ) -> None:
     """Print the rivals, the predictions, the readings, and curl lines that reproduce a finding."""
     from skeptic.publish import show
 
     with Ledger.open(directory) as ledger:
-        print((show.bug_report if as_report else show.show)(results.build_report(ledger), ledger, id))
+        shown = show.bug_report if as_report else show.reproducer if as_script else show.show
+        print(shown(results.build_report(ledger), ledger, id))
 
 
 def apply(directory: shared.Dir = shared.DEFAULT_DIR) -> None:

@@ -23,7 +23,7 @@ _named: weakref.WeakKeyDictionary[Ledger, list[str]] = weakref.WeakKeyDictionary
 
 def public(exchange: Exchange, ledger: Ledger) -> Exchange:
     """The exchange without values that came from rows that Skeptic did not create."""
-    names = _hidden_names(ledger).get(exchange.seq, [])
+    names = hidden_names(ledger).get(exchange.seq, [])
     call, url = exchange.call, exchange.url
     if names or call.link:
         body = call.body
@@ -39,7 +39,7 @@ def public(exchange: Exchange, ledger: Ledger) -> Exchange:
     return replace(exchange, call=call, url=url, headers=headers, body=_own_only(exchange.body))
 
 
-def _hidden_names(ledger: Ledger) -> dict[int, list[str]]:
+def hidden_names(ledger: Ledger) -> dict[int, list[str]]:
     read_to, names = _hidden.get(ledger, (0, {}))
     for record in ledger.records("private", after=read_to):
         names[record.data["exchange"]] = record.data["hide"]

@@ -15,6 +15,8 @@ from skeptic.publish.evidence import answer, digests, telling
 from skeptic.publish.guards import guard_name
 from skeptic.publish.manual import subject
 from skeptic.publish.rivals import spelt, why_ruled_out
+from skeptic.publish.script.assembly import script
+from skeptic.publish.script.writer import Unscriptable
 from skeptic.publish.text import code, plain, quote, sentence, shorten
 
 _RECENT = 4  # a belief checked daily has hundreds of probes
@@ -34,6 +36,11 @@ def show(report: Report, ledger: Ledger, id: str) -> str:
         lines += [*_probe(probe), ""]
     if len(shown) < len(probes):
         lines += [f"{len(probes) - len(shown)} more probes are listed in findings.json.", ""]
+    if settling and found.published and any(each.method != "TOOL" for each in report.contract.operations.values()):
+        lines += [
+            f"Rows named below are gone. `skeptic show {found.id} --script` prints a script that makes its own.",
+            "",
+        ]
     return "\n".join(lines + (_reproduction(report, ledger, settling) if settling else [])).rstrip()
 
 
@@ -49,22 +56,35 @@ def bug_report(report: Report, ledger: Ledger, id: str) -> str:
         lines += [f"We took that to mean: {sentence(finding.claim)}", ""]
     lines += ["## Actual", "", f"Seen: {sentence(finding.observed)}", ""]
     settling = settled_by(report, finding)
-    steps = _reproduction(report, ledger, settling) if settling else []
-    if steps:
-        lines += [
-            "## To reproduce",
-            "",
-            "Add your own credentials and ids. `HIDDEN` is a cursor, or a value of a row.",
-            "",
-        ]
-        lines += [*(f"  {line}" for line in steps[1:]), ""]  # indented code, which nothing inside it can close
+    # Indented code, which nothing inside it can close.
+    try:
+        steps = [f"    {line}".rstrip() for line in script(report, ledger, finding).splitlines()]
+        how = "Save this as `reproduce.py`, and run it with your credentials. It makes its own rows, and deletes them."
+    except Unscriptable as why:
+        steps = [f"  {line}" for line in (_reproduction(report, ledger, settling) if settling else [])[1:]]
+        how = (
+            f"There is no script, since {why}. These are the calls as they were made. Add your own credentials and "
+            "ids. `HIDDEN` is a cursor, or a value of a row."
+        )
+    reproduction = ["## To reproduce", "", how, "", *steps, ""] if steps else []
     lines += ["## Evidence", "", *_evidence(report, finding), "", "## Suggested fix", ""]
     lines.append(
         "Make the service do what the docs say, or correct the docs."
         if finding.basis == "contradiction"
         else "The docs are silent on this, so a caller cannot allow for it. Document it, or change it."
     )
-    return "\n".join([*lines, "", f"Until then, for callers: {sentence(finding.advice)}", ""])
+    return "\n".join([*lines, "", f"Until then, for callers: {sentence(finding.advice)}", "", *reproduction])
+
+
+def reproducer(report: Report, ledger: Ledger, id: str) -> str:
+    """A Python file that shows the fault without Skeptic."""
+    finding = _reportable(report, _find(report, id))
+    try:
+        return script(report, ledger, finding)
+    except Unscriptable as why:
+        raise InputError(
+            f"There is no script for {finding.id}, since {why}. `skeptic show {finding.id}` prints the recorded calls."
+        ) from None
 
 
 def _find(report: Report, id: str) -> Finding | ProbeRecord:

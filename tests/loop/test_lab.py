@@ -11,6 +11,7 @@ from lab.plan import Plan
 from tests.support.chaos import Chaos
 from tests.support.command import access, document, findings, run_lab, skeptic
 from tests.support.lab import running_lab
+from tests.support.scripts import shortfalls
 from tests.support.server import serve
 
 SEEDS = (0, 2, 18, 19)
@@ -33,6 +34,8 @@ def test_the_lies_are_found_and_nothing_else(seed, tmp_path):
     assert "ghost_write" not in [entry["id"] for entry, _ in result.values_wrong]
     assert (audit["rows_left"], audit["foreign_rows_changed"]) == (0, 0)
     skeptic("verify", "--dir", tmp_path)
+    if seed == 0:  # here, since a run takes longer than its scripts
+        assert {name: why for name, why in shortfalls(tmp_path, seed).items() if why} == {}
 
 
 def test_an_honest_lab_on_a_bad_network_with_another_writer_gives_no_finding(tmp_path):
