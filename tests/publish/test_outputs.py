@@ -222,7 +222,8 @@ def test_a_bug_report_is_only_for_what_is_published(capped, ledger):
     assert "Seen in 6 of 6 tries" in text
     assert "Ruled out: There are no more rows. For “more rows” it predicted no, and yes was seen." in text
     assert text.count("Ruled out") == 1, "nothing was observed against the other rival"
-    assert "\n    def reproduce():" in text
+    assert "There is no script, since " in text
+    assert "\n    curl " in text
     for id, why in (("B2", "refuted"), ("probe-003", "No published finding")):
         with pytest.raises(InputError, match=why):
             bug_report(capped, ledger, id)

@@ -262,7 +262,20 @@ def _past_the_end(case: Case, suspect: Exchange) -> None:
     case.verdict("The status of a page after the last", "200", "reply.status", "got >= 300")
 
 
+def _changed_though_refused(case: Case) -> None:
+    origin, field = case.subject(), first(case.notes.get("changed", ()))
+    reply = case.out.call("write", case["write"], "send")
+    case.out.add(f"telling({reply}, {case['write'].status})")
+    got = case.look("after", case["after"], origin, field)
+    place = ".".join(filter(None, (case.resource.wrapper, field)))
+    saved = f"{reply}.status >= 400 and {got} == get({reply}.sent, {lit(place)})"
+    case.verdict("Whether a refused change was saved", "False", saved)
+
+
 def saved_though_failed(case: Case) -> None:
+    if case.labelled("write"):
+        _changed_though_refused(case)
+        return
     failure, look = case["failure"], case["look"]
     if failure.call.operation != case.resource.create:
         raise Unscriptable("only a create that fails after saving is scripted")
