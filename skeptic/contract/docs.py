@@ -65,7 +65,7 @@ class Docs:
         self.promises = Promises(contract)
         if model is None:
             guessed = guessed or procedures.settled(infer(self.operations, self.is_read), self.presented, described)
-            model = overridden(guessed, settings.resources, settings.listings, self.operations)
+            model = overridden(guessed, settings.adopted_resources(), settings.listings, self.operations)
         self.model = model
 
     def use(self, model: Model) -> None:

@@ -54,6 +54,12 @@ def key_guesses(
     return list(itertools.islice(itertools.product(*candidates), _KEY_GUESSES))
 
 
+def tentative_keys(docs: Docs, resource: Resource, data: dict[str, Json]) -> list[tuple[str, ...]]:
+    """The one that a review gave, if the row has its fields. Only a read that answers to it makes it the key."""
+    given = tuple(docs.settings.resources.get(resource.name, {}).get("key", ()))
+    return [given] * (len(given) == len(resource.key) and dotted.ABSENT not in (dotted.get(data, it) for it in given))
+
+
 def _holds(data: dict[str, Json], fields: tuple[str, ...], key: Key) -> bool:
     return as_text([dotted.get(data, name) for name in fields]) == as_text(key)
 
@@ -277,6 +283,7 @@ class Apprentice:
         guesses = key_guesses(self.docs, resource, data)
         others = [(path,) for path in _possible_keys(data)]
         others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
+        others = tentative_keys(self.docs, resource, data) + others
         for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
             await self.caller.sleep_until(made.exchange.settled + wait * bool(resource.read and tries))
             for fields in tries if resource.read else ():

@@ -30,7 +30,7 @@ from skeptic.rig.lookout import Lookout
 from skeptic.rig.session import Caller, Disturbed, Inconclusive, Janitor, Session, answered
 from skeptic.rig.values import Values
 from skeptic.rig.vouching import read_proof, vouch
-from skeptic.targets.custody.holdings import Row
+from skeptic.targets.custody.holdings import Intent, Row
 from skeptic.targets.custody.replies import Scope, marks_in, row_seen_in
 from skeptic.targets.gate import Withheld
 
@@ -392,12 +392,24 @@ class Rows:
             damage = custody.damaged(resource.name, what, intent.record)
             paths = [path for path, _ in dotted.leaves(intent.body)]
             old = {path: self.field_of(before, resource, path) for path in paths}
+            if await self._shows_another(janitor, row, intent):
+                continue
             for operation in resource.updates if ABSENT not in old.values() else ():
                 with contextlib.suppress(Inconclusive, Withheld):
                     body = bodies.assemble(self.docs, operation, old, 0, "")
                     if (await self._exempt(janitor, self.call(operation, scope, body))).ok:
                         custody.mended(damage)
                         break
+
+    async def _shows_another(self, caller: Caller, row: Row, intent: Intent) -> bool:
+        """With a wrong key, the address is that of a row which the create never touched."""
+        resource = self.docs.model.resources[row.resource]
+        with contextlib.suppress(Inconclusive, Withheld):
+            if resource.read and (read := await caller.call("read", self.call(resource.read, row.scope))).ok:
+                data = row_seen_in(read.body, resource)
+                marked = (path for path, value in dotted.leaves(intent.body) if marks_in(value))
+                return not marks_in(data) and any(self.field_of(data, resource, path) for path in marked)
+        return False
 
     async def _undo(self, row: Row, paths: list[str]) -> None:
         """Remove a row that an odd value has broken; failing that, give it ordinary values again."""

@@ -9,7 +9,7 @@ from skeptic.contract.docs import Docs
 from skeptic.contract.model.resource import Resource
 from skeptic.core import dotted
 from skeptic.rig import paging_trial, walks
-from skeptic.rig.apprentice import Apprentice, key_guesses
+from skeptic.rig.apprentice import Apprentice, key_guesses, tentative_keys
 from skeptic.rig.arguments import learn_arguments
 from skeptic.rig.endings import learn_ending
 from skeptic.rig.pairing import confirm_pair
@@ -76,7 +76,7 @@ async def _confirm_key(rows: Rows, resource: Resource) -> None:
     data = next((each for each in listed.rows if isinstance(each, dict)), {})
     if not resource.read and key_of(resource, data):
         return
-    guesses = key_guesses(rows.docs, resource, data, read)
+    guesses = key_guesses(rows.docs, resource, data, read) + tentative_keys(rows.docs, resource, data)
     for fields in guesses if len(guesses) > 1 or tuple(resource.key) not in guesses else ():
         key = tuple(dotted.get(data, name) for name in fields)
         rows.session.borrowed.update(map(str, key))

@@ -119,6 +119,16 @@ def test_a_foreign_or_unknown_id_is_only_read(tmp_path, id):
     assert (desk.untested() < before) == (id == "2")
 
 
+class Ranked(Table):
+    def create(self, body):
+        return super().create({**body, "rank": self.last % 3 + 1})
+
+
+def ranked():
+    fields = {"name": TEXT, "rank": {**WHOLE, "readOnly": True}}
+    return Ranked("notes", fields, [{"name": f"Old {n}", "rank": n % 3 + 1} for n in range(8)])
+
+
 @pytest.mark.parametrize(
     "lines",
     [
@@ -127,18 +137,22 @@ def test_a_foreign_or_unknown_id_is_only_read(tmp_path, id):
     ],
 )
 def test_a_wrong_id_field_is_found_out(tmp_path, lines):
-    class Ranked(Table):
-        def create(self, body):
-            return super().create({**body, "rank": self.last % 3 + 1})
-
-    fields = {"name": TEXT, "rank": {**WHOLE, "readOnly": True}}
-    notes = Ranked("notes", fields, [{"name": f"Old {n}", "rank": n % 3 + 1} for n in range(8)])
+    notes = ranked()
     with serving(notes) as target:
         desk = Desk(tmp_path, target, "--allow-writes")
         desk.file.write_text(lines)
         desk.run()
     assert notes.is_as_found
     assert findings(desk.out) == {}
+
+
+def test_no_row_is_restored_at_the_address_of_a_wrong_key(tmp_path):
+    notes = ranked()
+    with serving(notes) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.file.write_text('[resources.notes]\nkey = ["rank"]')
+        desk.run()
+    assert {id: notes.rows[id] for id in notes.at_start} == notes.at_start
 
 
 class Folding(Table):
@@ -180,7 +194,8 @@ def test_a_ruling_holds_until_its_sentence_changes(tmp_path):
 def test_only_a_terminal_widens_what_may_be_called(tmp_path):
     said = {"list": "Lists the alerts and marks them as read."}
     with serving(
-        Table("alerts", {"name": TEXT}, [{"name": "Old"}], verbs="list", said=said), Table("notes", {"name": TEXT})
+        Table("alerts", {"name": TEXT}, [{"name": "Old"}], verbs="list", said=said),
+        Table("notes", {"name": TEXT}, [{"name": "Old"}]),
     ) as target:
         desk = Desk(tmp_path, target)
         desk.run()

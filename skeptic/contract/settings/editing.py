@@ -5,18 +5,23 @@ from __future__ import annotations
 import codecs
 import os
 import shutil
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from skeptic.contract.load import sources
 from skeptic.contract.operations import Contract
 from skeptic.contract.settings.file import check_against, load_settings
 from skeptic.contract.settings.format import FORMAT
 from skeptic.core.dotted import Json
+from skeptic.core.errors import InputError
 
 _NEW = f"# Skeptic's settings, with the answers given to `skeptic review`.\nformat = {FORMAT}\n"
 _BY_MODEL = "a model's answer"
@@ -42,7 +47,12 @@ def edit(path: Path, edits: Sequence[Edit], contract: Contract, start: dict[str,
     if exists:
         load_settings(path)  # a mistake that was there is told as such
     old, raw = (sources.read_file(path), path.read_bytes()) if exists else (_NEW + tomlkit.dumps(start), b"")
-    text = _edited(old.replace("\r\n", "\n").rstrip("\n") + "\n", edits)
+    try:
+        text = _edited(old.replace("\r\n", "\n").rstrip("\n") + "\n", edits)
+        for each in edits:
+            reduce(getitem, each.place, tomllib.loads(text))  # it stands where it was meant to
+    except (TOMLKitError, ValueError, KeyError):
+        raise InputError(f"{path} has a layout that Skeptic cannot add to. Add this by hand:\n{lines(edits)}") from None
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         encoding = "utf-8-sig" if raw.startswith(codecs.BOM_UTF8) else "utf-8"
@@ -98,8 +108,13 @@ def _set(document: Any, edit: Edit) -> None:
     holder = tomlkit.array()  # within an array, a table is written on one line
     holder.append(edit.value)
     item = tomlkit.value(holder.as_string()[1:-1])
-    if isinstance(old := table.get(key), tomlkit.items.Item) and _BY_MODEL in old.trivia.comment:
-        del table[key]  # or the new value would inherit that comment
-    if edit.model and not isinstance(table, tomlkit.items.InlineTable):
-        item.comment(_BY_MODEL)
+    if isinstance(table, tomlkit.items.InlineTable):  # which can hold no comment
+        table[key] = item
+        return
+    old = table.get(key)
+    said = old.trivia.comment.removesuffix(_BY_MODEL).strip("#; ") if isinstance(old, tomlkit.items.Item) else ""
+    if comment := "; ".join(filter(None, (said, edit.model and _BY_MODEL))):
+        item.comment(comment)
+    elif isinstance(old, tomlkit.items.Item):
+        old.trivia.comment = old.trivia.comment_ws = ""  # or the new value would inherit the model's mark
     table[key] = item

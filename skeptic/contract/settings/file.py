@@ -89,6 +89,13 @@ class Settings:
     def vouches(self, section: Literal["resources", "listings"], name: str, key: str) -> bool:
         return key in getattr(self, section).get(name, {}) and not self.is_tentative(section, name, key)
 
+    def adopted_resources(self) -> dict[str, dict[str, Json]]:
+        """Without tentative keys: a wrong one would address other people's rows, so a read must confirm it first."""
+        return {
+            name: {key: each for key, each in fields.items() if key != "key" or self.vouches("resources", name, key)}
+            for name, fields in self.resources.items()
+        }
+
     def ruling(self, kind: str, operation: str, parameter: str | None, sentence: str) -> dict[str, str] | None:
         """It holds for these very words, so it lapses when they change."""
         about = (kind, operation, parameter, sentence.split())

@@ -58,13 +58,28 @@ class Question:
 
 def questions(report: Report, docs: Docs) -> list[Question]:
     untested = [each for each in report.promises if each.verdict == "untested"]
+    topics = [(each, _topic(each, docs)) for each in untested if each.operation in docs.operations]
+    # A resource of which no row can be made lacks an id and rows to list too. One answer mends all three.
+    unmade = {
+        topic.name: topic
+        for each, topic in topics
+        if topic and topic.type == "body" and "could be made" in (each.reason or "")
+    }
     locked: dict[Topic, list[PromiseResult]] = defaultdict(list)
-    for promise in untested:
-        if promise.operation in docs.operations and (topic := _topic(promise, docs)):
+    for promise, topic in topics:
+        if topic := unmade.get(_lacking(promise, docs), topic):
             locked[topic].append(promise)
     asked = [_question(topic, promises, docs) for topic, promises in locked.items()]
     asked += [_of_sentence(each, untested) for each in report.findings if each.status == "doubtful" and each.excuse]
     return sorted(asked, key=lambda each: (-each.unlocks, each.id))
+
+
+def _lacking(promise: PromiseResult, docs: Docs) -> str:
+    """The resource for want of whose rows it is untested, if any."""
+    reason, resource = promise.reason or "", docs.resource_of(promise.operation)
+    if found := _VALUE.search(reason):
+        return docs.model.bindings.get(promise.operation, {}).get(found[1], ("", 0))[0]
+    return resource.name if resource and "rows can be listed" in reason else ""
 
 
 def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
@@ -84,7 +99,7 @@ def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
     if "`id` under [listings]" in reason and key in docs.model.listings:
         return Topic("id", key)
     table, resource = _TABLE.search(reason), docs.resource_of(key)
-    resource = docs.model.resources.get(table[1], resource) if table else resource
+    resource = docs.model.resources.get(table[1].strip('"'), resource) if table else resource
     if resource and resource.create and table and table[2]:
         # "Would be used" follows an objection on grounds of safety, which only the user can overrule.
         return Topic("body", resource.name, widens="would be used" in reason)
