@@ -184,14 +184,16 @@ def _promises(journal: Journal, docs: Docs, beliefs: list[Belief], found: list[F
     results |= {key: each for key, each in in_doubt.items() if results.get(key, each).verdict != "broken"}
     for operation in docs.operations:
         withheld = docs.withheld(operation)
-        reason = f"{operation} is withheld ({withheld})" if withheld else None
+        barred = f"{operation} is withheld ({withheld})" if withheld else None
         if docs.doubt(operation):  # it may promise nothing else, and must not go unmentioned
             source = docs.operations[operation].pointer
-            exists = PromiseResult(operation, None, "exists", True, source, "untested", reason)
+            exists = PromiseResult(
+                operation, None, "exists", True, source, "untested", barred or f"{untested.CANNOT} it here"
+            )
             results.setdefault((operation, None, "exists"), exists)
         for each in docs.promises.of(operation):
             if (key := (operation, each.parameter, each.type)) not in results and not _is_repeated(each, docs):
-                why = reason or untested.unplanned(docs, each)
+                why = barred or untested.unplanned(docs, each)
                 results[key] = PromiseResult(*key, each.value, each.source, "untested", why)
     for operation, unsent in silence.never_sent(journal, docs):
         source = unsent.pointer or "description"
