@@ -281,7 +281,7 @@ class Apprentice:
     async def _find_key(self, made: Made, intent: Intent, data: dict[str, Json]) -> None:
         resource = self.resource
         guesses = key_guesses(self.docs, resource, data)
-        others = [(path,) for path in _possible_keys(data)]
+        others: list[tuple[str, ...]] = [(path,) for path in _possible_keys(data)]
         others = [each for each in others if each not in guesses and len(resource.key) == 1][: 2 * _KEY_GUESSES]
         others = tentative_keys(self.docs, resource, data) + others
         for wait, tries in ((0, guesses), (self.rows.session.patience(resource.read or ""), guesses + others)):
