@@ -27,6 +27,13 @@ from tests.support.notes import Notes
 from tests.support.server import Response, serve
 
 NOTES_PORT, KILLED_PORT = 19471, 19472  # a directory belongs to one origin
+# The release listed these, which the docs never promised or which repeat an input's own limit. None had a verdict.
+MISREAD = {
+    '["GET /vendors", "cursor", "partial_update", true, "untested"]',
+    '["GET /invoices", "cursor", "partial_update", true, "untested"]',
+    '["GET /invoices/search", "cursor", "partial_update", true, "untested"]',
+    '["POST /invoices/bulk", null, "max_length", 100, "untested"]',
+}
 OUTPUTS = ["findings.json", "guards.json", "TOOLS.md", "report.html", "tools.json", "junit.xml"]
 
 
@@ -63,7 +70,7 @@ def test_every_finding_verdict_guard_and_probe_is_derived_again(home, name):
     after = document(directory)
     finding, promise = "id kind operation parameter status value probes", "operation parameter type value verdict"
     assert gist(after["findings"], finding) == gist(before["findings"], finding)
-    assert gist(after["promises"], promise) >= gist(before["promises"], promise)
+    assert gist(before["promises"], promise) - gist(after["promises"], promise) <= MISREAD
     guard = "id kind operation parameter value"
     assert gist(read(directory / "guards.json")["guards"], guard) == gist(guards, guard)
     assert {each.name for each in (directory / "probes").iterdir()} >= probes
