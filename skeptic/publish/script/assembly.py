@@ -12,7 +12,8 @@ from skeptic.ledger.readings import Taken
 from skeptic.ledger.store import PRUNED, Ledger
 from skeptic.publish.causes import settled_by
 from skeptic.publish.evidence import telling
-from skeptic.publish.script.recipes import RECIPES, Case
+from skeptic.publish.script.case import Case
+from skeptic.publish.script.recipes import RECIPES
 from skeptic.publish.script.writer import Unscriptable, Writer, literal
 
 _SETTLE = 1.0  # seconds that a listing is given to show a write, unless a longer lag was found

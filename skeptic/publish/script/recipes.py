@@ -3,168 +3,31 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable
 
-from skeptic.beliefs.report import Finding
-from skeptic.contract.model.resource import Resource
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.core.listing import Listing, read_place
+from skeptic.core.listing import read_place
 from skeptic.ledger.exchange import Exchange
-from skeptic.ledger.privacy import hidden_names
+from skeptic.publish.script.case import Case, first, numbered
 from skeptic.publish.script.origins import Origin
-from skeptic.publish.script.writer import Code, Unscriptable, Writer
+from skeptic.publish.script.runtime import types
+from skeptic.publish.script.writer import Code, Unscriptable
 from skeptic.publish.script.writer import literal as lit
 
-_T = TypeVar("_T")
-_TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list, "object": dict}
-_ROWS = 6  # enough to differ in a field
 _TRIES = 150  # a fault that strikes 1 in 50 shows 95 times in 100
 
 
-def first(items: Iterable[_T]) -> _T:
-    for item in items:
-        return item
-    raise Unscriptable("its evidence is of a shape that no script is written for")
-
-
-@dataclass
-class Case:
-    """A finding with the reading that settled it."""
-
-    finding: Finding
-    seen: list[tuple[str, Exchange]]
-    notes: dict[str, Json]
-    out: Writer
-
-    def __getitem__(self, label: str) -> Exchange:
-        return first(self.labelled(label))
-
-    def labelled(self, *starts: str) -> list[Exchange]:
-        return [exchange for label, exchange in self.seen if label.startswith(starts)]
-
-    @cached_property
-    def own(self) -> list[Exchange]:
-        """The calls of the finding's operation."""
-        return [exchange for _, exchange in self.seen if exchange.call.operation == self.finding.operation]
-
-    @cached_property
-    def starts(self) -> list[Exchange]:
-        """Those that begin a walk: the first under each label."""
-        firsts = {label: each for label, each in reversed(self.seen) if each.call.operation == self.finding.operation}
-        return sorted(firsts.values(), key=lambda each: each.seq)
-
-    @property
-    def detail(self) -> dict[str, Json]:
-        return self.finding.detail
-
-    @property
-    def field(self) -> str:
-        return str(self.detail.get("field") or self.finding.parameter)
-
-    @property
-    def resource(self) -> Resource:
-        return first(filter(None, [self.out.model.resource_of(self.finding.operation)]))
-
-    @property
-    def listing(self) -> Listing:
-        return first(filter(None, [self.out.model.listings.get(self.finding.operation)]))
-
-    @property
-    def id(self) -> str:
-        return lit(self.listing.id or "")
-
-    def given(self, key: str) -> Json:
-        """A finding from an older ledger may lack any key of its detail."""
-        return first(value for name, value in self.detail.items() if name == key)
-
-    @property
-    def number(self) -> float:
-        return first(each for each in [self.finding.value] if isinstance(each, int | float))
-
-    def sent(self, exchange: Exchange, name: str | None) -> Json:
-        return {**exchange.call.query, **dict(dotted.leaves(exchange.call.body))}.get(name or "", ABSENT)
-
-    def verdict(self, what: str, expected: str, got: str, shows: str = "got != expected") -> None:
-        self.out.add(f"expected, got = {expected}, {got}", f"return verdict({lit(what)}, expected, got, {shows})")
-
-    def row_in(self, exchange: Exchange, origin: Origin) -> str:
-        """An expression for the row as that call shows it."""
-        row, listing = self.out.row(origin, exchange.seq), self.out.model.listings.get(exchange.call.operation)
-        if listing is None:
-            return f"get(ok(call({self.out.request(exchange)})).body, {lit(origin.resource.envelope)})"
-        return f"find({self.out.walk(exchange)}, {lit(listing.id or first(origin.resource.key))}, {row})"
-
-    def look(self, label: str, exchange: Exchange, origin: Origin, field: str) -> str:
-        """A variable with that field of the row."""
-        row, name = self.row_in(exchange, origin), self.out.name(label)
-        if exchange.call.operation in self.out.model.listings:
-            self.out.settle()
-        self.out.add(f"{name} = {row}", f"need({name}, 'the row could not be read back')")
-        return f"get({name}, {lit(origin.resource.places.get(field, field))})"
-
-    def subject(self) -> Origin:
-        """The row of ours that the reading is about."""
-        named = self.notes.get("key") or first([*self.notes.get("keys", ()), None])
-        origins = self.out.origins
-        for origin in reversed(origins.all):
-            is_named = origin.key == list(map(str, named or ()))
-            if origin.resource is self.resource and (is_named or self.notes.get("row") in _spellings(origin)):
-                return origin
-        return first(filter(None, (origins.target(each) for each in self.own)))
-
-    def stock(self, *fields: str, count: int = 0) -> None:
-        """Rows like ours that the listing showed, differing in these fields, and more until it has `count`."""
-        listed, start = self.out.origins.listed(self.own), first(self.own)
-        varied = {repr([dotted.get(row, name) for name in fields]): origin for origin, row in reversed(listed)}
-        for origin in sorted(varied.values(), key=lambda each: each.weight)[:_ROWS] if fields else ():
-            self.out.row(origin, start.seq)
-        if count and listed:
-            size = {self.listing.size: ABSENT} if self.listing.size else {}
-            there, request = self.out.walk(start, count, **size), self.out.request(listed[0][0].create)
-            self.out.add(f"for number in range({count} - len({there})):", f"    made(call({_numbered(request)}))")
-        for name in start.call.path:  # its parents too must be there before the wait
-            if parent := self.out.origins.in_path(start, name):
-                self.out.row(parent, start.seq)
-        self.out.settle()
-
-    def borrowed(self, exchange: Exchange) -> dict[str, Json]:
-        """For each filter whose value was taken from a listed row, a value of that field in today's listing."""
-        names = set(hidden_names(self.out.ledger).get(exchange.seq, ())) - {self.listing.position, *exchange.call.path}
-        shown = [
-            pair for each in self.own for row in self.listing.rows_of(each.body) or () for pair in dotted.leaves(row)
-        ]
-        inputs: dict[str, Json] = {}
-        for name in sorted(names):
-            if field := next((field for field, value in shown if value == self.sent(exchange, name)), None):
-                self.stock(field)
-                rows, inputs[name] = (
-                    self.out.walk(exchange, 3, **dict.fromkeys(names, ABSENT)),
-                    Code(self.out.name("value")),
-                )
-                self.out.add(f"{inputs[name]} = middle({rows}, {lit(field)})")
-        return inputs
-
-
-def _spellings(origin: Origin) -> list[str]:
-    return [repr(dotted.get(origin.row, name)) for name in ("id", *origin.resource.key)]
-
-
-def _numbered(request: str) -> str:
-    """The request, with other marks each time round a loop."""
-    return request.replace("body=", "body=numbered(number, ", 1) + ")" if "headers=" not in request else request
-
-
 def stored(case: Case) -> None:
-    write, origin = case["write"], case.subject()
+    write, read, name = case["write"], first(reversed(case.labelled("read"))), case.finding.parameter or ""
     reply = case.out.step("write", write)
-    got = case.look("row", case.labelled("read")[-1] if case.labelled("read") else case["read"], origin, case.field)
-    place = ".".join(filter(None, (case.resource.wrapper, case.finding.parameter)))
-    first(each for each in [dotted.get(write.call.body, place)] if each is not ABSENT)
-    shows = "plain(got) != plain(expected)" if dotted.get(write.call.body, place) not in (None, "") else "bool(got)"
+    places = (".".join(filter(None, (case.resource.wrapper, name))), name)
+    place = first(each for each in places if dotted.get(write.call.body, each) is not ABSENT)
+    if place == places[0]:
+        got = case.look("row", read, case.subject(), case.field)
+    else:  # it stands beside the row
+        got = f"get(ok({case.out.call('read', read)}).body, {lit(case.field)})"
+    shows = "bool(got)" if dotted.get(write.call.body, place) in (None, "") else "plain(got) != plain(expected)"
     case.verdict(f"{case.field}, read back", f"get({reply}.sent, {lit(place)})", got, shows)
 
 
@@ -279,7 +142,7 @@ def saved_though_failed(case: Case) -> None:
     failure, look = case["failure"], case["look"]
     if failure.call.operation != case.resource.create:
         raise Unscriptable("only a create that fails after saving is scripted")
-    request, rows = _numbered(case.out.request(failure)), case.out.walk(look)
+    request, rows = numbered(case.out.request(failure)), case.out.walk(look)
     case.out.add(
         f"for number in range({_TRIES}):",
         f"    reply = send({request})",
@@ -389,49 +252,41 @@ def throttled(case: Case) -> None:
     case.verdict(f"Calls throttled, of {len(burst)}", "0", "statuses.count(429)")
 
 
-def _showing(case: Case, is_odd: Callable[[Json], bool]) -> str:
-    """Lines for a reply in which the field was odd, and an expression for its values there."""
-    out, field = case.out, case.field
+def _showing(case: Case, is_odd: Callable[[Json], bool]) -> None:
+    """Lines that repeat a reply which had an odd row, and put its rows in `shown`."""
+    out = case.out
     if listing := out.model.listings.get(case.finding.operation):
-        pages = (
-            each for each in case.own if any(is_odd(dotted.get(r, field)) for r in listing.rows_of(each.body) or ())
-        )
-        page = first(pages)
-        for origin in [origin for origin, row in out.origins.listed(case.own) if is_odd(dotted.get(row, field))][:1]:
+        page = first(each for each in case.own if any(map(is_odd, listing.rows_of(each.body) or ())))
+        for origin in [origin for origin, row in out.origins.listed([page]) if is_odd(row)][:1]:
             out.row(origin, page.seq)
-        rows = out.walk(first(case.starts))
+        rows = out.walk(first(reversed([each for each in case.starts if each.seq <= page.seq])))
         out.settle()
         out.add(f"shown = {rows}", "need(shown, 'there are no rows')")
     else:
         resource = out.model.resource_of(case.finding.operation)
-        places = ["", resource.envelope] if resource else [""]
-        odd = (
-            (e, p) for e in case.own for p in places[::-1] if e.ok and is_odd(dotted.get(dotted.get(e.body, p), field))
-        )
-        exchange, place = first(odd)
+        places = [resource.envelope, ""] if resource else [""]
+        replies = ((each, place) for place in places for each in case.own if each.ok)
+        exchange, place = first((each, place) for each, place in replies if is_odd(dotted.get(each.body, place)))
         out.add(f"shown = [get(ok({out.call('reply', exchange)}).body, {lit(place)})]")
-    return f"[get(row, {lit(field)}) for row in shown]"
 
 
 def mistyped(case: Case) -> None:
-    found = case.detail.get("found")
-    if case.detail.get("keyword") != "type" or not (found == "null" or found in _TYPES):
-        raise Unscriptable("of the breaches of a schema, only a wrong type is scripted")
-    type_ = _TYPES.get(found, type(None))
-    values = _showing(case, lambda value: type(value) is type_)
-    test = f"type(value) is {type_.__name__}"
-    if found == "null":
-        parent, _, name = case.field.rpartition(".")
-        values = f"[(get(row, {lit(parent)}) or {{}}).get({lit(name)}, 0) for row in shown]"
-        test = "value is None"
-    case.verdict(f"Values of {case.field} of type {found}", "0", f"sum({test} for value in {values})")
+    if case.detail.get("keyword") not in ("type", "required"):
+        raise Unscriptable("of the breaches of a schema, only a wrong type or a missing field is scripted")
+    found = case.given("found")
+    of_items = found != "array" and case.detail.get("expected") not in ("array", "required")
+    _showing(case, lambda row: found in types(row, case.field, of_items))
+    case.out.add(f"seen = types(shown, {lit(case.field)}, {of_items})", "need(seen, 'no row has the field')")
+    expected = lit([case.detail.get("expected")])
+    case.verdict(f"The types of {case.field}", expected, "sorted(set(seen))", f"{lit(found)} in got")
 
 
 def in_another_unit(case: Case) -> None:
     if not case.detail.get("epoch") or case.detail.get("factor", 0) < 1000:
         raise Unscriptable("of the wrong units, only that of a time is scripted")
-    values = _showing(case, lambda value: isinstance(value, int | float) and value > 1e11)
-    case.verdict(f"Digits of {case.field}, in seconds", "10", f"len(str(int(max(filter(None, {values})))))", "got > 11")
+    _showing(case, lambda row: isinstance(value := dotted.get(row, case.field), int | float) and value > 1e11)
+    digits = f"len(str(int(max(filter(None, (get(row, {lit(case.field)}) for row in shown))))))"
+    case.verdict(f"Digits of {case.field}, in seconds", "10", digits, "got > 11")
 
 
 def ignored(case: Case) -> None:

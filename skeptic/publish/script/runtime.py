@@ -212,6 +212,19 @@ def disorder(found: list[Any], field: str, descending: bool) -> int:
     return min(sum(a < b if descending else a > b for a, b in itertools.pairwise(each)) for each in (values, folded))
 
 
+def types(value: Any, place: str, of_items: bool) -> list[str]:
+    """The JSON types at a dotted path, through any lists on the way."""
+    if isinstance(value, list) and (place or of_items):
+        return [name for each in value for name in types(each, place, of_items)]
+    if not place:
+        names = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
+        return [names.get(type(value), "null")]
+    if not isinstance(value, dict):
+        return []
+    head, _, rest = (place, "", "") if place in value else place.partition(".")
+    return types(value[head], rest, of_items) if head in value else ["missing"] * (not rest)
+
+
 def middle(found: list[Any], field: str) -> Any:
     """A value of the field that, as a filter or a bound, keeps some rows and drops others."""
     values = sorted({get(row, field) for row in found} - {None})
