@@ -84,7 +84,7 @@ def _helpers(steps: str) -> tuple[str, str]:
     }
     needed, texts = set[str](), [steps, "main("]
     for text in texts:
-        for name in set(re.findall(r"(\w+)\(", text)) & functions.keys() - needed:
+        for name in set(re.findall(r"\b(\w+)\(", text)) & functions.keys() - needed:
             needed.add(name)
             texts.append(functions[name])
     for name in functions.keys() - needed:

@@ -134,16 +134,21 @@ class Case:
         shown = [
             pair for each in self.own for row in self.listing.rows_of(each.body) or () for pair in dotted.leaves(row)
         ]
-        inputs: dict[str, Json] = {}
-        for name in sorted(names):
-            if field := next((field for field, value in shown if value == self.sent(exchange, name)), None):
-                self.stock(field)
-                rows, inputs[name] = (
-                    self.out.walk(exchange, 3, **dict.fromkeys(names, ABSENT)),
-                    Code(self.out.name("value")),
-                )
-                self.out.add(f"{inputs[name]} = middle({rows}, {lit(field)})")
-        return inputs
+
+        def today(sent: Json) -> Json:
+            if isinstance(sent, dict):
+                inner = {name: today(each) for name, each in sent.items()}
+                return ABSENT if ABSENT in inner.values() else inner
+            field = next((field for field, value in shown if value == sent), None)
+            if field is None:
+                return ABSENT
+            self.stock(field)
+            rows, variable = self.out.walk(exchange, 3, **dict.fromkeys(names, ABSENT)), self.out.name("value")
+            self.out.add(f"{variable} = middle({rows}, {lit(field)})")
+            return Code(variable)
+
+        inputs = {name: today(self.sent(exchange, name)) for name in sorted(names)}
+        return {name: value for name, value in inputs.items() if value is not ABSENT}
 
 
 def _spellings(origin: Origin) -> list[str]:

@@ -93,12 +93,11 @@ def answered(case: Case) -> None:
         is_setup = exchange.seq < suspect.seq and exchange.ok and (not is_read or exchange.method != "GET")
         if is_setup and kind != "requirement_undocumented":
             case.out.step(label, exchange)
-    if kind == "requirement_undocumented":
-        for exchange in [each for each in case.own if each.ok][:1]:
-            case.out.step("control", exchange)
-    for exchange in [each for each in case.labelled("control") if each.ok and each.seq > suspect.seq][:1]:
-        case.out.step("control", exchange)
     reply = case.out.call("reply", suspect)
+    controls = case.own if kind == "requirement_undocumented" else case.labelled("control")
+    for control in [each for each in controls if each.ok][:1]:
+        request = case.out.request(control)  # only after a refusal, since it may create under the same name
+        case.out.add(f"if {reply}.status >= 300:", f"    ok(call({request}))  # the control")
     documented = case.detail.get("documented")
     if kind == "error_in_success":
         names = [name for name in ("error", "errors") if dotted.get(suspect.body, name)]
@@ -113,6 +112,7 @@ def answered(case: Case) -> None:
     elif suspect.success:
         case.verdict("The status", "'a refusal'", f"{reply}.status", "got < 300")
     else:
+        case.out.add(f"need({reply}.status < 300 or {reply}.status == {suspect.status}, 'it got another refusal')")
         case.verdict("The status", "'a success'", f"{reply}.status", "got >= 300")
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from urllib.parse import parse_qsl
 
 from skeptic.beliefs.report import Report
 from skeptic.contract.model.resource import Resource
+from skeptic.contract.operations import Operation
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.ledger.exchange import Exchange
@@ -146,10 +148,7 @@ class Writer:
         pairs: dict[str, Json] = {}
         for name, value in query.items():
             bound = self._bound(exchange, name, value, name in hidden)
-            if _has_code(bound):
-                pairs[name] = bound
-                continue
-            for key, text in parse_qsl("&".join(wire.query_pairs(operation, {name: bound})), keep_blank_values=True):
+            for key, text in _encoded(operation, name, bound):
                 pairs[key] = [*_list(pairs[key]), text] if key in pairs else text
         body = self._body(exchange, body, "", hidden)
         headers = {k: self._header(k, v) for k, v in wire.header_fields(operation, call.headers).items()}
@@ -246,6 +245,26 @@ class Writer:
         elif not has_own_parent:
             raise Unscriptable("it needs a row that the script could not safely delete")
         self.creates[call.operation] = how
+
+
+def _encoded(operation: Operation, name: str, value: Json) -> Iterator[tuple[str, Json]]:
+    """The pairs of a query parameter, in its own style. An expression is encoded as a word, and then put back."""
+    slots: dict[str, Code] = {}
+
+    def worded(part: Json) -> Json:
+        if isinstance(part, Code):
+            slots[word := f"slot{len(slots)}here"] = part
+            return word
+        if isinstance(part, dict):
+            return {key: worded(each) for key, each in part.items()}
+        return [worded(each) for each in part] if isinstance(part, list) else part
+
+    for key, text in parse_qsl("&".join(wire.query_pairs(operation, {name: worded(value)})), keep_blank_values=True):
+        filled = literal(text)
+        for word, code in slots.items():
+            old, new = (f'"{word}"', f"json.dumps({code})") if f'"{word}"' in text else (word, f"str({code})")
+            filled += f".replace({literal(old)}, {new})" * (word in text)
+        yield key, slots.get(text, Code(filled))
 
 
 def _has_code(value: Json) -> bool:
