@@ -18,6 +18,7 @@ from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
 from skeptic.core.errors import InputError, TargetError
 from skeptic.ledger.store import Ledger
+from skeptic.library import holding
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import drift
 from skeptic.loop.results import report as results
@@ -61,12 +62,12 @@ def check(
 
 
 def _once(directory: Path, headers: Mapping[str, str], options: Options, *, prune: bool) -> bool:
-    calling.take_up_known(directory)  # first, so that an edit to [[known]] is no drift
+    holding.take_up_known(directory)  # first, so that an edit to [[known]] is no drift
     with Ledger.open(directory) as ledger:
         before = results.build_report(ledger)
         if options.quick and options.max_calls is None:
             options = dataclasses.replace(options, max_calls=drift.quick_budget(ledger))
-    opener = calling.remembered(directory, headers, afresh=True)
+    opener = holding.remembered(directory, headers, afresh=True)
     after = calling.sit(directory, functools.partial(steps.run, step="check"), options, opener)
     changes, doubts = drift.changes(before, after), drift.doubts(before, after)
     effort = f"{counted(after.calls, 'call')} in {after.seconds:.1f} s"

@@ -18,6 +18,7 @@ from skeptic.cli import options as shared
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.ledger.store import Ledger
+from skeptic.library import holding
 from skeptic.loop import opening
 from skeptic.loop.adversary.falsify import Falsifier, published
 from skeptic.loop.adversary.objections import Hearing
@@ -75,8 +76,8 @@ def falsify(
     print(*map(_line, _summary(falsifier, heard, report)), sep="\n")
 
 
-def _opener(directory: Path, given: Mapping[str, str], others: Mapping[str, str]) -> calling.Opener:
-    first = calling.remembered(directory, given)
+def _opener(directory: Path, given: Mapping[str, str], others: Mapping[str, str]) -> holding.Opener:
+    first = holding.remembered(directory, given)
     if not others:
         return first
     if set(others.values()) <= set(given.values()):

@@ -9,10 +9,11 @@ import typer
 from typer import Argument, Option
 
 from skeptic.beliefs.report import Report
-from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
+from skeptic.cli import terminal
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
+from skeptic.library import holding
 from skeptic.loop import opening
 from skeptic.loop.journal import Journal
 from skeptic.loop.results import report as results
@@ -54,14 +55,14 @@ def show(
 
 def apply(directory: shared.Dir = shared.DEFAULT_DIR) -> None:
     """Fold the readings into beliefs, and write the outputs again."""
-    calling.take_up_known(directory)
+    holding.take_up_known(directory)
     with Ledger.open(directory, write=True) as ledger:
         print(terminal.summary(_publish(Journal(ledger)), directory))
 
 
 def export(include: shared.Include = None, directory: shared.Dir = shared.DEFAULT_DIR) -> None:
     """Write TOOLS.md, the guards and the report, and also tool definitions, JUnit and the corrected description."""
-    calling.take_up_known(directory)
+    holding.take_up_known(directory)
     with Ledger.open(directory) as ledger:
         write_outputs(results.build_report(ledger), ledger, include=include or (), extras=True)
     shown = (each for each in directory.iterdir() if each.suffix not in (".key", ".lock"))

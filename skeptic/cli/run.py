@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import dataclasses
 import json
 import shlex
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -17,19 +15,15 @@ from typer import Argument, Option
 from skeptic.beliefs.report import Report
 from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
-from skeptic.contract.settings.file import FILE_NAME, Settings, load_settings
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
-from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
+from skeptic.library.job import Job, foresee, perform
 from skeptic.loop import opening
-from skeptic.loop.results import known
 from skeptic.loop.results.next_steps import counted
-from skeptic.loop.review import record
 from skeptic.loop.review.questions import questions
-from skeptic.loop.run import steps, transfer
-from skeptic.loop.run.forecast import forecast
-from skeptic.loop.run.sitting import Options, Sitting
+from skeptic.loop.run import steps
+from skeptic.loop.run.sitting import Options
 from skeptic.publish import baseline as baselines
 from skeptic.publish.text import printable
 from skeptic.targets.http.auth import parse_headers
@@ -79,56 +73,32 @@ def run(
         raise InputError("--update-baseline needs the file to write. Add --baseline FILE.")
     if baseline and not update_baseline:
         baselines.read(baseline)  # a broken file should not cost a whole run
-    given = parse_headers(headers or [])
-    file = config or (Path(FILE_NAME) if Path(FILE_NAME).exists() else _answered_in(directory))
-    settings = _overridden(
-        load_settings(file) if config or file == Path(FILE_NAME) else record.with_answers(Settings(), file),
-        spec,
-        url,
-        include,
-        exclude,
-        params,
-        docs,
-    )
-    dismissals = known.read(file)
-    patterns = transfer.learn(learn_from or (), directory)
-    options = Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects, patterns=patterns)
-    source = opening.Source("adapter", {"name": adapter}) if adapter else opening.Source("http")
-
     server = mcp_server.chosen(mcp, mcp_config, server_name)
-    if server and (spec or url or adapter):
-        raise InputError("An MCP server describes itself. Leave out the description, --url and --adapter.")
-
-    def opener() -> Awaitable[opening.Opened]:
-        if server:
-            return opening.connect_mcp(server, settings, given)
-        return opening.connect(source, settings, given)
-
-    is_unnamed = not server and source.type == "http" and not settings.spec and (directory / database.FILE).exists()
-    chosen = calling.remembered(directory, given, afresh=True, config=config) if is_unnamed else opener
+    job = Job(
+        directory=directory,
+        spec=spec,
+        url=url,
+        server=server,
+        adapter=adapter,
+        headers=parse_headers(headers or []),
+        include=include or (),
+        exclude=exclude or (),
+        params=dict(map(_param, params or ())),
+        docs=docs or (),
+        config=config,
+        learn_from=learn_from or (),
+        options=Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects),
+    )
     if dry_run:
-        print("\n".join(map(printable, asyncio.run(_forecast(chosen, options)))))
+        print("\n".join(map(printable, asyncio.run(foresee(job)))))
         return
-    step = steps.recon if context.info_name == "skeptic recon" else steps.run
-    after: list[str] = []
-    if is_unnamed and not config:
-        calling.take_up_known(directory)
-
-    async def noted(sitting: Sitting) -> None:
-        if file and (config or not is_unnamed):
-            record.keep_file(sitting.journal.ledger, file)
-        if config or not is_unnamed:
-            known.record(sitting.journal.ledger, dismissals)
-        answered = record.untried(sitting.journal.ledger)
-        await step(sitting)
-        if answered:
-            after.append(f"This run took up {counted(len({each.data['id'] for each in answered}), 'answer')}.")
-
-    report = calling.sit(directory, noted, options, chosen)
+    done = perform(job, calling.Terminal(), steps.recon if context.info_name == "skeptic recon" else steps.run)
+    report = done.report
     print(terminal.summary(report, directory))
-    if after := [*after, *_open_questions(report, directory)]:
+    answered = [f"This run took up {counted(done.answers, 'answer')}."] * bool(done.answers)
+    if after := [*answered, *_open_questions(report, directory)]:
         print("", *after, sep="\n")
-    if warnings := patterns.warnings(report):
+    if warnings := done.provisional:
         print("\n".join(["", "Provisional warnings, which are no findings:", *(f"  {printable(w)}" for w in warnings)]))
     if server and server.config:
         print("\n".join(["", *map(printable, mcp_server.guarded_entry(server, directory).splitlines())]))
@@ -139,13 +109,6 @@ def run(
 recon = run
 
 
-def _answered_in(directory: Path) -> Path | None:
-    if not (directory / database.FILE).exists():
-        return None
-    with Ledger.open(directory) as ledger:
-        return record.settings_file(ledger)
-
-
 def _open_questions(report: Report, directory: Path) -> Iterator[str]:
     with Ledger.open(directory) as ledger:
         asked = questions(report, opening.recall(ledger))
@@ -153,35 +116,6 @@ def _open_questions(report: Report, directory: Path) -> Iterator[str]:
         there = "" if directory == shared.DEFAULT_DIR else f" --dir {shlex.quote(str(directory))}"
         unlocked = counted(sum(each.unlocks for each in asked), "promise")
         yield f"`skeptic review{there}` asks {counted(len(asked), 'question')}, which could unlock {unlocked}."
-
-
-async def _forecast(opener: calling.Opener, options: Options) -> list[str]:
-    opened = await opener()
-    async with contextlib.aclosing(opened.target):
-        return forecast(opened, options)
-
-
-def _overridden(
-    settings: Settings,
-    spec: str | None,
-    url: str | None,
-    include: list[str] | None,
-    exclude: list[str] | None,
-    params: list[str] | None,
-    docs: list[str] | None,
-) -> Settings:
-    """Options win over the file."""
-    vouched = {f"params.{name}" for name, _ in map(_param, params or ())}
-    return dataclasses.replace(
-        settings,
-        spec=spec or settings.spec,
-        url=url or settings.url,
-        include=tuple(include or settings.include),
-        exclude=(*settings.exclude, *(exclude or ())),
-        params=settings.params | dict(map(_param, params or ())),
-        tentative=tuple(each for each in settings.tentative if each not in vouched),
-        docs=(*settings.docs, *(docs or ())),
-    )
 
 
 def _param(text: str) -> tuple[str, Json]:

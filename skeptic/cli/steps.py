@@ -8,6 +8,7 @@ from skeptic.cli import calling
 from skeptic.cli import options as shared
 from skeptic.core.errors import TargetError
 from skeptic.ledger.store import Ledger
+from skeptic.library import holding
 from skeptic.loop.results.aftermath import account
 from skeptic.loop.results.next_steps import counted
 from skeptic.loop.run import steps
@@ -29,7 +30,7 @@ def settle(
 ) -> None:
     """Take a round of three readings for each anomaly and belief. `skeptic apply` then folds them in."""
     options = Options(allow_writes, disposable, 0, rate, max_calls, max_seconds, max_objects)
-    report = calling.sit(directory, steps.settle, options, calling.remembered(directory, parse_headers(headers or [])))
+    report = calling.sit(directory, steps.settle, options, holding.remembered(directory, parse_headers(headers or [])))
     print(
         f"{counted(report.calls, 'call')} in {report.seconds:.1f} s. `skeptic apply` folds the readings into beliefs."
     )
@@ -43,7 +44,7 @@ def cleanup(
     """Remove the rows that an interrupted run created. It touches nothing else."""
     before = _holdings(directory)
     if before.has_work:
-        opener = calling.remembered(directory, parse_headers(headers or []))
+        opener = holding.remembered(directory, parse_headers(headers or []))
         try:
             calling.sit(directory, steps.cleanup, Options(allow_writes=True, rate=rate), opener)
         except BaseException:
