@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import http.client
 import itertools
 import json
@@ -79,7 +80,8 @@ def send(operation: str, path: Sequence[Any] = (), query: Any = None, body: Any 
         connection.close()
         if operation in API["creates"]:  # even one that failed may have left a row
             CREATES.append(reply)
-    print(f"  {method} {ascii(url)[1:-1][:110]} -> {reply.status or 'no answer'}", file=sys.stderr)
+    with contextlib.suppress(OSError):  # a closed pipe must not stop the cleaning up
+        print(f"  {method} {ascii(url)[1:-1][:110]} -> {reply.status or 'no answer'}", file=sys.stderr)
     return reply
 
 
@@ -293,6 +295,9 @@ def main(finding: dict[str, str], api: dict[str, Any], reproduce: Callable[[], b
     except (Exception, KeyboardInterrupt) as why:  # a crash would exit 1, which means the fault
         code = 2
         print(f"Could not tell: {ascii(str(why))[1:-1] if isinstance(why, Unsure) else ascii(why)}.")
-    for each in clean_up():
-        print(f"May be left behind, with {MARK} in it: {ascii(each)[1:-1]}")
+    finally:
+        for each_signal in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each_signal, signal.SIG_IGN)
+        for each in clean_up():
+            print(f"May be left behind, with {MARK} in it: {ascii(each)[1:-1]}")
     return code
