@@ -24,9 +24,21 @@ import httpx
 
 from answer_key.entries import key
 from answer_key.scoring import Json, Score, score
-from answer_key.tools import tools_key
+from answer_key.tools import functions_key, tools_key
+from lab.functions import FRAMEWORKS
 from lab.mcp_face import running_face
 from lab.process import running_lab
+
+_SHELF = """\
+import atexit, json, pathlib
+from lab.functions import Shelf
+
+shelf = Shelf({seed}, {lies})
+TOOLS = shelf.tools({face!r})
+atexit.register(lambda: pathlib.Path(__file__).with_name("audit.json").write_text(json.dumps(shelf.lab.audit())))
+"""
+# Functions get the budgets of a remote host. These lift them, as the owner of local ones would.
+_AS_ON_LOOPBACK = ["--rate", "100000", "--max-calls", "100000", "--max-objects", "1000"]
 
 
 class RunFailed(Exception):
@@ -43,9 +55,16 @@ def skeptic_command() -> list[str]:
 
 
 @contextlib.contextmanager
-def fresh_lab(seed: int, lies: list[str] | None, mcp: bool) -> Iterator[tuple[list[str], Callable[[], Json]]]:
+def fresh_lab(
+    seed: int, lies: list[str] | None, face: str, home: Path
+) -> Iterator[tuple[list[str], Callable[[], Json]]]:
     """The words that point Skeptic at it, and a way to get its audit."""
-    if mcp:
+    if face in FRAMEWORKS:
+        (home / "shelf.py").write_text(_SHELF.format(seed=seed, lies=lies, face=face), encoding="utf-8")
+        (home / "skeptic.toml").write_text("bursts = true\n", encoding="utf-8")
+        yield ["--tools", "shelf:TOOLS", *_AS_ON_LOOPBACK], lambda: json.loads((home / "audit.json").read_bytes())
+        return
+    if face == "mcp":
         with running_face(seed, lies) as url:
             yield ["--mcp", url], lambda: httpx.get(url.removesuffix("mcp") + "__audit", trust_env=False).json()
         return
@@ -55,10 +74,10 @@ def fresh_lab(seed: int, lies: list[str] | None, mcp: bool) -> Iterator[tuple[li
 
 
 def probe(
-    seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], mcp: bool = False
+    seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], face: str = "http"
 ) -> tuple[Json, float, Json]:
     """One run on a fresh lab: findings.json, the seconds that the command took, and the lab's audit."""
-    with fresh_lab(seed, lies, mcp) as (target, audit), tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, fresh_lab(seed, lies, face, Path(scratch)) as (target, audit):
         out = (keep or Path(scratch, "out")).resolve()
         command = [*skeptic_command(), "run", *target, "--allow-writes", "--dir", str(out)]
         started = time.monotonic()
@@ -70,6 +89,10 @@ def probe(
             return json.loads((out / "findings.json").read_text(encoding="utf-8")), seconds, audit()
         except OSError as error:
             raise RunFailed(f"{error}; install the project, or name the command in SKEPTIC") from error
+
+
+def key_of(face: str, seed: int, lies: list[str] | None) -> Json:
+    return (functions_key if face in FRAMEWORKS else tools_key if face == "mcp" else key)(seed, lies)
 
 
 def place(item: Json) -> str:
@@ -91,13 +114,13 @@ def print_details(result: Score) -> None:
         print(f"  no value     {place(entry)}: it is {entry['value']}")
 
 
-def bench(seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], mcp: bool = False) -> Json:
+def bench(seed: int, lies: list[str] | None, keep: Path | None, extra: list[str], face: str = "http") -> Json:
     try:
-        report, seconds, audit = probe(seed, lies, keep, extra, mcp)
+        report, seconds, audit = probe(seed, lies, keep, extra, face)
     except RunFailed as error:
         print(f"seed {seed}: {error}", flush=True)
         return {"seed": seed, "error": str(error)}
-    result = score(report["findings"], (tools_key if mcp else key)(seed, lies))
+    result = score(report["findings"], key_of(face, seed, lies))
     figures = {
         "seed": seed,
         "precision": round(result.precision, 4),
@@ -191,7 +214,10 @@ def main(words: list[str]) -> int:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="a new directory for the output; DIR/seed-N in a range"
     )
-    parser.add_argument("--mcp", action="store_true", help="test the lab's MCP face")
+    faces = parser.add_mutually_exclusive_group()
+    faces.add_argument("--mcp", action="store_const", dest="face", const="mcp", help="test the lab's MCP face")
+    faces.add_argument("--tools", dest="face", choices=FRAMEWORKS, help="test the lab as Python tools of this sort")
+    parser.set_defaults(face="http")
     options = parser.parse_args(own)
 
     lies = [] if options.honest else None if options.lies is None else options.lies.replace(",", " ").split()
@@ -201,11 +227,11 @@ def main(words: list[str]) -> int:
         if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
             parser.error(f"{keep} is not empty, and a run would resume from it; remove it or name another")
         try:
-            (tools_key if options.mcp else key)(seed, lies)
+            key_of(options.face, seed, lies)
         except ValueError as error:
             parser.error(str(error))
 
-    runs = [bench(seed, lies, keep, words[len(own) + 1 :], options.mcp) for seed, keep in kept.items()]
+    runs = [bench(seed, lies, keep, words[len(own) + 1 :], options.face) for seed, keep in kept.items()]
     print(json.dumps(summarise(runs) if options.seeds else runs[0]))
     faults = ("error", "false_alarms", "rows_left", "foreign_rows_changed")
     return int(any(run.get(fault) for run in runs for fault in faults))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from answer_key.entries import key
+from lab import functions
 from lab.mcp_tools import OWN_LIES, UNTOLD, told, tool_name
 from lab.plan import Json, Plan
 
@@ -13,6 +14,13 @@ _OWN = {
     "add_overwrites": ("annotation_false", "add_shortcut", "add_template", "it is not destructive", "it overwrites"),
     "missing_as_text": ("error_in_success", "get_shortcut", "get_template", "a failure is marked", "it is plain text"),
 }
+
+
+def functions_key(seed: int, lies: Iterable[str] | None = None) -> Json:
+    names = functions.told(Plan(seed), lies)
+    if untold := [name for name in names if name in functions.UNTOLD]:
+        raise ValueError(f"Python tools cannot tell {untold[0]}; lab/functions.py says why")
+    return tools_key(seed, names)
 
 
 def tools_key(seed: int, lies: Iterable[str] | None = None) -> Json:

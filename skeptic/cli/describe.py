@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from skeptic.cli.options import AsJson, Exclude, Headers, Include, Mcp, McpConfig, ServerName
+from skeptic.cli.options import AsJson, Exclude, Headers, Include, Mcp, McpConfig, ServerName, Tools
 from skeptic.core.errors import InputError
 from skeptic.publish.text import printable, shorten
 
@@ -40,6 +40,7 @@ def inspect(
     mcp: Mcp = None,
     mcp_config: McpConfig = None,
     server_name: ServerName = None,
+    tools: Tools = None,
 ) -> None:
     """Show the resources, listings and promises that Skeptic reads in a description, and what it would never call."""
     from skeptic.contract.settings.file import load_settings
@@ -54,7 +55,12 @@ def inspect(
         exclude=(*settings.exclude, *(exclude or ())),
     )
     is_server = mcp is not None or mcp_config or server_name
-    docs = _ask(settings, headers, mcp, mcp_config, server_name) if is_server else _read(settings, headers)
+    if tools is None:
+        docs = _ask(settings, headers, mcp, mcp_config, server_name) if is_server else _read(settings, headers)
+    elif spec or is_server:
+        raise InputError("Python tools describe themselves. Leave out the description and --mcp.")
+    else:
+        docs = _import(settings, tools)
     print(json.dumps(_document(docs)) if as_json else "\n".join(map(printable, _lines(docs))))
 
 
@@ -105,6 +111,15 @@ def _ask(settings: Settings, headers: list[str] | None, mcp: str | None, config:
         return opened.docs
 
     return asyncio.run(described())
+
+
+def _import(settings: Settings, tools: str) -> Docs:
+    """Their module is imported, and none is called."""
+    import asyncio
+
+    from skeptic.loop.opening import connect_tools
+
+    return asyncio.run(connect_tools(tools, settings)).docs
 
 
 def _promises(docs: Docs) -> dict[str, list[Promise]]:

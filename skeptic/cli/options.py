@@ -41,5 +41,8 @@ MaxObjects = Annotated[
 Mcp = Annotated[str | None, Option("--mcp", metavar="COMMAND|URL", help="An MCP server, instead of a description.")]
 McpConfig = Annotated[Path | None, Option("--mcp-config", metavar="FILE", help="A server in this `mcpServers` file.")]
 ServerName = Annotated[str | None, Option("--server", metavar="NAME", help="Which server of that file.")]
+Tools = Annotated[
+    str | None, Option("--tools", metavar="MODULE:NAME", help="A list of Python tools, instead of a description.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Home = Annotated[Path, Option("--home", metavar="DIR", help="The folder of your key and of the signals.")]

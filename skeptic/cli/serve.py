@@ -79,6 +79,8 @@ def serve(
         source = opening.source_of(opening.last_docs(ledger)) if url else opening.living_source(ledger)
         docs = opening.recall(ledger)
         report = results.build_report(ledger, docs=docs)
+    if source.type == "python":
+        raise InputError("Python tools are guarded where they run. Wrap them with skeptic.guards.guard_tools.")
     offer = Offer(report, without=[*off, *left_off(report, directory)], **terms)
     if http is None:
         upstream = None

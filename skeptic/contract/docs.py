@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from skeptic.contract.effects import Effect, effect
-from skeptic.contract.load.tools import TOOL
+from skeptic.contract.load.tools import TOOL, is_python
 from skeptic.contract.model import actions, identity, paging, procedures, unmarked
 from skeptic.contract.model.forms import Field, form_of, without_loose
 from skeptic.contract.model.from_paths import infer, overridden
@@ -99,8 +99,13 @@ class Docs:
             return self.effect(key).reason
         is_whole_tool = key in self.tools and not actions.chosen_by(key)
         if is_whole_tool and "readOnlyHint" not in self.tools[key].annotations and key not in self._owners:
-            return f"it has no readOnlyHint; {allowing(key)}"
+            return f"it has {self.no_mark}; {allowing(key)}"
         return None if key in self._owners else "it is not a create, update or delete of a row"
+
+    @property
+    def no_mark(self) -> str:
+        """What a tool lacks to be taken for a read."""
+        return "no get_, list_ or search_ prefix" if is_python(self.contract.document) else "no readOnlyHint"
 
     @cached_property
     def _owners(self) -> dict[str, Resource]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from skeptic.contract.load.tools import NAMED_AS_READ
 from skeptic.contract.operations import Operation
 from skeptic.english import naming
 from skeptic.english.deeds import tells_of_effect, ties_a_change
@@ -95,12 +96,16 @@ def effect(operation: Operation) -> Effect:
     signs = _Signs(operation)
     outward = signs.why_not_a_read()
     told = signs.told_effect() if outward is None or signs.safe_method else None
-    is_marked = signs.safe_method or bool(operation.annotations.get("readOnlyHint"))
+    is_marked = signs.safe_method or _is_hinted(operation)
     reason = told or outward
     if reason is None:
         return Effect("read", "its method, name and description agree that it reads")
     harm, doubt = signs.harm(), reason if told or is_marked else None
     return Effect("dangerous", harm, doubt) if harm else Effect("write", reason, doubt)
+
+
+def _is_hinted(operation: Operation) -> bool:
+    return bool(operation.annotations.get("readOnlyHint") or operation.annotations.get(NAMED_AS_READ))
 
 
 def says_it_reads(operation: Operation) -> bool:
@@ -193,7 +198,7 @@ class _Signs:
 
     def why_not_a_read(self) -> str | None:
         operation = self.operation
-        hinted = operation.annotations.get("readOnlyHint")
+        hinted = _is_hinted(operation)
         if self.tool and not hinted:
             return "it is not annotated as read-only"
         if not (self.safe_method or self.tool):

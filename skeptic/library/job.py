@@ -31,6 +31,7 @@ class Job:
     spec: str | None = None
     url: str | None = None
     server: mcp_server.Server | None = None
+    tools: str | Sequence[object] | None = None  # `module:NAME`, or Python tools themselves
     adapter: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     include: Sequence[str] = ()
@@ -80,6 +81,10 @@ async def foresee(job: Job) -> list[str]:
 
 
 def _opener(job: Job, settings: Settings) -> holding.Opener:
+    if job.tools is not None:
+        if job.spec or job.url or job.adapter or job.server:
+            raise InputError("Python tools describe themselves. Leave out the description, --url, --mcp and --adapter.")
+        return partial(opening.connect_tools, job.tools, settings, job.headers)
     if job.server:
         if job.spec or job.url or job.adapter:
             raise InputError("An MCP server describes itself. Leave out the description, --url and --adapter.")
@@ -92,7 +97,11 @@ def _opener(job: Job, settings: Settings) -> holding.Opener:
 
 def _is_unnamed(job: Job, settings: Settings) -> bool:
     """No target is named, so it is the one that the directory remembers."""
-    return not (job.server or job.adapter or settings.spec) and (job.directory / database.FILE).exists()
+    return (
+        job.tools is None
+        and not (job.server or job.adapter or settings.spec)
+        and (job.directory / database.FILE).exists()
+    )
 
 
 def _options(job: Job) -> Options:

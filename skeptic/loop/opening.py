@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,7 +34,7 @@ JUDGE_VERSION = 6
 class Source:
     """Where the docs and the target are. It is stored, so it holds no credential."""
 
-    type: str  # "http", "mcp" or "adapter"
+    type: str  # "http", "mcp", "python" or "adapter"
     options: dict[str, Json] = field(default_factory=dict)
 
 
@@ -54,6 +54,8 @@ async def connect(source: Source, settings: Settings, headers: Mapping[str, str]
     if source.type == "mcp":
         opened = await connect_mcp(mcp_server.from_json(source.options), settings, headers, known)
         return dataclasses.replace(opened, source=source)  # so that it goes on asking for the same variables
+    if source.type == "python":
+        return await connect_tools(_reference(source), settings, headers, known)
     adapter = adapters.find(source.options["name"]) if source.type == "adapter" else None
     if adapter and not known:
         settings = adapters.settings_of(adapter, settings)
@@ -83,6 +85,34 @@ async def connect_mcp(
     return Opened(Source("mcp", server.to_json()), docs, target)
 
 
+async def connect_tools(
+    tools: str | Sequence[object], settings: Settings, headers: Mapping[str, str] = {}, known: Docs | None = None
+) -> Opened:
+    """`tools` is `module:NAME`, or the tools themselves."""
+    from skeptic.targets.functions.target import FunctionTarget
+
+    if headers:
+        raise InputError("Python tools take no headers. Give them their credentials as you do for your agent.")
+    target = await FunctionTarget.open(tools, known.contract if known else None)
+    source = Source("python", {"tools": tools, "cwd": str(Path.cwd())} if isinstance(tools, str) else {})
+    return Opened(source, known or in_scope(completed(target.contract, settings), settings), target)
+
+
+def _reference(source: Source) -> str:
+    """From another working directory, the same name could import other code, and the same code open other files."""
+    if not source.options:
+        raise InputError(
+            "These tools were handed to skeptic.run as objects, so no command can import them. Call it again, or "
+            'give it tools="module:NAME" and a new directory.'
+        )
+    reference, home = source.options["tools"], source.options["cwd"]
+    if Path(home) != Path.cwd():
+        raise InputError(
+            f"{reference} was imported in {home}. Run this there, or `skeptic run --tools {reference}` if it has moved."
+        )
+    return str(reference)
+
+
 def as_throwaway(opened: Opened) -> Opened:
     """On a throwaway copy, a tool needs no annotation to be called as a read."""
     docs = opened.docs
@@ -106,7 +136,7 @@ def remember(ledger: Ledger, opened: Opened) -> None:
     data = {
         "target": name,
         "source": dataclasses.asdict(opened.source),
-        "settings": _storable(docs.settings, None if opened.source.type == "mcp" else name).to_json(),
+        "settings": _storable(docs.settings, None if opened.source.type in ("mcp", "python") else name).to_json(),
         "description": ledger.store(_masked(parts, mask)),
         "judge": JUDGE_VERSION,
         "skeptic": __version__,

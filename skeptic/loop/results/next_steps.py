@@ -50,9 +50,9 @@ def _unmarked_reads(docs: Docs) -> list[str]:
     """Tools that would pass as reads if they were annotated. Only the user can vouch for them."""
     likely = [each.key for each in likely_reads(docs.tools.values()) if not docs.is_read(each.key)]
     line = f"reads = {json.dumps([*docs.settings.reads, *docs.presumed, *likely], ensure_ascii=False)}"
-    presumed = f"On this throwaway copy, {counted(len(docs.presumed), 'tool')} with no readOnlyHint counted as reading."
+    presumed = f"On this throwaway copy, {counted(len(docs.presumed), 'tool')} with {docs.no_mark} counted as reading."
     unsure = (
-        f"{counted(len(likely), 'tool')} may only read, but with no readOnlyHint Skeptic cannot be sure and made no "
+        f"{counted(len(likely), 'tool')} may only read, but with {docs.no_mark} Skeptic cannot be sure and made no "
         "call."
     )
     said = [presumed] * bool(docs.presumed) + [unsure] * bool(likely)

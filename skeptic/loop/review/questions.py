@@ -112,7 +112,7 @@ def _of_withheld(key: str, docs: Docs) -> Topic | None:
     reason = docs.withheld(key) if key in docs.operations else None
     if not reason:
         return None
-    if docs.doubt(key) or "no readOnlyHint" in reason:
+    if docs.doubt(key) or docs.no_mark in reason:
         return Topic("read", key, widens=True)
     # Experiments write only to the rows of a resource, so allowing any other write would test nothing.
     return Topic("allow", key, widens=True) if docs.resource_of(key) else None

@@ -8,6 +8,7 @@ import re
 from importlib.resources import files
 
 from skeptic.beliefs.report import Finding, Report
+from skeptic.contract.load.tools import is_python
 from skeptic.ledger.readings import Taken
 from skeptic.ledger.store import PRUNED, Ledger
 from skeptic.publish.causes import settled_by
@@ -63,7 +64,8 @@ def _case(report: Report, ledger: Ledger, finding: Finding) -> Case:
         raise Unscriptable("no recorded calls show it")
     seen = sorted(((label, ledger.exchange(seq)) for label, seq in reading.exchanges), key=lambda each: each[1].seq)
     if any(each.method == "TOOL" for _, each in seen):
-        raise Unscriptable("the target is an MCP server, and scripts speak only HTTP")
+        what = "a list of Python tools" if is_python(report.contract.document) else "an MCP server"
+        raise Unscriptable(f"the target is {what}, and scripts speak only HTTP")
     if any(each.error == PRUNED for _, each in seen):
         raise Unscriptable("the replies that showed it were pruned")
     if finding.kind not in RECIPES:

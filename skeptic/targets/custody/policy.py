@@ -201,7 +201,7 @@ class Custody(Ownership):
         if key not in self.docs.operations:
             raise Withheld(f"{key} is not among the included operations")
         if key in self.docs.presumed and not (self.disposable or self.is_undoing):
-            raise Withheld(f"{key} has no readOnlyHint; --disposable would call it on a throwaway copy")
+            raise Withheld(f"{key} has {self.docs.no_mark}; --disposable would call it on a throwaway copy")
         # An action of a tool that writes has only its name to say that it reads.
         if self.docs.is_read(key) and (self.allow_writes or not actions.chosen_by(key)):
             return

@@ -1,0 +1,1 @@
+"""Python functions, and the tools of agent frameworks, as a target."""
