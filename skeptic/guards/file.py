@@ -72,6 +72,7 @@ class Route:
     lists: list[str] = field(default_factory=list)  # the inputs that take several values
     defaults: dict[str, Json] = field(default_factory=dict)
     largest: int | None = None
+    caveat: str = ""  # what to add to a tool's description
 
     def documents(self, name: str) -> bool:
         """Whether the docs give this operation a parameter of this name."""

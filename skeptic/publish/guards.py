@@ -19,6 +19,7 @@ from skeptic.core.errors import InputError
 from skeptic.core.listing import Listing
 from skeptic.guards.file import FILE, is_under, origin_of, read_guards
 from skeptic.kinds import kind_of
+from skeptic.publish.caveat import caveat, findings_on
 from skeptic.publish.files import write, write_json
 
 log = logging.getLogger("skeptic")
@@ -152,6 +153,8 @@ def _operation(report: Report, operation: Operation, findings: list[Finding]) ->
         "query": sorted(body.get("properties", ()) if is_tool else (each.name for each in operation.located("query"))),
         "resource": resource.name if resource else None,
     }
+    if is_tool and (words := caveat(operation, findings_on(operation, findings))):
+        entry["caveat"] = words
     inputs = {each.name: each.schema.standalone() for each in operation.located("query")}
     if listing and listing.inputs == "body":
         inputs = body.get("properties", {})

@@ -13,15 +13,13 @@ from skeptic.contract.load.openapi import mapping
 from skeptic.contract.operations import Operation
 from skeptic.core.dotted import Json
 from skeptic.kinds import kind_of
+from skeptic.publish.caveat import OURS, caveat, findings_on
 from skeptic.publish.guards import only_reads
 from skeptic.publish.scope import included
-from skeptic.publish.text import code, plain, sentence
+from skeptic.publish.text import plain, sentence
 
 Node = dict[str, Any]
 
-OURS = "[Skeptic]"  # stands before what we add to the target's own words
-
-_MOST_CORRECTIONS = 8
 # Terminal escapes, and characters that hide text from a person who reads what the model is given.
 _UNSEEN = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
@@ -62,12 +60,11 @@ def tools_of(report: Report, include: Sequence[str] = (), listed: Sequence[Node]
         str(mapping(each).get("name")).strip(): each for each in reversed(entries if isinstance(entries, list) else [])
     }
     names = _names(list(report.contract.operations.values()))
-    published = sorted((f for f in report.findings if f.published), key=lambda f: (-f.severity, len(f.id), f.id))
     tools = []
     for operation in included(report.contract.operations, include):
         if operation.sent_as:
             continue  # only its adapter can send it
-        findings = [finding for finding in published if finding.operation in (operation.key, "*")]
+        findings = findings_on(operation, report.findings)
         if any(kind_of(finding.kind).correction == "remove operation" for finding in findings):
             continue
         if operation.method == "TOOL" and operation.key in own:
@@ -175,16 +172,7 @@ def whole(words: str) -> str:
 
 
 def _description(operation: Operation, words: str, findings: list[Finding]) -> str:
-    lines = [] if operation.method == "TOOL" else [f"Calls {code(operation.key)}."]
-    if findings:
-        lines.append("Tested, and found to differ from its documentation:")
-    for finding in findings[:_MOST_CORRECTIONS]:
-        about = f"{code(finding.parameter)}: " if finding.parameter else ""
-        lines.append(f"- {about}{sentence(finding.observed)} {sentence(finding.advice)}".rstrip())
-    if len(findings) > _MOST_CORRECTIONS:
-        lines.append(f"- {len(findings) - _MOST_CORRECTIONS} lesser differences are in TOOLS.md.")
-    ours = f"{OURS} " + "\n".join(lines) if lines else ""
-    return "\n\n".join(filter(None, [whole(words), ours]))
+    return "\n\n".join(filter(None, [whole(words), caveat(operation, findings)]))
 
 
 def _correct(tool: Tool, finding: Finding) -> None:

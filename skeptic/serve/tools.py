@@ -18,8 +18,9 @@ from skeptic.guards.paging import parse_query
 from skeptic.guards.runtime import drive_async
 from skeptic.guards.values import text
 from skeptic.ledger.exchange import Call, Exchange
+from skeptic.publish.caveat import OURS
 from skeptic.publish.text import quote
-from skeptic.publish.tools import OURS, Tool, tools_of
+from skeptic.publish.tools import Tool, tools_of
 from skeptic.serve.offer import Offer
 from skeptic.serve.results import Result, masked, of_texts, shown, with_body
 from skeptic.targets.http.wire import header_text
