@@ -1,6 +1,7 @@
-"""Apply a guards.json inside an HTTP client.
+"""Apply a guards.json inside an HTTP client, or around Python tools.
 
     client = httpx.Client(transport=GuardedTransport("skeptic-out/guards.json"))
+    tools = guard_tools(TOOLS, "skeptic-out/guards.json")
 
 Each client library is imported only when its class is asked for.
 """
@@ -16,10 +17,16 @@ if TYPE_CHECKING:
     from skeptic.guards.for_httpx import GuardedTransport
     from skeptic.guards.for_httpx2 import GuardedTransport2
     from skeptic.guards.for_requests import GuardedAdapter
+    from skeptic.guards.toolbox import guard_tools
 
-__all__ = ["GuardRefused", "GuardedAdapter", "GuardedTransport", "GuardedTransport2", "OutcomeUnknown"]
+__all__ = ["GuardRefused", "GuardedAdapter", "GuardedTransport", "GuardedTransport2", "OutcomeUnknown", "guard_tools"]
 
-_LAZY = {"GuardedTransport": "for_httpx", "GuardedTransport2": "for_httpx2", "GuardedAdapter": "for_requests"}
+_LAZY = {
+    "GuardedTransport": "for_httpx",
+    "GuardedTransport2": "for_httpx2",
+    "GuardedAdapter": "for_requests",
+    "guard_tools": "toolbox",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,35 +5,10 @@ from __future__ import annotations
 import json
 import re
 
-from skeptic.contract.load.parsing import check_size
 from skeptic.core.dotted import ABSENT, Json
-from skeptic.core.errors import InputError
+from skeptic.guards.tool_text import json_in, status_in
 
-_METHOD_NOT_FOUND = -32601
-_INTERNAL_ERROR = -32603
-_BAD_REQUESTS = (-32700, -32600, -32602)
 _CODE_IN_WORDS = re.compile(r"(?:Error: )?MCP error (-32\d{3}): ")  # how the TypeScript SDK puts one in a result
-_QUOTED = re.compile(
-    r"""(?P<label>["']?\b(?i:error|message|msg|detail|reason|code|status|type)["']?: ?)?"""
-    r"""(?P<words>"(?:\\.|[^"\\])*"|(?<!\w)'(?:[^']|(?<=\w)'(?=\w))*'(?!\w)"""
-    r"""|`[^`]+`|\u201c[^\u201d]*\u201d|\u2018[^\u2019]*\u2019)"""
-)
-_OFFERED = re.compile(
-    r"(?i)unknown tool|no such tool|(?<!executing )\btool (\S{0,130}[^\s:] )?(was |is )?not found|not implemented"
-)
-# An error result has only its words to say what went wrong. The first that fits is taken.
-_STATUSES = {
-    429: r"rate.?limit(ed| exceeded| reached)|too many requests|throttled",
-    401: r"unauthori[sz]ed|unauthenticated|(invalid|missing|expired|bad) (api.?key|credentials|(access|auth\w*) token)",
-    502: r"bad.gateway|service.unavailable|temporarily unavailable|timed out|ECONN[A-Z]+|ETIMEDOUT|fetch failed",
-    500: r"internal.(server.)?error",
-    400: r"validation|invalid.(argument|param|input|request)",
-    403: r"forbidden|(access|permission) denied|EACCES",
-    409: r"already exists|EEXIST|\bconflict",
-    404: r"not.found|no such|does(n't| not) exist|ENOENT|could(n't| not) find"
-    r"|\bno \w+ (found )?(with|named|titled|called)",
-}
-_JSON_AT_END = re.compile(r"(?:[^\n{\[]{0,200}[:\n]\s*)??(?:```(?:json)?\s*)?([{\[].*[}\]])(?:\s*```)?", re.DOTALL)
 
 
 def of_result(result: dict[str, Json]) -> tuple[int, Json]:
@@ -44,20 +19,20 @@ def of_result(result: dict[str, Json]) -> tuple[int, Json]:
     if result.get("isError"):
         said = "\n".join(texts) or json.dumps(structured)
         code = _CODE_IN_WORDS.match(said)
-        return _status(int(code[1]) if code else None, said), _parsed(said)
+        return status_in(int(code[1]) if code else None, said), json_in(said)
     if (
         isinstance(structured, dict)
         and len(structured) == 1
         and isinstance(text := next(iter(structured.values())), str)
     ):
-        parsed = _parsed(text)
+        parsed = json_in(text)
         return 200, structured if isinstance(parsed, str) else parsed
     if structured is not None:
         return 200, structured
     if len(texts) < len(blocks):
         # By place, and not as a list, which would be taken for rows.
         return 200, {"blocks": {str(place): block for place, block in enumerate(blocks)}}
-    parts = [_parsed(text) for text in texts]
+    parts = [json_in(text) for text in texts]
     values = [part for part in parts if not isinstance(part, str)]
     if len(values) == 1:
         return 200, values[0]
@@ -73,50 +48,4 @@ def as_written(result: dict[str, Json], otherwise: Json) -> Json:
 
 def of_error(code: int, message: str) -> tuple[int, Json]:
     """From an error of the protocol, which servers also use for bad arguments."""
-    return _status(code, message), {"error": {"code": code, "message": message}}
-
-
-def _status(code: int | None, said: str) -> int:
-    words = _own_words(said[:2000])[:600]
-    if code == _METHOD_NOT_FOUND or _OFFERED.search(words[:200]):
-        return 501
-    told = next((status for status, signs in _STATUSES.items() if re.search(signs, words, re.IGNORECASE)), None)
-    if code in _BAD_REQUESTS:
-        return told if told in (404, 409) else 400
-    # The SDKs give this code to whatever a tool raises, a plain "no such note" included.
-    return told or (500 if code == _INTERNAL_ERROR else 400)
-
-
-def _own_words(said: str) -> str:
-    """Without what it quotes, which is the caller's or a row's. A quoted message or status line is the server's."""
-
-    def kept(found: re.Match[str]) -> str:
-        inner = found["words"][1:-1]
-        is_own = found["label"] or re.match(r"[45]\d\d [A-Z]", inner)
-        return (found["label"] or "") + (_own_words(inner.replace('\\"', '"')) if is_own else "X")
-
-    parsed = _parsed(said)
-    if isinstance(parsed, dict):
-        said = "\n".join([said[: said.index("{")], *_messages(parsed)])
-    return _QUOTED.sub(kept, said)
-
-
-def _messages(value: Json, name: str = "") -> list[str]:
-    if isinstance(value, dict):
-        return [text for key, item in value.items() for text in _messages(item, key)]
-    if isinstance(value, list):
-        return [text for item in value for text in _messages(item, name)]
-    is_message = re.search(r"(?i)err|message|msg|detail|reason|code|status|type|title|result", name)
-    return [value] if isinstance(value, str) and is_message else []
-
-
-def _parsed(text: str) -> Json:
-    """The list or object that the text is, or ends with after a few words. Otherwise the text."""
-    stripped = text.strip()
-    found = _JSON_AT_END.fullmatch(stripped) if stripped.endswith(("}", "]", "```")) else None
-    try:
-        value = json.loads(found[1]) if found else text
-        check_size(value, "The result")
-    except (ValueError, RecursionError, InputError):
-        return text
-    return value
+    return status_in(code, message), {"error": {"code": code, "message": message}}

@@ -1,0 +1,71 @@
+"""What a Python tool returned or raised as a reply, and a guard's body as the tool would have returned it."""
+
+from __future__ import annotations
+
+import copy
+import typing
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from skeptic.core.dotted import ABSENT, Json
+from skeptic.guards import digits
+from skeptic.guards.messages import Reply
+from skeptic.guards.python_tools import as_json
+from skeptic.guards.tool_text import json_in, status_in
+
+
+def reply_of(result: Any) -> Reply:
+    if isinstance(result, Iterator):  # reading it uses it up
+        rows = list(result)
+        return Reply(200, body=as_json(rows), source=iter(rows))
+    return Reply(200, body=json_in(result) if isinstance(result, str) else as_json(result), source=result)
+
+
+def reply_of_error(error: Exception) -> Reply:
+    return Reply(status_in(None, str(error)), body=json_in(str(error)), source=error)
+
+
+def like(body: Json, sample: Any, returns: Any) -> Any:
+    """In the form of a result of the tool's: text, a model, a list of models. Where it fits none, it stays JSON."""
+    if body is ABSENT:
+        return None
+    if isinstance(sample, str) or (sample is ABSENT and returns is str):
+        return shown(body)
+    body = copy.deepcopy(body)  # a guard may remember it
+    if sample is not ABSENT and _is_plain(sample):
+        return body
+    for shape in filter(lambda each: each is not Any, (returns, _shape(sample))):
+        with suppress(ValidationError, PydanticUserError):
+            return TypeAdapter(shape).validate_python(body)
+    return iter(body) if isinstance(sample, Iterator) and isinstance(body, list) else body
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (dict, list):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def _shape(sample: Any) -> Any:
+    if isinstance(sample, list) and sample:
+        return list[type(sample[0])]  # type: ignore[misc]
+    return Any if sample is ABSENT else type(sample)
+
+
+def is_same(one: Json, other: Json) -> bool:
+    """Unlike ==, it tells 1 from 1.0 and from True."""
+    return one is other or (one == other and repr(one) == repr(other))
+
+
+def shown(body: Json) -> str:
+    return body if isinstance(body, str) else digits.dumps(body, ensure_ascii=False)
+
+
+def hints_of(function: Any) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(function)
+    except (NameError, TypeError):
+        return {}
