@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from skeptic.guards.for_httpx import GuardedTransport
     from skeptic.guards.for_httpx2 import GuardedTransport2
     from skeptic.guards.for_requests import GuardedAdapter
-    from skeptic.guards.toolbox import guard_tools
+    from skeptic.guards.for_tools import guard_tools
 
 __all__ = ["GuardRefused", "GuardedAdapter", "GuardedTransport", "GuardedTransport2", "OutcomeUnknown", "guard_tools"]
 
@@ -25,7 +25,7 @@ _LAZY = {
     "GuardedTransport": "for_httpx",
     "GuardedTransport2": "for_httpx2",
     "GuardedAdapter": "for_requests",
-    "guard_tools": "toolbox",
+    "guard_tools": "for_tools",
 }
 
 

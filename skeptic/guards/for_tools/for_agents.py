@@ -12,11 +12,11 @@ from agents.tool_context import ToolContext
 
 from skeptic.guards import digits
 from skeptic.guards.file import Route
+from skeptic.guards.for_tools.arguments import Given, null_by_default
+from skeptic.guards.for_tools.calls import Arguments, Asked, Bare, Context, Toolbox, described, told
+from skeptic.guards.for_tools.results import hints_of
 from skeptic.guards.messages import GuardError
 from skeptic.guards.python_tools import python_tool
-from skeptic.guards.toolbox.arguments import Given, null_by_default
-from skeptic.guards.toolbox.calls import Arguments, Asked, Bare, Context, Toolbox, described, told
-from skeptic.guards.toolbox.results import hints_of
 
 _BLOCKS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from skeptic.core.errors import InputError
 from skeptic.guards.file import Source
+from skeptic.guards.for_tools.calls import Toolbox
 from skeptic.guards.messages import named
 from skeptic.guards.python_tools import SORTS, sort_of
 from skeptic.guards.runtime import Guards
-from skeptic.guards.toolbox.calls import Toolbox
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from skeptic.core.dotted import Json
-from skeptic.guards.toolbox.results import is_same
+from skeptic.guards.for_tools.results import is_same
 
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)
 

@@ -15,10 +15,10 @@ from typing import Any
 
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import log
+from skeptic.guards.for_tools.results import is_same, like, reply_of, reply_of_error, shown
 from skeptic.guards.memory import Shelf
 from skeptic.guards.messages import GuardError, GuardRefused, Reply, Request, named
 from skeptic.guards.runtime import Guards, drive, drive_async
-from skeptic.guards.toolbox.results import is_same, like, reply_of, reply_of_error, shown
 
 Arguments = dict[str, Json]
 Context = dict[str, Any]  # what a framework hands to a tool, and the model does not

@@ -12,9 +12,9 @@ from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from skeptic.guards.file import Route
-from skeptic.guards.toolbox.arguments import Given
-from skeptic.guards.toolbox.calls import Arguments, Asked, Bare, Context, Toolbox
-from skeptic.guards.toolbox.results import hints_of
+from skeptic.guards.for_tools.arguments import Given
+from skeptic.guards.for_tools.calls import Arguments, Asked, Bare, Context, Toolbox
+from skeptic.guards.for_tools.results import hints_of
 
 # Frameworks take a docstring's description to end at its first section, in the style of Google, NumPy or Sphinx.
 _SECTION = re.compile(r"^(\w[\w ]*:\n +\S|\w[\w ]*\n-{3,}$|:\w[^:\n]*:)", re.MULTILINE)

@@ -13,11 +13,11 @@ from langchain_core.tools import BaseTool, ToolException
 from langchain_core.tools.base import TOOL_MESSAGE_BLOCK_TYPES, _get_runnable_config_param, _handle_tool_error
 
 from skeptic.guards.file import Route
+from skeptic.guards.for_tools.arguments import Given, null_by_default
+from skeptic.guards.for_tools.calls import Answer, Arguments, Asked, Bare, Context, Toolbox, described, told
+from skeptic.guards.for_tools.results import hints_of, shown
 from skeptic.guards.messages import GuardError
 from skeptic.guards.python_tools import as_json, python_tool
-from skeptic.guards.toolbox.arguments import Given, null_by_default
-from skeptic.guards.toolbox.calls import Answer, Arguments, Asked, Bare, Context, Toolbox, described, told
-from skeptic.guards.toolbox.results import hints_of, shown
 
 
 class Refusal(ToolException):
