@@ -49,6 +49,7 @@ class Docs:
         self._forms: dict[str, dict[str, Field]] = {}
         self._general: dict[str, str] = {}
         tools = {key: each for key, each in self.operations.items() if each.method == TOOL}
+        self.is_python = is_python(contract.document)
         self.tools = actions.split(tools, settings.reads)
         self.presumed = unmarked.presumed_reads(self.tools.values()) if presumes and not settings.reads else []
         guessed = None
@@ -105,7 +106,7 @@ class Docs:
     @property
     def no_mark(self) -> str:
         """What a tool lacks to be taken for a read."""
-        return "no get_, list_ or search_ prefix" if is_python(self.contract.document) else "no readOnlyHint"
+        return "no get_, list_ or search_ prefix" if self.is_python else "no readOnlyHint"
 
     @cached_property
     def _owners(self) -> dict[str, Resource]:

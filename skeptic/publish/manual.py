@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
+from skeptic.contract.load.tools import is_python
 from skeptic.publish.causes import Cause, Coverage, coverage, grouped, settled_by
 from skeptic.publish.claims import claim_of
 from skeptic.publish.guards import guard_name
@@ -29,6 +30,9 @@ A guard repairs the call, refuses it with a reason, or warns. They are in `guard
 _HTTP_GUARDS = """\
 - Python: `from skeptic.guards import GuardedTransport`, then `httpx.Client(transport=GuardedTransport("guards.json"))`
 - Any language: run `skeptic serve --http 8080`, and use `http://127.0.0.1:8080` as the base URL
+"""
+_PYTHON_GUARDS = """\
+- Python: `from skeptic.guards import guard_tools`, then give your agent `guard_tools(TOOLS, "guards.json")`
 """
 _MCP_GUARDS = """\
 - MCP: connect to `skeptic serve --mcp`
@@ -64,7 +68,8 @@ def manual(
             verdict = "No difference from the docs was confirmed, apart from those dismissed as known."
         return {"TOOLS.md": f"{head}{verdict}\n\n{doubts}{tail}"}
     over_http = any(operation.method != "TOOL" for operation in report.contract.operations.values())
-    tail = f"{doubts}{_GUARDS}{_HTTP_GUARDS if over_http else ''}{_MCP_GUARDS}\n{tail}"
+    ways = _PYTHON_GUARDS if is_python(report.contract.document) else _HTTP_GUARDS * over_http + _MCP_GUARDS
+    tail = f"{doubts}{_GUARDS}{ways}\n{tail}"
     room = PAGE_BYTES - _size(head + tail)
     if _size(_sections(entries)) <= room:
         return {"TOOLS.md": head + _sections(entries) + tail}

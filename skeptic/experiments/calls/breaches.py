@@ -266,7 +266,7 @@ class BrokenField(_Breach):
         for field in writable(docs, resource, operation):
             for promise in _rules(docs, operation, field, tuple(_WORDS)):
                 yield self.of_rule(docs, promise, operation, field.path)
-            if _takes_only_numbers(field):
+            if _takes_only_numbers(field) and not docs.is_python:  # a type hint turns the text into a number
                 promise = declared(operation, field.path, "type", field.schema.pointer, field.schema.type)
                 yield self.check(operation, field.path, f"Its type is {promise.value}.", promise, "as text")
 

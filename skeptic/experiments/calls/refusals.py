@@ -125,7 +125,9 @@ def _declares_failures(history: History, answer: Exchange) -> bool:
 def error_in_success(history: History, answer: Exchange) -> Fault:
     return history.saw(
         ERROR_IN_SUCCESS,
-        "A failure is not marked with `isError`; only the result's content tells of it."
+        "A failure is returned, not raised; only the result's content tells of it."
+        if history.docs.is_python
+        else "A failure is not marked with `isError`; only the result's content tells of it."
         if history.docs.tools
         else f"A failure is answered {answer.status} with an error in the body.",
         parameter=None,

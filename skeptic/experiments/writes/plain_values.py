@@ -111,7 +111,9 @@ class Clearing(RoundTrip):
         at_birth = docs.form(resource.create).get(field.path) if resource.create else None
         can_be_empty = schema.type == "array" or (field.is_text and not (schema.nullable or stated.lists_values(field)))
         # Many frameworks mark every optional input nullable, so the row itself must be able to hold a null.
-        if schema.nullable and (shown.nullable if shown else False):
+        # And a Python function cannot tell None from an argument that is left out, if None is its default.
+        is_as_left_out = docs.is_python and schema.default is None
+        if schema.nullable and not is_as_left_out and (shown.nullable if shown else False):
             yield "null", "Null clears it.", "clearable"
         elif can_be_empty and not (values.limit(field, "min_length") or (at_birth and at_birth.required)):
             yield "empty", "An empty value clears it.", "clearable"
