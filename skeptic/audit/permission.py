@@ -16,10 +16,10 @@ from skeptic.audit.scope import EVERY, MOST_VALUES, described, how_many, questio
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, sentences, shape
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
+from skeptic.core.secrets import is_secret_name
 from skeptic.english.naming import named_in, words
 from skeptic.guards.messages import named
 from skeptic.guards.values import number, text
-from skeptic.targets.masking import is_secret_name
 
 # What comes before an old value, or an unwanted one.
 _NOT_THIS = re.compile(r"\b(?:from|currently|still|showing as) $|\b(?:not(?! forget)|never|rather than|instead of)\b")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from skeptic.cli.options import AsJson, Exclude, Headers, Include, Mcp, McpConfig, ServerName, Tools
+from skeptic.cli.options import AsJson, Environment, Exclude, Headers, Include, Mcp, McpConfig, ServerName, Tools
 from skeptic.core.errors import InputError
 from skeptic.publish.text import printable, shorten
 
@@ -28,11 +28,12 @@ _WIDEST_KEY = 60  # a longer operation pushes its own line along, and not the wh
 
 
 def inspect(
-    spec: Annotated[str | None, Argument(metavar="SPEC", help="An OpenAPI or Swagger file or URL.")] = None,
+    spec: Annotated[str | None, Argument(metavar="SPEC", help="OpenAPI, Swagger or Postman: a file or URL.")] = None,
     as_json: AsJson = False,
     pages: Annotated[
         list[Path] | None, Option("--docs", metavar="FILE", help="A page of Markdown or text. Repeatable.")
     ] = None,
+    environment: Environment = None,
     config: Annotated[Path | None, Option("--config", metavar="FILE", help="Instead of ./skeptic.toml.")] = None,
     include: Include = None,
     exclude: Exclude = None,
@@ -50,6 +51,7 @@ def inspect(
     settings = dataclasses.replace(
         settings,
         spec=spec or settings.spec,
+        environment=environment or settings.environment,
         docs=(*settings.docs, *map(str, pages or ())),
         include=tuple(include or settings.include),
         exclude=(*settings.exclude, *(exclude or ())),
@@ -65,7 +67,8 @@ def inspect(
 
 
 def init(
-    spec: Annotated[str, Argument(metavar="SPEC", help="An OpenAPI or Swagger file or URL.")],
+    spec: Annotated[str, Argument(metavar="SPEC", help="OpenAPI, Swagger or Postman: a file or URL.")],
+    environment: Environment = None,
     config: Annotated[Path, Option("--config", metavar="FILE", help="Where to write it.")] = Path("skeptic.toml"),
     headers: Headers = None,
 ) -> None:
@@ -77,10 +80,13 @@ def init(
 
     if config.exists():
         raise InputError(f"{config} exists already. Move it away, or name another file with --config.")
-    docs = _read(Settings(spec=spec), headers)
-    # A path in the settings starts at the settings file.
-    place = spec if is_url(spec) or os.path.isabs(spec) else Path(os.path.relpath(spec, config.parent)).as_posix()
-    write(config, starter_settings(place, docs.contract, docs.model))
+    docs = _read(Settings(spec=spec, environment=environment), headers)
+
+    def placed(path: str) -> str:
+        """A path in the settings starts at the settings file."""
+        return path if is_url(path) or os.path.isabs(path) else Path(os.path.relpath(path, config.parent)).as_posix()
+
+    write(config, starter_settings(placed(spec), docs.contract, docs.model, environment and placed(environment)))
     print(printable(f"Wrote {config}. Correct any wrong guess there, and see the effect with `skeptic inspect`."))
 
 

@@ -17,6 +17,7 @@ from skeptic.cli import calling, terminal
 from skeptic.cli import options as shared
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_credential
 from skeptic.ledger.store import Ledger
 from skeptic.library import holding
 from skeptic.loop import opening
@@ -31,7 +32,6 @@ from skeptic.models.harness import is_harness
 from skeptic.publish.outputs import write_outputs
 from skeptic.publish.text import plain
 from skeptic.targets.http.auth import parse_headers
-from skeptic.targets.masking import is_credential
 from skeptic.targets.mcp import server as mcp_server
 from skeptic.targets.pair import Pair
 

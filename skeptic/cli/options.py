@@ -11,6 +11,9 @@ DEFAULT_DIR = Path("skeptic-out")
 DEFAULT_HOME = Path("skeptic-share")
 
 Dir = Annotated[Path, Option("--dir", metavar="DIR", help="The directory of the ledger and the results.")]
+Environment = Annotated[
+    str | None, Option("--environment", metavar="FILE", help="The variables of a Postman collection.")
+]
 Headers = Annotated[
     list[str] | None,
     Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent with every call, and never stored. Repeatable."),

@@ -32,7 +32,7 @@ from skeptic.targets.mcp import server as mcp_server
 
 def run(
     context: typer.Context,
-    spec: Annotated[str | None, Argument(metavar="[SPEC]", help="An OpenAPI or Swagger file or URL.")] = None,
+    spec: Annotated[str | None, Argument(metavar="[SPEC]", help="OpenAPI, Swagger or Postman: a file or URL.")] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="The base that paths are appended to.")] = None,
     mcp: shared.Mcp = None,
     mcp_config: shared.McpConfig = None,
@@ -51,6 +51,7 @@ def run(
     docs: Annotated[
         list[str] | None, Option("--docs", metavar="FILE...", help="Further docs, as Markdown or text.")
     ] = None,
+    environment: shared.Environment = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Settings; ./skeptic.toml if it exists.")] = None,
     learn_from: Annotated[
         list[Path] | None, Option(metavar="DIR...", help="Look first where these other targets went wrong.")
@@ -78,6 +79,7 @@ def run(
     job = Job(
         directory=directory,
         spec=spec,
+        environment=environment,
         url=url,
         server=server,
         tools=tools,

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skeptic.contract.docs import Docs
+from skeptic.contract.load import graphql, sources
 from skeptic.contract.load.document import load
 from skeptic.contract.operations import Contract
 from skeptic.contract.pages import add_pages
@@ -15,9 +16,12 @@ from skeptic.core.errors import InputError
 
 def describe(settings: Settings, headers: Mapping[str, str]) -> Contract:
     """The description that the settings name, with their further pages and promises. It makes no other call."""
+    if not settings.spec and graphql.is_address(url := sources.shown(settings.url or "")):
+        raise graphql.unsupported(f"{url} names a GraphQL API")
     if not settings.spec:
         raise InputError("No description was given. Name a file or URL, or set `spec` in skeptic.toml.")
-    return completed(load(settings.spec, headers=headers, origin=settings.url), settings)
+    contract = load(settings.spec, headers=headers, origin=settings.url, environment=settings.environment)
+    return completed(contract, settings)
 
 
 def completed(contract: Contract, settings: Settings) -> Contract:

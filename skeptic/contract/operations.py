@@ -63,6 +63,7 @@ class Operation:
     pointer: str = ""
     section: str = ""  # what is said of its tags and its path, and so of its neighbours too
     sent_as: str = ""  # the real request, when an adapter rewords this one
+    from_examples: bool = False  # its schemas were read off examples, so they guide calls and promise nothing
 
     @property
     def text(self) -> str:

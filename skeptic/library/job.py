@@ -29,6 +29,7 @@ from skeptic.targets.mcp import server as mcp_server
 class Job:
     directory: Path
     spec: str | None = None
+    environment: str | None = None
     url: str | None = None
     server: mcp_server.Server | None = None
     tools: str | Sequence[object] | None = None  # `module:NAME`, or Python tools themselves
@@ -124,6 +125,7 @@ def _settings(job: Job, file: Path | None) -> Settings:
     return dataclasses.replace(
         filed,
         spec=job.spec or filed.spec,
+        environment=job.environment or filed.environment,
         url=job.url or filed.url,
         include=tuple(job.include or filed.include),
         exclude=(*filed.exclude, *job.exclude),

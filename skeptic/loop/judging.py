@@ -16,6 +16,7 @@ from skeptic.experiments.registry import experiments
 from skeptic.kinds.status_differs import STATUS_DIFFERS
 from skeptic.ledger.exchange import Exchange
 from skeptic.ledger.readings import Fault, Judgement
+from skeptic.loop import examples
 from skeptic.loop.deciding import decide
 from skeptic.loop.excusing import excused
 from skeptic.loop.journal import Planned
@@ -108,6 +109,8 @@ def unlicensed(fault: Fault, docs: Docs, probe: Planned, seen: Seen) -> str | No
     """Why the evidence cannot bear this fault, if it cannot."""
     if fault.kind not in {rival.name for rival in probe.rivals}:
         return f"{fault.kind} was not among the rivals, so this probe cannot show it"
+    if reason := examples.objection(docs, probe.check, fault):
+        return reason
     if name := _unconfirmed(docs, seen):
         return f"no value is known for `{name}`, since no call with the tentative one succeeded; give one with --param"
     called = {exchange.call.operation for _, exchange in seen}

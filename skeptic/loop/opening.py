@@ -18,11 +18,12 @@ from skeptic.contract.operations import Promise
 from skeptic.contract.settings.file import Settings
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_secret_name
 from skeptic.ledger.store import Ledger, Record
 from skeptic.targets import adapters
 from skeptic.targets.http.auth import Credentials
 from skeptic.targets.http.target import HttpTarget, parse_base
-from skeptic.targets.masking import Mask, is_secret_name
+from skeptic.targets.masking import Mask
 from skeptic.targets.mcp import server as mcp_server
 from skeptic.targets.target import Target
 
@@ -168,7 +169,10 @@ def _storable(settings: Settings, url: str | None) -> Settings:
     )
     params = {name: value for name, value in settings.params.items() if not is_secret_name(name)}
     pages = tuple(str(Path(page).resolve()) for page in settings.docs)
-    return dataclasses.replace(settings, spec=spec, url=url, params=params, docs=pages, known=())
+    environment = settings.environment and str(Path(settings.environment).resolve())
+    return dataclasses.replace(
+        settings, spec=spec, environment=environment, url=url, params=params, docs=pages, known=()
+    )
 
 
 def last_docs(ledger: Ledger) -> Record:

@@ -9,12 +9,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import COMMON, is_secret_name
 from skeptic.ledger.database import KEY_FILE
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.privacy import MARK
@@ -24,18 +24,6 @@ MASKED = re.compile(r"masked-[0-9a-f]{12}")
 _KEY_BYTES = 32
 _NAMES_KEPT = 20_000
 _WALKED = (str, dict, list, tuple)
-_SECRET_NAME = re.compile(
-    r"(pass_?(word|phrase|code)|passwd|(^|_)(pwd|pass|jwt)|secret|token|authorization|cookie|credential"
-    r"|(api|access|private|secret|signing|encryption|auth|license|subscription|master|session)_?key"
-    r"|recovery_code)s?(_?(\d|hash|digest|value|confirm|confirmation))?$"
-)
-_CURSOR_NAME = re.compile(
-    r"^_token$|(next|prev|previous|page|paging|pagination|continuation|continue|sync|delta|skip|cursor|scroll"
-    r"|start|starting|resume|resumption|after|before|forward|backward|idempotency)_?token$"
-)
-_CREDENTIAL_HEADER = re.compile(r"auth(?!or($|_))|token|key|secret|cookie|session|passw|signature|credential|jwt")
-_SCHEME = re.compile(r"(?i)(bearer|basic|token|digest|apikey) +\S")
-_RANDOM_LOOKING = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w.+=-]{20,}")
 _USERINFO = re.compile(r"(?<=://)[^/\s:@\"]{0,256}:[^/\s@\"]{1,256}(?=@)")
 _QUERY_PAIR = re.compile(r"(?:^|[?&])([\w.%\[\]-]{1,64})=([^&#\s\"'<>]+)")
 _CONNECTION_PAIR = re.compile(r"(?i)(?:; ?| (?=password))(\w{1,64})=(\{[^{}]+\}|'[^']+'|[^;\s\"'<>]+)")
@@ -45,27 +33,6 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What stands beside a field named `key` tells whether it finds a value or opens a door.
 _BESIDE_A_LOOKUP = re.compile(r"(?i)val(ues?)?|data|content|etag|size")
 _BESIDE_A_CREDENTIAL = re.compile(r"(?i)scope|permission|^actions$|^acl|^roles?$|expir|revoked|last_?used|secret")
-# As a whole credential these give nothing away, and masking them would wreck ordinary text.
-_COMMON = frozenset(
-    {"admin", "default", "demo", "false", "guest", "none", "null", "pass", "password", "root", "secret", "test"}
-    | {"token", "true", "user"}
-)
-
-
-@lru_cache(maxsize=4096)
-def is_secret_name(name: str) -> bool:
-    words = _snake(name)
-    return _SECRET_NAME.search(words) is not None and _CURSOR_NAME.search(words) is None
-
-
-def is_credential(name: str, value: str) -> bool:
-    """Whether a request header that the user gave looks like a credential."""
-    words = _snake(name)
-    if re.search("(idempotency|partition|routing|cache|shard)_?(key|token)", words):
-        return False
-    if _CREDENTIAL_HEADER.search(words) or _SCHEME.match(value):
-        return True
-    return not words.endswith("id") and _RANDOM_LOOKING.fullmatch(value) is not None
 
 
 def looks_random(text: str) -> bool:
@@ -218,7 +185,7 @@ class Mask:
 
     def _watch(self, secrets: set[str]) -> None:
         for secret in secrets:
-            if len(secret) >= 4 and secret.lower() not in _COMMON:
+            if len(secret) >= 4 and secret.lower() not in COMMON:
                 weak = len(secret) < 8 or (len(secret) < 12 and (secret.isalpha() or secret.isdigit()))
                 known = self._weak if weak else self._strong
                 known.extend(_spellings(secret).difference(known))
@@ -230,10 +197,6 @@ class Mask:
                 for form in self._forms
             )
         )
-
-
-def _snake(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name[-80:]).lower()).rstrip("_")
 
 
 def _is_encoded_text(value: str) -> bool:

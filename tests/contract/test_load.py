@@ -197,7 +197,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\
 BAD = {
     "empty": " \n",
     "an HTML page": "<!DOCTYPE html><html>",
-    "a Postman collection": '{"info": {"_postman_id": "1"}, "item": []}',
+    "a Postman collection without a request": '{"info": {"_postman_id": "1"}, "item": []}',
     "plain text": "Just some words.",
     "no operations": "openapi: 3.1.0",
     "not valid JSON.*line 1": '{"paths": {"a": ',

@@ -5,8 +5,9 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_credential
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.targets.masking import MASKED, Mask, is_credential
+from skeptic.targets.masking import MASKED, Mask
 
 TOKEN = 'sk/Live+9"f=='
 

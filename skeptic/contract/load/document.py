@@ -10,41 +10,58 @@ from types import MappingProxyType
 from urllib.parse import urljoin
 
 from skeptic.contract import pointers
-from skeptic.contract.load import sources
+from skeptic.contract.load import graphql, sources
 from skeptic.contract.load.bundle import bundle, references
 from skeptic.contract.load.openapi import Reader, mapping, security_schemes, words
 from skeptic.contract.load.parsing import parse
+from skeptic.contract.load.postman.collection import collection_in, converted
+from skeptic.contract.load.postman.variables import read_environment
 from skeptic.contract.operations import Contract
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.errors import InputError
 
-_NEEDED = "An OpenAPI 3 or Swagger 2 description is needed"
+_NEEDED = "An OpenAPI 3 or Swagger 2 description, or a Postman collection, is needed"
 _OTHER_FORMATS = {
-    "item": "a Postman collection. Convert it to OpenAPI, for example with postman-to-openapi",
-    "collection": "a Postman collection. Convert it to OpenAPI, for example with postman-to-openapi",
+    "requests": "a Postman collection of version 1. Export it as Collection v2.1",
+    "values": "a Postman environment. Give it with --environment",
     "asyncapi": "an AsyncAPI description, which describes messages",
     "log": "a HAR recording, which promises nothing",
     "swaggerVersion": "a Swagger 1 description. Convert it first",
     "discoveryVersion": "a Google Discovery document. Convert it first",
     "mcpServers": "an MCP configuration. Give it with --mcp-config",
-    "__schema": "a GraphQL schema",
 }
 
 
-def load(source: str, *, headers: Mapping[str, str] = MappingProxyType({}), origin: str | None = None) -> Contract:
+def load(
+    source: str,
+    *,
+    headers: Mapping[str, str] = MappingProxyType({}),
+    origin: str | None = None,
+    environment: str | None = None,
+) -> Contract:
     """Headers are credentials: they go only to `origin`, or without one to the origin of the source."""
-    trusted = origin or source
+    trusted, name = origin or source, sources.shown(source)
+    if graphql.is_address(name):
+        raise graphql.unsupported(f"{name} names a GraphQL API")
     if sources.is_url(source):
         text, location = sources.download(source, headers, trusted)
     else:
         text, location = sources.read_file(Path(source)), source
-    name = sources.shown(source)
-    document, warnings = bundle(
-        _description(parse(text, name), name),
-        location,
-        lambda url: sources.download(url, headers, trusted, leave_origin=False)[0],
-    )
-    contract = from_document(document, location=location)
+    if graphql.is_schema_text(text):
+        raise graphql.unsupported(f"{name} is written in GraphQL")
+    parsed = parse(text, name)
+    document: Json
+    if collection := collection_in(parsed):
+        document, warnings = converted(collection, read_environment(environment) if environment else [], name)
+    else:
+        document, warnings = bundle(
+            _description(parsed, name),
+            location,
+            lambda url: sources.download(url, headers, trusted, leave_origin=False)[0],
+        )
+        warnings += [f"{environment} is not used, since {name} is no Postman collection."] if environment else []
+    # Where a collection is kept says nothing of where its API is.
+    contract = from_document(document, location=None if collection else location)
     contract.warnings[:0] = warnings
     return contract
 
@@ -91,6 +108,8 @@ def _description(document: Json, name: str) -> dict[str, Json]:
     if not isinstance(document, dict):
         raise InputError(f"{name} holds plain text or a list. {_NEEDED}; pages of prose go with --docs.")
     if not document.keys() & {"paths", "openapi", "swagger"}:
+        if graphql.is_introspection(document):
+            raise graphql.unsupported(f"{name} is a GraphQL schema")
         kind = next((kind for key, kind in _OTHER_FORMATS.items() if key in document), "data without `paths`")
         raise InputError(f"{name} is {kind}. {_NEEDED}.")
     return document

@@ -13,6 +13,7 @@ from skeptic.core.dotted import ABSENT, Json
 
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")
 MORE_METHODS = "additionalOperations"
+FROM_EXAMPLES = "x-skeptic-from-examples"
 MOST_PARAMETERS = 1000
 FORM = "application/x-www-form-urlencoded"
 
@@ -137,6 +138,7 @@ class Reader:
             pointer=pointer,
             section=self._section(node, item[0]),
             sent_as=words(node.get("x-skeptic-sent-as")),
+            from_examples=node.get(FROM_EXAMPLES) is True,
         )
 
     def _section(self, node: Json, item: Json) -> str:

@@ -62,6 +62,7 @@ class Known:
 @dataclass(frozen=True)
 class Settings:
     spec: str | None = None
+    environment: str | None = None  # the file with the variables of a Postman collection
     url: str | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -143,7 +144,7 @@ def _present(table: dict[str, Json]) -> dict[str, Json]:
 
 
 def load_settings(path: Path | None) -> Settings:
-    """Without a path, `./skeptic.toml` if there is one. Relative `spec` and `docs` paths start at the file."""
+    """Without a path, `./skeptic.toml` if there is one. Relative paths start at the file."""
     if path is None:
         path = Path(FILE_NAME)
         if not path.exists():
@@ -157,7 +158,10 @@ def load_settings(path: Path | None) -> Settings:
         raise InputError(f"{path} holds inf, nan, or a value that is too long or too deep. Use plain values.") from None
     settings = Settings.from_json(table, str(path))
     spec = settings.spec if not settings.spec or sources.is_url(settings.spec) else str(path.parent / settings.spec)
-    return dataclasses.replace(settings, spec=spec, docs=tuple(str(path.parent / page) for page in settings.docs))
+    environment = settings.environment and str(path.parent / settings.environment)
+    return dataclasses.replace(
+        settings, spec=spec, environment=environment, docs=tuple(str(path.parent / page) for page in settings.docs)
+    )
 
 
 def check_against(settings: Settings, contract: Contract) -> None:

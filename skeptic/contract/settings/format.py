@@ -64,6 +64,7 @@ _RATE = _value("a table such as { requests = 100, seconds = 60 }", _Rate)
 _TOP = {
     "format": _value(f"{FORMAT}, without quotes; a later format needs a later Skeptic", Literal[FORMAT]),
     "spec": _TEXT,
+    "environment": _TEXT,
     "url": _URL,
     **dict.fromkeys(("include", "exclude", "docs", "allow", "reads"), _TEXTS),
     "bursts": _value("true or false", bool),

@@ -16,15 +16,17 @@ from skeptic.contract.settings.format import FORMAT
 from skeptic.core.dotted import Json
 
 
-def starter_settings(spec: str, contract: Contract, model: Model) -> str:
-    return "\n".join(_lines(spec, contract, model)) + "\n"
+def starter_settings(spec: str, contract: Contract, model: Model, environment: str | None = None) -> str:
+    return "\n".join(_lines(spec, contract, model, environment)) + "\n"
 
 
-def _lines(spec: str, contract: Contract, model: Model) -> Iterator[str]:
+def _lines(spec: str, contract: Contract, model: Model, environment: str | None) -> Iterator[str]:
     yield f"## Settings for {_toml(contract.title)}. Every line that starts with one # is a guess or an example."
     yield "## Remove the # from a line, and from its [section], only to change what Skeptic does."
     yield f"format = {FORMAT}"
     yield f"spec = {_toml(sources.shown(spec))}"
+    if environment:
+        yield f"environment = {_toml(environment)}"
     yield "\n## The base that the description's paths are appended to."
     yield from _table(None, {"url": sources.shown(contract.server or "http://localhost:8000")})
     yield "\n## Globs of paths to test or to leave alone, and further docs in Markdown or text."

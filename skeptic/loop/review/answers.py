@@ -12,8 +12,8 @@ from skeptic.contract.settings.format import nearest
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_secret_name
 from skeptic.loop.review.questions import Question
-from skeptic.targets.masking import is_secret_name
 
 LONGEST = 10_000  # characters of an answer
 VERDICTS = ("documented", "not-an-excuse")

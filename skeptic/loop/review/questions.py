@@ -13,8 +13,8 @@ from typing import Literal
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.contract.docs import Docs
 from skeptic.core.dotted import Json
+from skeptic.core.secrets import is_secret_name
 from skeptic.publish.text import plain, shorten
-from skeptic.targets.masking import is_secret_name
 
 Type = Literal["sentence", "read", "allow", "value", "body", "key", "id"]
 

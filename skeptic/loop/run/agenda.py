@@ -9,6 +9,7 @@ from skeptic.contract.docs import Docs
 from skeptic.experiments.checks import IMPLIED, Check
 from skeptic.experiments.registry import experiments
 from skeptic.kinds import kinds
+from skeptic.loop import examples
 from skeptic.loop.journal import Journal, Planned
 from skeptic.loop.review import record as review
 
@@ -18,7 +19,8 @@ _RECON_SHARE = 0.4
 
 def checks(docs: Docs) -> list[Check]:
     """Every promise that an experiment can test, most harmful first, spread across operations."""
-    found = {check.id: check for experiment in experiments().values() for check in experiment.plan(docs)}
+    planned = (check for experiment in experiments().values() for check in experiment.plan(docs))
+    found = {check.id: check for check in planned if not examples.is_only_shown(docs, check)}
     turns: Counter[str] = Counter()
     ranked = []
     for check in sorted(found.values(), key=lambda each: -harm(each)):

@@ -14,9 +14,9 @@ from urllib.parse import urlencode
 import httpx
 
 from skeptic.core.errors import InputError, TargetError
+from skeptic.core.secrets import is_credential
 from skeptic.targets.http.connections import Connections, Reply, Trouble
 from skeptic.targets.http.wire import CONTROL, HEADER_NAME, escape
-from skeptic.targets.masking import is_credential
 
 if TYPE_CHECKING:
     from skeptic.contract.settings.file import Auth

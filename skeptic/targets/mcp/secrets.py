@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from skeptic.targets.masking import is_credential, is_secret_name, looks_random
+from skeptic.core.secrets import is_credential, is_secret_name
+from skeptic.targets.masking import looks_random
 
 _Span = tuple[int, int, str]
 

@@ -1,0 +1,1 @@
+"""A Postman collection, turned into an OpenAPI description that holds none of its credentials or scripts."""
