@@ -42,5 +42,5 @@ def _is_stated(check: Check) -> bool:
 
 def _may_name_a_row(path: str) -> bool:
     """As the second word of /users/ann does."""
-    segments = filter(None, dropwhile(_PREFIX.fullmatch, path.split("/")))
+    segments = dropwhile(_PREFIX.fullmatch, path.rstrip("/").split("/"))
     return any("{" not in first + second for first, second in pairwise(segments))

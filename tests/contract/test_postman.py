@@ -85,6 +85,16 @@ def test_a_loose_body_gives_fields_and_requires_none(read):
     assert (list(create.responses), list(create.result.properties)) == (["2XX"], ["id"])
 
 
+def test_lists_tables_and_comments_describe_fields(read):
+    said = """- `a` (string): Up to 10 characters.
+| b | string | Up to 20 characters. |
+## Response
+- `d`: Up to 40 characters."""
+    body = raw('{"a": "x", "b": "x",\n "c": "//x", // Up to 30 characters.\n "d": "x"}')
+    promises = Promises(read(item("POST {{b}}/orders", description=said, body=body))).of("POST /orders")
+    assert {each.parameter: each.value for each in promises}.items() >= {"a": 10, "b": 20, "c": 30}.items()
+
+
 def test_the_environment_wins_and_other_hosts_are_skipped(read):
     items = [item("GET {{b}}/a"), item("GET {{b}}/b"), item("POST https://login.test/token", "Log in")]
     environment = [

@@ -61,6 +61,17 @@ class _Writer:
         plain = {"integer": 10, "number": 1.5, "boolean": False}.get(type, f"Sample {self.turn}")
         return (schema.get("enum") or schema.get("examples") or [shaped.get(schema.get("format"), plain)])[0]
 
+    def fields(self, schema, prefix=""):
+        for name, member in self.node(schema).get("properties", {}).items():
+            if said := self.node(member).get("description"):
+                yield f"- `{prefix}{name}`: {said}"
+            yield from self.fields(member, f"{prefix}{name}.")
+            yield from self.fields(self.node(member).get("items", {}), f"{prefix}{name}[].")
+
+    def notes(self, operation, content):
+        """A collection has only its text for what the description says of a body's fields."""
+        return self.fields(content["application/json"]["schema"]) if content else ()
+
     def item(self, method, path, operation, shared):
         real = ""
         for segment in path.split("/")[1:]:
@@ -88,7 +99,7 @@ class _Writer:
         request = {
             "method": method,
             "header": listed["header"],
-            "description": operation.get("description", ""),
+            "description": "\n".join([operation.get("description", ""), "", *self.notes(operation, content)]),
             "url": {"host": ["{{baseUrl}}"], "path": spelt.split("/")[1:], "query": listed["query"]},
         } | ({"body": {"mode": "raw", "raw": json.dumps(body, indent=2)}} if content else {})
         headers = [{"key": key, "value": value} for key, value in reply.headers.items()]

@@ -44,7 +44,7 @@ def address(url: Json, variables: Variables, ids: set[str]) -> Address | None:
         is_prefix = all(_is_prefix(each) for each in segments)
         for each in _constant(part, variables, is_prefix).split("/"):
             if each:
-                segments.append(_segment(each, variables, ids, known, is_prefix))
+                segments.append(_segment(each, variables, ids, is_prefix))
     segments += [""] if segments and parts[-1] == "" else []
     return Address(host, tuple(_HOLE.sub(_hole, each) for each in base), tuple(segments), known, query)
 
@@ -90,10 +90,8 @@ def _hole(match: re.Match[str]) -> str:
     return "{" + (re.sub(r"[^\w.-]+", "_", next(filter(None, match.groups()))).strip("_") or "id") + "}"
 
 
-def _segment(text: str, variables: Variables, ids: set[str], known: dict[str, Entry], is_prefix: bool) -> str:
+def _segment(text: str, variables: Variables, ids: set[str], is_prefix: bool) -> str:
     if _HOLE.search(text):
-        for match in VARIABLE.finditer(text):
-            known.setdefault(_hole(match)[1:-1], {"value": match[0]})
         return variables.shown(_HOLE.sub(_hole, text))
     stem, suffix = match.groups("") if (match := _SUFFIX.fullmatch(text)) else (text, "")
     is_id = not is_prefix and (_ID.fullmatch(unquote(stem)) or unquote(stem) in ids)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from skeptic.contract.effects import effect
 from skeptic.contract.load.openapi import FORM, FROM_EXAMPLES, mapping, words
+from skeptic.contract.load.postman import notes
 from skeptic.contract.load.postman.addresses import address
 from skeptic.contract.load.postman.entries import Entry, description, entries, headers, is_on, value_of
 from skeptic.contract.load.postman.requests import Request, request_node
 from skeptic.contract.load.postman.shapes import Node, Shapes, example_of, loose_json, merged
 from skeptic.contract.load.postman.variables import auth_members, opens_doors
 from skeptic.contract.operations import Operation
-from skeptic.core.dotted import ABSENT
+from skeptic.core.dotted import ABSENT, last
 from skeptic.core.secrets import is_credential
 
 _HARM = ("read", "write", "dangerous")
@@ -45,7 +47,19 @@ def operation(path: str, group: list[Request]) -> Node:
         node["responses"]["404"] = {"description": ""}
     if group[0].method not in ("GET", "HEAD") and (body := _body(sent)):
         node["requestBody"] = body
+    inputs = {each["name"]: each for each in node["parameters"]}
+    for media in node.get("requestBody", {}).get("content", {}).values():
+        inputs |= dict(_members(media["schema"]))
+    node["description"], said = notes.taken_from(node["description"], inputs)
+    for name, text in said.items():
+        inputs[name]["description"] = f"{inputs[name].get('description', '')}\n\n{text}".strip()
     return {name: value for name, value in node.items() if value}
+
+
+def _members(schema: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
+    for name, member in schema.get("properties", {}).items():
+        yield prefix + name, member
+        yield from _members(member, f"{prefix}{name}.")
 
 
 def key_name(request: Request) -> str:
@@ -126,6 +140,11 @@ def _body(sent: list[Sent]) -> Node:
         elif mode == "raw" and raw:
             value = loose_json(raw)
             schema = shapes.of(value) if value is not ABSENT else {}
+            said, members = notes.comments(raw), list(_members(schema))
+            counts = Counter(last(name) for name, _ in members)
+            for name, member in members:
+                if member and last(name) in said and counts[last(name)] == 1:
+                    member["description"] = shapes.variables.shown(said[last(name)])
             is_json = schema.get("type") in ("object", "array") or raw.startswith(("{", "["))
             media_type = stated[0] if stated and ("json" in stated[0] or not is_json) else None
             schema = schema if schema.get("type") in ("object", "array") else {}
