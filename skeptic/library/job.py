@@ -10,18 +10,22 @@ from functools import partial
 from pathlib import Path
 
 from skeptic.beliefs.report import Report
+from skeptic.contract.described import completed, in_scope
+from skeptic.contract.load.document import from_value
 from skeptic.contract.settings.file import FILE_NAME, Settings, load_settings
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.ledger import database
 from skeptic.ledger.store import Ledger
 from skeptic.library import holding
+from skeptic.library.apps import connect_app
 from skeptic.loop import opening
 from skeptic.loop.results import known
 from skeptic.loop.review import record
 from skeptic.loop.run import steps, transfer
 from skeptic.loop.run.forecast import forecast
 from skeptic.loop.run.sitting import Options, Sitting
+from skeptic.targets.http.asgi import App
 from skeptic.targets.mcp import server as mcp_server
 
 
@@ -30,7 +34,9 @@ class Job:
     directory: Path
     spec: str | None = None
     environment: str | None = None
+    document: Mapping[str, Json] | None = field(default=None, repr=False)  # the description itself, in place of `spec`
     url: str | None = None
+    app: App | None = None
     server: mcp_server.Server | None = None
     tools: str | Sequence[object] | None = None  # `module:NAME`, or Python tools themselves
     adapter: str | None = None
@@ -83,9 +89,22 @@ async def foresee(job: Job) -> list[str]:
 
 def _opener(job: Job, settings: Settings) -> holding.Opener:
     if job.tools is not None:
-        if job.spec or job.url or job.adapter or job.server:
+        if job.spec or job.url or job.adapter or job.server or job.document or job.app:
             raise InputError("Python tools describe themselves. Leave out the description, --url, --mcp and --adapter.")
         return partial(opening.connect_tools, job.tools, settings, job.headers)
+    if (job.app is not None or job.document is not None) and (job.server or job.adapter):
+        raise InputError("An MCP server or an adapter is a target of its own. Leave out app= and the description.")
+    if job.app is not None:
+        # A settings file's `spec` and `url` are those of a deployed copy.
+        settings = dataclasses.replace(settings, spec=job.spec, url=job.url)
+        return partial(connect_app, job.app, job.document, settings, job.headers)
+    if job.document is not None:
+        settings = dataclasses.replace(settings, spec=None)
+        docs = in_scope(
+            completed(from_value(job.document, location=settings.url, environment=settings.environment), settings),
+            settings,
+        )
+        return partial(opening.connect, opening.Source("http"), settings, job.headers, docs)
     if job.server:
         if job.spec or job.url or job.adapter:
             raise InputError("An MCP server describes itself. Leave out the description, --url and --adapter.")
@@ -98,11 +117,8 @@ def _opener(job: Job, settings: Settings) -> holding.Opener:
 
 def _is_unnamed(job: Job, settings: Settings) -> bool:
     """No target is named, so it is the one that the directory remembers."""
-    return (
-        job.tools is None
-        and not (job.server or job.adapter or settings.spec)
-        and (job.directory / database.FILE).exists()
-    )
+    named = (job.tools, job.app, job.document, job.server, job.adapter or None, settings.spec or None)
+    return all(each is None for each in named) and (job.directory / database.FILE).exists()
 
 
 def _options(job: Job) -> Options:

@@ -40,6 +40,7 @@ class Source:
 
 
 DEMO = Source("http", {"demo": True})
+APP = Source("http", {"app": True})  # in the process that ran it, so nothing answers at its address
 
 
 @dataclass
@@ -151,7 +152,7 @@ def is_same_target(record: Record, opened: Opened) -> bool:
     source = source_of(record)
     if source.type == opened.source.type == "mcp":
         return mcp_server.is_same(source.options, opened.source.options)
-    return bool(record.data["target"] == opened.target.name)
+    return bool(record.data["target"] == opened.target.name) and (source == APP) == (opened.source == APP)
 
 
 def _masked(value: Json, mask: Mask, member: str = "") -> Json:
@@ -191,6 +192,11 @@ def source_of(record: Record) -> Source:
 def living_source(ledger: Ledger) -> Source:
     """The source of a directory whose target is about to be called."""
     source = source_of(last_docs(ledger))
+    if source == APP:
+        raise InputError(
+            f"{ledger.directory} holds the results of an application that ran inside Python. To go on, or to clean "
+            f"up, call skeptic.run with app= and dir={str(ledger.directory)!r}."
+        )
     if source == DEMO:
         raise InputError(
             f"{ledger.directory} holds the results of `skeptic demo`, whose API stopped when it ended. "

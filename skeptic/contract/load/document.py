@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -62,6 +63,22 @@ def load(
         warnings += [f"{environment} is not used, since {name} is no Postman collection."] if environment else []
     # Where a collection is kept says nothing of where its API is.
     contract = from_document(document, location=None if collection else location)
+    contract.warnings[:0] = warnings
+    return contract
+
+
+def from_value(value: object, *, location: str | None = None, environment: str | None = None) -> Contract:
+    """A description that a program holds. It is read as its JSON would be, so numbers as keys and dates are text."""
+    name = "The description"
+    try:
+        text = json.dumps(value, default=lambda each: dict(each) if isinstance(each, Mapping) else str(each))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name} cannot be written as JSON: {error}. Give it with its $refs unresolved.") from None
+    parsed = parse(text, name)
+    if not (collection := collection_in(parsed)):
+        return from_document(_description(parsed, name), location=location)
+    document, warnings = converted(collection, read_environment(environment) if environment else [], name)
+    contract = from_document(document)
     contract.warnings[:0] = warnings
     return contract
 

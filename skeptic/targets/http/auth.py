@@ -49,7 +49,14 @@ def parse_headers(lines: Sequence[str]) -> dict[str, str]:
 class Credentials:
     """What is added to every request. Header names are in lower case."""
 
-    def __init__(self, base: httpx.URL, headers: Mapping[str, str], auth: Auth | None, resource: str = "") -> None:
+    def __init__(
+        self,
+        base: httpx.URL,
+        headers: Mapping[str, str],
+        auth: Auth | None,
+        resource: str = "",
+        within: Connections | None = None,
+    ) -> None:
         """`resource` is what a token is asked for (RFC 8707), unless the settings name another."""
         self.headers = {name.lower(): value for name, value in headers.items()}
         self.query: dict[str, str] = {}
@@ -73,7 +80,7 @@ class Credentials:
             password = _variable(auth.password_env, "password_env", empty=True) if auth.password_env else ""
             self._add("authorization", _basic(_variable(auth.user_env, "user_env"), password))
         else:
-            self.oauth = ClientCredentials(base, auth, self.secrets, resource)
+            self.oauth = ClientCredentials(base, auth, self.secrets, resource, within)
 
     def _add(self, name: str, value: str) -> None:
         self.headers.setdefault(name.lower(), value)  # -H wins
@@ -83,13 +90,17 @@ class Credentials:
 class ClientCredentials:
     """OAuth2's client credentials grant (RFC 6749, 4.4). The token is renewed shortly before it expires."""
 
-    def __init__(self, base: httpx.URL, auth: Auth, secrets: list[str], resource: str) -> None:
+    def __init__(
+        self, base: httpx.URL, auth: Auth, secrets: list[str], resource: str, within: Connections | None
+    ) -> None:
         try:
             self._url = base.join(auth.token_url or "")
         except httpx.InvalidURL:
             self._url = httpx.URL()
         if not auth.token_url or self._url.scheme not in ("http", "https"):
             raise InputError("OAuth2 needs an http or https `token_url` under [auth].")
+        is_at_base = (self._url.scheme, self._url.netloc) == (base.scheme, base.netloc)
+        self._within = within if is_at_base else None
         client = _variable(auth.client_id_env, "client_id_env")
         secret = _variable(auth.client_secret_env, "client_secret_env")
         named = {"scope": auth.scope, "resource": auth.resource, "audience": auth.audience}
@@ -135,13 +146,14 @@ class ClientCredentials:
 
     async def _ask(self, headers: dict[str, str], form: dict[str, str]) -> Reply:
         headers = {**headers, "accept": "application/json", "content-type": "application/x-www-form-urlencoded"}
-        reply, connections = Reply(), Connections(self._url)
+        reply, connections = Reply(), self._within or Connections(self._url)
         try:
             await connections.fetch(httpx.Request("POST", self._url, headers=headers, content=urlencode(form)), reply)
         except Trouble as trouble:
             raise Trouble(f"{trouble} (at the token endpoint)") from None
         finally:
-            await connections.aclose()
+            if not self._within:
+                await connections.aclose()
         return reply
 
 

@@ -47,21 +47,23 @@ class HttpTarget:
         headers: Mapping[str, str],
         auth: Auth | None = None,
         deadline: float = 30.0,
+        within: Connections | None = None,
     ) -> None:
+        """`within` leads to an application in this process, which then gets every call to the origin."""
         base = parse_base(base_url)
         self._operations = contract.operations
         self._origin = (base.scheme, base.host, base.port)
         self._root = f"{base.scheme}://{base.netloc.decode()}"
         self._prefix = _path(base).rstrip("/")
-        self._credentials = Credentials(base, headers, auth)
+        self._credentials = Credentials(base, headers, auth, within=within)
         self._fixed_query = [pair for pair in base.query.decode().split("&") if pair] + [
             f"{wire.escape(name)}={wire.escape(value)}" for name, value in self._credentials.query.items()
         ]
         self._deadline = deadline
-        self._connections = Connections(base)
+        self._connections = within or Connections(base)
         self._refuses_any_token: set[str] = set()
         self.name = self._root + self._prefix
-        self.local = is_loopback(self.name)
+        self.local = bool(within) or is_loopback(self.name)
         self._headers = {**_DEFAULT_HEADERS, "accept-encoding": "identity" if self.local else "gzip"}
 
     def secrets(self) -> list[str]:
