@@ -110,7 +110,7 @@ class Result:
             raise InputError(f"The baseline {path} cannot be written: {error.strerror}.") from None
 
     def _coverage(self) -> str:
-        verdicts = [each.verdict for each in self.promises]
+        verdicts: list[str] = [each.verdict for each in self.promises]
         held, broken, untested = map(verdicts.count, ("held", "broken", "untested"))
         return f"Promises: {held} held, {broken} broken, {untested} untested, in {counted(self.calls, 'call')}."
 
