@@ -41,6 +41,7 @@ class Embedded(Progress):
     def drive(self, work: Coroutine[None, None, Report]) -> Report:
         """An interrupt cancels the work and waits for its clean-up. A second one cuts that short."""
         loop = asyncio.new_event_loop()
+        loop.set_debug(False)  # under `python -X dev` it would log each slow step
         loop.set_exception_handler(lambda *_: None)  # it would log the tasks that an interrupt left
         task = loop.create_task(work)
         ended: futures.Future[None] = futures.Future()
