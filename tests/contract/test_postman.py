@@ -107,6 +107,13 @@ def test_the_environment_wins_and_other_hosts_are_skipped(read):
     assert "'Log in': the host" in contract.warnings[1]
 
 
+def test_a_wrong_environment_does_not_fall_back_on_the_collections_host(read):
+    live = {"variable": pairs(base="https://live.test")}
+    assert read(item("GET {{base}}/a"), environment=pairs(base=""), **live).server is None
+    with pytest.raises(InputError, match="sets no variable"):
+        read(item("GET {{base}}/a"), environment=pairs(BASE="https://stage.test"), **live)
+
+
 def test_no_credential_or_script_is_kept(read):
     contract = read(
         item(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from itertools import takewhile
@@ -13,7 +14,7 @@ from skeptic.contract.load.postman.entries import Entry, description, is_on
 from skeptic.contract.load.postman.operation import key_name, operation, own_headers
 from skeptic.contract.load.postman.requests import Request, requests
 from skeptic.contract.load.postman.shapes import Node
-from skeptic.contract.load.postman.variables import Variables, auth_members
+from skeptic.contract.load.postman.variables import VARIABLE, Variables, auth_members
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.english import naming
@@ -40,6 +41,9 @@ def converted(collection: Entry, environment: list[Entry], name: str) -> tuple[N
         if len(found) > MOST_REQUESTS:
             raise InputError(f"{name} holds more than the limit of {MOST_REQUESTS:,} requests. Export one folder.")
     kept, warnings = _testable(found, name)
+    used = set(VARIABLE.findall(json.dumps(collection, ensure_ascii=False)))
+    if environment and not any(is_on(each) and each["key"] in used for each in environment):
+        raise InputError(f"The environment sets no variable that {name} uses. Check its names and their letter case.")
     columns = zip(*(at.base for _, at in kept), strict=False)
     base = tuple(each[0] for each in takewhile(lambda each: len(set(each)) == 1 and "{" not in each[0], columns))
     routes = [(each, at.base[len(base) :] + at.segments) for each, at in kept]

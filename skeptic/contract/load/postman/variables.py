@@ -48,7 +48,7 @@ def _is_random(run: str) -> bool:
 
 class Variables:
     def __init__(self, collection: dict[str, Json], environment: list[Entry]) -> None:
-        self._environment = {each["key"]: value_of(each) for each in environment if is_on(each) and value_of(each)}
+        self._environment = {each["key"]: value_of(each) for each in environment if is_on(each)}
         self._values: dict[str, str] = {}
         self._secret_names: set[str] = set()
         defined = [*environment, *(each for node in _nodes(collection) for each in entries(node.get("variable")))]
@@ -88,7 +88,7 @@ class Variables:
         return text
 
     def _value(self, match: re.Match[str]) -> str:
-        value = self._environment.get(match[1]) or self._values.get(match[1])
+        value = self._environment.get(match[1], self._values.get(match[1]))
         return value if value and len(value) <= LONGEST_VALUE and match[1] not in self._secret_names else match[0]
 
     def may_keep(self, name: str, value: str) -> bool:
