@@ -174,3 +174,8 @@ def test_graphql_is_refused_by_name(tmp_path, text):
 def test_a_graphql_address_is_refused_without_a_call():
     with pytest.raises(InputError, match="GraphQL is not supported"):
         load("http://127.0.0.1:9/api/graphql?token=a")
+
+
+def test_a_request_whose_only_example_failed_keeps_its_inputs(read):
+    contract = read(item("POST {{b}}/orders", body=raw('{"name": "x"}'), saved=[(401, {})]))
+    assert list(contract.operations["POST /orders"].body.schema.properties) == ["name"]

@@ -34,7 +34,7 @@ def operation(path: str, group: list[Request]) -> Node:
     # One address may do several things, and must be treated as the worst of them.
     group = sorted(group, key=lambda each: (-harm(each), not each.successes))
     shown = [each for each in group if each.successes or not each.saved]  # the others are examples of mistakes
-    sent = [each for request in shown for each in _sent(request)]
+    sent = [each for request in shown or group for each in _sent(request)]
     node: Node = {
         "summary": group[0].name,
         "description": "\n\n".join(dict.fromkeys(each.description for each in group if each.description)),
