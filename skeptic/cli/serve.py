@@ -43,6 +43,9 @@ def serve(
     audit: Annotated[
         Path | None, Option("--audit", metavar="POLICY", help="Refuse writes that this policy does not permit.")
     ] = None,
+    record: Annotated[
+        Path | None, Option("--record", metavar="FILE.har", help="Write the calls there, without credentials.")
+    ] = None,
     directory: Dir = DEFAULT_DIR,
     home: Home = DEFAULT_HOME,
 ) -> None:
@@ -61,6 +64,8 @@ def serve(
 
     if mcp == (http is not None):
         raise InputError("Give one of --http PORT, for a proxy, and --mcp, for an MCP server.")
+    if record and mcp:
+        raise InputError("--record writes the calls that pass through the proxy. Use it with --http PORT.")
     headers, off = parse_headers(header or ()), without or []
     terms: dict[str, Any] = {"include": include or (), "allow_writes": allow_writes}
     terms |= {"merge": merge, "max_pages": max_pages}
@@ -73,7 +78,7 @@ def serve(
         if url is None:
             raise InputError(f"{directory} has guards but no ledger that says where the target is. Give --url.")
         alone = FileOffer(directory / FILE, without=off, **terms)
-        asyncio.run(_as_proxy(alone, url, http, headers, load_settings(None).auth))
+        asyncio.run(_as_proxy(alone, url, http, headers, load_settings(None).auth, record))
         return
     with Ledger.open(directory) as ledger:
         source = opening.source_of(opening.last_docs(ledger)) if url else opening.living_source(ledger)
@@ -90,7 +95,7 @@ def serve(
     elif any(operation.method == "TOOL" for operation in report.contract.operations.values()):
         raise InputError("This target is an MCP server, so it has no HTTP calls to pass on. Use --mcp.")
     else:
-        asyncio.run(_as_proxy(offer, url or report.target, http, headers, docs.settings.auth))
+        asyncio.run(_as_proxy(offer, url or report.target, http, headers, docs.settings.auth, record))
 
 
 async def _as_tools(offer: Offer, upstream: str | Server, headers: dict[str, str], auth: Auth | None) -> None:
@@ -110,7 +115,7 @@ async def _as_tools(offer: Offer, upstream: str | Server, headers: dict[str, str
         await target.aclose()
 
 
-async def _as_proxy(offer: Terms, url: str, port: int, headers: dict[str, str], auth: Auth | None) -> None:
+async def _as_proxy(offer: Terms, url: str, port: int, headers: dict[str, str], auth: Auth | None, record: Path | None) -> None:
     from skeptic.serve.proxy import serve_http
 
     def ready(address: str) -> None:
@@ -118,4 +123,4 @@ async def _as_proxy(offer: Terms, url: str, port: int, headers: dict[str, str], 
         passes = "every call" if offer.allow_writes else "reads only (see --allow-writes)"
         print(f"Use this as the base URL. It passes on {passes}. Ctrl-C stops it.", file=sys.stderr)
 
-    await serve_http(offer, url, port, headers=headers, auth=auth, ready=ready)
+    await serve_http(offer, url, port, headers=headers, auth=auth, ready=ready, record=record)

@@ -54,11 +54,11 @@ async def seek_demands(rows: Rows, operation: str) -> None:
                 if wider.ok and not count(reply) and _are_said_together(rows, operation, inputs | more):
                     inputs |= more  # there may be no rows yet
                     break
-            _adopt(rows, operation, inputs)
+            adopt(rows, operation, inputs)
             return
 
 
-def _adopt(rows: Rows, operation: str, inputs: _Inputs) -> None:
+def adopt(rows: Rows, operation: str, inputs: _Inputs) -> None:
     docs, resource = rows.docs, rows.docs.resource_of(operation)
     is_span = all(roles.side_of(each) for each in docs.inputs(operation) if each.name in inputs)
     if (
@@ -102,7 +102,9 @@ def _are_said_together(rows: Rows, operation: str, inputs: _Inputs) -> bool:
 
 def _values(rows: Rows, operation: str, parameter: Parameter) -> list[Json]:
     docs, schema = rows.docs, parameter.schema.items or parameter.schema
-    found = [docs.settings.params.get(parameter.name), schema.default, *schema.examples]
+    recorded = rows.session.traffic.values(operation, parameter.name)[:1]
+    rows.session.lend(*recorded)
+    found = [docs.settings.params.get(parameter.name), schema.default, *recorded, *schema.examples]
     found += docs.choices(operation, parameter.name, schema)[:2]
     if schema.type == "string" and not schema.enum:
         about = (each.description for each in docs.inputs(operation))

@@ -123,6 +123,8 @@ class Rows:
     async def scope_for(self, operation: str, place: Place, *, but: str = "") -> Scope:
         """Rows for each resource that the path names. The innermost brings its ancestors with it."""
         scope: Scope = {}
+        if operation in self.session.recorded_paths:
+            return scope  # its ids come from the traffic. They stay out of every scope, and so out of every write.
         for name, _ in reversed(self.docs.model.bindings.get(operation, {}).values()):
             if name != but and name not in scope:
                 scope = (await self.anchor(name, place)).scope | scope

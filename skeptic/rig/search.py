@@ -20,6 +20,7 @@ from skeptic.ledger.exchange import Exchange
 from skeptic.rig import bodies, leads, surroundings
 from skeptic.rig.rows import Rows
 from skeptic.rig.session import Inconclusive
+from skeptic.rig.traffic import writable
 from skeptic.rig.values import Values, text_shape
 from skeptic.targets.custody.replies import is_random, marks_in
 from skeptic.targets.gate import Withheld
@@ -65,6 +66,8 @@ class Search:
             return True
         named = [each for each in named if each in present]
         self._vague += not named
+        if self._vague == 1 and not named and self._like_recorded():
+            return True
         if self._vague == _PATIENCE and self._from_example():
             return True
         if any(each.required and self._leave_out(each, refusal) for each in named):
@@ -91,6 +94,8 @@ class Search:
         is_blamed = bool(bodies.blamed(refusal, [field])) or field in bodies.quoted(refusal, [*self.fields.values()])
         if is_blamed and self._is_new(field, "blamed"):  # what was tried before may have failed for another field
             self._tried[field.path] = ["blamed"]
+        if is_blamed and self._from_traffic(field, is_blamed=True):
+            return True
         if field.reference:
             found = await self._another_handle(field) or await self._link(field, refusal, by_name=field.required)
         elif is_blamed and _is_not_found(refusal, field) and _is_bare(field, refusal):
@@ -195,6 +200,38 @@ class Search:
         self.recipe.fixed[field.path] = value
         return True
 
+    def _from_traffic(self, field: Field, *, is_blamed: bool) -> bool:
+        session = self.rows.session
+        for lead in writable.leads_for(session.traffic, self.operation, field, is_blamed=is_blamed):
+            if self._teach(field, iter([Schema(lead)])):
+                session.lend(*lead.get("enum", ()))
+                return True
+        return False
+
+    def _like_recorded(self) -> bool:
+        """Where a refusal names no field: those of a call that worked, with what may be taken of their values."""
+        recorded = self.rows.session.traffic.worked.get(self.operation, [])[:1]
+        recipe, more, is_taught = self.recipe, [], False
+        sent = [path for each in recorded for path, _ in dotted.leaves(each.body)]
+        carrier = bodies.carriers(self.docs, self.operation, recipe)[:1]
+        for path, field in self.fields.items():
+            is_sent = any(dotted.get(each.body, path) is not ABSENT for each in recorded)
+            if is_sent and not (field.reference or field.is_state or path in recipe.fixed):
+                is_taught |= self._from_traffic(field, is_blamed=False)
+                if not (field.required or field in carrier or path in (*recipe.needed, *recipe.unusable)):
+                    recipe.needed.append(path)
+                    more.append(path)
+        body = self.docs.operations[self.operation].body
+        for path in sent if body else ():
+            field = Field(path, Schema({"type": "string"}), required=True)
+            is_unlisted = body and not body.schema.at(path) and path.rpartition(".")[0] == self.resource.wrapper
+            is_open = is_unlisted and writable.is_member_name(path) and len(recipe.unlisted) < _UNLISTED
+            if is_open and not field.is_state and self._from_traffic(field, is_blamed=False):
+                recipe.unlisted[path] = field
+                more.append(path)
+        self.padding += more
+        return is_taught or bool(more)
+
     def _examples(self, field: Field) -> list[Json]:
         return forms.examples_at(self.docs.operations[self.operation], field.path)
 
@@ -222,7 +259,9 @@ class Search:
             return True
         if hazards.may_name_a_row(field) or self._named_like(field):
             return False
-        if copied and (bodies.is_key(field.path, self.resource) or _last_word(field) in leads.HANDLES):
+        is_common = copied and writable.is_common_code(self.rows.session.traffic, self.operation, field, copied[0])
+        is_handle = _last_word(field) in leads.HANDLES and not is_common
+        if copied and (bodies.is_key(field.path, self.resource) or is_handle):
             return False
         texts = [item for _, item in dotted.leaves({"": copied[0]}) if isinstance(item, str)] if copied else []
         texts += leads.words_in(schema.standalone())

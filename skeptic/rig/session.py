@@ -25,6 +25,7 @@ from skeptic.ledger.exchange import Call, Exchange
 from skeptic.ledger.store import Ledger
 from skeptic.rig.shared_pages import SharedPages, Sharer
 from skeptic.rig.tasks import Tasks
+from skeptic.rig.traffic.guide import Guide
 from skeptic.targets.custody.policy import Custody
 from skeptic.targets.custody.replies import Scope
 from skeptic.targets.gate import BudgetSpent, Gate
@@ -79,6 +80,8 @@ class Session:
         # Few at a time, so that the calls of one experiment follow each other closely.
         self.turns = asyncio.Semaphore(1 if paced else _TURNS)
         self.suggested = Suggestions()
+        self.traffic = Guide()
+        self.recorded_paths: dict[str, dict[str, Json]] = {}  # by read, ids from the traffic that were seen to work
         self.pages = SharedPages(lifetime=30 if paced else 5)
         self.length_limits: dict[tuple[str, str], int] = {}  # by resource and field, the longest text accepted
         self.prepaid: set[str] = set()  # checks whose value a shared write has carried already
@@ -164,6 +167,15 @@ class Session:
         await asyncio.gather(*self._shared.values(), return_exceptions=True)
         self._shared.clear()
 
+    def lend(self, *values: Json) -> None:
+        """These come from the traffic and are about to be sent, so no output may show them."""
+        items = (item for each in values for item in (each if isinstance(each, list) else [each]))
+        for item in items:
+            if isinstance(item, dict) and item:
+                self.lend(*item.values())
+            if not isinstance(item, bool):
+                self.borrowed.add(str(item))
+
     def record_model(self) -> None:
         self.ledger.append("model", {"model": self.ledger.store(model_to_json(self.docs.model))})
 
@@ -183,6 +195,8 @@ class Session:
                 values[name] = scope[bound[name][0]][bound[name][1]]
             elif name in self.docs.settings.params:
                 values[name] = self.docs.settings.params[name]
+            elif name in self.recorded_paths.get(operation, ()):
+                values[name] = self.recorded_paths[operation][name]
             elif parameter and (parameter.schema.enum or parameter.schema.default):
                 values[name] = parameter.schema.default or (parameter.schema.enum or [])[0]
             elif parameter and self._may_be_new_place(operation, parameter):

@@ -7,6 +7,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
@@ -22,6 +23,7 @@ from skeptic.guards.messages import HEADER, Flow, Request, Send
 from skeptic.guards.wire import Router
 from skeptic.publish.scope import included
 from skeptic.serve.offer import Terms
+from skeptic.serve.recording import Recorder
 from skeptic.targets.http.auth import Credentials
 from skeptic.targets.http.connections import tls
 from skeptic.targets.http.target import parse_base
@@ -63,7 +65,7 @@ class _Upstream(httpx.AsyncBaseTransport):
 class Proxy:
     """An ASGI application."""
 
-    def __init__(self, offer: Terms, url: str, headers: Mapping[str, str], auth: Auth | None = None) -> None:
+    def __init__(self, offer: Terms, url: str, headers: Mapping[str, str], auth: Auth | None = None, record: Path | None = None) -> None:
         base = parse_base(url)
         self._offer = offer
         self._origin = f"{base.scheme}://{base.netloc.decode()}"
@@ -71,7 +73,10 @@ class Proxy:
         guards = replace(offer, hook=self._around).guards()
         self._included = {route.key for route in included(guards.file.routes, offer.include)}
         self._router = Router(guards, self._origin + self._base)
-        upstream = _Upstream(Credentials(base, headers, auth), base.scheme == "https")
+        credentials = Credentials(base, headers, auth)
+        upstream: httpx.AsyncBaseTransport = _Upstream(credentials, base.scheme == "https")
+        if record:
+            upstream = Recorder(upstream, record, credentials.secrets)
         self._transport = GuardedTransport(guards, upstream, base_url=self._origin + self._base)
         self._here = ""
 
@@ -196,15 +201,20 @@ async def serve_http(
     headers: Mapping[str, str],
     auth: Auth | None = None,
     ready: Callable[[str], object] = print,
+    record: Path | None = None,
 ) -> None:
     """Serves until it is interrupted. Port 0 takes any that is free; `ready` is given the proxy's URL."""
     import uvicorn
 
-    proxy = Proxy(offer, url, headers, auth)
     try:
         listener = socket.create_server(("127.0.0.1", port), backlog=512)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {port} ({error}). Give --http another port, or 0 for any.") from None
+    try:
+        proxy = Proxy(offer, url, headers, auth, record)  # only now, so that a port in use leaves no file behind
+    except InputError:
+        listener.close()
+        raise
     config = uvicorn.Config(
         proxy,
         interface="asgi3",

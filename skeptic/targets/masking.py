@@ -64,7 +64,7 @@ class Mask:
         """From now on these are masked everywhere, in every form that an echo is likely to take."""
         if fresh := set(credentials) - self._learnt:
             self._learnt |= fresh
-            self._watch({part for credential in fresh for part in _parts(credential)})
+            self._watch({part for credential in fresh for part in parts_of(credential)})
 
     def text(self, text: str, *, is_prose: bool = False) -> str:
         """The prose of docs has examples such as `?token=YOUR_TOKEN`, so there only the form of a value counts."""
@@ -211,7 +211,7 @@ def _quote(text: str, safe: str = "") -> str:
     return quote(text, safe=safe, errors="surrogatepass")
 
 
-def _parts(credential: str) -> Iterator[str]:
+def parts_of(credential: str) -> Iterator[str]:
     """The credential, and each piece of it that would be enough to get in."""
     yield credential
     scheme, _, token = credential.partition(" ")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 
 from skeptic.contract.docs import Docs
@@ -40,6 +41,12 @@ async def _read(rows: Rows, caller: Caller, operation: str, is_enough: Enough | 
         view = rows.finder.view(operation, await rows.scope_for(operation, "shelf"))
         await walks.walk(caller, view, "reply", until=may_stop)
         return
+    for path in rows.session.traffic.odd_paths(operation):
+        rows.session.lend(*path.values())
+        with contextlib.suppress(ValueError):  # it cannot be spelt safely
+            call = walks.read_call(rows.docs, operation, path, rows.finder.required_inputs(operation))
+            if (reply := await caller.aside().call("reply", call)).ok:  # that row may be long gone
+                caller.cite("reply", reply)
     specimens = stock.ordinary(rows, resource) if resource else []
     for scope in [row.scope for row in specimens[-4:]] or [await rows.scope_for(operation, "shelf")]:
         path, inputs = rows.session.path(operation, scope), rows.finder.required_inputs(operation)

@@ -229,6 +229,7 @@ class Campaign:
             return 0.01  # it will most likely only say why it cannot be tested
         return (
             sitting.options.patterns.lift(first)
+            * sitting.session.traffic.weight(first.operation)
             * (_SIGN if self._has_sign(first) else 1)
             * 0.125 ** self._cut[worth.lot_of(first)]
         )

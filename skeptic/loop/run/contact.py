@@ -9,6 +9,7 @@ from skeptic.loop.run.sitting import Sitting
 from skeptic.rig import recycling
 from skeptic.rig.demands import seek_demands
 from skeptic.rig.following import follow_marks
+from skeptic.rig.recorded_reads import follow_traffic
 from skeptic.rig.survey import creation_order, survey
 
 FEW_ROWS = 5  # that it takes to learn a resource, or to hang others on it
@@ -53,8 +54,11 @@ class Contact:
         # A listing under a parent can be asked only once there is a parent.
         nested = [key for key in listings if docs.model.bindings.get(key)]
         for key in (each for each in listings if each not in nested):
+            await follow_traffic(rows, key)
             await seek_demands(rows, key)
         await survey(rows, new, listings)
+        for key in (each for each in docs.operations if each in wanted and (each in nested or each not in listings)):
+            await follow_traffic(rows, key)
         nested += [key for key in docs.tools if docs.is_read(key) and key not in docs.model.listings]
         for key in (each for each in nested if not any(seen.ok for seen in rows.session.reads.get(each, ()))):
             await seek_demands(rows, key)

@@ -72,7 +72,8 @@ def checks(sitting: Sitting) -> list[Check]:
         with contextlib.suppress(Rejected):
             check = SEQUENCE.designed(*designs.accept(docs, data))
             designed[check.id] = check
-    return [*agenda.checks(docs), *designed.values()]
+    uses = sitting.session.traffic.uses
+    return sorted([*agenda.checks(docs), *designed.values()], key=lambda each: not uses[each.operation])
 
 
 def _promises(docs: Docs, read: list[Json]) -> Iterator[Promise]:
