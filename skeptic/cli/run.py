@@ -52,6 +52,9 @@ def run(
         list[str] | None, Option("--docs", metavar="FILE...", help="Further docs, as Markdown or text.")
     ] = None,
     environment: shared.Environment = None,
+    traffic: Annotated[
+        Path | None, Option(metavar="FILE.har", help="Recorded calls, as a guide to values, ids and what comes first.")
+    ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Settings; ./skeptic.toml if it exists.")] = None,
     learn_from: Annotated[
         list[Path] | None, Option(metavar="DIR...", help="Look first where these other targets went wrong.")
@@ -90,6 +93,7 @@ def run(
         params=dict(map(_param, params or ())),
         docs=docs or (),
         config=config,
+        traffic=traffic,
         learn_from=learn_from or (),
         options=Options(allow_writes, disposable, seed, rate, max_calls, max_seconds, max_objects),
     )
@@ -100,7 +104,7 @@ def run(
     report = done.report
     print(terminal.summary(report, directory))
     answered = [f"This run took up {counted(done.answers, 'answer')}."] * bool(done.answers)
-    if after := [*answered, *_open_questions(report, directory)]:
+    if after := [*answered, *done.traffic, *_open_questions(report, directory)]:
         print("", *after, sep="\n")
     if warnings := done.provisional:
         print("\n".join(["", "Provisional warnings, which are no findings:", *(f"  {printable(w)}" for w in warnings)]))

@@ -115,7 +115,9 @@ async def _as_tools(offer: Offer, upstream: str | Server, headers: dict[str, str
         await target.aclose()
 
 
-async def _as_proxy(offer: Terms, url: str, port: int, headers: dict[str, str], auth: Auth | None, record: Path | None) -> None:
+async def _as_proxy(
+    offer: Terms, url: str, port: int, headers: dict[str, str], auth: Auth | None, record: Path | None
+) -> None:
     from skeptic.serve.proxy import serve_http
 
     def ready(address: str) -> None:

@@ -22,7 +22,7 @@ from skeptic.library.apps import connect_app
 from skeptic.loop import opening
 from skeptic.loop.results import known
 from skeptic.loop.review import record
-from skeptic.loop.run import steps, transfer
+from skeptic.loop.run import guided, steps, transfer
 from skeptic.loop.run.forecast import forecast
 from skeptic.loop.run.sitting import Options, Sitting
 from skeptic.targets.http.asgi import App
@@ -47,6 +47,7 @@ class Job:
     docs: Sequence[str] = ()
     config: Path | None = None
     learn_from: Sequence[Path] = ()
+    traffic: Path | None = None
     options: Options = field(default_factory=Options)
 
 
@@ -55,16 +56,18 @@ class Done:
     report: Report
     answers: int  # of `skeptic review`, that this run was the first to use
     provisional: list[str]  # warnings from other targets, which are no findings
+    traffic: list[str]  # what was made of the recorded calls
 
 
 def perform(job: Job, host: holding.Host, step: holding.Step = steps.run) -> Done:
     file, options = _settings_file(job), _options(job)
     settings, dismissals = _settings(job, file), known.read(file)
-    opener = _opener(job, settings)
+    opener = _guided(job, settings)
     is_as_before = _is_unnamed(job, settings) and not job.config
     if is_as_before:
         holding.take_up_known(job.directory)
     answers: set[str] = set()
+    traffic: list[str] = []
 
     async def noted(sitting: Sitting) -> None:
         ledger = sitting.journal.ledger
@@ -73,18 +76,25 @@ def perform(job: Job, host: holding.Host, step: holding.Step = steps.run) -> Don
                 record.keep_file(ledger, file)
             known.record(ledger, dismissals)
         answers.update(each.data["id"] for each in record.untried(ledger))
+        guided.hint(ledger, sitting.session.traffic)
+        traffic.extend(guided.account(sitting.session.traffic))
         await step(sitting)
 
     report = holding.sit(job.directory, noted, options, opener, host)
-    return Done(report, len(answers), options.patterns.warnings(report))
+    return Done(report, len(answers), options.patterns.warnings(report), traffic)
 
 
 async def foresee(job: Job) -> list[str]:
     """What `perform` would do."""
     file, options = _settings_file(job), _options(job)
-    opened = await _opener(job, _settings(job, file))()
+    opened = await _guided(job, _settings(job, file))()
     async with contextlib.aclosing(opened.target):
-        return forecast(opened, options)
+        return [*forecast(opened, options), *guided.account(opened.traffic)]
+
+
+def _guided(job: Job, settings: Settings) -> holding.Opener:
+    opener = _opener(job, settings)
+    return partial(guided.with_traffic, opener, job.traffic) if job.traffic else opener
 
 
 def _opener(job: Job, settings: Settings) -> holding.Opener:
@@ -111,6 +121,8 @@ def _opener(job: Job, settings: Settings) -> holding.Opener:
         return partial(opening.connect_mcp, job.server, settings, job.headers)
     if _is_unnamed(job, settings):
         return holding.remembered(job.directory, job.headers, afresh=True, config=job.config)
+    if job.traffic and not (settings.spec or job.adapter):
+        raise InputError(guided.NEEDS_DOCS)
     source = opening.Source("adapter", {"name": job.adapter}) if job.adapter else opening.Source("http")
     return partial(opening.connect, source, settings, job.headers)
 

@@ -20,6 +20,7 @@ from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.core.secrets import is_secret_name
 from skeptic.ledger.store import Ledger, Record
+from skeptic.rig.traffic.guide import Guide
 from skeptic.targets import adapters
 from skeptic.targets.http.auth import Credentials
 from skeptic.targets.http.target import HttpTarget, parse_base
@@ -48,6 +49,7 @@ class Opened:
     source: Source
     docs: Docs
     target: Target
+    traffic: Guide = field(default_factory=Guide, repr=False)
 
 
 async def connect(source: Source, settings: Settings, headers: Mapping[str, str], known: Docs | None = None) -> Opened:

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from skeptic.contract.docs import Docs
 from skeptic.contract.model import roles
 from skeptic.contract.model.resource import Resource
 from skeptic.contract.operations import Parameter
@@ -54,24 +55,26 @@ async def seek_demands(rows: Rows, operation: str) -> None:
                 if wider.ok and not count(reply) and _are_said_together(rows, operation, inputs | more):
                     inputs |= more  # there may be no rows yet
                     break
-            adopt(rows, operation, inputs)
+            _adopt(rows, operation, inputs)
             return
 
 
-def adopt(rows: Rows, operation: str, inputs: _Inputs) -> None:
-    docs, resource = rows.docs, rows.docs.resource_of(operation)
+def _adopt(rows: Rows, operation: str, inputs: _Inputs) -> None:
+    docs = rows.docs
     is_span = all(roles.side_of(each) for each in docs.inputs(operation) if each.name in inputs)
-    if (
-        resource
-        and operation in resource.lists
-        and not (is_span or (len(inputs) > 1 and _are_said_together(rows, operation, inputs)))
-    ):
-        # It shows only what matches, so a row's absence from it says nothing.
+    if not (is_span or (len(inputs) > 1 and _are_said_together(rows, operation, inputs))):
+        set_apart(docs, operation)
+    rows.finder.accepted[operation] = rows.finder.required_inputs(operation) | inputs
+    docs.demands[operation] = inputs
+
+
+def set_apart(docs: Docs, operation: str) -> None:
+    """This listing shows only what matches, so a row's absence from it says nothing."""
+    resource = docs.resource_of(operation)
+    if resource and operation in resource.lists:
         resource.lists.remove(operation)
         docs.model.resources[operation] = Resource(operation, lists=[operation], key=list(resource.key))
         docs.use(docs.model)
-    rows.finder.accepted[operation] = rows.finder.required_inputs(operation) | inputs
-    docs.demands[operation] = inputs
 
 
 def _optional(rows: Rows, operation: str) -> list[Parameter]:
@@ -102,9 +105,11 @@ def _are_said_together(rows: Rows, operation: str, inputs: _Inputs) -> bool:
 
 def _values(rows: Rows, operation: str, parameter: Parameter) -> list[Json]:
     docs, schema = rows.docs, parameter.schema.items or parameter.schema
-    recorded = rows.session.traffic.values(operation, parameter.name)[:1]
+    recorded = rows.session.traffic.values(operation, parameter.name)[
+        : not roles.side_of(parameter)
+    ]  # a bound hides rows
     rows.session.lend(*recorded)
-    found = [docs.settings.params.get(parameter.name), schema.default, *recorded, *schema.examples]
+    found = [docs.settings.params.get(parameter.name), schema.default, *schema.examples, *recorded]
     found += docs.choices(operation, parameter.name, schema)[:2]
     if schema.type == "string" and not schema.enum:
         about = (each.description for each in docs.inputs(operation))

@@ -18,7 +18,7 @@ _TRIES = 3
 async def follow_traffic(rows: Rows, operation: str) -> None:
     session, docs = rows.session, rows.docs
     recorded = session.traffic.worked.get(operation) if docs.is_read(operation) else None
-    if not recorded or operation in docs.demands:
+    if not recorded or operation in rows.finder.accepted:
         return
     path, inputs, caller = None, None, Caller(session)
     with contextlib.suppress(Inconclusive, Withheld):
@@ -41,7 +41,8 @@ async def follow_traffic(rows: Rows, operation: str) -> None:
                 session.recorded_paths[operation] = there
             if asked:
                 rows.finder.accepted[operation] = (inputs or {}) | asked
-                demands.adopt(rows, operation, asked)
+                demands.set_apart(docs, operation)
+                session.record_model()
             return
 
 

@@ -218,7 +218,8 @@ class Search:
             is_sent = any(dotted.get(each.body, path) is not ABSENT for each in recorded)
             if is_sent and not (field.reference or field.is_state or path in recipe.fixed):
                 is_taught |= self._from_traffic(field, is_blamed=False)
-                if not (field.required or field in carrier or path in (*recipe.needed, *recipe.unusable)):
+                is_new = not (field.required or field in carrier or path in (*recipe.needed, *recipe.unusable))
+                if is_new and self._is_harmless(field, Schema({"type": field.schema.type or "string"})):
                     recipe.needed.append(path)
                     more.append(path)
         body = self.docs.operations[self.operation].body

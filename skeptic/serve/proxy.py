@@ -65,7 +65,9 @@ class _Upstream(httpx.AsyncBaseTransport):
 class Proxy:
     """An ASGI application."""
 
-    def __init__(self, offer: Terms, url: str, headers: Mapping[str, str], auth: Auth | None = None, record: Path | None = None) -> None:
+    def __init__(
+        self, offer: Terms, url: str, headers: Mapping[str, str], auth: Auth | None = None, record: Path | None = None
+    ) -> None:
         base = parse_base(url)
         self._offer = offer
         self._origin = f"{base.scheme}://{base.netloc.decode()}"

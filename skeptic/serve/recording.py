@@ -141,13 +141,17 @@ class Recorder(httpx.AsyncBaseTransport):
 
 
 def _is_secret(name: str, value: str) -> bool:
-    return is_secret_name(name) or is_credential(name, value) or (name in ("code", "sig", "sid") and looks_random(value))
+    return (
+        is_secret_name(name) or is_credential(name, value) or (name in ("code", "sig", "sid") and looks_random(value))
+    )
 
 
 def _without_secrets(value: Json) -> Json:
     """A mask hides texts, but a secret may also be a number or an object."""
     if isinstance(value, dict):
-        kept = {name: item for name, item in value.items() if isinstance(item, str | bool | None) or _is_plain(name, item)}
+        kept = {
+            name: item for name, item in value.items() if isinstance(item, str | bool | None) or _is_plain(name, item)
+        }
         return {name: _without_secrets(item) for name, item in kept.items()}
     return [_without_secrets(each) for each in value] if isinstance(value, list) else value
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from skeptic.contract.operations import Parameter
@@ -32,8 +32,8 @@ class Wording:
     text_only: bool = False
 
 
-def wordings(parameter: Parameter, fields: list[str]) -> list[Wording]:
-    """From the schema, else from the examples, else the usual ones."""
+def wordings(parameter: Parameter, fields: list[str], recorded: Sequence[Json] = ()) -> list[Wording]:
+    """From the schema, else from the examples, else as `recorded` calls had it, which promises nothing, or as usual."""
     schema = parameter.schema
     if found := list({each.place: each for each in _clauses(schema, "", 0)}.values()):
         return found
@@ -46,6 +46,10 @@ def wordings(parameter: Parameter, fields: list[str]) -> list[Wording]:
         ]
     if not found or re.search(r"JSON|\{", parameter.description):
         found = [each for each in found if each.is_stated] or [Wording(lambda field, value: {field: value}, False)]
+    if not any(each.is_stated for each in found):
+        texts = [each for value in recorded for each in (value if isinstance(value, list) else [value])]
+        shown = replace(parameter, schema=Schema({"examples": texts}), description="")
+        found = [*(replace(each, is_stated=False) for each in list(_from_examples(shown, fields))[:2]), *found]
     return [_around(each, partial(_as_declared, schema, is_text)) for each in found]
 
 

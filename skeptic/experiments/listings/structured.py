@@ -85,7 +85,9 @@ class Structured(Experiment[Conditioned]):
         if not (is_open or conditions.has_clauses(parameter.schema)):
             raise Inconclusive("it takes a structure that is not known to speak of these rows, so no value was sent")
         rows = await sample(probe)
-        wordings = [each for each in conditions.wordings(parameter, rows.fields) if each.place == probe.check.variant]
+        recorded = probe.session.traffic.values(rows.view.operation, parameter.name)
+        wordings = conditions.wordings(parameter, rows.fields, recorded)
+        wordings = [each for each in wordings if each.place == probe.check.variant]
         told = queries.fields_mentioned(probe.docs, rows.view.operation, parameter, rows.fields)
         probe.private = True
         trials: list[dict[str, Json]] = []

@@ -82,6 +82,7 @@ class Sitting:
         paced = self.limits.rate is not None and self.limits.rate < _SLOW_RATE
         self.session = Session(docs, ledger, self.gate, self.custody, seed=options.seed, paced=paced)
         self.session.suggested = options.patterns.suggestions
+        self.session.traffic = opened.traffic
         self.rows = Rows(self.session)
         self.reader = Reader(self.rows, self.journal, progress.belief)
         self.stopped: str | None = None  # why it ended early

@@ -73,7 +73,9 @@ def entries(path: Path) -> Iterator[Entry]:
             raise InputError(f"{path} is over the limit of {MOST_BYTES // 2**30} GB. Record a shorter session.")
         with path.open("rb") as file:
             for raw in _Stream(file, path).entries():
-                method, url, status = (dotted.get(raw, at) for at in ("request.method", "request.url", "response.status"))
+                method, url, status = (
+                    dotted.get(raw, at) for at in ("request.method", "request.url", "response.status")
+                )
                 if isinstance(method, str) and isinstance(url, str):
                     yield Entry(method.upper(), url, status if type(status) is int else 0, raw)
     except OSError as error:

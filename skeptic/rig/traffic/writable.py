@@ -36,8 +36,14 @@ def leads_for(guide: Guide, operation: str, field: Field, *, is_blamed: bool) ->
         is_shared = words.count(word) > 1
         if _is_vocabulary(guide, field, word) and (is_blamed or is_shared or _CODE.fullmatch(str(word))):
             yield {"enum": [word]}
-    for value in values[:1] if is_blamed or not field.is_text else ():
-        if (shape := leads.shape_of(value)) and _has_plain_members(shape) and not _is_of_someone(field):
+    is_unshaped = field.schema.type in ("object", "array", None) and not (field.schema.items or field.schema).properties
+    for value in values[:1] if is_blamed or is_unshaped else ():
+        if (
+            isinstance(value, str | list | dict)
+            and (shape := leads.shape_of(value))
+            and _has_plain_members(shape)
+            and not _is_of_someone(field)
+        ):
             yield shape
 
 
