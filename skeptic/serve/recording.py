@@ -12,19 +12,22 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qs, urlencode
 
 import httpx
 
 from skeptic import __version__
 from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_credential, is_secret_name
 from skeptic.guards.wire import is_json
-from skeptic.targets.masking import Mask, is_credential, is_secret_name, looks_random
+from skeptic.rig.traffic.guide import named_texts
+from skeptic.targets.masking import Mask, looks_random
 
 log = logging.getLogger("skeptic.serve")
 
 _LONGEST_BODY = 2**20
+_WATCHED = 200  # secrets of earlier calls. Some change with every call, and each makes masking slower.
 _END = b"\n]}}\n"
 _SHOWN_HEADERS = ("accept", "content-type", "retry-after")  # any other might be a credential
 
@@ -52,8 +55,8 @@ class Recorder(httpx.AsyncBaseTransport):
     def __init__(self, inner: httpx.AsyncBaseTransport, path: Path, secrets: Iterable[str]) -> None:
         """`secrets` may grow, as tokens are renewed."""
         self._inner, self._path, self._secrets = inner, path, secrets
-        with tempfile.TemporaryDirectory() as scratch:  # its key is thrown away, so no hash can be tested
-            self._mask = Mask(Path(scratch))
+        self._mask = _new_mask()
+        self._met: dict[str, None] = {}  # secrets in the calls so far, oldest first
         creator = json.dumps({"name": "skeptic", "version": __version__})
         start = f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['.encode()
         try:
@@ -94,10 +97,13 @@ class Recorder(httpx.AsyncBaseTransport):
             os.pwrite(self._file, _END, self._end)
 
     def _entry(self, request: httpx.Request, sent: bytes, reply: httpx.Response, served: bytes, began: float) -> Json:
-        mask, pairs = self._mask, request.url.params.multi_items()
+        pairs = request.url.params.multi_items()
         headers = [*request.headers.multi_items(), *reply.headers.multi_items()]
-        given = [value for name, value in pairs if _is_secret(name, value)]
-        mask.learn([*self._secrets, *given, *(value for name, value in headers if is_credential(name, value))])
+        asked, answered = _parsed(request.headers, sent), _parsed(reply.headers, served)
+        met = [value for name, value in headers if is_credential(name, value)]
+        met += [value for name, value in pairs if _is_secret(name, value)]
+        met += [text for name, text in named_texts([asked, answered]) if _is_secret_field(name, text)]
+        mask = self._watching(met)
         query = [(mask.text(name), mask.value(value, _is_secret(name, value))) for name, value in pairs]
         url = mask.text(str(request.url.copy_with(query=None))) + (f"?{urlencode(query)}" if query else "")
         took = round((time.time() - began) * 1000, 1)
@@ -109,41 +115,65 @@ class Recorder(httpx.AsyncBaseTransport):
                 "url": url,
                 "queryString": [{"name": name, "value": value} for name, value in query],
                 **self._message(request.headers),
-                **({"postData": self._body(request.headers, sent, None)} if sent else {}),
+                **({"postData": self._body(request.headers, asked, None)} if sent else {}),
             },
             "response": {
                 "status": reply.status_code,
                 "statusText": httpx.codes.get_reason_phrase(reply.status_code),
                 "redirectURL": "",
                 **self._message(reply.headers),
-                "content": {"size": len(served), **self._body(reply.headers, served, request.url.path)},
+                "content": {"size": len(served), **self._body(reply.headers, answered, request.url.path)},
             },
             "cache": {},
             "timings": {"send": 0, "wait": took, "receive": 0},
         }
 
+    def _watching(self, secrets: list[str]) -> Mask:
+        """A secret is masked under any name: a refusal, for one, may repeat a password."""
+        if len(self._met) > 2 * _WATCHED:
+            self._mask, self._met = _new_mask(), dict.fromkeys(list(self._met)[-_WATCHED:])
+        self._met |= dict.fromkeys(secrets)
+        self._mask.learn([*self._secrets, *self._met])
+        return self._mask
+
     def _message(self, headers: httpx.Headers) -> dict[str, Json]:
         shown = [{"name": name, "value": self._mask.text(headers[name])} for name in _SHOWN_HEADERS if name in headers]
         return {"httpVersion": "HTTP/1.1", "headers": shown, "cookies": [], "headersSize": -1, "bodySize": -1}
 
-    def _body(self, headers: httpx.Headers, content: bytes, served_by: str | None) -> dict[str, Json]:
-        """Only JSON and forms are kept: in any other, nothing says which part is a secret."""
-        media, text = headers.get("content-type", ""), ""
-        with contextlib.suppress(ValueError, RecursionError, httpx.DecodingError):
-            if is_json(headers):
-                value = httpx.Response(200, headers=headers, content=content).json()
-                value = _without_secrets(self._mask.value(value, served_by=served_by))
-                text = json.dumps(value) if isinstance(value, dict | list) else ""
-            elif "x-www-form-urlencoded" in media:
-                pairs = parse_qsl(content.decode())
-                text = urlencode([(name, self._mask.value(value, _is_secret(name, value))) for name, value in pairs])
-        return {"mimeType": self._mask.text(media), "text": text}
+    def _body(self, headers: httpx.Headers, body: Json, served_by: str | None) -> dict[str, Json]:
+        text = ""
+        with contextlib.suppress(RecursionError):
+            if isinstance(body, dict | list):
+                body = _without_secrets(self._mask.value(body, served_by=served_by))
+                text = json.dumps(body) if is_json(headers) else urlencode(body, doseq=True)
+        return {"mimeType": self._mask.text(headers.get("content-type", "")), "text": text}
+
+
+def _new_mask() -> Mask:
+    with tempfile.TemporaryDirectory() as scratch:  # its key is thrown away, so no guess can be tested against a hash
+        return Mask(Path(scratch))
+
+
+def _parsed(headers: httpx.Headers, content: bytes) -> Json:
+    """Only JSON and forms are kept: in any other body, nothing says which part is a secret."""
+    with contextlib.suppress(ValueError, RecursionError, httpx.DecodingError):
+        if is_json(headers):
+            return httpx.Response(200, headers=headers, content=content).json()
+        if "x-www-form-urlencoded" in headers.get("content-type", ""):
+            return parse_qs(content.decode(), strict_parsing=True)
+    return None
 
 
 def _is_secret(name: str, value: str) -> bool:
-    return (
-        is_secret_name(name) or is_credential(name, value) or (name in ("code", "sig", "sid") and looks_random(value))
-    )
+    is_grant = name in ("code", "sig", "sid") and looks_random(value)
+    return is_grant or is_secret_name(name) or is_credential(name, value)
+
+
+def _is_secret_field(name: str, text: str) -> bool:
+    """Rows have many a `sort_key` and `session_type`, so in a body such a name needs a value to match."""
+    if is_secret_name(name):
+        return not (text.isdecimal() and name.lower().endswith("tokens"))
+    return text.startswith("eyJ") or (looks_random(text) and is_credential(name, ""))
 
 
 def _without_secrets(value: Json) -> Json:

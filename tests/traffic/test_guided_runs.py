@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from skeptic import run as run_here
 from tests.support.command import document, findings, skeptic
 from tests.support.server import Response, serve
 from tests.support.tables import TEXT, WHOLE, Table, serving, text
@@ -14,7 +15,7 @@ THEIRS = {"title": "Call Ms Vance back", "contact": "vance77", "owner_id": 48151
 
 
 class Shipments(Table):
-    """It takes one tariff, which neither its docs nor its refusals give, and it cuts notes short."""
+    """It takes one tariff, which nothing it says gives away. It changes the case of that, and cuts notes short."""
 
     def __init__(self, refusal):
         fields = {"title": TEXT, "tariff": TEXT, "note": text(maxLength=200), "contact": TEXT, "owner_id": WHOLE}
@@ -24,6 +25,7 @@ class Shipments(Table):
     def create(self, body):
         if body["tariff"] != TARIFF:
             return Response(400, {"error": self.refusal})
+        body = body | {"tariff": TARIFF.upper()}
         return super().create(body | ({"note": body["note"][:60]} if "note" in body else {}))
 
 
@@ -144,6 +146,16 @@ def test_a_filter_is_written_as_the_traffic_shows(tmp_path):
     run(tmp_path, paths, handler, [("GET", "/crates?filter=weight==77", [])])
     promises = document(tmp_path / "out")["promises"]
     assert [p["verdict"] for p in promises if (p["parameter"], p["type"]) == ("filter", "effective")] == ["held"]
+
+
+def test_the_library_takes_traffic_too(tmp_path):
+    with serve(
+        lambda request: Response(200, {"weight": "heavy"}) if "kestrel" in request.path else Response(404)
+    ) as api:
+        file = har(tmp_path / "calls.har", entry("GET", f"{api.url}/crates/kestrel"))
+        result = run_here(described({"/crates/{id}": ONE}), url=api.url, traffic=file)
+    assert [(each.kind, each.parameter) for each in result.findings] == [("schema_differs", "weight")]
+    assert "kestrel" not in repr((result.findings, result.unpublished, result.promises))
 
 
 def test_traffic_alone_is_told_what_it_lacks(tmp_path):

@@ -14,6 +14,7 @@ from tests.support.tables import TEXT, Table, description
 from tests.support.traffic import COOKIE, PASSWORD, TOKEN
 
 OURS, ISSUED, IN_QUERY = "proxy-own-credential-5", "issued-to-the-agent-3", "query-credential-8"
+SESSION = "a8Fk2LmQ9zX4bT7wR1cY"
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +26,7 @@ def tested(tmp_path_factory):
         if request.method != "POST":
             return table.answer(request, request.path[len("/notes/") :])
         reply = {"id": 2, "name": "kept", "echo": list(request.headers.values()), "session_token": ISSUED}
+        reply |= {"input": request.body.decode(), "session": SESSION}
         headers = {"Content-Type": "application/json", "Content-Encoding": "gzip", "Set-Cookie": f"sid={ISSUED}"}
         return Response(201, gzip.compress(json.dumps(reply).encode()), headers)
 
@@ -52,7 +54,7 @@ def test_the_file_is_whole_has_no_credential_and_guides_a_run(tested, tmp_path, 
             process.send_signal(ending)
         assert "Traceback" not in process.communicate()[1]
     text = file.read_text()
-    assert not [each for each in (TOKEN, COOKIE, PASSWORD, OURS, ISSUED, IN_QUERY, "918273") if each in text]
+    assert not [each for each in (TOKEN, COOKIE, PASSWORD, OURS, ISSUED, IN_QUERY, SESSION, "918273") if each in text]
     first, _, third = json.loads(text)["log"]["entries"][:3]
     assert json.loads(first["request"]["postData"]["text"])["name"] == "sent"
     assert json.loads(first["response"]["content"]["text"])["name"] == "kept"

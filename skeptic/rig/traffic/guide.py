@@ -17,10 +17,11 @@ from skeptic.contract.operations import Operation, Parameter
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.errors import InputError
+from skeptic.core.secrets import is_credential, is_secret_name
 from skeptic.english import naming
 from skeptic.ledger.exchange import Call, Exchange
 from skeptic.rig.traffic import har
-from skeptic.targets.masking import MASKED, is_credential, is_secret_name, parts_of
+from skeptic.targets.masking import MASKED, parts_of
 
 _KEPT = 20  # calls of one operation
 _LONGEST = 10_000  # characters of a call that is kept
@@ -110,8 +111,8 @@ class _Reader:
     def _note(self, headers: list[tuple[str, str]], requests: list[Json], reply: Json) -> None:
         """A credential may turn up elsewhere under an innocent name, so each is remembered while the file is read."""
         secrets = [value for name, value in headers if is_credential(name, value)]
-        secrets += [text for each in requests for name, text in _texts(each) if is_secret_name(name)]
-        for name, text in _texts(reply):
+        secrets += [text for each in requests for name, text in named_texts(each) if is_secret_name(name)]
+        for name, text in named_texts(reply):
             if is_secret_name(name):
                 secrets.append(text)
             elif len(text) < 100 and _NAMING.fullmatch("_".join(naming.words(name[-80:]))):
@@ -128,7 +129,9 @@ class _Reader:
 
         def clean(part: Json) -> Json:
             for path, value in dotted.leaves(part):
-                if any(is_secret(*each) for each in _texts({path: value})) or any(map(is_secret_name, path.split("."))):
+                if any(is_secret(*each) for each in named_texts({path: value})) or any(
+                    map(is_secret_name, path.split("."))
+                ):
                     part = dotted.put(part, path, ABSENT)
             return part
 
@@ -151,13 +154,13 @@ def _oddities(operation: Operation, answer: Exchange) -> Iterator[str]:
         yield "schema_differs"
 
 
-def _texts(value: Json, name: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def named_texts(value: Json, name: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     """Each text and whole number, with the name that it stands under."""
     if type(value) in (str, int):
         yield name, str(value)
     elif isinstance(value, dict | list) and depth < _DEEPEST:
         for inner, item in value.items() if isinstance(value, dict) else ((name, each) for each in value):
-            yield from _texts(item, inner, depth + 1)
+            yield from named_texts(item, inner, depth + 1)
 
 
 def _pruned(body: Json) -> Json:
