@@ -6,9 +6,10 @@ import json
 import re
 
 from skeptic.contract.load.parsing import check_size
-from skeptic.core.dotted import Json
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.errors import InputError
 
+_LONGEST_ERROR = 10_000
 _METHOD_NOT_FOUND = -32601
 _INTERNAL_ERROR = -32603
 _BAD_REQUESTS = (-32700, -32600, -32602)
@@ -33,6 +34,23 @@ _STATUSES = {
     r"|\bno \w+ (found )?(with|named|titled|called)",
 }
 _JSON_AT_END = re.compile(r"(?:[^\n{\[]{0,200}[:\n]\s*)??(?:```(?:json)?\s*)?([{\[].*[}\]])(?:\s*```)?", re.DOTALL)
+
+
+def of_exception(error: BaseException) -> tuple[int, Json]:
+    """The class says as much as the message: NotFoundError, NotImplementedError."""
+    name, said = type(error).__name__, str(error)[:_LONGEST_ERROR]
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    status = status_in(None, f"{words}: {said}")
+    if isinstance(error, TimeoutError | ConnectionError) or name.endswith(
+        ("Timeout", "ConnectError", "ConnectionError")
+    ):
+        status = 502  # what it calls is away, and a write may have gone through
+    return status, f"{name}: {said}".removesuffix(": ")
+
+
+def of_none(tool: str) -> tuple[int, Json]:
+    """None is how Python says that a lookup found nothing."""
+    return (404, "None") if tool.lower().startswith("get_") else (200, ABSENT)
 
 
 def status_in(code: int | None, said: str) -> int:

@@ -143,9 +143,32 @@ def test_a_function_raises_a_refusal_and_logs_a_warning(notes, caplog):
 
 
 def test_without_the_tool_to_look_with_the_outcome_is_unknown(notes, caplog):
-    with pytest.raises(OutcomeUnknown):
+    with pytest.raises(OutcomeUnknown) as raised:
         guard_tools([notes.create_note], GUARDS)[0]("flaky")
+    assert (raised.value.body, str(raised.value.__cause__)) == (None, "Bad gateway")
     assert "which guard_tools was not given" in caplog.text
+
+
+def test_a_result_without_json_is_passed_on():
+    circle = []
+    circle.append(circle)
+    for result in (None, circle, object()):
+
+        def get_note(id: int, result=result):
+            return result
+
+        guards = GUARDS | {"guards": [guard("B1", "schema_differs", "get_note", "id", expected="integer")]}
+        assert guard_tools([get_note], guards)[0](1) is result
+
+
+def test_a_generator_is_not_used_up(notes):
+    def list_notes(limit: int = 2, offset: int = 0):
+        yield from notes.list_notes(limit, offset).notes
+
+    listing = route("list_notes", *INPUTS, reads=True, listing=PAGING | {"first": 0, "rows": ""}, inputs=INPUTS)
+    (guarded,) = guard_tools([list_notes], GUARDS | {"operations": listing})
+    assert list(guarded()) == notes.rows[:2]
+    assert list(guarded(5)) == notes.rows
 
 
 def test_text_stays_text(notes):
@@ -285,7 +308,8 @@ def test_a_guards_own_calls_carry_the_context():
 def test_a_guard_does_not_start_a_tool_that_needs_approval(notes):
     tools = [agents.function_tool(each, needs_approval=each != notes.create_note) for each in notes.tools()]
     guarded = guard_tools(tools, GUARDS)
-    assert "Look for the result" in by_agents(guarded, "create_note", {"text": "flaky"})
+    told = by_agents(guarded, "create_note", {"text": "flaky"})
+    assert "Look for the result" in told and "Bad gateway" not in told
     assert by_agents(guarded, "list_notes", {}) == ""  # the run stops to ask
     assert notes.last is None
 

@@ -7,15 +7,16 @@ import contextvars
 import inspect
 import time
 import uuid
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.call import log
-from skeptic.guards.for_tools.results import is_same, like, reply_of, reply_of_error, shown
+from skeptic.guards.for_tools.results import Raised, is_same, like, reply_of, shown
 from skeptic.guards.memory import Shelf
 from skeptic.guards.messages import GuardError, GuardRefused, Reply, Request, named
 from skeptic.guards.runtime import Guards, drive, drive_async
@@ -69,13 +70,14 @@ class Toolbox:
             run = self._runner(asked, request)
             try:
                 result = run()
-                reply = reply_of(_wait_for(result) if inspect.iscoroutine(result) else result)
+                reply = reply_of(request.operation, _wait_for(result) if inspect.iscoroutine(result) else result)
             except Exception as error:
-                reply = reply_of_error(error)
+                reply = reply_of(request.operation, Raised(error))
             heard.append((request.operation, reply))
             return reply
 
-        return self._answer(asked, drive(self.guards.apply(self._request(asked)), send, time.sleep), heard)
+        with _unquoted(heard):
+            return self._answer(asked, drive(self.guards.apply(self._request(asked)), send, time.sleep), heard)
 
     async def call_async(self, asked: Asked) -> Answer:
         heard: list[tuple[str, Reply]] = []
@@ -85,14 +87,15 @@ class Toolbox:
             is_async = request.operation == asked.name or self.bare[request.operation].is_async
             try:
                 result = run() if is_async else await asyncio.to_thread(run)
-                reply = reply_of(await result if inspect.isawaitable(result) else result)
+                reply = reply_of(request.operation, await result if inspect.isawaitable(result) else result)
             except Exception as error:
-                reply = reply_of_error(error)
+                reply = reply_of(request.operation, Raised(error))
             heard.append((request.operation, reply))
             return reply
 
         flow = self.guards.apply(self._request(asked))
-        return self._answer(asked, await drive_async(flow, send, asyncio.sleep), heard)
+        with _unquoted(heard):
+            return self._answer(asked, await drive_async(flow, send, asyncio.sleep), heard)
 
     def _request(self, asked: Asked) -> Request:
         key = tuple(each if isinstance(each, str | int | None) else (id(each),) for each in asked.caller)
@@ -117,7 +120,7 @@ class Toolbox:
         own = [each for name, each in heard if name == asked.name and each.success == reply.success]
         same = [each for each in own if each.body is reply.body] or [e for e in own if is_same(e.body, reply.body)]
         warnings = "\n".join(f"Skeptic guard {each}" for each in reply.actions if each.level == "warning")
-        if reply.success and same:
+        if same and not isinstance(same[0].source, Raised):
             return Answer(same[0].source, warnings)
         if reply.success:
             # A create that failed after saving has no result of its own, so takes the form of the row's read.
@@ -126,11 +129,23 @@ class Toolbox:
             return Answer(like(reply.body, sample, self.bare[asked.name].returns), warnings)
         if same:
             if warnings:
-                same[0].source.add_note(warnings)
-            raise same[0].source
+                same[0].source.error.add_note(warnings)
+            raise same[0].source.error
         said = "\n".join(f"Skeptic guard {each}" for each in reply.actions)
         guard = reply.actions[-1].guard if reply.actions else ""
         raise GuardRefused(f"{named(asked.name)} failed with status {reply.status}. {said}".strip(), guard, reply.body)
+
+
+@contextmanager
+def _unquoted(heard: list[tuple[str, Reply]]) -> Iterator[None]:
+    """An exception's text may hold a credential, and was not written for a model. It becomes the refusal's cause."""
+    try:
+        yield
+    except GuardError as error:
+        for _, reply in heard:
+            if isinstance(reply.source, Raised) and reply.body is error.body:
+                error.body, error.__cause__ = None, reply.source.error
+        raise
 
 
 def told(error: GuardError) -> str:

@@ -6,6 +6,7 @@ import copy
 import typing
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -14,18 +15,38 @@ from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards import digits
 from skeptic.guards.messages import Reply
 from skeptic.guards.python_tools import as_json
-from skeptic.guards.tool_text import json_in, status_in
+from skeptic.guards.tool_text import json_in, of_exception, of_none
 
 
-def reply_of(result: Any) -> Reply:
+@dataclass(frozen=True)
+class Raised:
+    error: Exception
+
+
+class _Yielded(Iterator[Any]):
+    """What a generator gave, to be given again."""
+
+    def __init__(self, rows: list[Any]) -> None:
+        self.rows, self._rest = rows, iter(rows)
+
+    def __next__(self) -> Any:
+        return next(self._rest)
+
+
+def reply_of(tool: str, result: Any) -> Reply:
+    """With the status and the body that a run saw, since the guards were made for those."""
+    if result is None or isinstance(result, Raised):
+        status, body = of_none(tool) if result is None else of_exception(result.error)
+        return Reply(status, body=body, source=result)
+    value = result
     if isinstance(result, Iterator):  # reading it uses it up
-        rows = list(result)
-        return Reply(200, body=as_json(rows), source=iter(rows))
-    return Reply(200, body=json_in(result) if isinstance(result, str) else as_json(result), source=result)
-
-
-def reply_of_error(error: Exception) -> Reply:
-    return Reply(status_in(None, str(error)), body=json_in(str(error)), source=error)
+        value = list(result)
+        result = _Yielded(value)
+    try:
+        body = as_json(value)
+    except (ValueError, RecursionError):
+        body = ABSENT  # guards leave it alone, as they do a download
+    return Reply(200, body=json_in(body) if isinstance(body, str) else body, source=result)
 
 
 def like(body: Json, sample: Any, returns: Any) -> Any:
@@ -34,13 +55,15 @@ def like(body: Json, sample: Any, returns: Any) -> Any:
         return None
     if isinstance(sample, str) or (sample is ABSENT and returns is str):
         return shown(body)
+    if isinstance(sample, _Yielded) and isinstance(body, list):
+        return iter(like(body, sample.rows, Any))
     body = copy.deepcopy(body)  # a guard may remember it
     if sample is not ABSENT and _is_plain(sample):
         return body
     for shape in filter(lambda each: each is not Any, (returns, _shape(sample))):
         with suppress(ValidationError, PydanticUserError):
             return TypeAdapter(shape).validate_python(body)
-    return iter(body) if isinstance(sample, Iterator) and isinstance(body, list) else body
+    return body
 
 
 def _is_plain(value: Any) -> bool:

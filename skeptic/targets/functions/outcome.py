@@ -5,19 +5,18 @@ from __future__ import annotations
 import contextlib
 import inspect
 import itertools
-import re
 import sys
 from collections.abc import AsyncIterator, Iterator
 
 from skeptic.contract.load.parsing import check_size
-from skeptic.core.dotted import ABSENT, Json
+from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.guards.python_tools import PythonTool, as_json
+from skeptic.guards.tool_text import of_exception, of_none
 from skeptic.targets.functions.worker import Worker
 from skeptic.targets.mcp import results as mcp_results
 
 _MOST_YIELDED = 100_000
-_LONGEST_ERROR = 10_000
 
 
 class Unusable(Exception):
@@ -36,10 +35,9 @@ def outcome(tool: PythonTool, arguments: dict[str, Json], worker: Worker, *, ver
     except Unusable:
         raise
     except BaseException as error:  # also sys.exit()
-        return _refusal(error)
+        return of_exception(error)
     if result is None:
-        # It is how Python says that a lookup found nothing.
-        return (404, "None") if tool.name.lower().startswith("get_") else (200, ABSENT)
+        return of_none(tool.name)
     try:
         body = as_json(result)
         check_size(body, "The result")
@@ -63,18 +61,6 @@ def _within_bounds(items: list[object]) -> list[object]:
     if len(items) > _MOST_YIELDED:
         raise Unusable(f"it yields more than {_MOST_YIELDED:,} items")
     return items
-
-
-def _refusal(error: BaseException) -> tuple[int, Json]:
-    """The class says as much as the message: NotFoundError, NotImplementedError."""
-    name, said = type(error).__name__, str(error)[:_LONGEST_ERROR]
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    status, _ = mcp_results.of_result({"isError": True, "content": [{"type": "text", "text": f"{words}: {said}"}]})
-    if isinstance(error, TimeoutError | ConnectionError) or name.endswith(
-        ("Timeout", "ConnectError", "ConnectionError")
-    ):
-        status = 502  # what it calls is away, and a write may have gone through
-    return status, f"{name}: {said}".removesuffix(": ")
 
 
 @contextlib.contextmanager
