@@ -314,6 +314,19 @@ def test_a_guard_does_not_start_a_tool_that_needs_approval(notes):
     assert notes.last is None
 
 
+def test_a_policy_of_approval_is_asked_as_before(notes):
+    async def is_large(_context, arguments, _id):
+        return arguments["limit"] > 5
+
+    def list_notes(limit: int, offset: int) -> Page:
+        return notes.list_notes(limit, offset)
+
+    guarded = guard_tools([agents.function_tool(list_notes, needs_approval=is_large)], GUARDS)
+    assert "note 5" in by_agents(guarded, "list_notes", {"limit": 5, "offset": 0})
+    assert by_agents(guarded, "list_notes", {"limit": 6, "offset": 0}) == ""
+    assert by_agents(guarded, "list_notes", {"limit": 5, "offset": "0"}) == ""  # validation would alter it
+
+
 def test_a_subclass_of_langchains_tool(notes):
     class Lister(BaseTool):
         name: str = "list_notes"
