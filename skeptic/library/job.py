@@ -110,10 +110,8 @@ def _opener(job: Job, settings: Settings) -> holding.Opener:
         return partial(connect_app, job.app, job.document, settings, job.headers)
     if job.document is not None:
         settings = dataclasses.replace(settings, spec=None)
-        docs = in_scope(
-            completed(from_value(job.document, location=settings.url, environment=settings.environment), settings),
-            settings,
-        )
+        contract = from_value(job.document, location=settings.url, environment=settings.environment)
+        docs = in_scope(completed(contract, settings), settings)
         return partial(opening.connect, opening.Source("http"), settings, job.headers, docs)
     if job.server:
         if job.spec or job.url or job.adapter:

@@ -117,7 +117,7 @@ def _run(job: Job, *, is_temporary: bool) -> Result:
         done.report,
         dir=job.directory if host.needs_cleanup or not is_temporary else None,
         left=_left(job, host),
-        warnings=[*host.warnings, *done.provisional],
+        warnings=[*host.warnings, *done.traffic, *done.provisional],
         disposable=job.options.disposable,
     )
 
