@@ -72,12 +72,7 @@ class Shelf:
             return result["content"][0]["text"] if data is None else data
 
         parameters = [
-            inspect.Parameter(
-                key,
-                inspect.Parameter.KEYWORD_ONLY,
-                annotation=_hint(schema, f"{name}_{key}"),
-                default=Field(**_bounds(schema), **({} if key in takes["required"] else _OPTIONAL)),
-            )
+            _parameter(key, _hint(schema, f"{name}_{key}"), _bounds(schema), key in takes["required"])
             for key, schema in takes["properties"].items()
         ]
         gives = _hint(tool["outputSchema"], f"{name}_result") if "outputSchema" in tool else Any
@@ -92,7 +87,11 @@ class Shelf:
         return function
 
 
-_OPTIONAL: dict[str, Any] = {"default_factory": lambda: _LEFT_OUT}
+def _parameter(name: str, hint: Any, bounds: dict[str, Any], is_required: bool) -> inspect.Parameter:
+    bare = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY)
+    if is_required:
+        return bare.replace(annotation=Annotated[hint, Field(**bounds)])
+    return bare.replace(annotation=hint, default=Field(default_factory=lambda: _LEFT_OUT, **bounds))
 
 
 def _bounds(schema: Json) -> dict[str, Any]:

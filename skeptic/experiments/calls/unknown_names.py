@@ -97,7 +97,7 @@ class UnknownInput(_Unknown):
             )
             # Where there is nothing to misspell, no caller's result is silently wrong.
             if operation in docs.tools and docs.inputs(operation):
-                yield _of_tool(self, docs, operation)
+                yield from _of_tool(self, docs, operation)
             elif docs.inputs(operation):
                 yield self.check(
                     operation, None, _CLAIM if promise else "Nothing is said of unknown names.", promise or "strict"
@@ -150,7 +150,7 @@ class UnknownArgument(_Unknown):
     def plan(self, docs: Docs) -> Iterator[Check]:
         for operation in reading_tools(docs):
             if operation not in docs.model.listings and docs.operations[operation].parameters:
-                yield _of_tool(self, docs, operation)
+                yield from _of_tool(self, docs, operation)
 
     async def run(self, probe: Probe) -> None:
         await ask(probe, "control", {})
@@ -164,11 +164,12 @@ class UnknownArgument(_Unknown):
         return "body", [], "argument"
 
 
-def _of_tool(experiment: _Unknown, docs: Docs, operation: str) -> Check:
+def _of_tool(experiment: _Unknown, docs: Docs, operation: str) -> Iterator[Check]:
     body = docs.tools[operation].body
     if body and body.schema.closed:
-        return experiment.check(operation, None, _CLAIM, declared(operation, None, "unknown_rejected", body.pointer))
-    return experiment.check(operation, None, "Nothing is said of unknown names.", "strict")
+        yield experiment.check(operation, None, _CLAIM, declared(operation, None, "unknown_rejected", body.pointer))
+    elif not docs.is_python:  # there the framework drops an unknown name, and the function never sees it
+        yield experiment.check(operation, None, "Nothing is said of unknown names.", "strict")
 
 
 class UnknownField(_Unknown):
@@ -183,7 +184,7 @@ class UnknownField(_Unknown):
         for _, operation in writes(docs):
             is_open = any(each.invented for each in docs.form(operation).values())
             if operation in docs.tools:
-                yield _of_tool(self, docs, operation)
+                yield from _of_tool(self, docs, operation)
             elif not is_open and (
                 promise := stated.strictness(docs, operation, "body", "field", "propert", "key", "attribute")
             ):
