@@ -11,7 +11,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import ConfigDict, Field
 from pydantic_core import to_jsonable_python
@@ -110,7 +110,7 @@ def _hint(schema: Json, name: str) -> Any:
         for key, member in schema["properties"].items():
             inner: Any = Annotated[_hint(member, f"{name}_{key}"), Field(**_bounds(member))]
             members[key] = inner if key in schema.get("required", ()) else NotRequired[inner]
-        hint = TypedDict(name, members)  # type: ignore[operator]
+        hint = cast(Any, TypedDict)(name, members)
         hint.__pydantic_config__ = ConfigDict(extra="forbid" if schema.get("additionalProperties") is False else None)
     elif "array" in types:
         hint = list[_hint(schema["items"], name)]  # type: ignore[misc]

@@ -15,7 +15,8 @@ def split_docstring(text: str) -> tuple[str, dict[str, str]]:
     docstring = Docstring(f"\n{text}")
     readings: list[Any] = [parse(docstring, warnings=False) for parse in (parse_google, parse_numpy, parse_sphinx)]
     sections = max(readings, key=lambda read: sum(each.kind.value not in ("text", "admonition") for each in read))
-    prose, parameters = [], {}
+    prose: list[str] = []
+    parameters: dict[str, str] = {}
     for section in sections:
         kind, value = section.kind.value, section.value
         if kind == "text":

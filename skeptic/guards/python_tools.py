@@ -84,15 +84,14 @@ def _function(function: Any) -> PythonTool:
     if not name.isidentifier():
         raise InputError("A lambda has no name to be called by. Define the tool with `def`.")
     try:
-        adapter: TypeAdapter[Any] = TypeAdapter(function)
+        called: Any = function if function is named else _unbound(function)
+        adapter: TypeAdapter[Any] = TypeAdapter(called)
         schema = adapter.json_schema()
     except (PydanticUserError, PydanticUndefinedAnnotation, NameError, TypeError, ValueError) as error:
         why = str(error).partition("\n")[0].partition(". ")[0]
         raise InputError(f"The type hints of {name} give no JSON schema: {why}. Mend them, or leave it out.") from None
     if schema.get("type") != "object":
         raise InputError(f"{name} takes arguments by position only, and a tool gets them by name. Drop the / or *args.")
-    for bound in getattr(function, "keywords", ()):  # the user's choice, such as a client or an account
-        schema["properties"].pop(bound, None)
     return PythonTool(
         "function",
         name,
@@ -101,6 +100,19 @@ def _function(function: Any) -> PythonTool:
         _returned(named),
         lambda arguments, _: adapter.validate_python(arguments),  # which calls the function
     )
+
+
+def _unbound(partial: functools.partial[Any]) -> Callable[..., Any]:
+    """Without the arguments that are bound: a client has no schema, and an account is the user's choice."""
+    hints = typing.get_type_hints(partial.func, include_extras=True)
+    free = [each for each in inspect.signature(partial).parameters.values() if each.name not in partial.keywords]
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return partial(*args, **kwargs)
+
+    function.__signature__ = inspect.Signature(free)  # type: ignore[attr-defined]
+    function.__annotations__ = {each.name: hints[each.name] for each in free if each.name in hints}
+    return function
 
 
 def _agents(tool: Any) -> PythonTool:

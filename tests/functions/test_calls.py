@@ -174,7 +174,11 @@ def test_tracing_is_off_during_a_call(monkeypatch):
     langsmith.get_env_var.cache_clear()
 
     def get_tracing():
-        return [langsmith.tracing_is_enabled(), type(agents.custom_span("x")).__name__, bool(agents.get_current_trace())]
+        return [
+            langsmith.tracing_is_enabled(),
+            type(agents.custom_span("x")).__name__,
+            bool(agents.get_current_trace()),
+        ]
 
     try:
         assert langsmith.tracing_is_enabled()
@@ -186,13 +190,13 @@ def test_tracing_is_off_during_a_call(monkeypatch):
 def test_reads_are_told_by_their_words_and_the_budgets_are_remote(monkeypatch):
     monkeypatch.setenv("SHELF_API_KEY", "k9Zq83hfLw02mxPa")
 
-    def get_book(client, key: str = "k9Zq83hfLw02mxPa"): ...
+    def get_book(client: threading.Event, key: str = "k9Zq83hfLw02mxPa"): ...
     def count_books(): ...
     def get_or_create_book(): ...
     def get_ticket():
         """Creates a ticket and returns it."""
 
-    tools = [functools.partial(get_book, client=object()), count_books, get_or_create_book, get_ticket]
+    tools = [functools.partial(get_book, client=threading.Event()), count_books, get_or_create_book, get_ticket]
     opened = asyncio.run(connect_tools(tools, Settings()))
     assert [key for key in opened.docs.tools if opened.docs.is_read(key)] == ["get_book"]
     assert Limits.for_target(opened.target) == Limits(500, None, 2)

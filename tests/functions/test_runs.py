@@ -16,7 +16,7 @@ from lab.functions import FRAMEWORKS, Shelf
 from tests.support.command import ROOT, findings, skeptic
 
 PAGE = (ROOT / "docs/python-tools.md").read_text(encoding="utf-8")
-NOTES = '''
+NOTES = """
 import sqlite3, uuid
 from dataclasses import dataclass
 
@@ -49,7 +49,7 @@ def delete_note(note_id: str) -> None:
 
 db.execute("create table notes (id, title, stars)")
 TOOLS = [get_note, create_note, update_note, delete_note]
-'''
+"""
 HANGING = """
 import asyncio, threading
 from skeptic.ledger.exchange import Call
@@ -101,7 +101,9 @@ def test_a_lie_is_found_through_each_framework(framework):
     pytest.importorskip({"langchain": "langchain_core"}.get(framework, framework.replace("-", "_")))
     tools = Shelf(0, ["page_cap"]).tools(framework)
     result = library.run(tools=tools, include=["list_invoices"], rate=10_000, max_calls=120)
-    assert [(each.kind, each.operation, each.value) for each in result.findings] == [("limit_capped", "list_invoices", 50)]
+    assert [(each.kind, each.operation, each.value) for each in result.findings] == [
+        ("limit_capped", "list_invoices", 50)
+    ]
 
 
 def test_the_lab_as_plain_functions():
