@@ -95,7 +95,7 @@ def test_other_hosts_failures_and_credentials_leave_nothing(tmp_path):
         entry("GET", f"{BASE}/notes/2", 404),
         entry("GET", f"{BASE}/notes/3", reply={"ok": False}),
         entry("GET", f"{BASE}/notes/{COOKIE}"),
-        entry("get", "https://API.example:443/v1/notes/4/"),
+        entry("get", "https://API.example:443/v1/notes/4/", "200"),
         entry("POST", f"{BASE}/notes", 201, {"name": "a", **secrets}),
     )
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))

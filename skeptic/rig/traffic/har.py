@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedReader
@@ -66,6 +67,12 @@ def _parsed(text: Json, *, is_encoded: bool = False) -> Json:
         return ABSENT
 
 
+def _status(value: Json) -> int:
+    """Scripts that write HAR files also spell it as text. 0 is the format's own word for no answer."""
+    found = re.fullmatch(r"([1-5][0-9]{2})(\.0+)?", str(value))
+    return int(found[1]) if found else 0
+
+
 def entries(path: Path) -> Iterator[Entry]:
     """No message repeats the file's text, which holds credentials."""
     try:
@@ -77,7 +84,7 @@ def entries(path: Path) -> Iterator[Entry]:
                     dotted.get(raw, at) for at in ("request.method", "request.url", "response.status")
                 )
                 if isinstance(method, str) and isinstance(url, str):
-                    yield Entry(method.upper(), url, status if type(status) is int else 0, raw)
+                    yield Entry(method.upper(), url, _status(status), raw)
     except OSError as error:
         raise InputError(f"Cannot read the traffic in {path}: {error.strerror}. Give --traffic a HAR file.") from None
     except (ijson.JSONError, ValueError, ArithmeticError):
