@@ -530,7 +530,7 @@ class Rows:
                 await read_proof(self.finder, caller.aside(), row)
                 if row.gone or row.doubted:
                     break
-        row.deleted = exchange.ok
+        row.deleted, row.deleted_at = exchange.ok, exchange.ended if exchange.ok else 0
         if exchange.ok or exchange.status == 410 or (exchange.status == 404 and was_tried):
             self.custody.removed(row)
         elif not (exchange.noise or was_tried):

@@ -25,3 +25,14 @@ def test_a_choice_that_is_refused_is_not_charged_to_another_field(tmp_path, seed
     assert not {each for each in findings(tmp_path) if each[2] in ("name", "remark")}
     assert promise(tmp_path, "POST /stamps", "remark", "verbatim")["verdict"] == "held"
     assert table.is_as_found
+
+
+class Down(Table):
+    def answer(self, request, key):
+        return Response(500, {"error": "down"})
+
+
+def test_a_server_that_fails_every_call_is_not_said_to_fail_on_invalid_input(tmp_path):
+    with serving(Down("stamps", {"name": TEXT})) as target:
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    assert not [each for each in findings(tmp_path).values() if "Invalid input" in each["observed"]]

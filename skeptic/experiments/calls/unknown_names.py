@@ -52,7 +52,7 @@ class _Unknown(Experiment[Seen]):
 
     def observe(self, history: History) -> Seen:
         seen, body = refusals.observe(history, history["unknown"]), _arguments(history)
-        if history.all("control") and not seen.input_is_accepted:
+        if history["unknown"].status == 500 or (history.all("control") and not seen.input_is_accepted):
             history.ok("control")
         is_open = body is not None and body.get("additionalProperties") not in (None, False)
         return Seen(**vars(seen), schema_allows_more=is_open)
@@ -113,13 +113,13 @@ class UnknownInput(_Unknown):
     async def run(self, probe: Probe) -> None:
         operation = probe.check.operation
         if probe.check.parameter is None:
-            await ask(probe, "unknown", {_misspelt([each.name for each in probe.docs.inputs(operation)]): "1"})
-            return
-        parameter = parameter_of(probe)
-        unknown: Json = {_misspelt(self._fields(probe.docs, probe.check)): "1"}
-        await ask(
-            probe, "unknown", {parameter.name: json.dumps(unknown) if parameter.schema.type == "string" else unknown}
-        )
+            sent: dict[str, Json] = {_misspelt([each.name for each in probe.docs.inputs(operation)]): "1"}
+        else:
+            parameter = parameter_of(probe)
+            unknown = {_misspelt(self._fields(probe.docs, probe.check)): "1"}
+            sent = {parameter.name: json.dumps(unknown) if parameter.schema.type == "string" else unknown}
+        if (await ask(probe, "unknown", sent)).status == 500:
+            await ask(probe, "control", {})
 
     @staticmethod
     def _fields(docs: Docs, check: Check) -> list[str]:
@@ -198,13 +198,19 @@ class UnknownField(_Unknown):
         inner = body.schema.at(resource.wrapper) if body and resource.wrapper else None
         values: dict[str, Json] = {f"{resource.wrapper}.{name}" if inner and inner.closed else name: "1"}
         if operation == resource.create:
-            await rows.discard((await rows.create(probe, resource, values=values, label="unknown")).row)
+            made = await rows.create(probe, resource, values=values, label="unknown")
+            if made.exchange.status == 500:
+                made = await rows.create(probe, resource, label="control")
+            await rows.discard(made.row)
             return
         async with rows.borrowed(resource) as row:
-            for field in bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]:
-                values[field.path] = await rows.fresh(operation, field)
-            if (await rows.update(probe, operation, row, values, "unknown")).ok:
+            fields = bodies.editable(probe.docs, operation, rows.recipes[resource.name])[:1]
+            ordinary = {field.path: await rows.fresh(operation, field) for field in fields}
+            answer = await rows.update(probe, operation, row, values | ordinary, "unknown")
+            if answer.ok:
                 await rows.discard(row)
+            elif answer.status == 500:
+                await rows.update(probe, operation, row, ordinary, "control")
 
     def names(self, history: History) -> tuple[str, list[str], str]:
         body = history.docs.operations[history.check.operation].body

@@ -25,6 +25,7 @@ class Row:
     born: float | None = None  # the time of creation that it showed
     tried: bool = False  # a deletion of it was sent
     deleted: bool = False  # and answered with a success
+    deleted_at: float = 0  # when that answer came, in this sitting
     seen_at: float = 0  # when a call last began whose reply showed its mark
     was_lost: bool = False  # it was taken for gone once, and then found in a listing
     stuck: str = ""  # why it could not be removed

@@ -217,6 +217,7 @@ class Ownership(Holdings):
             if not (row.tried or row.doubted):
                 self._doubt_all()
         earlier = [each for each in self._seen_before(resource, scope, intent) if each.first <= intent.at]
+        earlier = [] if self._was_just_freed(resource, scope, intent) else earlier
         evidence = self._evidence(intent, scope, shown, exchange, earlier)
         ruling = proof.rule(evidence)
         if ruling == "ours":
@@ -258,6 +259,13 @@ class Ownership(Holdings):
             found = next(iter(self.sightings.recalled(resource, lambda record: record == intent.census)), None)
         return found
 
+    def _was_just_freed(self, resource: Resource, scope: Scope, intent: Intent) -> bool:
+        """The listing before the create showed this id, on a row of ours whose deletion was then under way."""
+        census = self.census_before(resource, intent)
+        if not (census and census.complete and intent.status == 201) or census.lacks(resource, scope[resource.name]):
+            return False
+        return any(row.deleted_at > census.exchanges[0].started and row.scope == scope for row in self.rows)
+
     def _seen_before(self, resource: Resource, scope: Scope, intent: Intent) -> list[Sighting]:
         key, named = scope[resource.name], self.addressed_by(resource)
         seen = self.sightings.at(resource, key)
@@ -278,7 +286,9 @@ class Ownership(Holdings):
         marks = self.sole_marks(intent) or set(intent.marks)
         in_key = bool(marks & set(marks_in(key)))
         is_marked = in_key or bool(marks & own_marks(shown))
-        was_absent = census is not None and census.lacks(resource, key)
+        was_absent = census is not None and (
+            census.lacks(resource, key) or self._was_just_freed(resource, scope, intent)
+        )
         # Absence under one parent says nothing of a row that other parents can share.
         is_whole = census is not None and set(census.parents) <= self.addressed_by(resource)
         sent = _sent(intent, resource)

@@ -25,8 +25,9 @@ for name, start in (("unknown_input", parameter), ("unknown_field", field), ("un
     told(name, "noisy", None, "throttled", start, ("unknown", 429))
     told(name, "sparse", "other_refusal", "forbidden", start, ("unknown", 403))
 
-told("unknown_input", "faulty", "status_differs", "a crash", parameter, ("unknown", 500), value=500)
-told("unknown_field", "faulty", "status_differs", "a crash", field, ("unknown", 500), value=500)
+for name, start in (("unknown_input", parameter), ("unknown_field", field)):
+    told(name, "faulty", "status_differs", "a crash", start, ("unknown", 500), ("control", 200), value=500)
+    told(name, "noisy", None, "every call crashes", start, ("unknown", 500), ("control", 500))
 told("unknown_argument", "honest", "docs", "open", lambda: argument(additionalProperties=True), ("unknown", 200))
 told("unknown_argument", "sparse", None, "a right call fails too", argument, ("control", 400), ("unknown", 400))
 
