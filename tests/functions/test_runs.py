@@ -99,11 +99,11 @@ def test_a_tool_that_hangs_holds_up_neither_the_next_nor_the_exit():
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_a_lie_is_found_through_each_framework(framework):
     pytest.importorskip({"langchain": "langchain_core"}.get(framework, framework.replace("-", "_")))
-    tools = Shelf(0, ["page_cap"]).tools(framework)
-    result = library.run(tools=tools, include=["list_invoices"], rate=10_000, max_calls=120)
-    assert [(each.kind, each.operation, each.value) for each in result.findings] == [
-        ("limit_capped", "list_invoices", 50)
-    ]
+    key = functions_key(3, ["page_cap"])  # a seed with no cursors, whose ageing takes time
+    (lie,) = [each for each in key["entries"] if each["id"] == "page_cap"]
+    result = library.run(tools=Shelf(3, ["page_cap"]).tools(framework), include=[lie["operation"]], rate=10_000)
+    found = [(each.kind, each.operation, each.value) for each in result.findings]
+    assert found == [("limit_capped", lie["operation"], lie["value"])]
 
 
 def test_the_lab_as_plain_functions():
