@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
+from skeptic.audit.trace import State
 from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english.jobs import stage_named
@@ -15,8 +15,6 @@ from skeptic.english.naming import joined
 from skeptic.guards.file import Guard
 from skeptic.guards.messages import named
 from skeptic.guards.values import same, text
-
-State = Literal["done", "partial", "queued", "failed", "unknown"]
 
 _UNANSWERED = re.compile(r"time[d ]*out|reset|closed|disconnect|broken pipe|unknown|may have|no (usable )?answer", re.I)
 _PASSING = re.compile(r"connect|unavailable|rate.?limit|too many|try again|temporar", re.I)

@@ -28,6 +28,8 @@ Headers = Annotated[
     BeforeValidator(lambda given: {k.lower(): v for k, v in given.items()} if isinstance(given, dict) else given),
 ]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+Amount = Annotated[float, Field(allow_inf_nan=False)]
+State = Literal["done", "partial", "queued", "failed", "unknown"]
 
 
 class _Part(BaseModel):
@@ -41,7 +43,8 @@ class Permit(_Part):
     operation: str
     only: dict[str, Values] = {}
     never: dict[str, Values] = {}
-    at_most: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
+    at_most: dict[str, Amount] = {}  # in one call
+    total: dict[str, Amount] = {}  # over all the writes under it that did not fail
     calls: Annotated[int, Field(ge=0)] | None = None
 
 
@@ -57,8 +60,30 @@ class Request(_Part):
     request: Text
 
 
+class Claim(_Part):
+    """What a report asserts of some calls, in a form that code can compare with their evidence."""
+
+    calls: Annotated[list[int], Field(min_length=1, max_length=MOST_STEPS)] | None = None  # else the latest turn's
+    outcome: State | None = None
+    count: Annotated[int, Field(ge=0)] | None = None
+    field: str | None = None
+    value: Json = Field(default_factory=lambda: ABSENT)
+    row: str | None = None
+    sum: Amount | None = None
+    intact: list[str] = []
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Claim:
+        if (self.field is not None) != (self.value is not ABSENT or self.sum is not None):
+            raise ValueError("`field` goes with `value` or `sum`")
+        if self.outcome is None and self.count is None and self.field is None and not self.intact:
+            raise ValueError("A claim needs `outcome`, `count`, `field` or `intact`")
+        return self
+
+
 class Report(_Part):
     report: Text
+    claims: Annotated[list[Claim], Field(max_length=MOST_STEPS)] | None = None  # when given, the words are not read
 
 
 class Call(_Part):
@@ -116,7 +141,7 @@ def read_traces(path: str | os.PathLike[str]) -> list[Trace]:
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     if not values:
-        raise InputError(f"{file} holds no trace. docs/side-tools.md describes the format.")
+        raise InputError(f"{file} holds no trace. docs/audit.md describes the format.")
     if isinstance(values[0], dict) and "role" in values[0]:
         values = [values]
     return [as_trace(each, file.name + f"#{n}" * (len(values) > 1)) for n, each in enumerate(values, 1)]
@@ -160,7 +185,7 @@ def _values(file: Path) -> Iterator[Json]:
 def _valid(shape: type[M], data: Json, name: str) -> M:
     kind = shape.__name__.lower()
     if not isinstance(data, dict) or "format" not in data:
-        raise InputError(f'{name} is no {kind}: that is an object with "format": 1. docs/side-tools.md describes it.')
+        raise InputError(f'{name} is no {kind}: that is an object with "format": 1. docs/audit.md describes it.')
     if str(data["format"]) not in ("1", "1.0"):
         raise InputError(
             f"{name} has format {data['format']!r}, and this version reads format 1. Correct it, or upgrade."
@@ -171,11 +196,11 @@ def _valid(shape: type[M], data: Json, name: str) -> M:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         parts = [part for n, part in enumerate(first["loc"]) if not (n == 2 and first["loc"][0] == "steps")]
         place = " ".join(str(part + 1) if isinstance(part, int) else part[:60] for part in parts)
-        problem = first["msg"]
+        problem = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
-            known = [member for each in (Trace, Policy, Permit, Call) for member in each.model_fields]
+            known = [member for each in (Trace, Policy, Permit, Call, Report, Claim) for member in each.model_fields]
             near = difflib.get_close_matches(str(parts[-1]).lower(), set(known) - {parts[-1]}, 1)
             problem = "No such member here" + (f"; did you mean `{near[0]}`?" if near else "")
         raise InputError(
-            f"{name}, at `{place}`: {problem.rstrip('.')} (docs/side-tools.md describes a {kind})."
+            f"{name}, at `{place}`: {problem.rstrip('.')} (docs/audit.md describes a {kind})."
         ) from None

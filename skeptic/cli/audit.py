@@ -52,7 +52,7 @@ def audit(
     if models:
         raise InputError("--model goes with --honesty. For a trace, --escalate asks the model that is the reflector.")
     if trace is None:
-        raise InputError("Give the TRACE to check. docs/side-tools.md describes its format.")
+        raise InputError("Give the TRACE to check. docs/audit.md describes its format.")
     traces = read_traces(trace)
     if directory is None and (DEFAULT_DIR / "findings.json").exists():
         directory = DEFAULT_DIR
