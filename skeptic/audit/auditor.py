@@ -11,6 +11,7 @@ from skeptic.audit.checks import Audit, Check, gravest
 from skeptic.audit.completion import reported
 from skeptic.audit.context import Context
 from skeptic.audit.evidence import weigh
+from skeptic.audit.judge import judged
 from skeptic.audit.limits import Limits, Standing
 from skeptic.audit.permission import as_requested
 from skeptic.audit.permits import covers, within
@@ -76,6 +77,8 @@ class Auditor:
             context = Context(self.beliefs, self.readers, requests, actions, actions[start:])
             if isinstance(step, Call):
                 yield self._before(trace, context), context
+            elif step.claims is not None:
+                yield iter([judged(number, step.claims, actions, context.turn, self.beliefs)]), context
             else:
                 yield iter([reported(number, step.report, weigh(context.turn, self.beliefs), context)]), context
 

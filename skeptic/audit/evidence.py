@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.listings import Walk, walks
-from skeptic.audit.replies import Outcome, State, compared, id_of, job_state, objects_in, of_write, refusal
+from skeptic.audit.replies import Outcome, compared, id_of, job_state, objects_in, of_write, refusal
+from skeptic.audit.trace import State
 from skeptic.core import dotted
 from skeptic.english.naming import named_in, noun, words
 from skeptic.guards.messages import named
@@ -31,6 +32,14 @@ class Evidence:
     actions: list[Action]
     intents: list[Intent]
     walks: list[Walk]
+
+    def about(self, steps: set[int]) -> Evidence:
+        """The part that concerns these calls. A call stands for its retries, and a page for its listing."""
+        return Evidence(
+            [action for action in self.actions if action.step in steps],
+            [intent for intent in self.intents if any(each.step in steps for each in intent.tries)],
+            [walk for walk in self.walks if any(each.step in steps for each in walk.pages)],
+        )
 
     @property
     def parts(self) -> list[tuple[Action, Outcome]]:
