@@ -31,6 +31,7 @@ from skeptic.targets.gate import Withheld
 CLEAN = 59
 TRIALS = 300
 _REPEATS = 3
+_AMPLE = 10 * CLEAN
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,10 @@ class FailedWrite(Experiment[Seen]):
         is_create = probe.check.setup["role"] == "create"
         is_cheap = is_create and stock.is_light(probe.docs, probe.resource)
         may_add = is_cheap or probe.earlier or _may_fail(probe.docs, operation) or any(map(_has_failed, made))
+        # A plain 500 is most often its input's doing. Where calls are few, that input alone is followed up.
+        is_short = (session.gate.remaining_calls or math.inf) < _AMPLE
+        if is_short and not probe.earlier and {each.status for each in made if _has_failed(each)} == {500}:
+            may_add = False
         # Loading the statistics is slow, and a fault that is still there shows before they are needed.
         needed, clean, repeats = CLEAN, 0, _REPEATS
 
