@@ -14,9 +14,9 @@ _GROUPS = {
     "Start here": {
         "demo": Command("demo", "Start a lying API, test it, and write the results."),
         "run": Command("run", "Test the promises in an API's or an MCP server's docs."),
-        "review": Command("review", "List the open questions, and take their answers."),
         "check": Command("check", "Test again cheaply, and report what has changed."),
         "serve": Command("serve", "Put the guards in front of the target, as a proxy or an MCP server."),
+        "review": Command("review", "List the open questions, and take their answers."),
     },
     "Prepare": {
         "inspect": Command("describe", "Show what Skeptic reads in a description, without a call."),

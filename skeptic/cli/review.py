@@ -6,6 +6,7 @@ import asyncio
 import json
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,7 @@ from skeptic.targets.masking import Mask
 def review(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A question, such as body-3fa2c1.")] = None,
     answer: Annotated[str | None, Argument(metavar="[ANSWER]", help="Its answer. Without one, it is shown.")] = None,
+    withdraw: Annotated[bool, Option("--withdraw", help="Take back the answer to ID.")] = False,
     as_json: shared.AsJson = False,
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Where answers go; the run's settings, else ./skeptic.toml.")
@@ -36,15 +38,22 @@ def review(
 ) -> None:
     """List the open questions, those that unlock most first. At a terminal it asks them. It never calls the target."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    only_shows = answer is None and (as_json or id is not None)
+    if withdraw and (id is None or answer is not None):
+        raise InputError("--withdraw takes a question and no answer: `skeptic review ID --withdraw`.")
+    only_shows = answer is None and not withdraw and (as_json or id is not None)
     with Ledger.open(directory, write=not only_shows) as ledger:
         held = Review(ledger, config or record.settings_file(ledger) or Path(FILE_NAME))
+        if id is not None and withdraw:
+            held.withdraw(id)
+            said = f"Took the answer out of {held.file}. The next run tests everything again."
+            print(json.dumps({"file": str(held.file), "withdrawn": id}, indent=2) if as_json else said)
+            return
         if id is not None and answer is not None:
-            written = held.answer(held.find(id), answer, at_terminal=at_terminal)
+            taken = held.answer(held.find(id), answer, at_terminal=at_terminal)
             if as_json:
-                print(json.dumps({"file": str(held.file), "lines": written}, indent=2))
+                print(json.dumps({"file": str(held.file), **taken._asdict()}, indent=2))
                 return
-            _wrote(held, written)
+            _wrote(held, *taken)
         elif only_shows:
             asked = held.open if id is None else [held.find(id)]
             if as_json:
@@ -82,7 +91,9 @@ def _show(held: Review, question: Question) -> None:
     lines = [question.text, *(f"Untested since: {each}" for each in shown.get("reasons", ())[:1])]
     lines += [f"The docs: “{shown['words']}”"] if shown.get("words") else []
     for each in shown.get("refusals", ()):
-        lines.append(f"Sent {', '.join(each['sent']) or 'no field'}, and got {each['status']}: {each['said']}")
+        sent = ", ".join(f"{path}={value}" for path, value in each["sent"].items())
+        lines.append(f"Sent {sent or 'no field'}, and got {each['status']}: {each['said']}")
+    lines += [f"The answer for `{path}` was not used: {why}" for path, why in shown.get("unused", {}).items()]
     print(f"{question.id}  unlocks up to {counted(question.unlocks, 'promise')}")
     first, second, *toml = shown["answer"].split("\n")
     print(
@@ -97,7 +108,7 @@ def _ask(held: Review, question: Question) -> bool:
         try:
             text = input(f"Answer ({form}; Enter skips, Ctrl-D ends): ")
             if text.strip() and not (form == "yes" and text.strip().lower() in ("no", "n")):
-                _wrote(held, held.answer(question, text, at_terminal=True))
+                _wrote(held, *held.answer(question, text, at_terminal=True))
         except EOFError:
             print()
             return False
@@ -107,5 +118,7 @@ def _ask(held: Review, question: Question) -> bool:
             return True
 
 
-def _wrote(held: Review, written: str) -> None:
+def _wrote(held: Review, written: str, warnings: Sequence[str] = ()) -> None:
     print(f"Wrote to {held.file}:", *(f"  {printable(each)}".rstrip() for each in written.split("\n")), "", sep="\n")
+    for each in warnings:
+        print(printable(each))

@@ -128,9 +128,14 @@ def about_operation(operation: Operation, text: str, source: str) -> Iterator[Pr
         names = list(inputs(operation)) if names is None else names
         named = [name for name in names if _names(sentence, name)]
         if len(named) == 1:
-            yield from (
-                each for each in about_input(operation, named[0], sentence, source) if each.type in OF_A_PARAMETER
-            )
+            types = OF_A_PARAMETER - ({"default", "values"} if _is_a_choice(sentence, named[0]) else set())
+            yield from (each for each in about_input(operation, named[0], sentence, source) if each.type in types)
+
+
+def _is_a_choice(sentence: str, name: str) -> bool:
+    """In "sorted by `owner` or `date` (the default)", `owner` is one value among others, whatever else has its name."""
+    lists = re.findall(r"(?:`[^`]+`(?: \([^()]*\))?,? )+or `[^`]+`", sentence)
+    return any(f"`{last(name)}`" in each for each in lists)
 
 
 def _names(sentence: str, name: str) -> bool:

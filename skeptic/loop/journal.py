@@ -66,6 +66,7 @@ class Journal:
         self.ended: Record | None = None  # the end of the latest sitting that has one
         self.agenda: list[Planned] = []  # the latest probes of every promise
         self.pass_began = 0  # where the pass over every promise began, if it is unfinished
+        self.last_pass = 0  # the last sitting that was part of such a pass
         self.applied = 0  # readings up to here are folded into the published beliefs
         self.ids: dict[Subject, str] = {}
         self._sighted: dict[Subject, None] = {}  # in the order of their first readings
@@ -89,6 +90,7 @@ class Journal:
         elif record.type == "sitting":
             self.sittings.append(record)
             self.pass_began = self.pass_began or record.seq * data["is_pass"]
+            self.last_pass = record.seq if data["is_pass"] else self.last_pass
         elif record.type == "ended":
             self.ended = record
             self.pass_began *= not data["completes_pass"]

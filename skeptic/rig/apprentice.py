@@ -15,7 +15,7 @@ from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig import bodies
+from skeptic.rig import answers, bodies
 from skeptic.rig.claiming import Made
 from skeptic.rig.pairing import confirm_pair
 from skeptic.rig.rows import NoSafeValue, Rows
@@ -73,6 +73,7 @@ class Apprentice:
         self.place = "bench"
         self.fullest: Made | None = None  # the accepted create with the most fields
         self.search = Search(rows, resource, self.operation, self._study)
+        self._sends_answers = False  # also those that no refusal asked for
         self._has_failed = False  # twice running, with a server error
 
     @property
@@ -90,18 +91,19 @@ class Apprentice:
         self._check_way_back()
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
-            await self._watch_deletion(await self._identified(first := await self._first_row()), {first.mark})
+            await self._watch_deletion(await self._identified(first := await self._with_answers()), {first.mark})
         else:
             self.place = f"trial of {resource.name}"
-            await self._watch_departure(await self._identified(first := await self._first_row()))
+            await self._watch_departure(await self._identified(first := await self._with_answers()))
             self.place = "bench"
         if reason := self.rows.cannot_make(self.resource):
             raise Inconclusive(reason)
         await self._trim(self.search.padding)
+        await self._trim_answers()
         await self._confirm_links()
         for path, each in self.form.items():
             try:
-                if each.reference and not each.required:
+                if each.reference and not each.required and path not in self.recipe.answers:
                     await self.rows.reference(each, "bench")
             except (Inconclusive, Withheld):
                 self.recipe.unusable.add(path)
@@ -109,6 +111,7 @@ class Apprentice:
         # What the least row has is settled, and a refusal of something else must not undo it.
         spare = [path for path in spare if dotted.get(first.exchange.call.body, path) is dotted.ABSENT]
         await sift(self.search, self._create_with, spare)
+        await self._loosen_answers()
         if surprises := self.search.surprises():
             resource.surprises |= surprises
             self.rows.session.record_model()
@@ -188,6 +191,82 @@ class Apprentice:
         answered(made.exchange)
         return made
 
+    async def _with_answers(self) -> Made:
+        """First with the answers that are asked for, then with all, then with ever fewer: so none can lose a row."""
+        resource, recipe = self.resource, self.recipe
+        fixed, references, branch = dict(recipe.fixed), dict(resource.references), resource.branch
+        while True:
+            sent, calls = list(self.recipe.answers), len(self.caller.seen)
+            try:
+                return await self._first_row()
+            except Disturbed:
+                raise
+            except (Inconclusive, Withheld) as error:
+                if not sent and self.caller.seen and (why := self.rows.withheld_answers.get(resource.name)):
+                    place = f"[resources.{resource.name}.body]"
+                    raise Inconclusive(f"{why}; a value under {place} in skeptic.toml would be used") from None
+                if not sent:
+                    raise
+                refusals = [each for _, each in self.caller.seen[calls:] if each.call.operation == self.operation]
+                is_withheld = isinstance(error, Withheld)
+                named = [path for path in sent if f"`{path}`" in str(error)]
+                if (is_withheld and named) or self._sends_answers:
+                    fields = [answers.field_at(self.docs, resource, path) for path in sent]
+                    named = named or [each.path for it in refusals[:1] for each in bodies.blamed(it, fields)]
+                    for path in named or sent:
+                        why = str(error).partition(";")[0]
+                        self.rows.give_up_answer(resource, path, why, is_withheld=is_withheld and f"`{path}`" in why)
+                else:
+                    self._sends_answers = True
+            resource.references, resource.branch = dict(references), branch
+            self._start_again(fixed)
+
+    def _start_again(self, fixed: dict[str, Json]) -> None:
+        self.resource.surprises.clear()
+        self.docs.use(self.docs.model)
+        self.rows.session.record_model()
+        recipe = bodies.Recipe(fixed=dict(fixed), answers=self.recipe.answers, studied=True)
+        self.recipe = self.rows.recipes[self.resource.name] = recipe
+        self.search = Search(self.rows, self.resource, self.operation, self._study)
+        updated = {path for each in self.resource.updates for path in self.docs.form(each)}
+        for path in recipe.answers if self._sends_answers else ():
+            if path in self.form:
+                recipe.needed.append(path)
+            elif path not in updated:
+                recipe.unlisted[path] = answers.field_at(self.docs, self.resource, path)
+
+    async def _trim_answers(self) -> None:
+        """An answered field that is not demanded is as optional as any other."""
+        for path in list(self.recipe.answers) if self._sends_answers else ():
+            is_optional = path in self.recipe.unlisted or (path in self.recipe.needed and not self.form[path].required)
+            if is_optional and await self._accepts({path: dotted.ABSENT}):
+                self.search.drop([path])
+
+    async def _loosen_answers(self) -> None:
+        """One exact value tests little. Skeptic's own, or a form of the answer, is better where it is accepted."""
+        known = self.recipe.answers
+        for path, answer in list(known.items()):
+            field = self.form.get(path)
+            if field is None or field.reference or field.schema.enum or answers.is_form(answer):
+                continue
+            del known[path]
+            if await self._accepts({}, also=[path]):
+                continue
+            for known[path] in answers.forms_like(answer):
+                is_safe = not self.rows.objection_to(self.resource, path, known[path])
+                if is_safe and await self._accepts({}, also=[path]):
+                    break
+            else:
+                known[path] = answer
+
+    async def _accepts(self, values: dict[str, Json], also: Iterable[str] = ()) -> bool:
+        with contextlib.suppress(NoSafeValue, Withheld):
+            made = await self.rows.create(self.caller, self.resource, self.place, values=values, also=also)
+            await self.rows.discard(made.row)
+            body = made.exchange.call.body
+            return made.exchange.ok and all(dotted.get(body, path) is not dotted.ABSENT for path in also)
+        return False
+
     async def _first_row(self) -> Made:
         """By the first of the alternative bodies that can be made to work."""
         body, before = self.docs.operations[self.operation].body, dict(self.recipe.fixed)
@@ -198,11 +277,7 @@ class Apprentice:
                 raise
             except (Inconclusive, Withheld):
                 self.resource.branch += 1
-                self.resource.surprises.clear()
-            self.docs.use(self.docs.model)
-            self.rows.session.record_model()
-            self.recipe = self.rows.recipes[self.resource.name] = bodies.Recipe(fixed=dict(before), studied=True)
-            self.search = Search(self.rows, self.resource, self.operation, self._study)
+            self._start_again(before)
             self._check_way_back()
         return await self._least_row()
 

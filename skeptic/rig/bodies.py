@@ -15,7 +15,7 @@ from skeptic.core import dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig import leads
+from skeptic.rig import answers, leads
 from skeptic.rig.values import Values, text_shape
 from skeptic.targets.custody.replies import marks_in
 
@@ -33,6 +33,7 @@ class Recipe:
     mute: set[str] = field(default_factory=set)  # fields whose mark no read shows
     style: dict[str, int] = field(default_factory=dict)  # which of a field's options is accepted
     fixed: dict[str, Json] = field(default_factory=dict)
+    answers: dict[str, Json] = field(default_factory=dict)  # from a review, for when the field is sent
     taught: dict[str, Schema] = field(default_factory=dict)  # what a field takes, where its own schema does not say
     unlisted: dict[str, Field] = field(default_factory=dict)  # demanded though the form does not have them
     studied: bool = False
@@ -52,6 +53,8 @@ def carriers(docs: Docs, operation: str, recipe: Recipe) -> list[Field]:
             or each.path in (*recipe.unusable, *recipe.fixed, *recipe.mute)
         ):
             return False
+        if each.path in recipe.answers:
+            return answers.is_form(recipe.answers[each.path])
         options = values.options(recipe.as_taught(each), 0, _SAMPLE_MARK)
         return _SAMPLE_MARK in str(options[min(recipe.style.get(each.path, 0), len(options) - 1)]).lower()
 

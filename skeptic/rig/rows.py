@@ -19,7 +19,7 @@ from skeptic.core import compare, dotted
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.english import naming
 from skeptic.ledger.exchange import Call, Exchange
-from skeptic.rig import bodies
+from skeptic.rig import answers, bodies
 from skeptic.rig.aftercare import Aftercare
 from skeptic.rig.bodies import Recipe
 from skeptic.rig.choices import Choices
@@ -55,6 +55,7 @@ class Rows:
         self.aftercare = Aftercare(self.lookout, self._undo)
         self.recipes: dict[str, Recipe] = defaultdict(Recipe)
         self.unmakeable: dict[str, str] = {}  # by resource, why
+        self.withheld_answers: dict[str, str] = {}  # by resource, the first objection
         self.handles: dict[tuple[str, str | None], int] = {}  # which name of a row a reference takes, if not its id
         self.specimens: dict[str, list[Row]] = defaultdict(list)
         self.in_states: dict[str, list[Row]] = defaultdict(list)  # the specimens that are there for their state
@@ -64,8 +65,29 @@ class Rows:
         self._turns = itertools.count(session.random.randrange(100))
         self._idle: dict[str, list[Row]] = defaultdict(list)
         self._spare: dict[str, list[Made]] = defaultdict(list)
-        for name, fields in self.docs.settings.resources.items():
-            self.recipes[name].fixed = dict(dotted.leaves(fields.get("body", {})))
+        for name in self.docs.settings.resources.keys() & self.docs.model.resources.keys():
+            self._take_answers(self.docs.model.resources[name])
+
+    def _take_answers(self, resource: Resource) -> None:
+        recipe = self.recipes[resource.name]
+        recipe.fixed, recipe.answers = answers.given(self.docs, resource.name)
+        for path in list(recipe.answers):
+            while path in recipe.answers and (why := self.objection_to(resource, path, recipe.answers[path])):
+                self.give_up_answer(resource, path, why, is_withheld=True)
+
+    def objection_to(self, resource: Resource, path: str, answer: Json) -> str | None:
+        field, value = answers.field_at(self.docs, resource, path), answers.filled(answer, self.custody.new_mark())
+        why = answers.obstacle(self.docs, resource, path, answer, disposable=self.custody.disposable)
+        return why or (self.custody.made_up.objection(resource.create, field, value) if resource.create else None)
+
+    def give_up_answer(self, resource: Resource, path: str, why: str, *, is_withheld: bool = False) -> None:
+        recipe = self.recipes[resource.name]
+        other = answers.in_its_place(recipe.answers.pop(path))
+        if is_withheld and other and not answers.field_at(self.docs, resource, path).schema.enum:
+            recipe.answers[path] = other
+        if is_withheld:
+            self.withheld_answers.setdefault(resource.name, why)
+        answers.keep_unused(self.session.ledger, resource, path, why)
 
     def cannot_make(self, resource: Resource) -> str | None:
         return self.custody.cannot_create(resource) or self.unmakeable.get(resource.name)
@@ -84,7 +106,8 @@ class Rows:
                 return await self.finder.existing(caller, resource, on_shelf, number)
             # References in one body must often agree: the second model is one of the second project.
             links = [each for each in self.docs.form(resource.create or "").values() if each.reference]
-            links = [each for each in links if each.required and each.path not in self.recipes[name].fixed]
+            given = self.recipes[name].fixed | self.recipes[name].answers
+            links = [each for each in links if each.required and each.path not in given]
             is_apart = number and place == "shelf"
             values = {each.path: await self.reference(each, place, number) for each in links if is_apart}
             return await self._lasting(caller, resource, place, values)
@@ -158,6 +181,8 @@ class Rows:
         recipe = self.recipe_for(operation)
         if field.path in recipe.fixed:
             return recipe.fixed[field.path]
+        if field.path in recipe.answers:
+            return answers.filled(recipe.answers[field.path], mark)
         if field.reference:
             return await self.reference(field, place)
         values, objection = Values(self.docs, operation), None
@@ -175,6 +200,12 @@ class Rows:
     async def another(self, operation: str, field: Field, avoided: list[Json]) -> Json:
         """An ordinary value that is none of the avoided ones."""
         recipe = self.recipe_for(operation)
+        if field.path in recipe.answers:
+            value = await self.fresh(operation, field)
+            if not any(compare.same(value, each) for each in avoided):
+                return value
+            if not Values(self.docs, operation).choices(field):
+                raise Inconclusive("no second valid value is known for it")
         for number in range(3) if field.reference else ():
             value = await self.reference(field, "bench", number)
             if not any(compare.same(value, each) for each in avoided):

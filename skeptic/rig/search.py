@@ -89,7 +89,7 @@ class Search:
 
     async def vary(self, field: Field, refusal: Exchange) -> bool:
         """Move on to the next value that the field may take. When there is none it is left as the docs have it."""
-        if field.path in self.recipe.fixed:
+        if field.path in self.recipe.fixed or field.path in self.recipe.answers:
             return False
         is_blamed = bool(bodies.blamed(refusal, [field])) or field in bodies.quoted(refusal, [*self.fields.values()])
         if is_blamed and self._is_new(field, "blamed"):  # what was tried before may have failed for another field
@@ -277,7 +277,8 @@ class Search:
         example = {
             path: value
             for path, value in dotted.leaves(whole)
-            if path in form and path not in (*self.recipe.fixed, *marked, *self.resource.references)
+            if path in form
+            and path not in (*self.recipe.fixed, *self.recipe.answers, *marked, *self.resource.references)
             if not bodies.is_key(path, self.resource)
             if not self.rows.custody.made_up.objection(self.operation, form[path], value)
         }
@@ -349,7 +350,7 @@ class Search:
     # References
 
     async def _link_any(self, fields: list[Field], refusal: Exchange) -> bool:
-        fields = [each for each in fields if each.path not in self.recipe.fixed]
+        fields = [each for each in fields if each.path not in (*self.recipe.fixed, *self.recipe.answers)]
         for each in fields:
             if not each.reference and await self._link(each, refusal, by_form=False):
                 return True

@@ -34,7 +34,10 @@ async def sift(search: Search, send: Callable[[list[str]], Awaitable[Exchange]],
             return await accepted(await accepted(kept, more[:half]), more[half:])
         for each in culprits:
             refusals[each.path] += 1
-            if not (answer and refusals[each.path] <= _VARIATIONS and await search.vary(each, answer)):
+            if each.path in search.recipe.answers:
+                why = f"{search.operation} answered {answer.status}" if answer else "it was withheld"
+                search.rows.give_up_answer(search.resource, each.path, why, is_withheld=not answer)
+            elif not (answer and refusals[each.path] <= _VARIATIONS and await search.vary(each, answer)):
                 search.give_up(each)
                 search.recipe.unusable.add(each.path)
                 more = [path for path in more if path != each.path]

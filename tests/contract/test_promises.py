@@ -146,6 +146,20 @@ def test_a_page_that_gives_nothing_says_so(contract, tmp_path):
         add_pages(contract, [tmp_path / "b.html"])
 
 
+@pytest.mark.parametrize(
+    ("sentence", "defaults"),
+    [
+        ("Sortable by `owner_id` or `updated_at` (the default).", []),
+        ("Sorted by `name` (default), `owner_id` or `size`.", []),
+        ("`owner_id` is `me` (the default) or `all`.", ["me"]),
+    ],
+)
+def test_an_input_that_is_named_among_values_is_not_given_their_default(sentence, defaults):
+    owner = Parameter("owner_id", "query", Schema({"type": "string"}))
+    stated = about_operation(Operation("GET /rows", "GET", "/rows", parameters=(owner,)), sentence, "here")
+    assert [each.value for each in stated if each.type == "default"] == defaults
+
+
 def test_an_interval_in_brackets_gives_each_end_its_edge():
     ends = tuple(Parameter(name, "query", Schema({"type": "integer"})) for name in ("start", "end"))
     operation = Operation("GET /rows", "GET", "/rows", parameters=ends)

@@ -8,6 +8,7 @@ import pytest
 from tests.experiments.written import NUMBER, TEXT, items
 from tests.support.command import findings, skeptic
 from tests.support.server import Response, serve
+from tests.support.tables import Table, serving, text
 
 FIELDS = {"labels": {"type": "object", "additionalProperties": TEXT}, "amount": NUMBER}
 
@@ -59,3 +60,18 @@ def test_each_fault_is_told_with_its_condition(tmp_path, lies):
     }
     assert told == (expected if lies else {})
     assert not rows
+
+
+class Encoded(Table):
+    """`key` takes no braces, and `handle` only letters and digits."""
+
+    def create(self, body):
+        is_wrong = "{" in body.get("key", "") + body.get("motto", "") or not body.get("handle", "a").isalnum()
+        return Response(400, {"error": "no"}) if is_wrong else super().create(body)
+
+
+def test_only_a_field_that_takes_a_sentence_and_names_no_form_should_take_any_text(tmp_path):
+    fields = {"name": TEXT, "key": text("The key, in Base64."), "handle": TEXT, "motto": TEXT}
+    with serving(Encoded("seals", fields, verbs="list create read delete")) as target:
+        skeptic("run", *target, "--allow-writes", "--dir", tmp_path)
+    assert [name for _, _, name in findings(tmp_path, "confirmed", "hypothesis", "doubtful")] == ["motto"]

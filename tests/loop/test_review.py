@@ -1,5 +1,7 @@
 """`skeptic review`: right answers unlock promises, and wrong ones cause no harm and no false finding."""
 
+import contextlib
+import io
 import json
 import os
 import pty
@@ -8,6 +10,7 @@ import tomllib
 
 import pytest
 
+from skeptic.cli import main
 from tests.support.command import document, findings, skeptic, words
 from tests.support.model import scripted
 from tests.support.server import Response
@@ -25,8 +28,18 @@ class Desk:
         self.folder, self.target, self.options = folder, target, options
         self.out, self.file = folder / "skeptic-out", folder / "skeptic.toml"
 
-    def __call__(self, *arguments, **more):
-        return skeptic(*arguments, cwd=self.folder, **more)
+    def __call__(self, *arguments, code=0, **more):
+        """A review calls nothing, so it needs no process of its own."""
+        if more or arguments[0] != "review":
+            return skeptic(*arguments, cwd=self.folder, code=code, **more)
+        out, err, ended = io.StringIO(), io.StringIO(), 0
+        with contextlib.chdir(self.folder), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            try:
+                main(list(arguments))
+            except SystemExit as end:
+                ended = end.code or 0
+        assert ended == code, out.getvalue() + err.getvalue()
+        return subprocess.CompletedProcess(arguments, ended, out.getvalue(), err.getvalue())
 
     def run(self):
         return self("run", *self.target, *self.options)
@@ -64,6 +77,7 @@ def test_a_wrong_body_changes_nothing_and_the_right_one_unlocks(tmp_path):
         assert (first["type"], first["operation"], first["widens"]) == ("body", "POST /sites", False)
         assert "invalid region" in first["refusals"][0]["said"]
         assert OWNER not in json.dumps(first)
+        assert "MADE-UP" in first["refusals"][0]["sent"]["region"]
 
         saved = desk.file.read_bytes()
         for bad in ("", "{", "[]", '{"floors": "x"}', '{"regoin": "x"}', '{"region": null}', '{"password": "x"}'):
@@ -72,7 +86,8 @@ def test_a_wrong_body_changes_nothing_and_the_right_one_unlocks(tmp_path):
 
         desk("review", first["id"], '{"region": "mars"}')
         assert not desk.questions()
-        desk.run()
+        assert "The answer for `region` of sites was not used" in desk.run().stdout
+        assert "400" in desk.questions()[0]["unused"]["region"]
         assert len(plain.created) - made < made / 4  # what was settled is not tested again
         assert (findings(desk.out), desk.questions()[0]["id"]) == ({}, first["id"])
 
@@ -82,6 +97,35 @@ def test_a_wrong_body_changes_nothing_and_the_right_one_unlocks(tmp_path):
     assert findings(desk.out) == {} and sites.is_as_found and plain.is_as_found
     assert desk.file.read_bytes().startswith(b"\xef\xbb\xbf# Ours.\r\nrate = 900 # brisk\r\n")
     desk("verify")
+
+
+class Coded(Table):
+    def create(self, body):
+        if not body.get("code", "").startswith("zq~") or body.get("note") == "bad":
+            return Response(400, {"error": "no"})
+        return super().create(body)
+
+
+def test_a_form_is_filled_anew_and_a_bad_answer_beside_it_loses_nothing(tmp_path):
+    fields = {"name": TEXT, "code": TEXT, "note": TEXT, "team": TEXT}
+    sites = Coded(
+        "sites", fields, [{"name": "Old", "code": "zq~1", "team": "example"}], verbs="list create read delete"
+    )
+    with serving(sites) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.file.write_text("# Ours.\n")
+        desk.run()
+        id = desk.question("body")["id"]
+        desk("review", id, '{"code": "zq~{mark}", "note": "bad", "team": "example"}')
+        desk.run()
+    assert len({each["code"] for each in sites.created}) > 3
+    for name in ("code", "note", "team"):
+        assert any(p["parameter"] == name and p["verdict"] == "held" for p in document(desk.out)["promises"])
+    assert findings(desk.out) == {} and sites.is_as_found
+
+    desk("review", id, "--withdraw")
+    assert not tomllib.loads(desk.file.read_text()).get("resources") and desk.file.read_text().startswith("# Ours.")
+    assert "no answer" in desk("review", id, "--withdraw", code=2).stderr
 
 
 def test_a_body_with_someones_id_is_never_sent(tmp_path):
@@ -96,7 +140,7 @@ def test_a_body_with_someones_id_is_never_sent(tmp_path):
     with serving(sites) as target:
         desk = Desk(tmp_path, target, "--allow-writes")
         desk.run()
-        desk("review", desk.question("body")["id"], json.dumps({"region": THEIRS}))
+        assert "may go unused" in desk("review", desk.question("body")["id"], json.dumps({"region": THEIRS})).stdout
         desk.run()
     assert THEIRS not in sites.values("region") and sites.is_as_found
     assert findings(desk.out) == {}
@@ -172,6 +216,15 @@ def test_a_ruling_holds_until_its_sentence_changes(tmp_path):
         (subject,), question = findings(desk.out, "doubtful"), desk.question("sentence")
         assert question["sentence"] == SENTENCE
 
+        desk("review", question["id"], "not-an-excuse")
+        desk("review", question["id"], "--withdraw")
+        assert not tomllib.loads(desk.file.read_text()).get("ruling") and desk.question("sentence")
+        assert question["claim"] in question["question"]
+        desk("review", question["id"], "misread")
+        desk("run", "--allow-writes")
+        assert subject in findings(desk.out, "refuted") and not desk.questions()
+        desk.file.write_text("")
+        desk.run()
         desk("review", question["id"], "not-an-excuse")
         desk("review", question["id"], "Documented")
         assert len(tomllib.loads(desk.file.read_text())["ruling"]) == 1

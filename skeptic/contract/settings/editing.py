@@ -34,6 +34,7 @@ class Edit:
     value: Json
     is_tentative: bool = False
     model: str = ""  # the one that gave it
+    is_removal: bool = False
 
 
 def lines(edits: Sequence[Edit]) -> str:
@@ -49,7 +50,7 @@ def edit(path: Path, edits: Sequence[Edit], contract: Contract, start: dict[str,
     old, raw = (sources.read_file(path), path.read_bytes()) if exists else (_NEW + tomlkit.dumps(start), b"")
     try:
         text = _edited(old.replace("\r\n", "\n").rstrip("\n") + "\n", edits)
-        for each in edits:
+        for each in (each for each in edits if not each.is_removal):
             reduce(getitem, each.place, tomllib.loads(text))  # it stands where it was meant to
     except (TOMLKitError, ValueError, KeyError):
         raise InputError(f"{path} has a layout that Skeptic cannot add to. Add this by hand:\n{lines(edits)}") from None
@@ -68,7 +69,9 @@ def edit(path: Path, edits: Sequence[Edit], contract: Contract, start: dict[str,
 def _edited(text: str, edits: Sequence[Edit]) -> str:
     for each in edits:
         document = tomlkit.parse(text)
-        if each.place == ("ruling",):
+        if each.is_removal:
+            _remove(document, each)
+        elif each.place == ("ruling",):
             _rule(document, each.value)
         elif len(each.place) == 1:
             _list(document, each.place[0], each.value, is_wanted=True)
@@ -84,6 +87,29 @@ def _list(document: Any, key: str, value: str, *, is_wanted: bool) -> None:
         document[key].append(value)
     elif not is_wanted and value in document.get(key, ()):
         document[key].remove(value)
+
+
+def _remove(document: Any, edit: Edit) -> None:
+    if edit.place == ("ruling",):
+        rulings = document.get("ruling", [])
+        for index in reversed(range(len(rulings))):
+            if all(rulings[index].get(key) == edit.value.get(key) for key in _RULED):
+                del rulings[index]
+    elif len(edit.place) == 1:
+        _list(document, edit.place[0], edit.value, is_wanted=False)
+    else:
+        _list(document, "tentative", ".".join(edit.place), is_wanted=False)
+        _prune(document, edit.place)
+
+
+def _prune(table: Any, place: tuple[str, ...]) -> None:
+    """With the tables that it leaves empty."""
+    name, inner = place[0], place[1:]
+    if name in table:
+        if inner:
+            _prune(table[name], inner)
+        if not (inner and table[name]):
+            del table[name]
 
 
 def _rule(document: Any, ruling: dict[str, str]) -> None:

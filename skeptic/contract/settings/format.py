@@ -97,7 +97,7 @@ _RESOURCE = {
 }
 _RULING = {
     **dict.fromkeys(("kind", "operation", "parameter", "sentence", "model"), _TEXT),
-    "verdict": _one_of("documented", "not-an-excuse"),
+    "verdict": _one_of("documented", "not-an-excuse", "misread"),
 }
 _KNOWN = {
     "kind": _value('a kind of finding in quotes, such as "limit_capped"', str),

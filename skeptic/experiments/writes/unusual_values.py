@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 from typing import ClassVar
@@ -20,7 +21,7 @@ from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.round_trip import RoundTrip, Variant, is_address, text_of
 from skeptic.experiments.writes.slots import Slot, slot_for
 from skeptic.kinds.requirement_undocumented import REQUIREMENT_UNDOCUMENTED
-from skeptic.rig import bodies
+from skeptic.rig import answers, bodies
 from skeptic.rig.session import Inconclusive
 from skeptic.rig.values import Values, text_shape, write_time
 
@@ -53,6 +54,10 @@ _TEXTS = {
 # Trimming is the commonest change, so all the others have a second chance together.
 _TEXT_SCREENS = dict.fromkeys(("spaces", "inner text"), "every text")
 _TEXT_SCREENS |= dict.fromkeys(("case", "symbols", "punctuation", "lines"), "inner text")
+_NAMES_A_FORM = re.compile(
+    r"(?i)\b(base ?(16|32|58|64)\w*|hex(adecimal)?|pem|der|json|ya?ml|xml|jwt|cron|regex\w*|regular expression"
+    r"|\w*(en|de)cod(ed|ing)|format(ted)?|syntax|notation|rfc ?\d+|iso ?\d+|of the form)\b"
+)
 _ROOM = 24  # for the longest of those texts
 _INTEGERS = {"past 2^53": 2**53 + 1, "past 2^63": 2**63 + 1025}  # no double holds either
 _OF_TIMES = {"at", "time", "timestamp", "year", "date", "unix", "epoch"}
@@ -93,7 +98,7 @@ class UnusualValue(RoundTrip):
     seeks = "value_coerced"
     rivals: ClassVar = outcomes.rivals("value_truncated", "unit_differs", "never_shown") | {
         "requirement_undocumented": predicts(
-            "the write is refused, though plain text of the same length is accepted",
+            "the write is refused, though a sentence, and plain text of the same length, are accepted",
             write_is_accepted=False,
             value_is_promised=True,
         ),
@@ -160,7 +165,8 @@ class UnusualValue(RoundTrip):
 
     def _for_slot(self, probe: Probe, field: Field, slot: Slot, variant: str) -> Json:
         recipe, mark = probe.rows.recipes[probe.resource.name], probe.rows.custody.new_mark()
-        if recipe.style.get(field.path) or field.path in recipe.fixed:
+        is_answered = recipe.answers.get(field.path, answers.MARK) != answers.MARK
+        if recipe.style.get(field.path) or field.path in recipe.fixed or is_answered:
             raise Inconclusive("it takes only values of a certain form")
         if variant in _INTEGERS or variant == "double":
             return _INTEGERS.get(variant, 0.123412341234)
@@ -187,13 +193,18 @@ class UnusualValue(RoundTrip):
             return
         length = min(len(slot.within(value).encode()), probe.values.limit(slot.field, "max_length") or 99)
         plain = await probe.rows.another(probe.check.operation, field, [])
-        await self.attempt(probe, field, slot.filled(plain, text_of(probe.rows.custody.new_mark(), length)), "control")
+        new_mark = probe.rows.custody.new_mark
+        control = await self.attempt(probe, field, slot.filled(plain, text_of(new_mark(), length)), "control")
+        # Letters alone fit many an encoding. Only a field that takes a sentence can be expected to take any text.
+        if control.ok and not _NAMES_A_FORM.search(f"{field.schema.description} {slot.field.schema.description}"):
+            await self.attempt(probe, field, slot.filled(plain, f"{new_mark()}, a b."), "sentence")
 
     def observe_refusal(self, history: History, sent: Json) -> Seen:
         if (slot := self.slot_in(history)) is None or history.check.variant not in _TEXTS:
             return Seen(False, value_is_promised=False)
         control = slot.within(dotted.get(history["control"].call.body, history.check.name))
-        return Seen(False, value_is_promised=len(control or "") >= len(slot.within(sent)))
+        takes_words = bool(history.all("sentence")) and history["sentence"].ok
+        return Seen(False, value_is_promised=takes_words and len(control or "") >= len(slot.within(sent)))
 
     def faults(self, history: History, seen: Seen, kind: str) -> Iterator[Fault]:
         if seen.write_is_accepted:

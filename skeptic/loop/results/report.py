@@ -27,6 +27,7 @@ from skeptic.loop.results.by_tool import name_tools
 from skeptic.loop.results.next_steps import notes
 from skeptic.loop.review.rulings import apply_rulings
 from skeptic.publish.rehearsal import rehearse
+from skeptic.rig.answers import unused
 from skeptic.targets import repeats
 
 _STANDING = ("confirmed", "contested", "doubtful", "hypothesis", "retired", "refuted")
@@ -53,6 +54,8 @@ def build_report(ledger: Ledger, journal: Journal | None = None, docs: Docs | No
     report.presented = list(docs.presented)
     report.remainder = _remainder(journal, promises)
     apply_rulings(report, docs.settings)
+    for (name, path), why in unused(ledger, journal.last_pass).items():
+        report.notes.append(f"The answer for `{path}` of {name} was not used as given: {why}.")
     report.stopped = stopping.why_stopped(journal)
     name_tools(report)
     unread = {each.operation for each in report.promises if UNREAD in (each.reason or "")}
@@ -255,7 +258,7 @@ def _result(journal: Journal, check: Check, finding: Finding | None, spoilt: dic
 
 def _remainder(journal: Journal, promises: list[PromiseResult]) -> Remainder | None:
     """It stands through later steps, such as a clean-up, until the pass is finished."""
-    ends = journal.ledger.records("ended", after=journal.pass_began) if journal.pass_began else []
+    ends = journal.ledger.records("ended", after=journal.last_pass) if journal.pass_began else []
     left = next((each.data["remainder"] for each in reversed(ends) if each.data.get("remainder")), None)
     if not left or not promises:
         return None

@@ -14,9 +14,10 @@ from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 from skeptic.core.secrets import is_secret_name
 from skeptic.loop.review.questions import Question
+from skeptic.rig.answers import MARK, field_at, filled, is_form, obstacle
 
 LONGEST = 10_000  # characters of an answer
-VERDICTS = ("documented", "not-an-excuse")
+VERDICTS = ("documented", "not-an-excuse", "misread")
 FORMS = {
     "sentence": "|".join(VERDICTS),
     "read": "yes",
@@ -43,6 +44,19 @@ def edits(question: Question, text: str, docs: Docs, model: str = "") -> list[Ed
     if not text or len(text) > LONGEST or any(0xD800 <= ord(each) <= 0xDFFF for each in text):
         raise InputError(f"An answer is 1 to {LONGEST:,} characters of UTF-8. Give {FORMS[question.topic.type]}.")
     return list(_edits(question, _understood(question, text, docs), model))
+
+
+def warnings(given: list[Edit], docs: Docs) -> Iterator[str]:
+    """Of the values that the next run will not send as they are."""
+    for each in given:
+        if not (each.is_tentative and each.place[2:3] == ("body",)):
+            continue
+        resource, path = docs.model.resources[each.place[1]], each.place[3]
+        why = obstacle(docs, resource, path, each.value)
+        if not (why or is_form(each.value)) and field_at(docs, resource, path).reference:
+            why = f"`{path}` refers to a row, which may be someone's"
+        if why:
+            yield f"The answer for `{path}` may go unused: {why}. Where any new text will do, write {MARK} in it."
 
 
 def _edits(question: Question, value: Json, model: str) -> Iterator[Edit]:
@@ -113,7 +127,7 @@ def _body(operation: str, given: Json, docs: Docs) -> dict[str, Json]:
         _require_storable(path, value)
         form = docs.form(operation)
         schema = form[path].schema if path in form else body.schema.at(path) if body else None
-        if schema and (schema.read_only or schema.violations(value, reply=False)):
+        if schema and (schema.read_only or schema.violations(filled(value, "skpabcdefghi"), reply=False)):
             raise InputError(f"That is not a valid `{path}` by the description. Give a value that its schema allows.")
         # A target may well demand a field that its description forgot, so only a near miss is refused.
         if not schema and (near := nearest(path, form, 0.8)):

@@ -6,20 +6,23 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.contract.docs import Docs
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.secrets import is_secret_name
 from skeptic.publish.text import plain, shorten
+from skeptic.rig.answers import MARK
 
 Type = Literal["sentence", "read", "allow", "value", "body", "key", "id"]
 
 _WORDS = 400  # characters quoted from the docs
 _VALUE = re.compile(r"no value is known for `([^`]+)`")
+_UNMADE = re.compile(r"no row of (\S+) could be made")
 _TENTATIVE = re.compile(r"the value of `([^`]+)` is tentative")
 _TABLE = re.compile(r"\[resources\.(.+?)(\.body)?\](?= in |$|[ ;,.])")
 _WITHHELD = re.compile(r"(?:^|: )((?:[A-Z]+ /)?\S*) is withheld \(")
@@ -56,7 +59,8 @@ class Question:
         return max(len(self.promises), 1)
 
 
-def questions(report: Report, docs: Docs) -> list[Question]:
+def questions(report: Report, docs: Docs, unused: Mapping[tuple[str, str], str] | None = None) -> list[Question]:
+    """`unused` says, by resource and field, why an answer was given up."""
     untested = [each for each in report.promises if each.verdict == "untested"]
     topics = [(each, _topic(each, docs)) for each in untested if each.operation in docs.operations]
     # A resource of which no row can be made lacks an id and rows to list too. One answer mends all three.
@@ -67,19 +71,42 @@ def questions(report: Report, docs: Docs) -> list[Question]:
     }
     locked: dict[Topic, list[PromiseResult]] = defaultdict(list)
     for promise, topic in topics:
-        if topic := unmade.get(_lacking(promise, docs), topic):
+        topic = next((unmade[name] for name in _lacking(promise, docs) if name in unmade), topic)
+        if topic and _may_unlock(topic, promise, docs):
             locked[topic].append(promise)
     asked = [_question(topic, promises, docs) for topic, promises in locked.items()]
-    asked += [_of_sentence(each, untested) for each in report.findings if each.status == "doubtful" and each.excuse]
+    for each in (each for each in asked if each.topic.type == "body"):
+        each.context["unused"] = {path: why for (name, path), why in (unused or {}).items() if name == each.topic.name}
+    asked += [
+        _of_sentence(each, untested)
+        for each in report.findings
+        if each.status == "doubtful" and each.excuse
+        # A finding stays doubtful until it is read again, which no second ruling would bring about.
+        if not docs.settings.ruling(each.kind, each.operation, each.parameter, each.excuse.quote)
+    ]
     return sorted(asked, key=lambda each: (-each.unlocks, each.id))
 
 
-def _lacking(promise: PromiseResult, docs: Docs) -> str:
-    """The resource for want of whose rows it is untested, if any."""
+def _may_unlock(topic: Topic, promise: PromiseResult, docs: Docs) -> bool:
+    """Where rows can be made, a body helps only with a field that has no good value yet, and that it may name."""
+    if topic.type != "body":
+        return True
+    name, reason = promise.parameter, promise.reason or ""
+    if name and is_secret_name(dotted.last(name)):
+        return False
+    is_of_a_field = "no accepted value" in reason or "call was refused" in reason
+    return not is_of_a_field or "could be made" in reason or name in docs.form(promise.operation)
+
+
+def _lacking(promise: PromiseResult, docs: Docs) -> list[str]:
+    """The resources for want of whose rows it may be untested, outermost first."""
     reason, resource = promise.reason or "", docs.resource_of(promise.operation)
     if found := _VALUE.search(reason):
-        return docs.model.bindings.get(promise.operation, {}).get(found[1], ("", 0))[0]
-    return resource.name if resource and "rows can be listed" in reason else ""
+        name = docs.model.bindings.get(promise.operation, {}).get(found[1], ("", 0))[0]
+        resource = docs.model.resources.get(name)
+    elif "rows can be listed" not in reason and "would write under a row" not in reason:
+        return []
+    return [*resource.parents, resource.name] if resource else []
 
 
 def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
@@ -90,12 +117,17 @@ def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
     if found := _TENTATIVE.search(reason):
         return Topic("value", found[1], widens=True)
     if found := _VALUE.search(reason):
+        unmade = docs.model.resources.get(made[1]) if (made := _UNMADE.search(reason)) else None
+        if unmade and unmade.create and found[1] in docs.form(unmade.create) and not is_secret_name(found[1]):
+            referent = docs.model.resources.get(docs.form(unmade.create)[found[1]].reference or "")
+            if not (referent and referent.create):  # it is the body that lacks it, and no row of ours could fill it
+                return Topic("body", unmade.name)
         return None if is_secret_name(found[1]) else Topic("value", found[1])
     if "would write under a row" in reason:
         own = docs.resource_of(key)
         bound = docs.model.bindings.get(own.create or key, {}) if own else {}
         parents = [name for name, (owner, _) in bound.items() if own and owner != own.name]
-        return Topic("value", parents[0], widens=True) if parents else None
+        return Topic("value", parents[-1], widens=True) if parents else None
     if "`id` under [listings]" in reason and key in docs.model.listings:
         return Topic("id", key)
     table, resource = _TABLE.search(reason), docs.resource_of(key)
@@ -135,11 +167,13 @@ def _question(topic: Topic, promises: list[PromiseResult], docs: Docs) -> Questi
         operation = docs.model.resources[name].create or operation
         form = docs.form(operation)
         unknown = (each.parameter for each in promises if "no accepted value" in (each.reason or ""))
-        context["unknown"] = sorted({each for each in unknown if each and each in form})
+        lacked = (found[1] for each in promises if (found := _VALUE.search(each.reason or "")))
+        context["unknown"] = sorted({each for each in (*unknown, *lacked) if each and each in form})
         context["fields"] = dict(_fields(docs, operation, context["unknown"]))
         named = ", ".join(f"`{each}`" for each in context["unknown"])
         wanted = "are safe to send to" if topic.widens else f"of {named} are valid for" if named else "are valid for"
         text = f"Which values {wanted} {operation}? Give only the fields that Skeptic gets wrong."
+        text += f" Where any new text will do, write {MARK} in it." * (not topic.widens)
     else:
         schema = docs.row_schema(operation)
         context["fields"] = list(schema.properties) if schema else []
@@ -165,7 +199,10 @@ def _of_sentence(finding: Finding, untested: list[PromiseResult]) -> Question:
     sentence = finding.excuse.quote
     topic = Topic("sentence", finding.kind, about=(finding.operation, finding.parameter, sentence))
     where = finding.operation + (f", `{finding.parameter}`" if finding.parameter else "")
-    text = f"{where}: {finding.observed} Does this sentence of the docs say so? “{_quoted(sentence)}”"
+    claim = f"Skeptic expects: {finding.claim}"
+    claim += f" It read that in: “{_quoted(finding.quote)}”" * bool(finding.quote)
+    text = f"{where}. {claim} Seen: {finding.observed} If the docs promise no such thing, that is `misread`. "
+    text += f"Else, does this sentence of theirs describe what was seen? “{_quoted(sentence)}”"
     context = {"finding": finding.id, "kind": finding.kind, "claim": finding.claim, "sentence": sentence}
     promises = [each for each in untested if awaits(each, finding)]
     return Question(topic, finding.operation, finding.parameter, plain(text), promises, context)

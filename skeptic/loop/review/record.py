@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from skeptic.contract.settings.editing import Edit
 from skeptic.contract.settings.file import Settings, load_settings
 from skeptic.core.dotted import Json
 from skeptic.ledger.store import Ledger, Record
 from skeptic.loop.journal import Journal
 from skeptic.loop.opening import last_docs
-from skeptic.loop.review.questions import Question
 
 _FILE, _ANSWERED = "settings_file", "answered"
 
@@ -48,8 +48,22 @@ def carried_over(settings: Settings) -> dict[str, Json]:
     return {key: table[key] for key in keys if table.get(key)}
 
 
-def keep_answer(ledger: Ledger, question: Question, operations: set[str], checks: set[str]) -> None:
-    ledger.append(_ANSWERED, {"id": question.id, "operations": sorted(operations), "checks": sorted(checks)})
+def keep_answer(ledger: Ledger, id: str, edits: list[Edit], operations: set[str], checks: set[str]) -> None:
+    written = [[list(each.place), each.value if len(each.place) == 1 else None] for each in edits]
+    ledger.append(_ANSWERED, {"id": id, "operations": sorted(operations), "checks": sorted(checks), "edits": written})
+
+
+def keep_withdrawal(ledger: Ledger, id: str) -> None:
+    ledger.append(_ANSWERED, {"id": id, "operations": [], "checks": [], "is_withdrawn": True})
+
+
+def removals(ledger: Ledger, id: str) -> list[Edit]:
+    """What takes back every answer to the question that still stands."""
+    found: list[Edit] = []
+    for data in (each.data for each in ledger.records(_ANSWERED) if each.data["id"] == id):
+        more = [Edit(tuple(place), value, is_removal=True) for place, value in data.get("edits", ())]
+        found = [] if data.get("is_withdrawn") else found + more
+    return found
 
 
 def untried(ledger: Ledger) -> list[Record]:
@@ -63,6 +77,8 @@ def spared(journal: Journal) -> set[str]:
     ledger, answers = journal.ledger, untried(journal.ledger)
     before = [each for each in journal.sittings if answers and each.seq < answers[0].seq and each.data["is_pass"]]
     if not before or journal.sittings[-1].data["step"] != "run" or journal.pass_began < answers[0].seq:
+        return set()
+    if any(each.data.get("is_withdrawn") for each in answers):  # any verdict may rest on it
         return set()
     described = [
         max((each for each in ledger.records("docs") if each.seq < answers[0].seq), key=lambda it: it.seq),

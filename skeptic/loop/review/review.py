@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
 from skeptic.contract.settings import editing
 from skeptic.contract.settings.format import nearest
@@ -15,6 +16,12 @@ from skeptic.loop.results.report import build_report
 from skeptic.loop.review import answers, record
 from skeptic.loop.review.questions import Question, questions
 from skeptic.loop.review.refusals import Refusals
+from skeptic.rig.answers import unused
+
+
+class Taken(NamedTuple):
+    lines: str  # as they were written
+    warnings: list[str]
 
 
 class Review:
@@ -22,15 +29,16 @@ class Review:
         self.ledger, self.file, self.docs = ledger, file, recall(ledger)
         self._journal = Journal(ledger)
         self._report = build_report(ledger, self._journal, self.docs)
-        self._questions = {each.id: each for each in questions(self._report, self.docs)}
-        self._refusals = Refusals(ledger, self.docs)
+        given_up = unused(ledger, self._journal.last_pass)
+        self._questions = {each.id: each for each in questions(self._report, self.docs, given_up)}
+        self._refusals = Refusals(ledger, self.docs, [each.seq for each in self._journal.sittings])
 
     @property
     def open(self) -> list[Question]:
         """Without those that have been answered since the last run."""
         since = self._journal.sittings[-1].seq if self._journal.sittings else 0
-        answered = {each.data["id"] for each in record.untried(self.ledger) if each.seq > since}
-        return [each for id, each in self._questions.items() if id not in answered]
+        last = {each.data["id"]: each.data for each in record.untried(self.ledger) if each.seq > since}
+        return [each for id, each in self._questions.items() if id not in last or last[id].get("is_withdrawn")]
 
     def find(self, id: str) -> Question:
         if question := self._questions.get(id.strip().lower()):
@@ -57,8 +65,7 @@ class Review:
             else {}
         )
 
-    def answer(self, question: Question, text: str, *, at_terminal: bool = False, model: str = "") -> str:
-        """Returns the lines that were written."""
+    def answer(self, question: Question, text: str, *, at_terminal: bool = False, model: str = "") -> Taken:
         if question.topic.widens and not at_terminal:
             raise InputError(
                 f"An answer to {question.id} widens what Skeptic may call, so it is taken only at a terminal. "
@@ -67,8 +74,15 @@ class Review:
         edits = answers.edits(question, text, self.docs, model)
         editing.edit(self.file, edits, self.docs.contract, record.carried_over(self.docs.settings))
         record.keep_file(self.ledger, self.file)
-        record.keep_answer(self.ledger, question, *self._unlocked(question))
-        return editing.lines(edits)
+        record.keep_answer(self.ledger, question.id, edits, *self._unlocked(question))
+        return Taken(editing.lines(edits), list(answers.warnings(edits, self.docs)))
+
+    def withdraw(self, id: str) -> None:
+        id = id.strip().lower()
+        if not (removals := record.removals(self.ledger, id)):
+            raise InputError(f"This directory has no answer to {id!r}. Take any other out of {self.file} by hand.")
+        editing.edit(self.file, removals, self.docs.contract, record.carried_over(self.docs.settings))
+        record.keep_withdrawal(self.ledger, id)
 
     def _unlocked(self, question: Question) -> tuple[set[str], set[str]]:
         """The operations whose untested promises get another try, and the checks to read again whatever they gave."""

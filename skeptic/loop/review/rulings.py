@@ -10,7 +10,7 @@ from skeptic.loop.review.questions import awaits
 
 
 def apply_rulings(report: Report, settings: Settings) -> None:
-    """A doubtful finding whose sentence is ruled to describe it is refuted: the docs were right."""
+    """A doubtful finding whose sentence is ruled to describe it is refuted, and so is one that misreads the docs."""
     by_model = []
     for finding in report.findings:
         subject = finding.kind, finding.operation, finding.parameter
@@ -23,8 +23,12 @@ def apply_rulings(report: Report, settings: Settings) -> None:
                 for each in report.promises
             ]
             finding.status = "refuted"
+        elif ruling and ruling["verdict"] == "misread":
+            why = "the docs promise no such thing, by a ruling in skeptic.toml"
+            report.promises = [replace(each, reason=why) if awaits(each, finding) else each for each in report.promises]
+            finding.status = "refuted"
         elif finding.published and any(
-            "model" in each and each["verdict"] != "documented"
+            "model" in each and each["verdict"] == "not-an-excuse"
             for each in settings.rulings
             if (each["kind"], each["operation"], each.get("parameter")) == subject
         ):

@@ -133,9 +133,10 @@ def a_row_made_without_the_field_holds_the_same():
     return written.then("before", reply(READ, {"id": 2, "note": "a default"}))
 
 
-def odd(variant, sent, control, status=422, schema=TEXT):
+def odd(variant, sent, control, status=422, schema=TEXT, sentence=200):
     written = begun(schema, variant, sent).then("write", reply(UPDATE, {}, status, sent={"note": sent}))
-    return written.then("control", reply(UPDATE, {"id": 1}, sent={"note": control}))
+    written = written.then("control", reply(UPDATE, {"id": 1}, sent={"note": control}))
+    return written.then("sentence", reply(UPDATE, {"id": 1}, sentence, sent={"note": "a, b c."}))
 
 
 MARK, NOTES = "skpabcdefghi", {"type": "object", "additionalProperties": TEXT}
@@ -143,6 +144,7 @@ CAPITALS = "Text with capital letters is refused."
 case("unusual_value", "faulty", DEMAND, odd("case", "MiXed", "plain"), observed=CAPITALS)
 case("unusual_value", "faulty", DEMAND, odd("case", f"{MARK}X", f"{MARK}x", 409), observed=CAPITALS)
 case("unusual_value", "sparse", "value_refused", odd("case", "MiXed", "few"))
+case("unusual_value", "sparse", "value_refused", odd("case", "MiXed", "plain", sentence=422))
 case("edge_value", "faulty", DEMAND, odd("null", None, 3, 409, NUMBER | {"nullable": True}))
 case("edge_value", "sparse", None, odd("maximum", 50, 3, 409, FEW))
 case("unusual_value", "honest", "docs", trip(NUMBER, "past 2^53", 2**53 + 1, str(2**53 + 1)))
