@@ -89,6 +89,7 @@ class Apprentice:
             resource.surprises.clear()
             self.docs.use(self.docs.model)
         self._check_way_back()
+        self.rows.take_answers(resource)
         has_delete = resource.delete and not self.docs.withheld(resource.delete)
         if has_delete or self.rows.custody.disposable:
             await self._watch_deletion(await self._identified(first := await self._with_answers()), {first.mark})
@@ -120,6 +121,8 @@ class Apprentice:
         if self.fullest:
             await self._twin(self.fullest)
         for operation in resource.updates[:1]:
+            with contextlib.suppress(Inconclusive, Withheld):
+                await self._learn_repeats(operation)
             with contextlib.suppress(Inconclusive, Withheld):
                 await self._learn_update(operation)
 
@@ -204,7 +207,10 @@ class Apprentice:
             except (Inconclusive, Withheld) as error:
                 if not sent and self.caller.seen and (why := self.rows.withheld_answers.get(resource.name)):
                     place = f"[resources.{resource.name}.body]"
-                    raise Inconclusive(f"{why}; a value under {place} in skeptic.toml would be used") from None
+                    remedy = f"a value under {place} in skeptic.toml would be used"
+                    if "may be the key" in why:  # another value will do, so no rule need be lifted
+                        remedy = f"give one that no row has under {place} in skeptic.toml"
+                    raise Inconclusive(f"{why}; {remedy}") from None
                 if not sent:
                     raise
                 refusals = [each for _, each in self.caller.seen[calls:] if each.call.operation == self.operation]
@@ -212,7 +218,13 @@ class Apprentice:
                 named = [path for path in sent if f"`{path}`" in str(error)]
                 if (is_withheld and named) or self._sends_answers:
                     fields = [answers.field_at(self.docs, resource, path) for path in sent]
-                    named = named or [each.path for it in refusals[:1] for each in bodies.blamed(it, fields)]
+                    blamed: list[Field] = next(filter(None, (bodies.blamed(each, fields) for each in refusals)), [])
+                    named = named or [each.path for each in blamed]
+                    if not (named or is_withheld) and sent[1:]:
+                        resource.references, resource.branch = dict(references), branch
+                        self._start_again(fixed)
+                        if made := await self._without_one_answer():
+                            return made
                     for path in named or sent:
                         why = str(error).partition(";")[0]
                         self.rows.give_up_answer(resource, path, why, is_withheld=is_withheld and f"`{path}`" in why)
@@ -220,6 +232,16 @@ class Apprentice:
                     self._sends_answers = True
             resource.references, resource.branch = dict(references), branch
             self._start_again(fixed)
+
+    async def _without_one_answer(self) -> Made | None:
+        """Where no refusal says which is wrong."""
+        for path in list(self.recipe.answers):
+            with contextlib.suppress(NoSafeValue, Withheld):
+                if (made := await self._try([], without=[path])).exchange.ok:
+                    self.rows.give_up_answer(self.resource, path, f"{self.operation} succeeded only without it")
+                    self.search.drop([path])
+                    return made
+        return None
 
     def _start_again(self, fixed: dict[str, Json]) -> None:
         self.resource.surprises.clear()
@@ -321,6 +343,19 @@ class Apprentice:
         made = await self._try(paths)
         self.fullest = made if made.exchange.ok else self.fullest
         return made.exchange
+
+    async def _learn_repeats(self, operation: str) -> None:
+        """An answered field that a create demands, its update may demand too."""
+        rows, recipe, form = self.rows, self.recipe, self.docs.form(operation)
+        paths = [path for path in recipe.needed if path in recipe.answers and path in form]
+        texts = [each for each in bodies.editable(self.docs, operation, recipe) if each.path not in paths]
+        if not (paths and texts) or self.docs.withheld(operation):
+            return
+        async with rows.borrowed(self.resource) as row:
+            values = {texts[0].path: await rows.fresh(operation, texts[0])}
+            if (await rows.update(self.caller, operation, row, values)).rejected:
+                recipe.repeated = paths
+                recipe.repeated = paths if (await rows.update(self.caller, operation, row, values)).ok else []
 
     async def _learn_update(self, operation: str) -> None:
         """The fields that only an update takes, of those whose values have to be made up."""

@@ -34,6 +34,7 @@ class Recipe:
     style: dict[str, int] = field(default_factory=dict)  # which of a field's options is accepted
     fixed: dict[str, Json] = field(default_factory=dict)
     answers: dict[str, Json] = field(default_factory=dict)  # from a review, for when the field is sent
+    repeated: list[str] = field(default_factory=list)  # answered fields that an update demands again
     taught: dict[str, Schema] = field(default_factory=dict)  # what a field takes, where its own schema does not say
     unlisted: dict[str, Field] = field(default_factory=dict)  # demanded though the form does not have them
     studied: bool = False

@@ -65,12 +65,12 @@ class Rows:
         self._turns = itertools.count(session.random.randrange(100))
         self._idle: dict[str, list[Row]] = defaultdict(list)
         self._spare: dict[str, list[Made]] = defaultdict(list)
-        for name in self.docs.settings.resources.keys() & self.docs.model.resources.keys():
-            self._take_answers(self.docs.model.resources[name])
+        for name in self.docs.settings.resources:
+            self.recipes[name].fixed, _ = answers.given(self.docs, name)
 
-    def _take_answers(self, resource: Resource) -> None:
+    def take_answers(self, resource: Resource) -> None:
         recipe = self.recipes[resource.name]
-        recipe.fixed, recipe.answers = answers.given(self.docs, resource.name)
+        _, recipe.answers = answers.given(self.docs, resource.name)
         for path in list(recipe.answers):
             while path in recipe.answers and (why := self.objection_to(resource, path, recipe.answers[path])):
                 self.give_up_answer(resource, path, why, is_withheld=True)
@@ -507,7 +507,8 @@ class Rows:
             takes_objects = "object" in (each.schema.type, each.schema.items and each.schema.items.type)
             is_moved = identity.own_name(path, resource) in resource.places and not takes_objects
             usable = current not in (ABSENT, None) and not ((each.reference or is_moved) and _is_expanded(current))
-            if usable and (each.required or (whole and not each.is_version)):
+            is_demanded = each.required or path in self.recipes[resource.name].repeated
+            if usable and (is_demanded or (whole and not each.is_version)):
                 filled[path] = current
             elif each.required and path not in values:
                 filled[path] = await self.ordinary(operation, each, "bench", turn, mark)

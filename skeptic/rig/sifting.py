@@ -43,4 +43,6 @@ async def sift(search: Search, send: Callable[[list[str]], Awaitable[Exchange]],
                 more = [path for path in more if path != each.path]
         return await accepted(kept, more)
 
-    await accepted([], paths)
+    # Answers first and together: one may need another, and none should be blamed for a made-up value.
+    given = [path for path in paths if path in search.recipe.answers]
+    await accepted(await accepted([], given), [path for path in paths if path not in given])

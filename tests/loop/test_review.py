@@ -121,7 +121,8 @@ def test_a_form_is_filled_anew_and_a_bad_answer_beside_it_loses_nothing(tmp_path
     assert len({each["code"] for each in sites.created}) > 3
     for name in ("code", "note", "team"):
         assert any(p["parameter"] == name and p["verdict"] == "held" for p in document(desk.out)["promises"])
-    assert findings(desk.out) == {} and sites.is_as_found
+    assert [each["observed"] for each in findings(desk.out).values()] == ["A body without it is refused."]  # of `code`
+    assert sites.is_as_found
 
     desk("review", id, "--withdraw")
     assert not tomllib.loads(desk.file.read_text()).get("resources") and desk.file.read_text().startswith("# Ours.")

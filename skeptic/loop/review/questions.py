@@ -12,6 +12,7 @@ from typing import Literal
 
 from skeptic.beliefs.report import Finding, PromiseResult, Report
 from skeptic.contract.docs import Docs
+from skeptic.contract.model.forms import Field
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.core.secrets import is_secret_name
@@ -89,6 +90,8 @@ def questions(report: Report, docs: Docs, unused: Mapping[tuple[str, str], str] 
 
 def _may_unlock(topic: Topic, promise: PromiseResult, docs: Docs) -> bool:
     """Where rows can be made, a body helps only with a field that has no good value yet, and that it may name."""
+    if topic.type == "value" and not topic.widens:  # a tentative id is never sent as a reference
+        return topic.name not in docs.form(promise.operation) or not docs.form(promise.operation)[topic.name].reference
     if topic.type != "body":
         return True
     name, reason = promise.parameter, promise.reason or ""
@@ -165,7 +168,7 @@ def _question(topic: Topic, promises: list[PromiseResult], docs: Docs) -> Questi
         text = f"Which `{name}` may Skeptic write under?" if topic.widens else f"What is a valid value of `{name}`?"
     elif topic.type == "body":
         operation = docs.model.resources[name].create or operation
-        form = docs.form(operation)
+        form = _form(docs, operation)
         unknown = (each.parameter for each in promises if "no accepted value" in (each.reason or ""))
         lacked = (found[1] for each in promises if (found := _VALUE.search(each.reason or "")))
         context["unknown"] = sorted({each for each in (*unknown, *lacked) if each and each in form})
@@ -185,8 +188,15 @@ def _question(topic: Topic, promises: list[PromiseResult], docs: Docs) -> Questi
     return Question(topic, operation, parameter, plain(text), promises, context)
 
 
+def _form(docs: Docs, create: str) -> dict[str, Field]:
+    """With the fields that only an update takes, for which the same answer is used."""
+    resource = docs.resource_of(create)
+    updates = [each for each in resource.updates if each in docs.operations] if resource else []
+    return {path: field for key in (*updates, create) for path, field in docs.form(key).items()}
+
+
 def _fields(docs: Docs, operation: str, first: list[str]) -> Iterator[tuple[str, str]]:
-    form = docs.form(operation).values()
+    form = _form(docs, operation).values()
     for each in sorted(form, key=lambda each: (each.path not in first, not each.required))[:30]:
         schema = each.schema
         facts = [schema.type, "required" * each.required, schema.format, schema.pattern, schema.enum]
