@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 from skeptic.cli import main
-from tests.support.command import document, findings, skeptic, words
+from tests.support.command import document, findings, promise, skeptic, words
 from tests.support.model import scripted
 from tests.support.server import Response
 from tests.support.tables import TEXT, WHOLE, Table, serving, text
@@ -127,6 +127,25 @@ def test_a_form_is_filled_anew_and_a_bad_answer_beside_it_loses_nothing(tmp_path
     desk("review", id, "--withdraw")
     assert not tomllib.loads(desk.file.read_text()).get("resources") and desk.file.read_text().startswith("# Ours.")
     assert "no answer" in desk("review", id, "--withdraw", code=2).stderr
+
+
+def test_a_free_id_is_asked_of_the_body_and_never_sent_as_it_was_answered(tmp_path):
+    class Owned(Table):
+        def answer(self, request, key):
+            if request.method in ("POST", "PATCH") and request.body and "user_id" not in request.json:
+                return Response(400, {"error": "user_id is required"})
+            return super().answer(request, key)
+
+    notes = Owned("notes", {"name": TEXT, "user_id": TEXT}, [{"name": "Old", "user_id": "wilma"}])
+    with serving(notes, Table("users", {"name": TEXT}, verbs="list delete")) as target:
+        desk = Desk(tmp_path, target, "--allow-writes")
+        desk.run()
+        first = desk.questions()[0]
+        assert (first["type"], first["unknown"]) == ("body", ["user_id"])
+        assert "may go unused" in desk("review", first["id"], '{"user_id": "wilma"}').stdout
+        desk.run()
+    assert "wilma" not in notes.values("user_id") and notes.is_as_found
+    assert promise(desk.out, "PATCH /notes/{id}", "name", "stored")["verdict"] == "held"
 
 
 def test_a_body_with_someones_id_is_never_sent(tmp_path):

@@ -31,6 +31,10 @@ _IGNORED = re.compile(
     r"(?P<after> after(?:wards| that| the first \w+))?\W*"
 )
 _FAILURES = re.compile(r"errors?|fail\w*|rejected|skipped|unprocessed\w*|invalid|ignored")
+_NAMES_A_FORM = re.compile(
+    r"(?i)\b(base ?(16|32|58|64)\w*|hex(adecimal)?|pem|der|json|ya?ml|xml|jwt|cron|regex\w*|regular expression"
+    r"|\w*(en|de)cod(ed|ing)|format(ted)?|syntax|notation|rfc ?\d+|iso ?\d+|of the form)\b"
+)
 
 
 def _saying(pattern: re.Pattern[str], text: str) -> str:
@@ -169,3 +173,8 @@ def is_ignored(operation: str, parameter: Parameter) -> Promise | None:
             if not is_later or "first" in naming.words(quote):
                 return Promise(operation, parameter.name, "ignored", True, parameter.pointer or "description", quote)
     return None
+
+
+def names_a_form(field: Field) -> bool:
+    """Whether its docs name an encoding or a syntax, so that not any text will do."""
+    return _NAMES_A_FORM.search(field.schema.description) is not None

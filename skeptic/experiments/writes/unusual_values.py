@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 from typing import ClassVar
@@ -54,10 +53,6 @@ _TEXTS = {
 # Trimming is the commonest change, so all the others have a second chance together.
 _TEXT_SCREENS = dict.fromkeys(("spaces", "inner text"), "every text")
 _TEXT_SCREENS |= dict.fromkeys(("case", "symbols", "punctuation", "lines"), "inner text")
-_NAMES_A_FORM = re.compile(
-    r"(?i)\b(base ?(16|32|58|64)\w*|hex(adecimal)?|pem|der|json|ya?ml|xml|jwt|cron|regex\w*|regular expression"
-    r"|\w*(en|de)cod(ed|ing)|format(ted)?|syntax|notation|rfc ?\d+|iso ?\d+|of the form)\b"
-)
 _ROOM = 24  # for the longest of those texts
 _INTEGERS = {"past 2^53": 2**53 + 1, "past 2^63": 2**63 + 1025}  # no double holds either
 _OF_TIMES = {"at", "time", "timestamp", "year", "date", "unix", "epoch"}
@@ -196,7 +191,7 @@ class UnusualValue(RoundTrip):
         new_mark = probe.rows.custody.new_mark
         control = await self.attempt(probe, field, slot.filled(plain, text_of(new_mark(), length)), "control")
         # Letters alone fit many an encoding. Only a field that takes a sentence can be expected to take any text.
-        if control.ok and not _NAMES_A_FORM.search(f"{field.schema.description} {slot.field.schema.description}"):
+        if control.ok and not (stated.names_a_form(field) or stated.names_a_form(slot.field)):
             await self.attempt(probe, field, slot.filled(plain, f"{new_mark()}, a b."), "sentence")
 
     def observe_refusal(self, history: History, sent: Json) -> Seen:
