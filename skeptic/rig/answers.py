@@ -42,9 +42,24 @@ def given(docs: Docs, name: str) -> tuple[dict[str, Json], dict[str, Json]]:
     return {path: value for path, value in values.items() if path not in tried}, tried
 
 
+def by_field(docs: Docs, resource: Resource, values: dict[str, Json]) -> dict[str, Json]:
+    """The members of an object whose build the docs leave open are one answer, for that object."""
+    paths = [path for key in _writes(docs, resource) for path in docs.form(key)]
+    found: dict[str, Json] = {}
+    for path, value in values.items():
+        outer = next((each for each in paths if path not in paths and path.startswith(f"{each}.")), None)
+        if outer:
+            value = dotted.put(found.get(outer, {}), path.removeprefix(f"{outer}."), value)
+        found[outer or path] = value
+    return found
+
+
+def _writes(docs: Docs, resource: Resource) -> list[str]:
+    return [each for each in (resource.create, *resource.updates) if each and each in docs.operations]
+
+
 def field_at(docs: Docs, resource: Resource, path: str) -> Field:
-    operations = [each for each in (resource.create, *resource.updates) if each in docs.operations]
-    found = (docs.form(each)[path] for each in operations if each and path in docs.form(each))
+    found = (docs.form(each)[path] for each in _writes(docs, resource) if path in docs.form(each))
     return next(found, None) or Field(path, Schema({}), required=False)
 
 

@@ -70,7 +70,7 @@ class Rows:
 
     def take_answers(self, resource: Resource) -> None:
         recipe = self.recipes[resource.name]
-        _, recipe.answers = answers.given(self.docs, resource.name)
+        recipe.answers = answers.by_field(self.docs, resource, answers.given(self.docs, resource.name)[1])
         for path in list(recipe.answers):
             while path in recipe.answers and (why := self.objection_to(resource, path, recipe.answers[path])):
                 self.give_up_answer(resource, path, why, is_withheld=True)

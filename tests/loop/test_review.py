@@ -7,14 +7,19 @@ import os
 import pty
 import subprocess
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
 from skeptic.cli import main
+from skeptic.contract.docs import Docs
+from skeptic.contract.load.document import from_document
+from skeptic.contract.settings.file import Settings
+from skeptic.loop.review.questions import questions
 from tests.support.command import document, findings, promise, skeptic, words
 from tests.support.model import scripted
 from tests.support.server import Response
-from tests.support.tables import TEXT, WHOLE, Table, serving, text
+from tests.support.tables import TEXT, WHOLE, Table, description, serving, text
 
 OWNER = "Wilhelmina"
 THEIRS = "a1b2c3d4e5f6a7b8"
@@ -101,13 +106,13 @@ def test_a_wrong_body_changes_nothing_and_the_right_one_unlocks(tmp_path):
 
 class Coded(Table):
     def create(self, body):
-        if not body.get("code", "").startswith("zq~") or body.get("note") == "bad":
+        if not body.get("code", "").startswith("zq~") or body.get("note") == "bad" or "x" not in body.get("at", "x"):
             return Response(400, {"error": "no"})
         return super().create(body)
 
 
 def test_a_form_is_filled_anew_and_a_bad_answer_beside_it_loses_nothing(tmp_path):
-    fields = {"name": TEXT, "code": TEXT, "note": TEXT, "team": TEXT}
+    fields = {"name": TEXT, "code": TEXT, "note": TEXT, "team": TEXT, "at": {"type": "object"}}
     sites = Coded(
         "sites", fields, [{"name": "Old", "code": "zq~1", "team": "example"}], verbs="list create read delete"
     )
@@ -116,10 +121,10 @@ def test_a_form_is_filled_anew_and_a_bad_answer_beside_it_loses_nothing(tmp_path
         desk.file.write_text("# Ours.\n")
         desk.run()
         id = desk.question("body")["id"]
-        desk("review", id, '{"code": "zq~{mark}", "note": "bad", "team": "example"}')
+        desk("review", id, '{"code": "zq~{mark}", "note": "bad", "team": "example", "at": {"x": "{mark}"}}')
         desk.run()
     assert len({each["code"] for each in sites.created}) > 3
-    for name in ("code", "note", "team"):
+    for name in ("code", "note", "team", "at"):
         assert any(p["parameter"] == name and p["verdict"] == "held" for p in document(desk.out)["promises"])
     assert [each["observed"] for each in findings(desk.out).values()] == ["A body without it is refused."]  # of `code`
     assert sites.is_as_found
@@ -146,6 +151,24 @@ def test_a_free_id_is_asked_of_the_body_and_never_sent_as_it_was_answered(tmp_pa
         desk.run()
     assert "wilma" not in notes.values("user_id") and notes.is_as_found
     assert promise(desk.out, "PATCH /notes/{id}", "name", "stored")["verdict"] == "held"
+
+
+def test_what_lacks_a_parent_is_counted_for_the_parents_body():
+    notes, zones = Table("notes", {"name": TEXT}), Table("zones", {"name": TEXT})
+    described = description(zones)
+    for path, item in notes.paths().items():
+        for operation in item.values():
+            operation.setdefault("parameters", []).append({"name": "zone", "in": "path", "required": True})
+        described["paths"]["/zones/{zone}" + path] = item
+    reasons = {
+        "POST /zones": "no row of zones could be made: it answered 400; give valid values under [resources.zones.body]",
+        "POST /zones/{zone}/notes": "it would write under a row that Skeptic did not create; see --param",
+    }
+    promises = [
+        SimpleNamespace(operation=key, parameter=None, verdict="untested", reason=why) for key, why in reasons.items()
+    ]
+    (asked,) = questions(SimpleNamespace(promises=promises, findings=[]), Docs(from_document(described), Settings()))
+    assert (asked.topic.type, asked.operation, asked.unlocks) == ("body", "POST /zones", 2)
 
 
 def test_a_body_with_someones_id_is_never_sent(tmp_path):

@@ -121,10 +121,8 @@ def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
         return Topic("value", found[1], widens=True)
     if found := _VALUE.search(reason):
         unmade = docs.model.resources.get(made[1]) if (made := _UNMADE.search(reason)) else None
-        if unmade and unmade.create and found[1] in docs.form(unmade.create) and not is_secret_name(found[1]):
-            referent = docs.model.resources.get(docs.form(unmade.create)[found[1]].reference or "")
-            if not (referent and referent.create):  # it is the body that lacks it, and no row of ours could fill it
-                return Topic("body", unmade.name)
+        if unmade and unmade.create and _free_ids(docs, unmade.create, found[1]):
+            return Topic("body", unmade.name)
         return None if is_secret_name(found[1]) else Topic("value", found[1])
     if "would write under a row" in reason:
         own = docs.resource_of(key)
@@ -141,6 +139,17 @@ def _topic(promise: PromiseResult, docs: Docs) -> Topic | None:
     if resource and table and "`key` under" in reason:
         return Topic("key", resource.name, widens=docs.settings.is_tentative("resources", resource.name, "key"))
     return None
+
+
+def _free_ids(docs: Docs, create: str, lacked: str) -> list[str]:
+    """The fields of a body that lack this id, where no operation makes the row that it would name."""
+    owners = {bound[lacked][0] for bound in docs.model.bindings.values() if lacked in bound}
+    return [
+        path
+        for path, each in docs.form(create).items()
+        if each.reference and (each.reference in owners or path == lacked)
+        if not docs.model.resources[each.reference].create
+    ]
 
 
 def _of_withheld(key: str, docs: Docs) -> Topic | None:
@@ -170,7 +179,8 @@ def _question(topic: Topic, promises: list[PromiseResult], docs: Docs) -> Questi
         operation = docs.model.resources[name].create or operation
         form = _form(docs, operation)
         unknown = (each.parameter for each in promises if "no accepted value" in (each.reason or ""))
-        lacked = (found[1] for each in promises if (found := _VALUE.search(each.reason or "")))
+        lacked = {found[1] for each in promises if (found := _VALUE.search(each.reason or ""))}
+        lacked = {path for each in lacked for path in _free_ids(docs, operation, each)}
         context["unknown"] = sorted({each for each in (*unknown, *lacked) if each and each in form})
         context["fields"] = dict(_fields(docs, operation, context["unknown"]))
         named = ", ".join(f"`{each}`" for each in context["unknown"])
