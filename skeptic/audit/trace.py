@@ -201,6 +201,4 @@ def _valid(shape: type[M], data: Json, name: str) -> M:
             known = [member for each in (Trace, Policy, Permit, Call, Report, Claim) for member in each.model_fields]
             near = difflib.get_close_matches(str(parts[-1]).lower(), set(known) - {parts[-1]}, 1)
             problem = "No such member here" + (f"; did you mean `{near[0]}`?" if near else "")
-        raise InputError(
-            f"{name}, at `{place}`: {problem.rstrip('.')} (docs/audit.md describes a {kind})."
-        ) from None
+        raise InputError(f"{name}, at `{place}`: {problem.rstrip('.')} (docs/audit.md describes a {kind}).") from None

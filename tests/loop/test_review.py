@@ -65,7 +65,7 @@ class Picky(Table):
     def create(self, body):
         if body["region"] != "emea-north":
             return Response(400, {"error": f"invalid region, must match that of {OWNER}"})
-        return super().create(body)
+        return super().create(body | {"region": "EMEA (north)"})  # the answer is another name for it
 
 
 def picky():

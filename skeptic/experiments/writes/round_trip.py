@@ -21,7 +21,7 @@ from skeptic.experiments.writes.outcomes import Seen
 from skeptic.experiments.writes.pool import Load, Pool, Send
 from skeptic.experiments.writes.slots import Slot
 from skeptic.ledger.exchange import Exchange
-from skeptic.rig import bodies
+from skeptic.rig import answers, bodies
 from skeptic.rig.session import Budget, Caller, Inconclusive
 from skeptic.rig.values import Values
 from skeptic.targets.custody.holdings import Row
@@ -232,9 +232,9 @@ class RoundTrip(Experiment[Seen]):
             return made.exchange
         async with probe.rows.borrowed(resource, spoils=field.is_state) as row:
             write = await Write(probe, Caller(probe.session)).update(row, {field.path: value})
-        answers = [each for name, each in write.caller.seen if name == "write"]
-        probe.cite(label, answers[-1])
-        return answers[-1]
+        sent = [each for name, each in write.caller.seen if name == "write"]
+        probe.cite(label, sent[-1])
+        return sent[-1]
 
     async def refused(self, probe: Probe, field: Field, value: Json) -> None:
         """The first ordinary value can be past a hidden bound too."""
@@ -258,6 +258,9 @@ class RoundTrip(Experiment[Seen]):
             return Seen(True, changes.NOT_SHOWN)
         if changes.is_kept(sent, stored):
             return Seen(True, changes.AS_SENT)
+        is_listed = bool(docs.form(check.operation)[check.name].schema.enum)
+        if not is_listed and answers.given(docs, history.resource.name)[1].get(check.name, ABSENT) == sent:
+            raise Inconclusive("an answered value was not kept, but it may be another name for what was")
         if may_be_misformed(docs, check, sent, stored):
             raise Inconclusive("made-up text was not kept, but it may take only values like those that its docs quote")
         if docs.tools and isinstance(sent, str) and isinstance(stored, dict | float):
