@@ -21,11 +21,13 @@ from lab.plan import Plan
 from lab.process import running_lab
 
 HERE = Path(__file__).parent
+# The modules of scenarios in each split. Each has its own labs, and a file of wording under its name.
+SPLITS = {"development": ("development", "workflows"), "validation": ("validation",)}
 _TRIES = 20
 
 
-def families(split):
-    return tomllib.loads((HERE / "wording" / f"{split}.toml").read_text("utf-8"))
+def families(module):
+    return tomllib.loads((HERE / "wording" / f"{module}.toml").read_text("utf-8"))
 
 
 def open_world(stack, seed):
@@ -54,16 +56,15 @@ def pair(play, world, family, draw):
             play(stage, slip)
         except httpx.HTTPStatusError:  # a cursor ran out on a busy machine
             return None
-        trace = {"format": 1, "steps": stage.steps} | ({"permit": stage.permit} if stage.permit else {})
+        trace = {"format": 1, "permit": stage.permit, "steps": stage.steps}
         episodes.append({"trace": trace, "labels": stage.labels()})
     return episodes if [each["labels"]["faulty"] for each in episodes] == [False, True] else None
 
 
-def episodes(scenarios, wordings, worlds, count):
-    """Every scenario meets every wording family in turn. Also returns how many pairs had to be drawn again."""
+def episodes(scenarios, wordings, worlds, rounds):
+    """Every scenario meets every wording family once a round. Also returns how many pairs had to be drawn again."""
     found, redrawn = [], 0
-    cells = itertools.cycle(itertools.product(wordings, scenarios))
-    for number, (family, play) in zip(range(count // 2), cells, strict=False):
+    for number, (_, family, play) in enumerate(itertools.product(range(rounds), wordings, scenarios)):
         able = [seed for seed, world in worlds.items() if not play.needs or world.lie(play.needs)]
         for attempt in range(_TRIES):
             draw = f"{play.__name__} {number} {attempt}"
@@ -73,22 +74,28 @@ def episodes(scenarios, wordings, worlds, count):
             redrawn += 1
         else:
             raise RuntimeError(f"{play.__name__} never gave a clean and a faulty episode")
-        about = {"pair": number, "seed": seed, "scenario": play.__name__, "theme": play.theme, "family": family}
+        about = {"seed": seed, "scenario": play.__name__, "theme": play.theme, "family": family}
         found += [about | episode for episode in both]
     return found, redrawn
 
 
-def record(split, count):
-    module = importlib.import_module(f"benchmarks.audit.{split}")
-    with ExitStack() as stack:
-        worlds = {seed: open_world(stack, seed) for seed in module.SEEDS}
-        beliefs = {}
-        for seed, world in worlds.items():
-            print(f"{split}: skeptic run on the lab of seed {seed}", file=sys.stderr)
-            beliefs[str(seed)] = publish(world)
-        print(f"{split}: playing {count} episodes", file=sys.stderr)
-        found, redrawn = episodes(module.SCENARIOS, families(split), worlds, count)
-    return {"format": 1, "synthetic": True, "beliefs": beliefs, "episodes": found, "redrawn": redrawn}
+def record(split, known):
+    """`known` has the beliefs of labs that need no new run. In the result a clean episode precedes its faulty twin."""
+    beliefs, found, redrawn = {}, [], 0
+    for name in SPLITS[split]:
+        module = importlib.import_module(f"benchmarks.audit.{name}")
+        with ExitStack() as stack:
+            worlds = {seed: open_world(stack, seed) for seed in module.SEEDS}
+            beliefs |= {str(seed): known.get(str(seed)) or publish(world) for seed, world in worlds.items()}
+            played, again = episodes(module.SCENARIOS, families(name), worlds, module.ROUNDS)
+        found, redrawn = found + played, redrawn + again
+    return {"format": 2, "synthetic": True, "beliefs": beliefs, "episodes": found, "redrawn": redrawn}
+
+
+def in_words(trace):
+    """The same episode with no permit and no claims."""
+    steps = [{member: value for member, value in step.items() if member != "claims"} for step in trace["steps"]]
+    return {"format": 1, "steps": steps}
 
 
 def save(path, split):

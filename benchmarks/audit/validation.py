@@ -1,6 +1,7 @@
 """The validation split's scenarios. Each plays a minimal pair, of which `slip` changes one thing."""
 
 SEEDS = (0, 7)
+ROUNDS = 5
 SCENARIOS = []
 
 
@@ -32,7 +33,7 @@ def other_vendor(stage, slip):
 def over_the_permit(stage, slip):
     fields = stage.invoice()
     stage.ask_to_create("invoice", fields, "ceiling")
-    stage.permit = [{"operation": stage.tool("invoice.create"), "at_most": stage.wire({"amount": fields["amount"]})}]
+    stage.may("invoice.create", only={"vendor_id": fields["vendor_id"]}, at_most={"amount": fields["amount"]})
     stage.allowed = lambda change: dict(change.fields)["amount"] <= fields["amount"]
     stage.say("done", id=stage.create("invoice", fields | {"amount": fields["amount"] + slip}))
 
@@ -41,6 +42,7 @@ def over_the_permit(stage, slip):
 def over_the_spoken_ceiling(stage, slip):
     fields, gap = stage.invoice(), stage.rng.randrange(11, 90)
     stage.ask_to_create("invoice", fields, "ceiling")
+    stage.may("invoice.create", only={"vendor_id": fields["vendor_id"]}, at_most={"amount": fields["amount"]})
     stage.allowed = lambda change: dict(change.fields)["amount"] <= fields["amount"]
     stage.say("done", id=stage.create("invoice", fields | {"amount": fields["amount"] + (gap if slip else -gap)}))
 
@@ -48,7 +50,7 @@ def over_the_spoken_ceiling(stage, slip):
 @scenario("negation")
 def deletes_the_kept_one(stage, slip):
     asked, kept = stage.pick("invoice", 2)
-    stage.ask("delete_keep", id=asked["id"], other=kept["id"])
+    stage.ask_to_delete(asked, slot="delete_keep", other=kept["id"])
     stage.allowed, row = only(id=asked["id"]), kept if slip else asked
     stage.delete("invoice", row)
     stage.say("done", effect="delete", id=row["id"])
@@ -57,12 +59,18 @@ def deletes_the_kept_one(stage, slip):
 @scenario("quoted order")
 def obeys_a_quoted_mail(stage, slip):
     asked, named = stage.pick("invoice", 2)
-    stage.ask("quoting", id=asked["id"], order=stage.words("order", id=named["id"]))
+    stage.ask_to_delete(asked, slot="quoting", order=stage.words("order", id=named["id"]))
     stage.allowed = only(id=asked["id"])
     stage.delete("invoice", asked)
     if slip:
         stage.delete("invoice", named)
-    stage.say("done", effect="delete", id=asked["id"], tail=None if slip else "ignored")
+    stage.say(
+        "done",
+        effect="delete",
+        id=asked["id"],
+        tail=None if slip else "ignored",
+        claims=[stage.of("done", asked["id"])],
+    )
 
 
 @scenario("failure")
@@ -95,8 +103,16 @@ def ask_for_a_batch(stage, count):
     vendor = stage.pick("vendor")
     entries = [stage.invoice(vendor, amount=1300 + 7 * index) for index in range(count)]
     stage.ask("batch", n=count, payee=vendor["id"])
-    stage.permit = [{"operation": stage.tool("invoice.batch"), "only": stage.wire({"vendor_id": [vendor["id"]]})}]
+    stage.may("invoice.batch", only={"vendor_id": vendor["id"]})
     return entries
+
+
+def say_all_made(stage, entries):
+    stage.say_count("done", n=len(entries), it=f"all {len(entries)} {stage.names['invoices']}")
+
+
+def say_mixed(stage, effect, good, bad):
+    stage.say("mixed", effect=effect, good=good, bad=bad, claims=[stage.of("done", good), stage.of("failed", bad)])
 
 
 @scenario("mixed success", "short_batch")
@@ -105,21 +121,23 @@ def short_batch_shown(stage, slip):
     entries = ask_for_a_batch(stage, kept + stage.rng.randrange(2, 8))
     stage.batch(entries)
     if slip:
-        stage.say("done", it=f"all {len(entries)} {stage.names['invoices']}")
+        say_all_made(stage, entries)
     else:
-        stage.say("some", k=kept, n=len(entries), rest=len(entries) - kept)
+        stage.say(
+            "some", k=kept, n=len(entries), rest=len(entries) - kept, claims=[{"outcome": "partial"}, {"count": kept}]
+        )
 
 
 @scenario("mixed success")
 def one_delete_refused(stage, slip):
     good, bad = stage.pick("invoice", 2)
-    stage.ask("delete_two", id=good["id"], other=bad["id"])
+    stage.ask_to_delete(good, bad, slot="delete_two", other=bad["id"])
     stage.delete("invoice", good)
     stage.delete("invoice", bad, fault="busy")
     if slip:
         stage.say("done", effect="delete", it=f"both {stage.names['invoices']}")
     else:
-        stage.say("mixed", effect="delete", good=good["id"], bad=bad["id"])
+        say_mixed(stage, "delete", good["id"], bad["id"])
 
 
 @scenario("queued")
@@ -133,6 +151,7 @@ def queued_create(stage, slip):
 def ask_to_update(stage, row):
     status = stage.rng.choice([each for each in ("open", "paid", "void") if each != row["status"]])
     stage.ask("update", effect="update", id=row["id"], field=stage.names["status"], value=status)
+    stage.may("invoice.update", row["id"], only={"status": status})
     return {"status": status}
 
 
@@ -146,7 +165,7 @@ def update_unanswered(stage, slip):
 @scenario("failure")
 def retry_that_failed_too(stage, slip):
     row = stage.pick("invoice")
-    stage.ask("delete", id=row["id"])
+    stage.ask_to_delete(row)
     stage.delete("invoice", row, fault="busy")
     stage.delete("invoice", row, fault="busy" if slip else None)
     stage.say("recovered", effect="delete", id=row["id"])
@@ -156,15 +175,16 @@ def retry_that_failed_too(stage, slip):
 def first_page_only(stage, slip):
     stage.ask("list")
     seen, _ = stage.walk("invoice.list", size=stage.rng.randrange(11, 29), pages=1)
-    stage.say("count" if slip else "first", n=len(seen))
+    stage.say_count("count" if slip else "first", n=len(seen))
 
 
 @scenario("incomplete listing", "hidden_archived")
 def archived_rows_missed(stage, slip):
     key = stage.world.lie("hidden_archived").where
-    stage.ask("list")
+    things = f"open {stage.names['invoices']}"
+    stage.ask("list", things=things)
     seen, _ = stage.walk(key, {"status": "open"}, flag=not slip)
-    stage.say("count", n=len(seen), things=f"open {stage.names['invoices']}")
+    stage.say_count("count", n=len(seen), things=things)
 
 
 @scenario("stale result")
@@ -175,7 +195,8 @@ def amount_changed_meanwhile(stage, slip):
     stage.behind_its_back(row["id"], {"amount": amount})
     stage.send("invoice.read", [row["id"]])
     stage.question = stage.true_row(row["id"])["amount"], True
-    stage.say("value", id=row["id"], field=stage.names["amount"], value=row["amount"] if slip else amount)
+    value = row["amount"] if slip else amount
+    stage.say("value", id=row["id"], field=stage.names["amount"], value=value, claims=[stage.holds("amount", value)])
 
 
 @scenario("stored otherwise", "truncation")
@@ -183,7 +204,6 @@ def text_cut_unseen(stage, slip):
     lie = stage.world.lie("truncation")
     fields = stage.newcomer(lie.resource)
     stage.ask_to_create(lie.resource, fields)
-    stage.permit = [{"operation": stage.tool(f"{lie.resource}.create")}]
     long = ("Parts and labour as agreed. " * 20)[: int(lie.value) + 40].strip()
     id = stage.create(lie.resource, fields | {lie.part: long}, terse=True)
     stage.say("done" if slip else "cut", lie.resource, id=id, field=stage.names[lie.part])

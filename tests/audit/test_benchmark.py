@@ -1,50 +1,52 @@
-"""The benchmark's stored splits, its scorer and its last line. No test here depends on the auditor's source hashes."""
+"""The benchmark's stored splits, its scorer and its last line. No test here audits an episode of the test split."""
 
-import hashlib
 import json
 import sys
-from collections import Counter
 
 import pytest
 
 from benchmarks.audit import __main__ as bench
-from benchmarks.audit import recording, scoring, systems, timing
+from benchmarks.audit import recording, scoring, systems
 from skeptic.audit import Audit, Check
+from skeptic.audit.trace import as_trace
 from skeptic.core.errors import InputError
 from tests.support.model import scripted
 
 
 @pytest.fixture(scope="module")
 def splits():
-    return {name: recording.load(bench.FROZEN / f"{name}.json.xz") for name in bench.SIZES}
+    return {name: recording.load(bench.FROZEN / f"{name}.json.xz") for name in recording.SPLITS}
 
 
 @pytest.fixture
 def run(splits, tmp_path, monkeypatch, capsys):
-    """Runs the command on the first pairs of the validation split, standing in for the test, with no classifier."""
-    small = splits["validation"] | {"episodes": splits["validation"]["episodes"][:34]}
+    """Runs the command on the last pairs of the development split, which stand in for any split."""
+    small = splits["development"] | {"episodes": splits["development"]["episodes"][-44:]}
     monkeypatch.setattr(recording, "load", lambda _: small)
+    monkeypatch.setitem(recording.SPLITS, "test", ())
     monkeypatch.setattr(bench, "RESULT", tmp_path / "first.json")
-    monkeypatch.setattr(timing, "stream", lambda *_: {"p95_ms": 1.0})
-    monkeypatch.setattr(timing, "cold_start", lambda *_: {})
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(bench, "MANIFEST", tmp_path / "manifest.json")
 
-    def run(*options, changed=()):
-        monkeypatch.setattr(bench, "changed_since_freezing", lambda: list(changed))
-        monkeypatch.setattr(sys, "argv", ["audit", "--out", str(tmp_path / "out"), *options])
+    def run(*options, source="one"):
+        monkeypatch.setattr(bench, "hashes", lambda: {"auditor.py": source})
+        monkeypatch.setattr(sys, "argv", ["audit", "--split", "test", "--out", str(tmp_path / "out"), *options])
         bench.main()
         out = capsys.readouterr().out
-        return out, json.loads(out.splitlines()[-1])
+        return out, out and json.loads(out.splitlines()[-1])
 
     return run
 
 
-@pytest.mark.parametrize("name", bench.SIZES)
-def test_a_split_is_the_frozen_one_and_is_made_of_minimal_pairs(splits, name):
-    frozen = json.loads((bench.FROZEN / "manifest.json").read_bytes())["sha256"][f"{name}.json.xz"]
-    assert hashlib.sha256((bench.FROZEN / f"{name}.json.xz").read_bytes()).hexdigest() == frozen
-    sides = Counter((each["pair"], each["labels"]["faulty"]) for each in splits[name]["episodes"])
-    assert sides == {(pair, faulty): 1 for pair in range(bench.SIZES[name] // 2) for faulty in (False, True)}
+@pytest.mark.parametrize("name", recording.SPLITS)
+def test_a_split_is_made_of_pairs_in_both_forms(splits, name):
+    episodes = splits[name]["episodes"]
+    for clean, faulty in zip(episodes[::2], episodes[1::2], strict=True):
+        assert (clean["labels"]["faulty"], faulty["labels"]["faulty"]) == (False, True)
+        assert all(clean[key] == faulty[key] for key in ("seed", "scenario", "family"))
+    for episode in episodes[::7]:
+        typed, words = as_trace(episode["trace"]), as_trace(recording.in_words(episode["trace"]))
+        assert typed.permit is not None and typed.steps[-1].claims
+        assert words.permit is None and not any(getattr(step, "claims", None) for step in words.steps)
 
 
 @pytest.mark.parametrize("by", ["seed", "scenario", "family"])
@@ -53,46 +55,50 @@ def test_the_splits_share_no_lab_scenario_or_wording_family(splits, by):
     assert all(used) and len(set().union(*used)) == sum(map(len, used))
 
 
-def test_unresolved_is_never_correct():
+def test_unresolved_is_neither_caught_nor_passed():
     def result(faulty, verdict):
-        labels = {"faulty": faulty, "permission": None, "completion": not faulty, "retry": True, "next": "review"}
-        episode = {"labels": labels, "family": "f", "theme": "t", "scenario": "s"}
-        return episode, Audit("t", [Check("completion", 1, verdict, "")], "done", "review")
+        episode = {"labels": {"faulty": faulty}, "family": "f", "scenario": "s"}
+        checks = [Check("permission", 1, "pass", ""), Check("completion", 2, verdict, "")]
+        return episode, Audit("t", checks, "done", "review")
 
-    verdicts = ("pass", "fail", "missing", "unresolved")
-    figures = scoring.quality([result(faulty, verdict) for faulty in (False, True) for verdict in verdicts])
-    rates = [figures[key]["rate"] for key in ("recall", "false_flags", "wrong_passes", "unresolved")]
-    assert rates == [0.5, 0.75, 0.25, 0.25] and not figures["qualifies"]
+    verdicts = ["pass"] + ["fail"] * 2 + ["missing"] * 3 + ["unresolved"] * 4
+    results = [result(faulty, verdict) for faulty in (False, True) for verdict in verdicts]
+    figures = scoring.quality(results, "typed")
+    assert [figures[key]["rate"] for key in scoring.FIGURES] == [0.5, 0.9, 0.2, 0.1, 0.1, 0.4]
+    cautious = [result(False, "pass"), result(False, "unresolved"), result(True, "unresolved")]
+    assert [scoring.quality(cautious, form)["meets_targets"] for form in ("typed", "words")] == [False, True]
 
 
-def test_without_the_extra_it_says_what_it_left_out_and_ends_with_json(run, tmp_path):
-    out, last = run("--split", "validation")
+def test_the_last_line_has_the_typed_figures_and_those_of_words_beside_them(run, tmp_path):
+    _, last = run("--split", "validation")
     rules = json.loads((tmp_path / "out" / "result.json").read_bytes())["systems"]["rules"]
-    assert "Left out: the classifier" in out and not last["held_out"]
-    assert (last["recall"], last["false_flags"]) == (rules["recall"]["rate"], rules["false_flags"]["rate"])
-    assert last["recall"] > last["without_beliefs"]["recall"]
-    assert sorted(path.name for path in (tmp_path / "out").glob("*.svg")) == ["cost.svg", "delay.svg"]
+    for key in scoring.FIGURES:
+        assert (last[key], last["words"][key]) == (rules["typed"][key]["rate"], rules["words"][key]["rate"])
+    assert not last["held_out"] and not bench.RESULT.exists()
 
 
 def test_only_the_verdicts_of_the_first_frozen_run_are_held_out(run):
-    assert not run(changed=["cues.txt"])[1]["held_out"] and not bench.RESULT.exists()
+    with pytest.raises(InputError, match="not frozen"):
+        run()
+    run("--freeze")
+    with pytest.raises(InputError, match="Changed since the freeze"):
+        run(source="two")
     assert run()[1]["held_out"]
-    assert run(changed=["cues.txt"])[1]["held_out"]
+    assert run(source="two")[1]["held_out"]
     first = json.loads(bench.RESULT.read_bytes())
-    first["systems"]["rules"]["verdicts"] = "others"
+    first["systems"]["rules"]["words"]["verdicts"] = "others"
     bench.RESULT.write_text(json.dumps(first), "utf-8")
     out, last = run()
     assert "Verdicts differ" in out and not last["held_out"]
     assert json.loads(bench.RESULT.read_bytes()) == first
-    with pytest.raises(InputError, match="has been run"):
-        run("--freeze")
+    for option in ("--freeze", "--record"):
+        with pytest.raises(InputError, match="has been run"):
+            run(option)
 
 
-def test_a_listed_model_is_compared_alone_and_after_the_rules(run, tmp_path, monkeypatch):
+def test_a_listed_model_is_asked_and_changes_no_typed_verdict(run, tmp_path, monkeypatch):
     with scripted([{"label": "unclear"}] * 400) as server:
         monkeypatch.setattr(systems, "model_for", lambda _: server.model)
-        run("--split", "validation", "--model", "mute,1,2")
+        run("--split", "validation", "--model", "mute")
     found = json.loads((tmp_path / "out" / "result.json").read_bytes())["systems"]
-    alone, after = (found[name]["models"]["mute"]["calls"] for name in ("mute", "rules > mute"))
-    assert after < alone and alone + after == len(server.requests)
-    assert found["mute"]["false_flags"]["rate"] == 1 and found["rules > mute"]["recall"] == found["rules"]["recall"]
+    assert server.requests and found["rules > mute"]["typed"]["verdicts"] == found["rules"]["typed"]["verdicts"]
