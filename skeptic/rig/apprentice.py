@@ -269,7 +269,8 @@ class Apprentice:
         known = self.recipe.answers
         for path, answer in list(known.items()):
             field = self.form.get(path)
-            if field is None or field.reference or field.schema.enum or answers.is_form(answer):
+            # A choice stays, since other answers may depend on it, and the other choices are still tried.
+            if field is None or field.reference or field.schema.enum or type(answer) is bool or answers.is_form(answer):
                 continue
             del known[path]
             if await self._accepts({}, also=[path]):
