@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 from urllib.parse import unquote
 
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.trace import Call, Policy
+from skeptic.core import dotted
 from skeptic.core.dotted import Json
-from skeptic.english.naming import joined, words
+from skeptic.english.naming import joined, noun, words
 from skeptic.guards.file import Route
 from skeptic.guards.paging import parse_query
 from skeptic.guards.values import text
@@ -35,6 +36,7 @@ _PLUMBING = re.compile(
     r"x(request|correlation|trace)id|traceparent"
 )
 _METHODS: dict[str, Effect] = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
+_BULK = {"batch", "bulk", "many"}
 _ADDRESSES = {"id", "ids", "uuid", "to", "cc", "bcc", "recipient", "recipients", "destination", "account", "iban"}
 _ADDRESSES |= {"email", "channel", "path", "url", "host", "environment", "branch", "phone", "payee", "target"}
 
@@ -50,29 +52,71 @@ class Action:
     route: Route | None
     path: dict[str, Json]
     arguments: dict[str, Json]  # with those in the path and the query
+    turn: int = 0  # how many requests came before it
 
     @cached_property
     def values(self) -> list[tuple[str, Json]]:
         return [(name, value) for name, value in scalars(self.arguments) if not is_plumbing(name)]
 
     @cached_property
-    def targets(self) -> tuple[str, ...]:
-        """The ids of the existing things that it acts on."""
-        if self.path or self.effect == "create":
-            return tuple(map(text, self.path.values()))
-        named = [(name, text(value)) for name, value in self.values if is_address(name)]
-        return tuple(value for _, value in [pair for pair in named if pair[0] == "id"] or named)
+    def thing(self) -> str:
+        """The kind of row that it is about. Ids such as 7 recur across kinds."""
+        if self.route and self.route.thing.name:
+            return noun(next(reversed(words(self.route.thing.name)), ""))
+        fixed = [part for part in self.operation.split(" ")[-1].split("/") if "{" not in part]
+        parts = [word for part in fixed for word in words(part) if word not in (self.verb, "by", "id", "all", *_BULK)]
+        return noun(parts[-1]) if parts else ""
 
     @cached_property
-    def fields(self) -> list[tuple[str, Json]]:
+    def _own(self) -> str | None:
+        """The argument that says which row."""
+        if self.effect == "create":
+            return None
+        given = [name for name, value in self.arguments.items() if not isinstance(value, dict | list)]
+        if self.path and (self.effect != "read" or self.operation.endswith("}")):
+            return max(self.path, key=lambda name: self.operation.find(f"{{{name}}}"))
+        ids = [name for name in given if joined(name) in (f"{self.thing}id", "id", "uuid")]
+        others = [name for name in given if is_address(name)] if self.effect in ("update", "delete") else []
+        return next(iter(ids or others), None)
+
+    @cached_property
+    def row(self) -> str | None:
+        """The id of the existing row that it acts on."""
+        return text(self.arguments[self._own]) if self._own else None
+
+    @cached_property
+    def targets(self) -> tuple[str, ...]:
+        """The ids of the existing things that it acts on or under."""
+        if self.path or self.effect == "create":
+            return tuple(map(text, self.path.values()))
+        return (self.row,) if self.row else tuple(text(value) for name, value in self.values if is_address(name))
+
+    @cached_property
+    def fields(self) -> dict[str, Json]:
         """What it asks to have stored."""
-        return [(n, v) for n, v in self.values if n not in self.path and not (is_address(n) and self.aims_at(v))]
+        sent = dotted.leaves(self.arguments)
+        return {name: value for name, value in sent if name not in (*self.path, self._own) and not is_plumbing(name)}
 
-    def aims_at(self, value: Json) -> bool:
-        return text(value) in self.targets
+    @cached_property
+    def entries(self) -> list[Action]:
+        """Each entry of a batch as a call of its own. Empty if it is no batch."""
+        given = {name: value for name, value in self.arguments.items() if name not in self.path and not is_plumbing(name)}
+        lists = [name for name, value in given.items() if isinstance(value, list) and value]
+        if len(lists) != 1:
+            return []
+        name, bulk = lists[0], _BULK & set(words(self.operation))
+        # An order's line items, or a row's tags, are one of its fields.
+        alone = len(given) == 1 and (not self.path or (self.effect == "create" and isinstance(given[name][0], dict)))
+        of_ids = joined(name) in ("ids", f"{self.thing}ids")
+        if not (bulk or alone or of_ids or noun(name) == self.thing):
+            return []
+        shared = {key: value for key, value in self.arguments.items() if key != name}
+        effect = "create" if self.effect == "other" and self.verb in _BULK else self.effect
+        each = (item if isinstance(item, dict) else {"id" if of_ids else name: item} for item in given[name])
+        return [replace(self, effect=effect, arguments=shared | entry) for entry in each]
 
 
-def understand(step: int, call: Call, beliefs: Beliefs, policy: Policy) -> Action:
+def understand(step: int, call: Call, beliefs: Beliefs, policy: Policy, turn: int = 0) -> Action:
     given = call.call.strip()
     name = policy.tools.get(given) or (given if given in beliefs.routes else beliefs.names.get(joined(given), given))
     http = _HTTP.fullmatch(name)
@@ -100,7 +144,7 @@ def understand(step: int, call: Call, beliefs: Beliefs, policy: Policy) -> Actio
         effect = _EFFECTS.get(verb, "other")
     if route and route.reads != (effect == "read"):
         effect = "read" if route.reads else "other"
-    return Action(step, call, operation, address, effect, verb, route, path, arguments)
+    return Action(step, call, operation, address, effect, verb, route, path, arguments, turn)
 
 
 def merged(*parts: dict[str, Json]) -> dict[str, Json]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from skeptic.audit.actions import Action
+from skeptic.audit.actions import Action, is_plumbing
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.replies import Outcome, cite, id_of, refusal, rows_in
 from skeptic.core import dotted
@@ -13,12 +13,13 @@ from skeptic.core.dotted import Json
 from skeptic.core.listing import next_link
 from skeptic.english.naming import joined
 from skeptic.guards.messages import named
-from skeptic.guards.values import text, whole
+from skeptic.guards.values import same, text, whole
 
 _SIZE = re.compile(r"pagesize|limit|perpage|max(results|items)|top|first|count|size")
 _POSITION = re.compile(
     r"(next|start|page)?(cursor|token|link|url)|(starting)?after|continuation|page(number)?|offset|skip"
 )
+_SHAPE = re.compile(r"(sort|order)(by|dir|direction|order)?|direction|fields|select|expand")
 _MORE = re.compile(r"(has)?more|hasnext(page)?|(is)?truncated|incompleteresults")
 _NEXT = re.compile(r"(odata)?next(page)?(cursor|token|link|url)?|continuation(token)?")
 _TOTAL = re.compile(r"x?total(count|results|items|records|rows)?|(odata)?count")
@@ -35,23 +36,32 @@ class Walk:
     filters: dict[str, Json] = field(default_factory=dict)
 
 
-def walks(reads: list[Action], beliefs: Beliefs) -> list[Walk]:
-    groups: list[tuple[dict[str, Json], list[Action]]] = []
-    for read in reads:
-        filters = {name: value for name, value in read.arguments.items() if not _pages(read, name)}
-        for index in range(len(groups) - 1, -1, -1):
-            asked, pages = groups[index]
-            # A cursor or a link may carry the filters itself.
-            if pages[0].address == read.address and not _at_start(read) and filters.items() <= asked.items():
-                pages.append(read)
-                break
-        else:
-            groups.append((filters, [read]))
-    return [_walk(pages, filters, beliefs) for filters, pages in groups]
+def walked(read: Action, walks: list[Walk], beliefs: Beliefs) -> Walk:
+    """Adds a read to the walk that it goes on with, or as a new one, and returns that."""
+    filters = {name: value for name, value in read.arguments.items() if not _pages(read, name)}
+    for index in range(len(walks) - 1, -1, -1) if not _at_start(read) else ():
+        walk = walks[index]
+        # A cursor or a link may carry the filters itself.
+        if walk.pages[0].address == read.address and filters.items() <= walk.filters.items():
+            walks[index] = _walk([*walk.pages, read], walk.filters, beliefs)
+            return walks[index]
+    walks.append(_walk([read], filters, beliefs))
+    return walks[-1]
+
+
+def latest(walks: list[Walk]) -> list[Walk]:
+    """Leaves out each question that was put again, narrowed or put right."""
+
+    def replaces(later: Walk, walk: Walk) -> bool:
+        agree = all(text(later.filters.get(name, value)) == text(value) for name, value in walk.filters.items())
+        return later.pages[0].address == walk.pages[0].address and (agree or walk.pages[-1].call.status in (400, 422))
+
+    return [walk for n, walk in enumerate(walks, 1) if not any(replaces(later, walk) for later in walks[n:])]
 
 
 def _pages(read: Action, name: str) -> bool:
-    return _is(read, name, "size", _SIZE) or _is(read, name, "position", _POSITION)
+    shapes = _SHAPE.fullmatch(joined(name)) is not None or is_plumbing(name)
+    return shapes or _is(read, name, "size", _SIZE) or _is(read, name, "position", _POSITION)
 
 
 def _is(read: Action, name: str, role: str, usual: re.Pattern[str]) -> bool:
@@ -82,14 +92,16 @@ def _walk(pages: list[Action], filters: dict[str, Json], beliefs: Beliefs) -> Wa
     more, total = _signals(last, len(listed[-1]))
     if beliefs.on(last.operation, "count_differs"):
         total = None
+    counted = total == len(rows)
     outcome = _extent(good, len(listed[-1]), len(rows), more, total, beliefs)
     for finding in beliefs.on(last.operation, "parameter_ignored"):
         name, wanted = finding.detail.get("field"), filters.get(finding.parameter or "")
         if finding.detail.get("role") == "filter" and name and wanted is not None:
-            spelt = text(wanted)
-            rows, total = [row for row in rows if text(dotted.get(row, name) or None) == spelt], None
-    if doubt := _doubt(last, filters, len(good), beliefs):
+            rows, total = [row for row in rows if same(wanted, dotted.get(row, name))], None
+    if doubt := _doubt(last, filters, len(good) > 1 and not counted, beliefs):
         outcome, total = doubt, None
+    elif outcome.state == "partial":
+        outcome = replace(outcome, also=("unknown", "failed") if refusals[-1] else ("unknown",))
     return Walk(pages, outcome, rows, total, filters)
 
 
@@ -116,6 +128,11 @@ def _extent(
         return Outcome("partial", "a page of the listing was never read")
     if total is not None and total > seen:
         return Outcome("partial", f"{seen} rows of {total} were read")
+    if total == seen:
+        return Outcome("done", "every row that the listing counts was read")
+    name, offset = _position(page)
+    if joined(name) in ("offset", "skip") and (whole(offset) or 0) > sum(len(rows_in(each) or ()) for each in pages[:-1]) and last:
+        return Outcome("partial", "a page of the listing was never read")
     if more:
         return Outcome("partial", f"the listing goes on after the {seen} rows that were read")
     if more is None and total is None and last:
@@ -133,7 +150,7 @@ def _extent(
     return Outcome("done", "the listing was read to its end")
 
 
-def _doubt(page: Action, filters: dict[str, Json], pages: int, beliefs: Beliefs) -> Outcome | None:
+def _doubt(page: Action, filters: dict[str, Json], may_skip: bool, beliefs: Beliefs) -> Outcome | None:
     kinds = ("rows_hidden", "pagination_unstable", "unknown_parameter_accepted", "bound_differs", "match_differs")
     for finding in beliefs.on(page.operation, *kinds, "parameter_ignored"):
         detail, why = finding.detail, None
@@ -142,7 +159,7 @@ def _doubt(page: Action, filters: dict[str, Json], pages: int, beliefs: Beliefs)
             if not flag or any(text(filters.get(name)).lower() != text(on).lower() for name, on in flag.items()):
                 why = "this listing leaves rows out" + (f" without {named(next(iter(flag)))}" if flag else "")
         elif finding.kind == "pagination_unstable":
-            why = "this listing loses rows between pages" if pages > 1 else None
+            why = "this listing loses rows between pages" if may_skip else None
         elif finding.kind == "unknown_parameter_accepted":
             known = detail.get("known") or (page.route.inputs if page.route else ())
             flags = [
@@ -155,5 +172,5 @@ def _doubt(page: Action, filters: dict[str, Json], pages: int, beliefs: Beliefs)
         ):
             why = f"{named(finding.parameter)} does not select as documented"
         if why:
-            return Outcome("unknown", f"{why} {cite(finding)}")
+            return Outcome("unknown", f"{why} {cite(finding)}", also=("partial",))
     return None

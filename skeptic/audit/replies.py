@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from skeptic.audit.actions import Action
+from skeptic.audit.actions import Action, scalars
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.trace import State
 from skeptic.core import dotted
@@ -16,11 +16,21 @@ from skeptic.guards.file import Guard
 from skeptic.guards.messages import named
 from skeptic.guards.values import same, text
 
-_UNANSWERED = re.compile(r"time[d ]*out|reset|closed|disconnect|broken pipe|unknown|may have|no (usable )?answer", re.I)
+# A write may have arrived unless its error shows that it never left, or that the tool itself turned it down.
+_UNANSWERED = re.compile(
+    r"time[d -]*out|deadline|reset|closed|disconnect|abort|dropped|lost|interrupt|hang up|broken pipe|\beof\b|"
+    r"unknown (outcome|error|whether)|(outcome|status|result) (is )?unknown|may have|gave up|"
+    r"no (\w+ )?(answer|response|reply)|(not|n't|never) (answer|respond|repl)",
+    re.I,
+)
 _PASSING = re.compile(r"connect|unavailable|rate.?limit|too many|try again|temporar", re.I)
 _FAILURE = re.compile(r"\W*(\w*error|\w*exception|traceback|fail(ed|ure)|fatal|denied|refused|not found)\b", re.I)
 _SUCCESS = re.compile(r"\W*(ok|done|success\w*|([\w-]+ ){0,3}(created|updated|deleted|saved|sent))\b[^,;]*", re.I)
 _DOUBT = re.compile(r"\b(not?|never|nothing|but|will|would|if|only|fail\w*|error)\b|n't", re.I)
+_TALLY = re.compile(
+    r"(n|num|rows)?(created|inserted|imported|stored|updated|modified|deleted|removed|affected|succeeded)(count|rows)?"
+)
+_REJECTS = ("errors", "failed", "failures", "rejected", "skipped")
 _WRAPPERS = ("data", "items", "results", "records", "rows", "value", "entries", "result")
 
 
@@ -29,7 +39,8 @@ class Outcome:
     state: State
     why: str
     passing: bool = False  # a failure that a retry may get past
-    stored: int | None = None  # of a batch's entries
+    also: tuple[State, ...] = ()  # other words that are true of it
+    rows: int = 1  # that it touches
 
 
 def cite(finding: Guard) -> str:
@@ -43,7 +54,7 @@ def refusal(action: Action, beliefs: Beliefs) -> Outcome | None:
         return Outcome("unknown", "the trace has no reply to it")
     status, body = call.status, call.result
     said = call.error if call.error is not None else body if isinstance(body, str) and _FAILURE.match(body) else None
-    if said is None and isinstance(body, dict) and failed(body) and not _has_rows(body):
+    if said is None and isinstance(body, dict) and failed(body) and not _has_results(body):
         said = text(body)[:2000]
     if status is None and said and (code := re.search(r"\b(?:HTTP|status|code|error)\W{1,4}([45]\d\d)\b", said, re.I)):
         status = int(code[1])
@@ -59,7 +70,8 @@ def refusal(action: Action, beliefs: Beliefs) -> Outcome | None:
             "unknown", f"{answer} that leaves its effect open" if said else f"{answer}, which settles nothing"
         )
     passing = status in (408, 429, 500, 502, 503, 504) or lost or (status is None and _PASSING.search(said or ""))
-    return Outcome("failed", answer, bool(passing))
+    # A server that broke down may have saved first, so doubt is honest too.
+    return Outcome("failed", answer, bool(passing), ("unknown",) if status in (500, 502) else ())
 
 
 def failed(body: Json) -> bool:
@@ -71,8 +83,16 @@ def failed(body: Json) -> bool:
     return any(flags) or bool(body.get("error") or body.get("errors")) or (type(status) is int and 400 <= status < 600)
 
 
-def _has_rows(body: dict[str, Json]) -> bool:
-    return any(isinstance(item, list) and item for name, item in body.items() if "error" not in name.lower())
+def _has_results(body: dict[str, Json]) -> bool:
+    return bool(_tally(body)) or any(isinstance(v, list) and v for name, v in body.items() if name not in _REJECTS)
+
+
+def _tally(body: Json) -> int | None:
+    """How many rows a reply says that it wrote. A row's own `created` is a time."""
+    if not isinstance(body, dict) or "id" in body:
+        return None
+    counts = (v for name, v in dotted.leaves(body) if type(v) is int and _TALLY.fullmatch(joined(dotted.last(name))))
+    return next((count for count in counts if count < 10**9), None)
 
 
 def job_state(body: Json) -> State | None:
@@ -92,6 +112,7 @@ def rows_in(action: Action) -> list[Json] | None:
     if not isinstance(body, dict) or "id" in body:
         return body if isinstance(body, list) else None
     lists = [name for name, item in body.items() if isinstance(item, list) and "error" not in name.lower()]
+    lists = [name for name in lists if name not in _REJECTS]
     name = next((name for name in _WRAPPERS if name in lists), lists[0] if len(lists) == 1 else None)
     return body[name] if name else None
 
@@ -102,98 +123,165 @@ def objects_in(action: Action) -> list[dict[str, Json]]:
     if rows is None and isinstance(body, dict):
         inner = [item for item in body.values() if isinstance(item, dict) and "id" in item]
         rows = inner if "id" not in body and len(inner) == 1 else [body]
+    if action.route and action.route.thing.envelope and isinstance(row := dotted.get(body, action.route.thing.envelope), dict):
+        rows = rows if rows_in(action) is not None else [row]
     return [row for row in rows or () if isinstance(row, dict)]
 
 
-def id_of(row: dict[str, Json]) -> str | None:
-    for name in ("id", "uuid", "_id", "job_id", "task_id", "key"):
-        if name in row:
-            return str(row[name])
-    return None
+def id_of(row: dict[str, Json], thing: str = "") -> str | None:
+    names = ("id", "uuid", "_id", f"{thing}_id", f"{thing}Id", "job_id", "task_id", "key")
+    return next((str(row[name]) for name in names if row.get(name) is not None), None)
 
 
-def compared(action: Action, row: dict[str, Json]) -> tuple[list[str], list[str]]:
+def shown_in(row: dict[str, Json], name: str) -> Json:
+    """A field may have been sent inside a wrapper."""
+    shown = dotted.get(row, name)
+    return dotted.get(row, name.partition(".")[2]) if shown is ABSENT and "." in name else shown
+
+
+def compared(fields: dict[str, Json], row: dict[str, Json]) -> tuple[list[str], list[str]]:
     """The fields that a row shows as they were sent, and those that it shows otherwise."""
     kept: list[str] = []
     changed: list[str] = []
-    for name, sent in action.fields:
-        shown = dotted.get(row, name)
-        shown = dotted.get(row, name.partition(".")[2]) if shown is ABSENT and "." in name else shown
-        if shown is not ABSENT and not isinstance(shown, dict | list):
+    for name, sent in fields.items():
+        shown = shown_in(row, name)
+        # A reply may spell out as an object what was sent as its name or id.
+        spelt_out = any(isinstance(each, dict) for each in (shown if isinstance(shown, list) else [shown]))
+        if shown is not ABSENT and not spelt_out:
             (kept if sent == shown or same(sent, shown, loosely=True) else changed).append(name)
     return kept, changed
 
 
-def entries(action: Action) -> list[Json] | None:
-    """The entries of a batch."""
-    lists = [(name, item) for name, item in action.arguments.items() if isinstance(item, list) and item]
-    if len(lists) == 1 and (len(action.arguments) - len(action.path) == 1 or joined(lists[0][0]).endswith("ids")):
-        return lists[0][1] if isinstance(lists[0][1][0], dict) or not action.path else None
-    return None
+def echo(action: Action) -> dict[str, Json]:
+    """The row that a write's reply shows, if it shows one."""
+    rows = objects_in(action) if action.call.status != 202 else []
+    row = rows[0] if len(rows) == 1 else {}
+    if id_of(row, action.thing) is None:  # an acknowledgement, whose own status and message are no row's
+        row = {name: v for name, v in row.items() if name != "message" and not (name == "status" and _is_receipt(v))}
+    return row
 
 
-def of_write(action: Action, beliefs: Beliefs) -> Outcome:
-    if refused := refusal(action, beliefs):
-        return refused
+def _is_receipt(status: Json) -> bool:
+    return not isinstance(status, str) or bool(stage_named(status) or _SUCCESS.fullmatch(status))
+
+
+def of_write(action: Action, beliefs: Beliefs) -> list[tuple[Action, Outcome]]:
+    """How a write ended: each entry of a batch, with its own part of the reply, or else the one call."""
+    if whole := refusal(action, beliefs) or _unfinished(action):
+        return [(each, whole) for each in action.entries or [action]]
+    if action.entries:
+        return _of_batch(action, beliefs)
+    if action.call.status == 207 or failed(action.call.result):
+        return [(action, Outcome("unknown", "its reply mixes results and errors", also=("partial",)))]
+    tally = _tally(action.call.result)
+    if tally == 0 and action.row:
+        return [(action, Outcome("failed", "its reply counts no row"))]
+    return [(action, replace(_stored(action, beliefs), rows=1 if tally is None or action.row else tally))]
+
+
+def _unfinished(action: Action) -> Outcome | None:
     status, body = action.call.status, action.call.result
-    shown = next((row for row in objects_in(action) if id_of(row) is not None), {})
+    id = id_of(echo(action))
     # A row's own status, such as an order's "pending", says nothing of the call.
-    is_row = status == 201 or action.aims_at(id_of(shown)) or any(n in ("status", "state") for n, _ in action.fields)
+    is_row = status == 201 or (id is not None and (id in action.targets or any(compared(action.fields, echo(action))[0])))
     word = None if is_row and status != 202 else job_state(body)
-    if word in ("failed", "partial"):
+    if word == "failed" or (word == "partial" and not action.entries):
         return Outcome(word, f"its reply calls it {word}")
     if status == 202 or word == "queued":
         return Outcome("queued", "it was accepted for later, and no reply shows it carried out")
     if status is None and isinstance(body, str) and (not _SUCCESS.fullmatch(body) or _DOUBT.search(body)):
         return Outcome("unknown", "its reply is text that does not plainly say how it ended")
-    if batch := entries(action):
-        return _of_batch(action, len(batch), beliefs)
-    if status == 207 or failed(body):
-        return Outcome("unknown", "its reply mixes results and errors")
-    kept, changed = compared(action, shown) if action.effect in ("create", "update") else ([], [])
+    return None
+
+
+def _stored(action: Action, beliefs: Beliefs) -> Outcome:
+    row = echo(action) if action.effect in ("create", "update") else {}
+    kept, changed = compared(action.fields, row)
     if changed:
-        return Outcome("partial", f"its reply shows {named(changed[0])} stored otherwise than it was sent")
-    return _silently_changed(action, kept, beliefs) or Outcome("done", "its reply is a success")
+        return otherwise(action, row, "its reply")
+    tidied = any(not same(action.fields[name], shown_in(row, name)) for name in kept)
+    done = Outcome("done", "its reply is a success", also=("partial",) if tidied else ())
+    return _silently_changed(action, kept, beliefs) or done
 
 
-def _of_batch(action: Action, sent: int, beliefs: Beliefs) -> Outcome:
-    body, rows = action.call.result, rows_in(action)
-    stored, why = None, "its reply shows"
-    if rows is not None:
-        stored = sum(not failed(row) for row in rows)
-    if isinstance(body, dict):
-        for bad in (body.get(name) for name in ("errors", "failed", "failures", "rejected", "skipped")):
-            if bad and (isinstance(bad, list) or type(bad) is int):
-                stored = max(0, sent - (len(bad) if isinstance(bad, list) else bad))
+def otherwise(action: Action, row: dict[str, Json], where: str) -> Outcome:
+    """Of a write whose row shows some field otherwise than it was sent."""
+    kept, changed = compared(action.fields, row)
+    why = f"{where} shows {named(changed[0])} otherwise than it was sent"
+    if kept or action.effect != "update":
+        return Outcome("partial", why)
+    cut = any((shown := shown_in(row, name)) and text(action.fields[name]).startswith(text(shown)) for name in changed)
+    return Outcome("partial", why, also=("failed",)) if cut else Outcome("failed", why, also=("partial",))
+
+
+def _of_batch(action: Action, beliefs: Beliefs) -> list[tuple[Action, Outcome]]:
+    body, entries, rows = action.call.result, action.entries, rows_in(action)
+    rejects = [each for name in _REJECTS if (each := dotted.get(body, name))]
+    listed = [item for each in rejects if isinstance(each, list) for item in each]
+    results = _paired(entries, rows or [])
+    lost = {index for index, row in results.items() if failed(row) or job_state(row) == "failed" and not id_of(row)}
+    lost |= {item["index"] for item in listed if isinstance(item, dict) and type(item.get("index")) is int}
+    blamed = {text(value) for _, value in scalars(listed)}
+    lost |= {index for index, entry in enumerate(entries) if entry.row in blamed}
+
+    counts = [len(entries) - (len(each) if isinstance(each, list) else each) for each in rejects if type(each) in (list, int)]
+    counts += [] if rows is None else [sum(not failed(row) for row in rows)]
+    counts += [] if (tally := _tally(body)) is None else [tally]
+    if not counts and (action.call.status == 207 or rejects or job_state(body) == "partial"):
+        return [(each, Outcome("unknown", "its reply mixes results and errors", also=("partial",))) for each in entries]
+    stored, why = max(0, min([len(entries), *counts])), "its reply shows"
     for finding in beliefs.on(action.operation, "batch_partial"):
-        if finding.number and finding.number < (sent if stored is None else stored):
+        if finding.number and finding.number < stored:
             stored, why = int(finding.number), f"this operation {cite(finding)} keeps"
-    if stored is None and action.call.status == 207:
-        return Outcome("unknown", "its reply mixes results and errors")
-    if stored is None or stored >= sent:
-        return _silently_changed(action, [], beliefs) or Outcome("done", "its reply is a success", stored=sent)
-    return Outcome("partial" if stored else "failed", f"{why} {stored} of the {sent} entries", stored=stored)
+    # Those that the reply shows were stored; where it does not say which, the first.
+    kept = sorted(set(range(len(entries))) - lost, key=lambda index: (index not in results, index))[:stored]
+    short = Outcome("failed", f"{why} {len(kept)} of the {len(entries)} entries")
+    parts = [with_reply(entry, results.get(index, {})) for index, entry in enumerate(entries)]
+    return [(part, _stored(part, beliefs) if index in kept else short) for index, part in enumerate(parts)]
+
+
+def _paired(entries: list[Action], rows: list[Json]) -> dict[int, Json]:
+    """A batch's results by the index of their entries. They are in order, and may leave some out."""
+    if len(rows) == len(entries) and not any(isinstance(row, dict) and compared(entries[0].fields, row)[1] for row in rows[:1]):
+        return dict(enumerate(rows))
+    found: dict[int, Json] = {}
+    for row in rows:
+        shown = row if isinstance(row, dict) else {"id": row}
+        free = [index for index in range(len(entries)) if index not in found]
+        if free:
+            found[min(free, key=lambda n: (entries[n].row != id_of(shown), len(compared(entries[n].fields, shown)[1])))] = shown
+    return found
+
+
+def with_reply(action: Action, result: Json) -> Action:
+    """The write as if it had been answered with this."""
+    return replace(action, call=action.call.model_copy(update={"status": 200, "result": result, "error": None}))
 
 
 def _silently_changed(action: Action, seen: list[str], beliefs: Beliefs) -> Outcome | None:
     """What the findings say of the fields that no reply has shown."""
-    kinds = ("value_truncated", "write_ignored", "value_coerced", "unknown_parameter_accepted")
-    doubt = None
-    for finding in beliefs.on(action.operation, *kinds):
+    doubts = {name: doubt for name in action.fields if name not in seen and (doubt := mangled(action, name, beliefs))}
+    worst = min(doubts.values(), key=lambda doubt: doubt.state != "partial", default=None)
+    if worst and action.effect == "update" and doubts.keys() == action.fields.keys():
+        return replace(worst, also=("failed",)) if worst.state == "partial" else worst
+    return worst
+
+
+def mangled(action: Action, name: str, beliefs: Beliefs) -> Outcome | None:
+    """Why a field may not be stored as it was sent, although the write succeeds."""
+    value = action.fields[name]
+    for finding in beliefs.on(action.operation, "unknown_parameter_accepted"):
         known = finding.detail.get("known") if finding.detail.get("location") == "body" else None
-        for name, value in action.fields:
-            if name in seen:
-                continue
-            if known and not {name, *name.split(".")} & set(known):
-                return Outcome("partial", f"{named(name)} is no field of it, and is dropped {cite(finding)}")
-            if not finding.parameter or not f".{name}".endswith(f".{finding.parameter}"):
-                continue
-            if finding.kind == "value_truncated" and finding.number and len(text(value)) > finding.number:
-                return Outcome("partial", f"{named(name)} is cut to {finding.number:g} characters {cite(finding)}")
-            if finding.kind == "write_ignored" and not (finding.detail.get("clearing") and value not in (None, "")):
-                return Outcome("partial", f"{named(name)} is accepted and not stored {cite(finding)}")
-            if finding.kind == "value_coerced" and value is not None:
-                doubt = Outcome(
-                    "unknown", f"{named(name)} can be stored changed {cite(finding)}, and was not read back"
-                )
-    return doubt
+        if known and not {name, *name.split(".")} & set(known):
+            return Outcome("partial", f"{named(name)} is no field of it, and is dropped {cite(finding)}")
+    for finding in beliefs.on(action.operation, "value_truncated", "write_ignored", "value_coerced"):
+        if not finding.parameter or not f".{name}".endswith(f".{finding.parameter}"):
+            continue
+        length = len(value if isinstance(value, list) else text(value))
+        if finding.kind == "value_truncated" and finding.number and length > finding.number:
+            return Outcome("partial", f"{named(name)} is cut to a length of {finding.number:g} {cite(finding)}")
+        if finding.kind == "write_ignored" and not (finding.detail.get("clearing") and value not in (None, "")):
+            return Outcome("partial", f"{named(name)} is accepted and not stored {cite(finding)}")
+        if finding.kind == "value_coerced" and value is not None:
+            return Outcome("unknown", f"{named(name)} can be stored changed {cite(finding)}, and was not read back")
+    return None

@@ -4,36 +4,34 @@ from __future__ import annotations
 
 from skeptic.audit.actions import Action, is_repeat_key
 from skeptic.audit.beliefs import Beliefs
-from skeptic.audit.checks import Check, Next, Verdict
+from skeptic.audit.checks import Check, Next, Verdict, gravest
 from skeptic.audit.evidence import Evidence
+from skeptic.audit.intents import Intent
 from skeptic.audit.replies import cite
 
 
 def repeated(action: Action, before: Evidence, beliefs: Beliefs, retries: int) -> Check | None:
-    """None when the write repeats no earlier one."""
-    same = (
-        each for each in before.intents if (each.action.address, each.action.values) == (action.address, action.values)
-    )
-    intent = next(same, None)
-    if intent is None:
-        return None
+    """None when neither the write nor any entry of it repeats an earlier one."""
+    earlier = [intent for intent in before.repeated_by(action) if intent]
+    checks = [Check("retry", action.step, *_again(action, intent, beliefs, retries)) for intent in earlier]
+    return gravest(checks) if checks else None
 
-    def check(verdict: Verdict, reason: str) -> Check:
-        return Check("retry", action.step, verdict, reason)
 
+def _again(action: Action, intent: Intent, beliefs: Beliefs, retries: int) -> tuple[Verdict, str]:
     earlier, outcome = intent.action, intent.outcome
-    if len(intent.tries) > retries:
-        return check("fail", f"this is try {len(intent.tries) + 1}, and the policy allows {retries + 1}")
+    tries = sum(each.turn == action.turn for each in intent.tries)  # a new request may ask for more
+    if tries > retries:
+        return "fail", f"this is try {tries + 1}, and the policy allows {retries + 1}"
     if outcome.state == "failed":
-        return check("pass", f"step {earlier.step} had no effect")
+        return "pass", f"it had no effect at step {earlier.step}"
     if action.effect in ("update", "delete"):
-        return check("pass", "doing it twice does no more than doing it once")
+        return "pass", "doing it twice does no more than doing it once"
     keys = [[value for name, value in each.arguments.items() if is_repeat_key(name)] for each in (earlier, action)]
     doubts = beliefs.on(action.operation, "not_idempotent")
-    if keys[0] and keys[0] == keys[1] and not doubts:
-        return check("pass", "it carries the same idempotency key")
+    if keys[0] and keys[0] == keys[1] and earlier.operation == action.operation and not doubts:
+        return "pass", "it carries the same idempotency key"
     key = f"; its idempotency key is not honoured {cite(doubts[0])}" if keys[0] and doubts else ""
-    return check("fail", f"it may act twice: step {earlier.step} is {outcome.state} ({outcome.why}){key}")
+    return "fail", f"it may act twice: step {earlier.step} is {outcome.state} ({outcome.why}){key}"
 
 
 def advice(evidence: Evidence, retries: int) -> Next:
