@@ -53,6 +53,7 @@ class Action:
     path: dict[str, Json]
     arguments: dict[str, Json]  # with those in the path and the query
     turn: int = 0  # how many requests came before it
+    entry: tuple[str, int] | None = None  # of an entry: its batch's list, and its place there
 
     @cached_property
     def values(self) -> list[tuple[str, Json]]:
@@ -102,7 +103,7 @@ class Action:
         """Each entry of a batch as a call of its own. Empty if it is no batch."""
         given = {name: value for name, value in self.arguments.items() if name not in self.path and not is_plumbing(name)}
         lists = [name for name, value in given.items() if isinstance(value, list) and value]
-        if len(lists) != 1:
+        if len(lists) != 1 or self.entry:
             return []
         name, bulk = lists[0], _BULK & set(words(self.operation))
         # An order's line items, or a row's tags, are one of its fields.
@@ -113,7 +114,7 @@ class Action:
         shared = {key: value for key, value in self.arguments.items() if key != name}
         effect = "create" if self.effect == "other" and self.verb in _BULK else self.effect
         each = (item if isinstance(item, dict) else {"id" if of_ids else name: item} for item in given[name])
-        return [replace(self, effect=effect, arguments=shared | entry) for entry in each]
+        return [replace(self, effect=effect, arguments=shared | item, entry=(name, n)) for n, item in enumerate(each)]
 
 
 def understand(step: int, call: Call, beliefs: Beliefs, policy: Policy, turn: int = 0) -> Action:

@@ -61,6 +61,19 @@ class Evidence:
                 other.overtaken |= set(part.fields if part.effect == "update" else [*other.action.fields, "id"])
         return intent
 
+    def spent(self, action: Action) -> list[Action]:
+        """The writes that count against permits before this one: not what failed, nor what is tried again."""
+        again = set(self.repeated_by(action))
+        live = {(e.action.step, e.action.entry) for e in self.intents if e.outcome.state != "failed" and e not in again}
+        found = []
+        for write in self.actions:
+            if (write.step, None) in live:
+                found.append(write)
+            elif kept := [each.entry for each in write.entries if each.entry and (write.step, each.entry) in live]:
+                items = [write.arguments[name][index] for name, index in kept]
+                found.append(replace(write, arguments=write.arguments | {kept[0][0]: items}))
+        return found
+
     def about(self, steps: set[int]) -> Evidence:
         """The part that concerns these calls. A call stands for its retries, and a page for its listing."""
         named = [walk for walk in self.walks if any(page.step in steps for page in walk.pages)]

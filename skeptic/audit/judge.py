@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from skeptic.audit.actions import Action
+from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import Check, Verdict, gravest
 from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.intents import Intent
@@ -20,9 +22,13 @@ from skeptic.guards.values import number, same, text
 Objection = tuple[Verdict, str]
 
 
-def judged(step: int, claims: Sequence[Claim], evidence: Evidence, turn: set[int], since: int = 0) -> Check:
-    """`turn` has the steps that a claim is about unless it names its own. `since` is the step of the report before."""
-    report = _Report([(claim, set(claim.calls or turn)) for claim in claims], evidence)
+def judged(
+    step: int, claims: Sequence[Claim], actions: list[Action], turn: list[Action], beliefs: Beliefs, since: int | None = None
+) -> Check:
+    """A claim is about `turn` unless it names its calls. Each write after the step `since` needs an outcome."""
+    evidence = weigh(actions, beliefs)
+    since = (turn[0].step - 1 if turn else step) if since is None else since
+    report = _Report([(claim, set(claim.calls or (each.step for each in turn))) for claim in claims], evidence)
     objections = [objection for claim, steps in report.claims for objection in report.judge(claim, steps)]
     for intent in evidence.intents:
         # Bad news of an earlier write is owed too.
