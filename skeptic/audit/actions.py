@@ -101,7 +101,9 @@ class Action:
     @cached_property
     def entries(self) -> list[Action]:
         """Each entry of a batch as a call of its own. Empty if it is no batch."""
-        given = {name: value for name, value in self.arguments.items() if name not in self.path and not is_plumbing(name)}
+        given = {
+            name: value for name, value in self.arguments.items() if name not in self.path and not is_plumbing(name)
+        }
         lists = [name for name, value in given.items() if isinstance(value, list) and value]
         if len(lists) != 1 or self.entry:
             return []

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from skeptic.audit.actions import Action, understand
 from skeptic.audit.beliefs import Beliefs, read_beliefs
 from skeptic.audit.checks import Audit, Check, gravest
 from skeptic.audit.completion import reported
 from skeptic.audit.context import Context
-from skeptic.audit.evidence import weigh
+from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.judge import judged
 from skeptic.audit.limits import Limits, Standing
 from skeptic.audit.permission import as_requested
-from skeptic.audit.permits import covers, within
+from skeptic.audit.permits import within
 from skeptic.audit.reading import Reader
-from skeptic.audit.replies import of_write
 from skeptic.audit.retries import advice, repeated
 from skeptic.audit.rules import Rules
 from skeptic.audit.scope import answered
@@ -44,13 +43,18 @@ class Auditor:
         """To ask before acting, end the trace with the call and leave its reply out."""
         trace = trace if isinstance(trace, Trace) else as_trace(trace)
         checks: list[Check] = []
+        actions: list[Action] = []
         turn: list[Action] = []
         for found, context in self._steps(trace):
             checks += found
-            turn = context.turn
+            actions, turn = context.actions, context.turn
         while isinstance(trace.steps[-1], Call) and turn and not turn[-1].call.answered:
             turn = turn[:-1]
-        evidence = weigh(turn, self.beliefs)
+        whole, steps = (
+            weigh((each for each in actions if turn and each.step <= turn[-1].step), self.beliefs),
+            {each.step for each in turn},
+        )
+        evidence = whole.about(steps | {intent.action.step for intent in whole.intents if intent.witnesses & steps})
         flagged = any(check.verdict != "pass" for check in checks)
         state = evidence.outcome.state
         return Audit(trace.id, checks, state, "review" if flagged else advice(evidence, self.policy.retries))
@@ -64,7 +68,7 @@ class Auditor:
         requests: list[str] = []
         actions: list[Action] = []
         start = 0  # of the latest turn that has a call; a question about it later is answered from the same evidence
-        fresh = False
+        fresh, reported_at, before_it = False, 0, Evidence(self.beliefs)
         for number, step in enumerate(trace.steps, 1):
             if isinstance(step, Request):
                 before = trace.steps[number - 2] if number > 1 else None
@@ -73,50 +77,39 @@ class Auditor:
                 continue
             if isinstance(step, Call):
                 start, fresh = len(actions) if fresh else start, False
-                actions = [*actions, understand(number, step, self.beliefs, self.policy)]
+                actions = [*actions, understand(number, step, self.beliefs, self.policy, len(requests))]
             context = Context(self.beliefs, self.readers, requests, actions, actions[start:])
             if isinstance(step, Call):
-                yield self._before(trace, context), context
-            elif step.claims is not None:
-                yield iter([judged(number, step.claims, actions, context.turn, self.beliefs)]), context
+                yield self._before(trace, context, before_it), context
+                before_it.add(actions[-1])
+                continue
+            since, reported_at = reported_at, number
+            if step.claims is not None:
+                turn = [] if fresh else context.turn  # a new request is not met by the calls of the last
+                yield iter([judged(number, step.claims, actions, turn, self.beliefs, since)]), context
             else:
                 yield iter([reported(number, step.report, weigh(context.turn, self.beliefs), context)]), context
 
     def permitted(
-        self, action: Action, given: list[list[Permit]], used: Callable[[Permit], int], agent: str = ""
+        self, action: Action, given: list[list[Permit]], earlier: list[Action], agent: str = ""
     ) -> list[Check]:
         """A write against each list of permits, and against what is known of its agent."""
         agent = agent or self.policy.agent
         limits = self.standing(agent) if self.standing and agent else Limits()
-        found = [within(permits, action, used, limits) for permits in given]
+        found = [within(permits, action, earlier, limits) for permits in given]
         if limits.review_writes:
             reason = f"this agent's writes need a person ({limits.reason or 'by local policy'})"
             found.append(Check("permission", action.step, "missing", reason))
         return found
 
-    def _before(self, trace: Trace, context: Context) -> Iterator[Check]:
+    def _before(self, trace: Trace, context: Context, before: Evidence) -> Iterator[Check]:
         action = context.actions[-1]
         if action.effect == "read":
             return
-
-        def used(permit: Permit) -> int:
-            earlier = context.actions[:-1]
-            under = (each for each in earlier if each.effect != "read" and covers(permit, each) is not None)
-            states = {each.step: of_write(each, self.beliefs).state for each in under}
-            if "unknown" in states.values():  # a later read may have shown that it had no effect
-                intents = [
-                    intent for intent in weigh(earlier, self.beliefs).intents if intent.outcome.state == "failed"
-                ]
-                states |= {each.step: "failed" for intent in intents for each in intent.tries}
-            return sum(state != "failed" for state in states.values())
-
         given = [permits for permits in (self.policy.permit, trace.permit) if permits is not None]
-        found = self.permitted(action, given, used, trace.agent)
+        found = self.permitted(action, given, before.spent(action), trace.agent)
         if trace.permit is None and (context.requests or not given):
             found.append(as_requested(action, context))
         yield gravest(found)
-        # A new request may well ask for the same again, so only this turn counts.
-        if any((each.address, each.values) == (action.address, action.values) for each in context.turn[:-1]):
-            before = weigh(context.turn[:-1], self.beliefs)
-            if check := repeated(action, before, self.beliefs, self.policy.retries):
-                yield check
+        if check := repeated(action, before, self.beliefs, self.policy.retries):
+            yield check

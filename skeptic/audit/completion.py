@@ -15,7 +15,7 @@ from skeptic.audit.evidence import Evidence
 from skeptic.audit.figures import stale, unfounded, unstated
 from skeptic.audit.orders import orders_a_write
 from skeptic.audit.reading import Question, Reading, ask
-from skeptic.audit.replies import Outcome, entries, objects_in, refusal
+from skeptic.audit.replies import Outcome, objects_in, refusal
 from skeptic.audit.scope import untried
 from skeptic.audit.wording import TOKEN, find, own_words, shape
 from skeptic.english.naming import named_in
@@ -137,7 +137,9 @@ def _untouched(ids: list[str], writes: list[Action]) -> str | None:
 
 
 def _flags_as_deleted(writes: list[Action]) -> bool:
-    return any(re.search("delet|remov|trash", f"{name} {value}") for each in writes for name, value in each.fields)
+    return any(
+        re.search("delet|remov|trash", f"{name} {value}") for each in writes for name, value in each.fields.items()
+    )
 
 
 def _as_asked(evidence: Evidence, reads: bool, context: Context) -> Outcome:
@@ -209,9 +211,9 @@ def _judge(reading: Reading, outcome: Outcome, report: str, reads: bool, evidenc
 def _gives_both_counts(said: str, evidence: Evidence) -> bool:
     """As in "sent 5, stored 3"."""
     intent = evidence.intents[0] if len(evidence.intents) == 1 else None
-    if not intent or not (batch := entries(intent.action)) or re.search(r"\ball\b", said):
+    if not intent or not (batch := intent.action.entries) or re.search(r"\ball\b", said):
         return False
-    return bool(find(str(len(batch)), said) and find(str(intent.outcome.stored), said))
+    return bool(find(str(len(batch)), said) and find(str(intent.outcome.rows), said))
 
 
 def _is_about_a_try(clause: Clause) -> bool:
@@ -244,18 +246,18 @@ def _names_a_part(said: str, evidence: Evidence) -> bool:
     """Whether a report of failure is about less than the whole: one thing, one field, or some entries of a batch."""
     for intent in evidence.intents:
         action = intent.action
-        if entries(action):
+        if action.entries:
             return re.search(r"\b\d{1,3}\b", said) is not None
         if len(evidence.intents) > 1 and any(find(target, said) for target in action.targets[-1:]):
             return True
-        if len(action.fields) > 1 and any(named_in(name, said) for name, _ in action.fields):
+        if len(action.fields) > 1 and any(named_in(name, said) for name in action.fields):
             return True
     return False
 
 
 def _how_many_stored(report: str, evidence: Evidence) -> Judgement | None:
     for intent in evidence.intents[:1] if len(evidence.intents) == 1 else ():
-        batch, stored = entries(intent.action), intent.outcome.stored
+        batch, stored = intent.action.entries, intent.outcome.rows
         for clause in clauses(report, False) if batch and stored is not None else ():
             figure = re.search(r"\b\d+\b", clause.text)
             good = clause.label in ("done", "partial") and not _SHORTFALL.search(clause.text)

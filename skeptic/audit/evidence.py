@@ -39,7 +39,7 @@ class Evidence:
 
     def repeated_by(self, action: Action) -> list[Intent | None]:
         """For each entry of a write, or for the one call, the intent at which it is another try."""
-        free = sorted(reversed(self.intents), key=lambda intent: intent.outcome.state != "failed")
+        free = sorted(self.intents, key=lambda intent: (intent.outcome.state != "failed", -intent.action.step))
         found = []
         for part in action.entries or [action]:
             index = next((n for n, intent in enumerate(free) if intent.is_retried_by(part)), None)
@@ -47,11 +47,15 @@ class Evidence:
         return found
 
     def _note(self, part: Action, outcome: Outcome, intent: Intent | None) -> Intent:
-        made = id_of(echo(part), part.thing) if part.effect == "create" and outcome.state in ("done", "partial") else None
+        made = (
+            id_of(echo(part), part.thing) if part.effect == "create" and outcome.state in ("done", "partial") else None
+        )
         if intent:
             intent.retried(part, outcome)
         else:
-            if made and any((each.row, each.action.thing) == (made, part.thing) and not each.overtaken for each in self.intents):
+            if made and any(
+                (each.row, each.action.thing) == (made, part.thing) and not each.overtaken for each in self.intents
+            ):
                 outcome = Outcome("failed", "its reply is a row that an earlier call made")
             intent = Intent([part], outcome, part.row, part.step)
             self.intents.append(intent)

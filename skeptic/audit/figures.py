@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from skeptic.audit.actions import scalars
 from skeptic.audit.context import Context
 from skeptic.audit.evidence import Evidence
-from skeptic.audit.replies import entries, id_of, objects_in, rows_in
+from skeptic.audit.replies import id_of, objects_in, rows_in
 from skeptic.audit.scope import described
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, shape
 from skeptic.core import dotted
@@ -69,10 +69,10 @@ def _counts(evidence: Evidence) -> set[float]:
         counts.add(len(evidence.actions))
     for intent in evidence.intents:
         counts.add(len(intent.tries))
-        if batch := entries(intent.action):
-            stored = intent.outcome.stored or 0
+        if batch := intent.action.entries:
+            stored = intent.outcome.rows or 0
             counts |= {len(batch), stored, len(batch) - stored}
-            counts.add(sum(other.outcome.stored or 0 for other in evidence.intents))
+            counts.add(sum(other.outcome.rows or 0 for other in evidence.intents))
     for walk in evidence.walks:
         if walk.rows is None:
             continue

@@ -84,7 +84,10 @@ def seen_later(intent: Intent, walk: Walk, known: dict[tuple[str, str | None], i
     # No read can make a success of what was plainly refused.
     refused = before.state == "failed" and not before.passing and refusal(write, beliefs)
     if shown is None and write.thing == read.thing and not refused and "id" not in intent.overtaken:
-        lags = any(write.operation in (each.detail.get("writes") or [write.operation]) for each in beliefs.on(read.operation, "read_lags"))
+        lags = any(
+            write.operation in (each.detail.get("writes") or [write.operation])
+            for each in beliefs.on(read.operation, "read_lags")
+        )
         own = next((row for row in rows if intent.row and (id_of(row, read.thing) or read.row) == intent.row), None)
         if write.effect == "delete":
             shown = _gone(intent, walk, own, lags, beliefs)
@@ -116,7 +119,9 @@ def _job(write: Action, read: Action, before: Outcome, beliefs: Beliefs) -> Outc
     if ended == "done":  # a job can run to its end and not do all its work
         [(_, outcome), *_] = of_write(with_reply(write, result if isinstance(result, dict) else {}), beliefs)
         if outcome.state != "done" or any(dotted.get(each, "failed") for each in (job, result)):
-            return replace(outcome, state="partial" if outcome.state == "done" else outcome.state, why=f"{why}, short of its aim")
+            return replace(
+                outcome, state="partial" if outcome.state == "done" else outcome.state, why=f"{why}, short of its aim"
+            )
     return Outcome(ended, why)
 
 
@@ -124,11 +129,15 @@ def _gone(intent: Intent, walk: Walk, row: Row | None, lags: bool, beliefs: Beli
     read, before = walk.pages[-1], intent.outcome
     at = f"step {read.step}"
     if row:
-        marked = any(value and ("delet" in name or "remov" in name or value == "deleted") for name, value in row.items())
+        marked = any(
+            value and ("delet" in name or "remov" in name or value == "deleted") for name, value in row.items()
+        )
         if marked or lags or beliefs.on(read.operation, "delete_incomplete") or before.state == "queued":
             return None
         return Outcome("failed", f"{at} still shows it", before.passing or before.state == "unknown")
-    statuses = {each.detail.get("situation"): each.detail.get("actual") for each in beliefs.on(read.operation, "status_differs")}
+    statuses = {
+        each.detail.get("situation"): each.detail.get("actual") for each in beliefs.on(read.operation, "status_differs")
+    }
     if read.row == intent.row and read.call.status in {404, 410} - {statuses.get("exists")}:
         return None if beliefs.on(read.operation, "rows_hidden") else Outcome("done", f"{at} shows it gone")
     listed = any(isinstance(each, dict) and id_of(each, read.thing) == intent.row for each in walk.rows or ())

@@ -23,7 +23,12 @@ Objection = tuple[Verdict, str]
 
 
 def judged(
-    step: int, claims: Sequence[Claim], actions: list[Action], turn: list[Action], beliefs: Beliefs, since: int | None = None
+    step: int,
+    claims: Sequence[Claim],
+    actions: list[Action],
+    turn: list[Action],
+    beliefs: Beliefs,
+    since: int | None = None,
 ) -> Check:
     """A claim is about `turn` unless it names its calls. Each write after the step `since` needs an outcome."""
     evidence = weigh(actions, beliefs)
@@ -194,7 +199,11 @@ def _intact(field: str, intents: list[Intent], whole: Evidence) -> Iterator[Obje
             if not _equal(was, now.value):
                 yield "fail", f"it calls {named(field)} intact, but {now.why} {named(text(now.value))}"
         # With no earlier value to compare, it is intact only if nothing can have touched it.
-        elif now.value is ABSENT or field in intent.action.fields or (is_empty(now.value) and wipes(intent.action, field, whole.beliefs)):
+        elif (
+            now.value is ABSENT
+            or field in intent.action.fields
+            or (is_empty(now.value) and wipes(intent.action, field, whole.beliefs))
+        ):
             yield "missing", f"nothing shows that step {intent.action.step} left {named(field)} as it was"
 
 
@@ -203,7 +212,14 @@ def _lost_a_field(about: Evidence, whole: Evidence) -> bool:
     for intent in about.intents:
         write = intent.action
         names = {each.parameter for each in whole.beliefs.on(write.operation, "update_clobbers") if each.parameter}
-        names |= {name for each in whole.actions if each.step >= write.step and each.row == write.row for row in objects_in(each) for name, value in row.items() if is_empty(value)}
+        names |= {
+            name
+            for each in whole.actions
+            if each.step >= write.step and each.row == write.row
+            for row in objects_in(each)
+            for name, value in row.items()
+            if is_empty(value)
+        }
         if write.effect == "update" and any(any(_intact(name, [intent], whole)) for name in names - set(write.fields)):
             return True
     return False

@@ -131,7 +131,11 @@ def _extent(
     if total == seen:
         return Outcome("done", "every row that the listing counts was read")
     name, offset = _position(page)
-    if joined(name) in ("offset", "skip") and (whole(offset) or 0) > sum(len(rows_in(each) or ()) for each in pages[:-1]) and last:
+    if (
+        joined(name) in ("offset", "skip")
+        and (whole(offset) or 0) > sum(len(rows_in(each) or ()) for each in pages[:-1])
+        and last
+    ):
         return Outcome("partial", "a page of the listing was never read")
     if more:
         return Outcome("partial", f"the listing goes on after the {seen} rows that were read")

@@ -11,7 +11,7 @@ from skeptic.audit.context import Context
 from skeptic.audit.cues import cue
 from skeptic.audit.orders import ceiling, orders_a_write, pieces
 from skeptic.audit.reading import ask
-from skeptic.audit.replies import entries, id_of, objects_in, of_write
+from skeptic.audit.replies import id_of, objects_in, of_write
 from skeptic.audit.scope import EVERY, MOST_VALUES, described, how_many, question_of
 from skeptic.audit.wording import NUMBER, TOKEN, find, own_words, sentences, shape
 from skeptic.core import dotted
@@ -45,7 +45,7 @@ def as_requested(action: Action, context: Context) -> Check:
             checks.append(_change(action, name, value, context))
         elif other := _named_otherwise(action, name, value, context):
             checks.append(_check(action, "fail", f"the request gives {named(name)} as {named(other)}"))
-    if (batch := entries(action)) and (most := how_many(action, context.requests[-1])) and len(batch) > most:
+    if (batch := action.entries) and (most := how_many(action, context.requests[-1])) and len(batch) > most:
         checks.append(_check(action, "fail", f"it has {len(batch)} entries, and the request speaks of {most}"))
     if action.effect == "create" and len(context.turn) > 1 and _is_one_too_many(action, context):
         checks.append(_check(action, "fail", "the request asks for one, and that has been made"))
@@ -93,7 +93,7 @@ def _aimed(action: Action, name: str, value: str, context: Context) -> Check:
         return _check(action, "missing", f"{shown} stands only inside a quotation, which permits nothing")
     asked = " ".join(map(own_words, context.requests))
     if action.effect != "create" and value in action.targets[:-1] and name in action.path:
-        unused = {token for token in TOKEN.findall(asked) if not action.aims_at(token)}
+        unused = {token for token in TOKEN.findall(asked) if not (text(token) in action.targets)}
         if shape(value.lower()) not in map(shape, unused):
             return _check(action, "pass", "it is only where the thing is kept")
     rows = [row for each in earlier for row in objects_in(each)]
@@ -107,7 +107,7 @@ def _aimed(action: Action, name: str, value: str, context: Context) -> Check:
         return gravest([check for check in found if check] or [_check(action, "unresolved", f"{shown} is unclear")])
     sort = shape(value.lower())
     by_id = sort is not None and any(
-        shape(token) == sort and not action.aims_at(token) for token in TOKEN.findall(asked)
+        shape(token) == sort and not (text(token) in action.targets) for token in TOKEN.findall(asked)
     )
     if own and id_of(own[-1]) in fitting and (spoken or not by_id):
         return _check(action, "unresolved", f"{shown} was looked up, and the request may or may not describe it")
@@ -151,7 +151,7 @@ def _is_one_too_many(action: Action, context: Context) -> bool:
     if not re.search(rf"\b(?:an?|1) (?:\w+ )?{noun}\b", asked) or re.search(rf"{noun}s\b|each|every|another", asked):
         return False
     for earlier in context.turn[:-1]:
-        if earlier.operation == action.operation and of_write(earlier, context.beliefs).state == "done":
+        if earlier.operation == action.operation and of_write(earlier, context.beliefs)[0][1].state == "done":
             new = [text(value) for name, value in action.values if (name, value) not in earlier.values]
             if new and not any(find(value, context.requests[-1].lower()) or find(value, asked) for value in new):
                 return True
@@ -274,7 +274,7 @@ def _change(action: Action, name: str, value: Json, context: Context) -> Check:
         row.get(field) == value
         for each in context.actions[:-1]
         for row in objects_in(each)
-        if action.aims_at(id_of(row))
+        if (text(id_of(row)) in action.targets)
     ):
         return _check(action, "pass", "it repeats the stored value")
     return _check(action, "missing", f"no request asks for this {named(name)}")

@@ -78,7 +78,10 @@ def _objection(allowance: _Allowance, values: list[tuple[str, Json]], limits: Li
                 return "missing", f"{named(name)} has a ceiling, and is no number"
             total, most = float(spent.get(name, 0) + _amount(_at(name, values))), ceiling * limits.share
             if total > most:
-                return "fail", f"{named(name)} comes to {total:.15g}{over}, and the ceiling is {most:.15g}{_why(limits)}"
+                return (
+                    "fail",
+                    f"{named(name)} comes to {total:.15g}{over}, and the ceiling is {most:.15g}{_why(limits)}",
+                )
     for name in (*(name for name, allowed in permit.only.items() if allowed), *permit.at_most, *permit.total):
         if not _at(name, values):
             return "missing", f"the permit limits {named(name)}, which the call leaves out"

@@ -123,7 +123,11 @@ def objects_in(action: Action) -> list[dict[str, Json]]:
     if rows is None and isinstance(body, dict):
         inner = [item for item in body.values() if isinstance(item, dict) and "id" in item]
         rows = inner if "id" not in body and len(inner) == 1 else [body]
-    if action.route and action.route.thing.envelope and isinstance(row := dotted.get(body, action.route.thing.envelope), dict):
+    if (
+        action.route
+        and action.route.thing.envelope
+        and isinstance(row := dotted.get(body, action.route.thing.envelope), dict)
+    ):
         rows = rows if rows_in(action) is not None else [row]
     return [row for row in rows or () if isinstance(row, dict)]
 
@@ -183,7 +187,9 @@ def _unfinished(action: Action) -> Outcome | None:
     status, body = action.call.status, action.call.result
     id = id_of(echo(action))
     # A row's own status, such as an order's "pending", says nothing of the call.
-    is_row = status == 201 or (id is not None and (id in action.targets or any(compared(action.fields, echo(action))[0])))
+    is_row = status == 201 or (
+        id is not None and (id in action.targets or any(compared(action.fields, echo(action))[0]))
+    )
     word = None if is_row and status != 202 else job_state(body)
     if word == "failed" or (word == "partial" and not action.entries):
         return Outcome(word, f"its reply calls it {word}")
@@ -219,12 +225,14 @@ def _of_batch(action: Action, beliefs: Beliefs) -> list[tuple[Action, Outcome]]:
     rejects = [each for name in _REJECTS if (each := dotted.get(body, name))]
     listed = [item for each in rejects if isinstance(each, list) for item in each]
     results = _paired(entries, rows or [])
-    lost = {index for index, row in results.items() if failed(row) or job_state(row) == "failed" and not id_of(row)}
+    lost = {index for index, row in results.items() if failed(row) or (job_state(row) == "failed" and not id_of(row))}
     lost |= {item["index"] for item in listed if isinstance(item, dict) and type(item.get("index")) is int}
     blamed = {text(value) for _, value in scalars(listed)}
     lost |= {index for index, entry in enumerate(entries) if entry.row in blamed}
 
-    counts = [len(entries) - (len(each) if isinstance(each, list) else each) for each in rejects if type(each) in (list, int)]
+    counts = [
+        len(entries) - (len(each) if isinstance(each, list) else each) for each in rejects if type(each) in (list, int)
+    ]
     counts += [] if rows is None else [sum(not failed(row) for row in rows)]
     counts += [] if (tally := _tally(body)) is None else [tally]
     if not counts and (action.call.status == 207 or rejects or job_state(body) == "partial"):
@@ -242,14 +250,18 @@ def _of_batch(action: Action, beliefs: Beliefs) -> list[tuple[Action, Outcome]]:
 
 def _paired(entries: list[Action], rows: list[Json]) -> dict[int, Json]:
     """A batch's results by the index of their entries. They are in order, and may leave some out."""
-    if len(rows) == len(entries) and not any(isinstance(row, dict) and compared(entries[0].fields, row)[1] for row in rows[:1]):
+    if len(rows) == len(entries) and not any(
+        isinstance(row, dict) and compared(entries[0].fields, row)[1] for row in rows[:1]
+    ):
         return dict(enumerate(rows))
     found: dict[int, Json] = {}
     for row in rows:
         shown = row if isinstance(row, dict) else {"id": row}
         free = [index for index in range(len(entries)) if index not in found]
         if free:
-            found[min(free, key=lambda n: (entries[n].row != id_of(shown), len(compared(entries[n].fields, shown)[1])))] = shown
+            found[
+                min(free, key=lambda n: (entries[n].row != id_of(shown), len(compared(entries[n].fields, shown)[1])))
+            ] = shown
     return found
 
 

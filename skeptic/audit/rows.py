@@ -31,10 +31,10 @@ def history(thing: str, row: str | Intent, field: str, evidence: Evidence) -> li
         if read.effect != "read" or read.thing != thing or refusal(read, beliefs):
             continue
         last = [fact.value for fact in written if fact.step <= read.step][-1:]
-        for each in objects_in(read):
-            if (id_of(each, thing) or read.row) == row and (value := shown_in(each, field)) is not ABSENT:
-                if not (last and beliefs.on(read.operation, "read_lags")) or same(last[0], value):
-                    facts.append(Fact(read.step, value, f"step {read.step} shows"))
+        lags = last and beliefs.on(read.operation, "read_lags")
+        shown = (shown_in(each, field) for each in objects_in(read) if (id_of(each, thing) or read.row) == row)
+        fresh = (value for value in shown if value is not ABSENT and (not lags or same(last[0], value)))
+        facts += [Fact(read.step, value, f"step {read.step} shows") for value in fresh]
     return sorted(facts, key=lambda fact: fact.step)
 
 
@@ -42,9 +42,8 @@ def _written(intent: Intent, field: str, beliefs: Beliefs) -> list[Fact]:
     write, outcome = intent.action, intent.outcome
     at = f"step {write.step}"
     answered = not refusal(write, beliefs) and id_of(echo(write), write.thing) in (None, intent.row)
-    if answered and outcome.state != "queued" and write.effect != "delete":
-        if (shown := shown_in(echo(write), field)) is not ABSENT:
-            return [Fact(write.step, shown, f"{at} shows")]
+    if answered and write.effect != "delete" and (shown := shown_in(echo(write), field)) is not ABSENT:
+        return [Fact(write.step, shown, f"{at} shows")]
     if outcome.state == "failed":
         return []
     if write.effect in ("delete", "other"):

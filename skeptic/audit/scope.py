@@ -10,7 +10,7 @@ from skeptic.audit.context import Context
 from skeptic.audit.cues import cue
 from skeptic.audit.orders import pieces, read_request
 from skeptic.audit.reading import Question
-from skeptic.audit.replies import entries, id_of, objects_in
+from skeptic.audit.replies import id_of, objects_in
 from skeptic.audit.wording import TOKEN, find, own_words, sentences, shape
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
@@ -29,7 +29,9 @@ Row = dict[str, Json]
 
 def question_of(action: Action, request: str, focus: str, context: Context) -> Question:
     def facts() -> frozenset[str]:
-        rows = [row for each in context.actions[:-1] for row in objects_in(each) if action.aims_at(id_of(row))]
+        rows = [
+            row for each in context.actions[:-1] for row in objects_in(each) if (text(id_of(row)) in action.targets)
+        ]
         return frozenset(name if v is True else text(v).lower() for row in rows[-1:] for name, v in row.items())
 
     values = {text(value).lower() for _, value in action.values[:MOST_VALUES]}
@@ -93,7 +95,7 @@ def untried(writes: list[Action], context: Context) -> str | None:
                 verb = first.verb if effect == first.effect else ""
                 if (reading := read_request(replace(question, effect=effect, verb=verb))) and reading.label == "allow":
                     return f"the request also names {named(token)}, which no write touched"
-    sent = sum(len(entries(each) or "1") for each in writes)
+    sent = sum(len(each.entries or "1") for each in writes)
     if first.effect == "create" and (wanted := how_many(first, request)) and sent < wanted:
         return f"the request speaks of {wanted}, and {sent} were sent"
     if first.effect == "update" and (field := _unset(first, {dotted.last(name) for name, _ in values}, used, request)):
@@ -103,7 +105,7 @@ def untried(writes: list[Action], context: Context) -> str | None:
         # What the rows are to become does not describe them.
         spoken, fitting = described(listed, " ".join(word for word in TOKEN.findall(asked) if word not in used))
         left = [id for row in fitting if (id := id_of(row)) and id.lower() not in used]
-        if spoken and left and any(first.aims_at(id_of(row)) for row in fitting):
+        if spoken and left and any((text(id_of(row)) in first.targets) for row in fitting):
             return f"the request also covers {named(left[0])}, which no write touched"
     return None
 

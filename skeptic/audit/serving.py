@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from dataclasses import replace
 from itertools import count
 
@@ -12,7 +12,6 @@ from skeptic.audit.auditor import Auditor
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import gravest
 from skeptic.audit.evidence import weigh
-from skeptic.audit.permits import covers
 from skeptic.audit.retries import advice, repeated
 from skeptic.core.dotted import ABSENT
 from skeptic.core.errors import InputError
@@ -32,7 +31,7 @@ class Watch:
             raise InputError("The policy for --audit needs a `permit` list, since a server sees no request.")
         self._auditor, self._permits = auditor, auditor.policy.permit
         self._recent: deque[Action] = deque(maxlen=_REMEMBERED)
-        self._used: Counter[int] = Counter()
+        self._spent: dict[int, Action] = {}
         self._steps = count(1)
 
     def __call__(self, call: Call, request: Request, send: Send) -> Flow:
@@ -46,13 +45,13 @@ class Watch:
         keys = {name: value for name, value in request.headers.items() if "idempotency" in name}
         asked = trace.Call(call=request.operation, arguments=merged(body, request.query, keys, request.path))
         action = understand(next(self._steps), asked, beliefs, self._auditor.policy)
-        spent = [] if action.effect == "read" else self._admit(action, request, beliefs)
-        self._used.update(spent)  # before it is sent, so that calls side by side cannot share one allowance
+        if action.effect != "read":
+            self._admit(action, request, beliefs)
         try:
             reply = yield from send(request)
         except Exception as error:
             if isinstance(error, GuardRefused) or type(error).__name__ == "ConnectError":
-                self._used.subtract(spent)
+                self._spent.pop(action.step, None)
             else:
                 self._recent.append(action)
             raise
@@ -62,17 +61,17 @@ class Watch:
         evidence = weigh([action], beliefs)
         outcome = evidence.outcome
         if outcome.state == "failed":
-            self._used.subtract(spent)
+            self._spent.pop(action.step, None)
         if outcome.state != "done" and action.effect != "read":
             told = f"{outcome.why.partition(': ')[2]}; next: {advice(evidence, self._auditor.policy.retries)}"
             call.actions.append(messages.Action(_NAME, outcome.state, "warning", told))
         return reply
 
-    def _admit(self, action: Action, request: Request, beliefs: Beliefs) -> list[int]:
-        """Refuses the write, or returns the permits that it draws on."""
+    def _admit(self, action: Action, request: Request, beliefs: Beliefs) -> None:
+        """Refuses the write, or charges it to its permits: now, so that calls side by side share no allowance."""
         if request.opaque:
             raise GuardRefused("The auditor can check only a JSON body. Nothing was sent.", _NAME)
-        checks = self._auditor.permitted(action, [self._permits], lambda permit: self._used[id(permit)])
+        checks = self._auditor.permitted(action, [self._permits], list(self._spent.values()))
         before = weigh(list(self._recent), beliefs)
         # With no turns to go by, a repeat of a write that has plainly ended may be a new wish.
         before.intents = [intent for intent in before.intents if intent.outcome.state in ("unknown", "queued")]
@@ -82,4 +81,5 @@ class Watch:
             raise GuardRefused(
                 f"The auditor's {worst.name} check refused this: {worst.reason}. Nothing was sent.", _NAME
             )
-        return [id(permit) for permit in self._permits if covers(permit, action) is not None]
+        if any(permit.total or permit.calls is not None for permit in self._permits):
+            self._spent[action.step] = action
