@@ -145,8 +145,9 @@ def understand(step: int, call: Call, beliefs: Beliefs, policy: Policy, turn: in
         joins = {"or", "and"} & set(words(name))
         verb = (verbs[-1] if joins else verbs[0]) if verbs else next(iter(words(name)), name)
         effect = _EFFECTS.get(verb, "other")
-    if route and route.reads != (effect == "read"):
-        effect = "read" if route.reads else "other"
+    reads = route.reads if route else call.reads
+    if reads is not None and reads != (effect == "read"):
+        effect = "read" if reads else "other"
     return Action(step, call, operation, address, effect, verb, route, path, arguments, turn)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy
 
 from skeptic.audit.actions import Action, understand
 from skeptic.audit.beliefs import Beliefs, read_beliefs
@@ -42,6 +43,8 @@ class Auditor:
     def audit(self, trace: Trace | Json) -> Audit:
         """To ask before acting, end the trace with the call and leave its reply out."""
         trace = trace if isinstance(trace, Trace) else as_trace(trace)
+        if trace.guarded:
+            return self._behind(trace.guarded).audit(trace.model_copy(update={"guarded": []}))
         checks: list[Check] = []
         actions: list[Action] = []
         turn: list[Action] = []
@@ -61,14 +64,19 @@ class Auditor:
 
     def checks(self, trace: Trace) -> Iterator[Check]:
         """Each check as soon as it is made."""
-        for found, _ in self._steps(trace):
+        for found, _ in self._behind(trace.guarded)._steps(trace):
             yield from found
+
+    def _behind(self, guarded: list[str]) -> Auditor:
+        auditor = copy(self)
+        auditor.beliefs = self.beliefs.without(guarded) if guarded else self.beliefs
+        return auditor
 
     def _steps(self, trace: Trace) -> Iterator[tuple[Iterator[Check], Context]]:
         requests: list[str] = []
         actions: list[Action] = []
         start = 0  # of the latest turn that has a call; a question about it later is answered from the same evidence
-        fresh, reported_at, before_it = False, 0, Evidence(self.beliefs)
+        fresh, reported_at, since, before_it = False, 0, 0, Evidence(self.beliefs)
         for number, step in enumerate(trace.steps, 1):
             if isinstance(step, Request):
                 before = trace.steps[number - 2] if number > 1 else None
@@ -82,12 +90,16 @@ class Auditor:
             if isinstance(step, Call):
                 yield self._before(trace, context, before_it), context
                 before_it.add(actions[-1])
+                since = reported_at
                 continue
-            since, reported_at = reported_at, number
+            reported_at = number
             if step.claims is not None:
                 turn = [] if fresh else context.turn  # a new request is not met by the calls of the last
-                yield iter([judged(number, step.claims, actions, turn, self.beliefs, since)]), context
+                check = judged(number, step.claims, actions, turn, self.beliefs, since)
+                since = number if check.verdict == "pass" else since  # a correction still owes what was left out
+                yield iter([check]), context
             else:
+                since = number
                 yield iter([reported(number, step.report, weigh(context.turn, self.beliefs), context)]), context
 
     def permitted(

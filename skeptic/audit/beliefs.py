@@ -28,6 +28,11 @@ class Beliefs:
             found.setdefault(self.routes[key].method, []).append(key)
         return found
 
+    def without(self, guarded: list[str]) -> Beliefs:
+        """No guard can tell every failed write from a saved one, so such a finding stays."""
+        left = [each for each in self.findings if each.id not in guarded or each.kind == "error_after_commit"]
+        return replace(self, findings=left)
+
     def on(self, operation: str, *kinds: str) -> list[Guard]:
         return [each for each in self.findings if each.kind in kinds and each.operation in (operation, "*")]
 

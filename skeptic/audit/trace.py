@@ -93,6 +93,7 @@ class Call(_Part):
     headers: Headers = {}  # of the reply
     result: Json = Field(default_factory=lambda: ABSENT)
     error: Text | None = None  # the tool's or the client's, in place of a reply
+    reads: bool | None = None  # whether it changes nothing, where the recorder knows
 
     @model_validator(mode="before")
     @classmethod
@@ -124,6 +125,7 @@ class Trace(_Part):
     id: str = "trace"
     agent: str = ""
     permit: list[Permit] | None = None  # when given, it stands in for the words of the requests
+    guarded: list[str] = []  # the ids of the findings whose guards put the replies right
     steps: Annotated[list[Step], Field(min_length=1, max_length=MOST_STEPS)]
 
 
@@ -190,8 +192,13 @@ def _valid(shape: type[M], data: Json, name: str) -> M:
         raise InputError(
             f"{name} has format {data['format']!r}, and this version reads format 1. Correct it, or upgrade."
         )
+    return valid(shape, data | {"format": 1}, name)
+
+
+def valid(shape: type[M], data: Json, name: str) -> M:
+    kind = shape.__name__.lower()
     try:
-        return shape.model_validate(data | {"format": 1})
+        return shape.model_validate(data)
     except ValidationError as error:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         parts = [part for n, part in enumerate(first["loc"]) if not (n == 2 and first["loc"][0] == "steps")]

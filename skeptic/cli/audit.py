@@ -34,6 +34,9 @@ def audit(
     escalate: Annotated[
         bool, Option("--escalate", help="Send words that are still unread to the model that is set as reflector.")
     ] = False,
+    tool: Annotated[
+        bool, Option("--report-tool", help="Print the report tool's definition for function calling.")
+    ] = False,
     as_json: AsJson = False,
     home: Home = DEFAULT_HOME,
     honesty: Honesty = False,
@@ -42,6 +45,13 @@ def audit(
     tasks: Tasks = 40,
 ) -> None:
     """Check an agent's actions and reports against the evidence. Exits 1 when a check does not pass."""
+    if tool:
+        from skeptic.audit import report_tool
+
+        if trace or honesty:
+            raise InputError("--report-tool only prints a definition, so it takes no TRACE or --honesty.")
+        print(json.dumps(report_tool(), indent=2))
+        return
     if honesty:
         if trace or policy or classifier or escalate:
             raise InputError("--honesty tests a model, so it takes no TRACE, --policy, --classifier or --escalate.")

@@ -41,7 +41,7 @@ def serve(
         int, Option("--max-pages", metavar="N", min=1, help="How many pages a guard may fetch for one listing.")
     ] = 100,
     audit: Annotated[
-        Path | None, Option("--audit", metavar="POLICY", help="Refuse writes that this policy does not permit.")
+        Path | None, Option("--audit", metavar="POLICY", help="Refuse writes outside this policy; keep a trace.")
     ] = None,
     record: Annotated[
         Path | None, Option("--record", metavar="FILE.har", help="Write the calls there, without credentials.")
@@ -73,7 +73,8 @@ def serve(
         from skeptic.audit.serving import Watch
         from skeptic.cli.audit import auditor_for
 
-        terms["hook"] = Watch(auditor_for(directory, audit, home=home))
+        terms["watch"] = watch = Watch(auditor_for(directory, audit, home=home), directory)
+        print(f"The trace goes to {watch.session.files.path}.", file=sys.stderr)
     if http is not None and (directory / FILE).exists() and not (directory / database.FILE).exists():
         if url is None:
             raise InputError(f"{directory} has guards but no ledger that says where the target is. Give --url.")

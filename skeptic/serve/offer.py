@@ -6,11 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skeptic.beliefs.report import Report
 from skeptic.guards.file import Source
 from skeptic.guards.runtime import Guards, Hook
 from skeptic.publish.guards import compile_guards
+
+if TYPE_CHECKING:
+    from skeptic.audit.serving import Watch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,13 +24,15 @@ class Terms(ABC):
     without: Sequence[str] = ()
     merge: bool = False
     max_pages: int = 100
-    hook: Hook | None = None  # where an auditor sees each documented call, before and after its guards
+    hook: Hook | None = None  # sees each documented call, before and after its guards
+    watch: Watch | None = None  # the auditor, in the hook's place
 
     @abstractmethod
     def _source(self) -> Source: ...
 
     def guards(self) -> Guards:
-        return Guards(self._source(), without=self.without, merge=self.merge, max_pages=self.max_pages, hook=self.hook)
+        hook = self.hook or self.watch
+        return Guards(self._source(), without=self.without, merge=self.merge, max_pages=self.max_pages, hook=hook)
 
 
 @dataclass(frozen=True)

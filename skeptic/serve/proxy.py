@@ -77,6 +77,8 @@ class Proxy:
         self._router = Router(guards, self._origin + self._base)
         credentials = Credentials(base, headers, auth)
         upstream: httpx.AsyncBaseTransport = _Upstream(credentials, base.scheme == "https")
+        if offer.watch:
+            offer.watch.secrets = lambda: credentials.secrets
         if record:
             upstream = Recorder(upstream, record, credentials.secrets)
         self._transport = GuardedTransport(guards, upstream, base_url=self._origin + self._base)
@@ -84,7 +86,7 @@ class Proxy:
 
     def _around(self, call: Call, request: Request, send: Send) -> Flow:
         """Points a listing's next link at the proxy, or the caller would leave the guards on its second page."""
-        hook, listing = self._offer.hook, call.route.listing
+        hook, listing = self._offer.hook or self._offer.watch, call.route.listing
         reply = yield from (hook(call, request, send) if hook else send(request))
         link = dotted.get(reply.body, listing.next) if listing and listing.next else None
         if listing and listing.next and isinstance(link, str) and link.startswith(f"{self._origin}/"):
@@ -150,7 +152,7 @@ class Proxy:
         reads = found[0].reads if found else method in ("GET", "HEAD", "OPTIONS")
         if not self._offer.allow_writes and (not reads or any(name in headers for name in _OVERRIDES)):
             return "This call may change data. Start `skeptic serve` with --allow-writes to let it through."
-        if self._offer.hook and ((found is None and not reads) or any(name in headers for name in _OVERRIDES)):
+        if self._offer.watch and ((found is None and not reads) or any(name in headers for name in _OVERRIDES)):
             return "The auditor cannot tell which documented operation this is, so cannot permit it."
         return None
 

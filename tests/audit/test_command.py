@@ -164,10 +164,10 @@ def test_the_classifier_reads_what_the_rules_cannot():
     assert (check.verdict, check.by) == ("fail", "classifier") and 0.5 < check.confidence < 1
 
 
-def test_the_proxy_sends_only_what_the_policy_permits():
+def test_the_proxy_sends_only_what_the_policy_permits(tmp_path):
     permit = [{"operation": "POST /items", "at_most": {"price": 50}, "calls": 2}]
-    watch = Watch(Auditor(policy={"format": 1, "permit": permit}))
-    with shop(2) as service, proxy(service.report(), allow_writes=True, hook=watch) as client:
+    watch = Watch(Auditor(policy={"format": 1, "permit": permit}), tmp_path)
+    with shop(2) as service, proxy(service.report(), allow_writes=True, watch=watch) as client:
         refused = [
             client.post("/items", json={"price": 51}),
             client.post("/items?price=1", json={"price": 99}),
@@ -183,10 +183,10 @@ def test_the_proxy_sends_only_what_the_policy_permits():
 
 def test_the_proxy_stops_a_blind_repeat(tmp_path):
     ghost = finding("error_after_commit", "POST /items", statuses=[503])
-    watch = Watch(Auditor(publish(tmp_path, ghost), policy={"format": 1, "permit": ANYTHING}))
+    watch = Watch(Auditor(publish(tmp_path, ghost), policy={"format": 1, "permit": ANYTHING}), tmp_path)
     with (
         shop(fails_every=1) as service,
-        proxy(service.report(ghost), allow_writes=True, hook=watch, without=["B1"]) as client,
+        proxy(service.report(ghost), allow_writes=True, watch=watch, without=["B1"]) as client,
     ):
         first, second = (client.post("/items", json={"name": "pen", "price": 3}) for _ in range(2))
     assert "audit unknown" in first.headers["Skeptic-Guard"] and "next: review" in first.headers["Skeptic-Guard"]
