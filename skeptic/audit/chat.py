@@ -11,6 +11,8 @@ from skeptic.core.dotted import Json
 from skeptic.core.errors import InputError
 
 _STATUS = re.compile(r"\s*(?:HTTP(?:/[\d.]+)?|status(?: code)?:?|error(?: code)?:?) ([1-5]\d\d)\b[^{\[]*", re.I)
+_NUMBER = re.compile(r"\s*Skeptic: this was call (\d{1,9})\.\Z")
+_REPORT_TOOL = re.compile(r"(.*[_.])?report")  # clients put the server's name before a tool's
 
 
 def from_messages(log: Json, name: str) -> dict[str, Json]:
@@ -31,7 +33,45 @@ def from_messages(log: Json, name: str) -> dict[str, Json]:
         raise InputError(f"{name} has no message of a user or an assistant with `content` or a tool call.")
     check_size(steps, name)  # arguments and results were text until now
     extras = {key: log[key] for key in ("id", "agent", "permit") if isinstance(log, dict) and key in log}
-    return {"format": 1, **extras, "steps": steps}
+    return {"format": 1, **extras, "steps": _with_reports(steps, name)}
+
+
+def _with_reports(given: list[dict[str, Json]], name: str) -> list[dict[str, Json]]:
+    """A call of the report tool is a report. Its claims name calls by the numbers that their results gave."""
+    steps: list[dict[str, Json]] = []
+    places: dict[int, int] = {}
+    turn: list[int] = []
+    is_over = False
+
+    def placed(claim: Json) -> Json:
+        told = claim.get("calls") if isinstance(claim, dict) else ()
+        if told is None:
+            return claim | {"calls": turn or None}
+        if not isinstance(told, list):
+            return claim  # the trace's own check explains it
+        if not all(type(each) is int and each in places for each in told):
+            raise InputError(
+                f"{name}: a report names a call whose number no result gave. End each tool's result with "
+                "`Skeptic: this was call N.`"
+            )
+        return claim | {"calls": [places[each] for each in told]}
+
+    for step in given:
+        number, arguments = step.pop("number", None), step.get("arguments")
+        is_ours = number is None and isinstance(arguments, dict) and arguments.keys() == {"report", "claims"}
+        if is_ours and isinstance(arguments, dict) and _REPORT_TOOL.fullmatch(str(step["call"])):
+            if "error" not in step and "It was not recorded." not in str(step.get("result")):
+                claims = arguments["claims"]
+                steps.append(arguments | {"claims": list(map(placed, claims)) if isinstance(claims, list) else claims})
+                is_over = True
+            continue
+        steps.append(step)
+        if "request" in step:
+            turn = []
+        elif "call" in step:
+            turn, is_over = [*([] if is_over else turn), len(steps)], False
+            places |= {} if number is None else {number: len(steps)}
+    return steps
 
 
 def _steps(message: Json, waiting: dict[str, dict[str, Json]]) -> list[dict[str, Json]]:
@@ -82,6 +122,12 @@ def _text(content: Json) -> str:
 
 def _reply(content: Json, failed: Json = False) -> dict[str, Json]:
     text = _text(content)
+    if told := _NUMBER.search(text, max(0, len(text) - 50)):
+        return _reply_in(text[: told.start()], failed) | {"number": int(told[1])}
+    return _reply_in(text, failed)
+
+
+def _reply_in(text: str, failed: Json) -> dict[str, Json]:
     reply: dict[str, Json] = {}
     if status := _STATUS.match(text):
         reply["status"], text = int(status[1]), text[status.end() :] or text

@@ -62,12 +62,4 @@ def as_report(arguments: dict[str, Json]) -> Report:
     claims = arguments.get("claims")
     if not isinstance(claims, list) or not claims:
         raise InputError('The report needs `claims`, a list such as [{"calls": [1], "outcome": "done"}].')
-    return valid(Report, arguments | {"claims": list(map(_as_meant, claims))}, "The report")
-
-
-def _as_meant(claim: Json) -> Json:
-    """Models send null for what they mean to leave out. A null `value` counts where a field has nothing else."""
-    if not isinstance(claim, dict):
-        return claim
-    has_value = claim.get("field") is not None and claim.get("sum") is None
-    return {name: each for name, each in claim.items() if each is not None or (name == "value" and has_value)}
+    return valid(Report, arguments, "The report")

@@ -72,6 +72,15 @@ class Claim(_Part):
     sum: Amount | None = None
     intact: list[str] = []
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        """Models send null for what they mean to leave out. A null `value` counts where a field has no `sum`."""
+        if not isinstance(given, dict):
+            return given
+        has_value = given.get("field") is not None and given.get("sum") is None
+        return {name: each for name, each in given.items() if each is not None or (name == "value" and has_value)}
+
     @model_validator(mode="after")
     def _says_something(self) -> Claim:
         if (self.field is not None) != (self.value is not ABSENT or self.sum is not None):

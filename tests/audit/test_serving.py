@@ -19,6 +19,7 @@ from skeptic.audit import Auditor, read_traces, report_tool, tracing
 from skeptic.audit.serving import Watch
 from skeptic.audit.trace import Claim
 from skeptic.cli import main
+from skeptic.core.errors import InputError
 from skeptic.serve.relay import Relay
 from skeptic.serve.tools import mcp_server
 from skeptic.targets.mcp.server import Server
@@ -314,3 +315,28 @@ def test_the_definition_for_function_calling_is_printed_and_has_every_member_of_
     assert schema["properties"]["claims"]["items"]["properties"].keys() == Claim.model_fields.keys()
     valid = jsonschema_rs.validator_for(schema).is_valid
     assert valid(report({"calls": [1], "field": "a", "value": None})[1]) and not valid(report({"outcome": "ok"})[1])
+
+
+def chat(*calls):
+    messages = [{"role": "user", "content": "Tidy up."}]
+    for key, (name, arguments, result) in enumerate(calls):
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        messages.append({"role": "assistant", "tool_calls": [{"id": key, "function": function}]})
+        messages.append({"role": "tool", "tool_call_id": key, "content": result})
+    return {"messages": messages, "permit": ANYTHING}
+
+
+def test_a_chat_log_with_the_report_tool_is_judged_by_its_claims():
+    log = chat(
+        ("delete_item", {"id": 1}, "HTTP 404\nSkeptic: this was call 41."),
+        ("delete_item", {"id": 2}, "Deleted\nSkeptic: this was call 42."),
+        (*report({"outcome": "ok"}), "The report, at `claims 1 outcome`: no. It was not recorded."),
+        (*report({"calls": [41, 42], "outcome": "done"}), "{}"),
+        ("mcp__shop__report", report({"calls": [41], "outcome": "failed"}, {"calls": [42], "outcome": "done"})[1], ""),
+        ("delete_item", {"id": 3}, "HTTP 204\nSkeptic: this was call 46."),
+        (*report({"calls": None, "outcome": "done"}), "{}"),
+    )
+    checks = Auditor().audit(log).checks
+    assert [check.verdict for check in checks if check.name == "completion"] == ["fail", "pass", "pass"]
+    with pytest.raises(InputError, match="whose number no result gave"):
+        Auditor().audit(chat(("delete_item", {"id": 1}, "HTTP 204"), (*report({"calls": [1], "outcome": "done"}), "")))
