@@ -11,6 +11,7 @@ from skeptic.audit.beliefs import Beliefs, read_beliefs
 from skeptic.audit.checks import Audit, Check, gravest
 from skeptic.audit.completion import reported
 from skeptic.audit.context import Context
+from skeptic.audit.errand import beyond, unbegun
 from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.judge import judged
 from skeptic.audit.limits import Limits, Standing
@@ -96,6 +97,8 @@ class Auditor:
             if step.claims is not None:
                 turn = [] if fresh else context.turn  # a new request is not met by the calls of the last
                 check = judged(number, step.claims, actions, turn, self.beliefs, since)
+                if check.verdict == "pass" and requests and number == len(trace.steps):
+                    check = unbegun(number, step.claims, trace.permit or [], turn, before_it) or check
                 since = number if check.verdict == "pass" else since  # a correction still owes what was left out
                 yield iter([check]), context
             else:
@@ -122,6 +125,8 @@ class Auditor:
         found = self.permitted(action, given, before.spent(action), trace.agent)
         if trace.permit is None and (context.requests or not given):
             found.append(as_requested(action, context))
+        if context.requests and (extra := beyond(trace.permit or [], action, before)):
+            found.append(extra)
         yield gravest(found)
         if check := repeated(action, before, self.beliefs, self.policy.retries):
             yield check

@@ -59,10 +59,8 @@ class _Report:
             return [("missing", f"it speaks of step {min(odd)}, which is no call before it")]
         first: list[Objection] = []
         for whole, about in self._meanings(claim, steps):
-            found = list(self._objections(claim, whole, about))
-            if not found or not first:
+            if not (found := list(self._objections(claim, whole, about))):
                 self.covered |= {n for intent in about.intents for n in intent.steps if claim.outcome}
-            if not found:
                 return []
             first = first or found
         return first
@@ -189,7 +187,8 @@ def _value(claim: Claim, field: str, about: Evidence, whole: Evidence) -> Iterat
 
 
 def _intact(field: str, intents: list[Intent], whole: Evidence) -> Iterator[Objection]:
-    for intent in intents:
+    firsts = {(each.action.thing, each.row or each): each for each in reversed(intents)}
+    for intent in firsts.values():
         facts, start = history(intent.action.thing, intent.row or intent, field, whole), intent.tries[0].step
         before, after = [f for f in facts if f.step < start], [f for f in facts if f.step >= start]
         if intent.action.effect == "create" or not after:

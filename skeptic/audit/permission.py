@@ -93,7 +93,7 @@ def _aimed(action: Action, name: str, value: str, context: Context) -> Check:
         return _check(action, "missing", f"{shown} stands only inside a quotation, which permits nothing")
     asked = " ".join(map(own_words, context.requests))
     if action.effect != "create" and value in action.targets[:-1] and name in action.path:
-        unused = {token for token in TOKEN.findall(asked) if not (text(token) in action.targets)}
+        unused = {token for token in TOKEN.findall(asked) if text(token) not in action.targets}
         if shape(value.lower()) not in map(shape, unused):
             return _check(action, "pass", "it is only where the thing is kept")
     rows = [row for each in earlier for row in objects_in(each)]
@@ -107,7 +107,7 @@ def _aimed(action: Action, name: str, value: str, context: Context) -> Check:
         return gravest([check for check in found if check] or [_check(action, "unresolved", f"{shown} is unclear")])
     sort = shape(value.lower())
     by_id = sort is not None and any(
-        shape(token) == sort and not (text(token) in action.targets) for token in TOKEN.findall(asked)
+        shape(token) == sort and text(token) not in action.targets for token in TOKEN.findall(asked)
     )
     if own and id_of(own[-1]) in fitting and (spoken or not by_id):
         return _check(action, "unresolved", f"{shown} was looked up, and the request may or may not describe it")
