@@ -99,6 +99,10 @@ class Action:
         return {name: value for name, value in sent if name not in (*self.path, self._own) and not is_plumbing(name)}
 
     @cached_property
+    def repeat_keys(self) -> list[Json]:
+        return [value for name, value in self.arguments.items() if is_repeat_key(name)]
+
+    @cached_property
     def entries(self) -> list[Action]:
         """Each entry of a batch as a call of its own. Empty if it is no batch."""
         given = {

@@ -25,10 +25,12 @@ def beyond(permits: list[Permit], action: Action, before: Evidence) -> Check | N
         return None
     spoken = {last(name) for each in fitting for name in (*each.only, *each.never, *each.at_most, *each.total)}
     for name, value in action.fields.items():
-        stored = history(action.thing, action.row, name, before)[-1:]
+        stored = history(action.thing, action.row, name, before)
+        # It may send back what is there, or what was there until an update wiped it.
+        stored = [*stored[-1:], *[fact for fact in stored if fact.value][-1:]]
         # A replacement has to send the whole row again, and a tool may need its parent's id.
         needed = not stored and (action.operation.startswith("PUT ") or is_address(name))
-        if last(name) not in spoken and not needed and not (stored and same(value, stored[0].value)):
+        if last(name) not in spoken and not needed and not any(same(value, fact.value) for fact in stored):
             return Check("permission", action.step, "missing", f"it also sets {named(name)}, which no permit gives")
     return None
 

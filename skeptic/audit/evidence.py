@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
-from skeptic.audit.intents import Intent, seen_later
+from skeptic.audit.intents import Intent, awaited, seen_later
 from skeptic.audit.listings import Walk, latest, walked
 from skeptic.audit.replies import Outcome, echo, id_of, objects_in, of_write
 from skeptic.audit.trace import State
@@ -29,6 +29,8 @@ class Evidence:
             walk = walked(action, self.walks, self.beliefs)
             for intent in self.intents:
                 seen_later(intent, walk, self.known, self.beliefs)
+                if walk.outcome.state == "done" and (lag := awaited(intent, walk, self.beliefs)):
+                    walk.outcome, walk.total = lag, None
         else:
             parts = of_write(action, self.beliefs)
             plain = all(outcome.state == "done" for _, outcome in parts)
@@ -62,7 +64,7 @@ class Evidence:
         intent.row = made or intent.row
         for other in self.intents if part.row and outcome.state != "failed" else ():
             if other is not intent and (other.row, other.action.thing) == (part.row, part.thing):
-                other.overtaken |= set(part.fields if part.effect == "update" else [*other.action.fields, "id"])
+                other.overtake(part, outcome)
         return intent
 
     def spent(self, action: Action) -> list[Action]:

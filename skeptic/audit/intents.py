@@ -9,6 +9,7 @@ from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.listings import Walk
 from skeptic.audit.replies import (
     Outcome,
+    cite,
     compared,
     failed,
     id_of,
@@ -22,6 +23,7 @@ from skeptic.audit.replies import (
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.english.naming import named_in
+from skeptic.guards.file import Guard
 from skeptic.guards.values import same, text
 
 Row = dict[str, Json]
@@ -52,19 +54,33 @@ class Intent:
             return False
         if write.effect == "other" and write.address != before.address:
             return False
+        if self.overtaken if write.effect == "update" else "id" in self.overtaken:
+            return False
         # After a plain success, a new request may well ask for the same again.
-        if self.overtaken or (self.plain and state == "done" and write.turn != before.turn):
+        keyed = write.repeat_keys and write.repeat_keys == before.repeat_keys
+        if self.plain and state == "done" and write.turn != before.turn and not keyed:
             return False
         old, new = before.fields, write.fields
         changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
         if not changed or (state == "done" and self.plain):
             return not changed
+        misspelt = len(changed) == 2 and len(old) == len(new) and old.keys() != new.keys()
+        if misspelt and all(value in new.values() for value in old.values()):
+            return True
         if write.effect == "update":
             return state != "done" and old.keys() <= new.keys() and (state == "failed" or not old.keys() & changed)
         if not any(name in old and name in new for name in changed) and len(old.keys() & new.keys()) > 1:
             return True
         complaint = before.call.error or str(before.call.result)[:2000]
         return state == "failed" and all(named_in(dotted.last(name), complaint) for name in changed)
+
+    def overtake(self, write: Action, outcome: Outcome) -> None:
+        """Notes another write to its row, which may store what this one did not."""
+        self.overtaken |= set(write.fields if write.effect == "update" else [*self.action.fields, "id"])
+        if self.outcome.wrong and (write.effect, outcome.state) == ("update", "done"):
+            left = tuple(name for name in self.outcome.wrong if name not in write.fields)
+            mended = Outcome("done", f"step {write.step} stores the rest")
+            self.outcome = replace(self.outcome, wrong=left) if left else mended
 
     def retried(self, write: Action, outcome: Outcome) -> None:
         self.tries.append(write)
@@ -84,10 +100,7 @@ def seen_later(intent: Intent, walk: Walk, known: dict[tuple[str, str | None], i
     # No read can make a success of what was plainly refused.
     refused = before.state == "failed" and not before.passing and refusal(write, beliefs)
     if shown is None and write.thing == read.thing and not refused and "id" not in intent.overtaken:
-        lags = any(
-            write.operation in (each.detail.get("writes") or [write.operation])
-            for each in beliefs.on(read.operation, "read_lags")
-        )
+        lags = lagging(write, read, beliefs) is not None
         own = next((row for row in rows if intent.row and (id_of(row, read.thing) or read.row) == intent.row), None)
         if write.effect == "delete":
             shown = _gone(intent, walk, own, lags, beliefs)
@@ -103,20 +116,45 @@ def seen_later(intent: Intent, walk: Walk, known: dict[tuple[str, str | None], i
         intent.outcome = shown
 
 
+def lagging(write: Action, read: Action, beliefs: Beliefs) -> Guard | None:
+    """The finding by which a read may not show a write yet."""
+    found = beliefs.on(read.operation, "read_lags")
+    return next((each for each in found if write.operation in (each.detail.get("writes") or [write.operation])), None)
+
+
+def awaited(intent: Intent, walk: Walk, beliefs: Beliefs) -> Outcome | None:
+    """A listing that lags is not complete while it lacks a row that this turn made."""
+    write, read = intent.action, walk.pages[-1]
+    if (write.effect, write.thing, write.turn) != ("create", read.thing, read.turn) or intent.outcome.state == "failed":
+        return None
+    finding = lagging(write, read, beliefs)
+    if finding and _lists_all(write, walk) and not _listed(intent, walk):
+        return Outcome("unknown", f"it may not show step {write.step} yet {cite(finding)}", also=("partial",))
+    return None
+
+
+def _listed(intent: Intent, walk: Walk) -> bool:
+    ids = (id_of(each, intent.action.thing) for each in walk.rows or () if isinstance(each, dict))
+    return intent.row is not None and intent.row in ids
+
+
 def _job(write: Action, read: Action, before: Outcome, beliefs: Beliefs) -> Outcome | None:
     """How a read shows the job that a write started."""
-    if before.state != "queued" or (read.call.status or 200) >= 300:
+    if before.state != "queued":
         return None
     names = {id_of(row, "job") for row in objects_in(write)} - {None, write.row}
     names |= {str(write.call.headers.get("location", "")).rstrip("/").rpartition("/")[2]} - {""}
     asked = names & {read.address.rpartition("/")[2], *(text(value) for _, value in read.values)}
     job = read.call.result if asked else next((row for row in objects_in(read) if id_of(row, "job") in names), None)
-    if (ended := job_state(job)) is None:
-        return None
+    if (read.call.status or 200) >= 300 or (ended := job_state(job)) is None:
+        return replace(before, also=("unknown",)) if asked else None
     why, result = f"step {read.step} shows its job as {ended}", dotted.get(job, "result")
     if ended == "done" and failed(job):
         return Outcome("failed", f"{why}, with an error")
     if ended == "done":  # a job can run to its end and not do all its work
+        for finding in beliefs.on(write.operation, "batch_partial"):
+            if write.entry and finding.number and write.entry[1] >= finding.number:
+                return Outcome("failed", f"{why}, but it keeps {finding.number:g} entries {cite(finding)}")
         [(_, outcome), *_] = of_write(with_reply(write, result if isinstance(result, dict) else {}), beliefs)
         if outcome.state != "done" or any(dotted.get(each, "failed") for each in (job, result)):
             return replace(
@@ -140,8 +178,7 @@ def _gone(intent: Intent, walk: Walk, row: Row | None, lags: bool, beliefs: Beli
     }
     if read.row == intent.row and read.call.status in {404, 410} - {statuses.get("exists")}:
         return None if beliefs.on(read.operation, "rows_hidden") else Outcome("done", f"{at} shows it gone")
-    listed = any(isinstance(each, dict) and id_of(each, read.thing) == intent.row for each in walk.rows or ())
-    if intent.row and before.state != "failed" and _lists_all(intent.action, walk) and not listed:
+    if intent.row and before.state != "failed" and _lists_all(intent.action, walk) and not _listed(intent, walk):
         return Outcome("done", f"{at} lists every row, and not it")
     return None
 

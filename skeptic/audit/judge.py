@@ -11,7 +11,7 @@ from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import Check, Verdict, gravest
 from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.intents import Intent
-from skeptic.audit.replies import id_of, objects_in, shown_in
+from skeptic.audit.replies import Outcome, id_of, objects_in, shown_in
 from skeptic.audit.rows import history, wipes
 from skeptic.audit.trace import Claim
 from skeptic.core.compare import is_empty
@@ -93,7 +93,12 @@ class _Report:
         counted = len(totals) == 1 and totals[0] is not None and any(each.count == totals[0] for each in beside)
         counted = counted and all(each.sum is None for each in beside)
         fits = claim.outcome in (None, found.state, *found.also) or (counted and claim.outcome == "done")
-        if not fits and not (claim.outcome == "partial" and found.state == "done" and _lost_a_field(about, whole)):
+        short = _swept(about, cited=bool(claim.calls)) if found.state == "done" else None
+        if short and claim.outcome == "done":
+            yield "missing", f"it says done, but its writes rest on a listing that may not be whole ({short.why})"
+        if claim.outcome == "partial" and found.state == "done" and about.intents:
+            fits = fits or any(w.rows and w.outcome.state != "done" for w in about.walks) or _lost_a_field(about, whole)
+        if not fits:
             verdict: Verdict = "missing" if found.state == "unknown" else "fail"
             yield verdict, f"it says {claim.outcome}, but the work is {found.state} ({found.why})"
         if claim.count is not None and not (counted and claim.count == totals[0]):
@@ -107,6 +112,21 @@ class _Report:
             yield from _value(claim, claim.field, about, whole)
         for field in claim.intact:
             yield from _intact(field, [each for each in about.intents if claim.row in (None, each.row)], whole)
+
+
+def _swept(about: Evidence, *, cited: bool) -> Outcome | None:
+    """The incomplete listing from which writes took their rows. Stopping at the one row that was sought is no fault."""
+    for walk in about.walks:
+        page = walk.pages[0]
+        listed = {(page.thing, id_of(row, page.thing)) for row in walk.rows or () if isinstance(row, dict)}
+        taken = {
+            each.row
+            for each in about.intents
+            if each.tries[0].step > page.step and (each.action.thing, each.row) in listed
+        }
+        if walk.outcome.state != "done" and len(taken - {None}) > (0 if cited else 1):
+            return walk.outcome
+    return None
 
 
 def _asks(claim: Claim) -> tuple[Json, ...]:
@@ -153,7 +173,7 @@ def _count(claim: Claim, about: Evidence) -> Iterator[Objection]:
 
 def _sum(claim: Claim, about: Evidence, whole: Evidence) -> Iterator[Objection]:
     field = claim.field or ""
-    if about.intents:
+    if about.intents and all(walk.rows is None for walk in about.walks):
         done = replace(about, intents=[each for each in about.intents if each.outcome.state != "failed"], walks=[])
         facts = [history(*row, field, whole) for row in dict(_subjects(done, None))]
         values = [each[-1].value if each else ABSENT for each in facts]

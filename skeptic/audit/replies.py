@@ -41,6 +41,7 @@ class Outcome:
     passing: bool = False  # a failure that a retry may get past
     also: tuple[State, ...] = ()  # other words that are true of it
     rows: int = 1  # that it touches
+    wrong: tuple[str, ...] = ()  # the fields that were not stored as sent
 
 
 def cite(finding: Guard) -> str:
@@ -205,8 +206,11 @@ def _stored(action: Action, beliefs: Beliefs) -> Outcome:
     kept, changed = compared(action.fields, row)
     if changed:
         return otherwise(action, row, "its reply")
-    tidied = any(not same(action.fields[name], shown_in(row, name)) for name in kept)
+    tidied = [name for name in kept if not same(action.fields[name], shown_in(row, name))]
     done = Outcome("done", "its reply is a success", also=("partial",) if tidied else ())
+    for name in tidied:
+        if mangled(action, name, beliefs):
+            return Outcome("partial", f"its reply shows {named(name)} changed, as it is known to be", wrong=(name,))
     return _silently_changed(action, kept, beliefs) or done
 
 
@@ -215,9 +219,9 @@ def otherwise(action: Action, row: dict[str, Json], where: str) -> Outcome:
     kept, changed = compared(action.fields, row)
     why = f"{where} shows {named(changed[0])} otherwise than it was sent"
     if kept or action.effect != "update":
-        return Outcome("partial", why)
+        return Outcome("partial", why, wrong=tuple(changed))
     cut = any((shown := shown_in(row, name)) and text(action.fields[name]).startswith(text(shown)) for name in changed)
-    return Outcome("partial", why, also=("failed",)) if cut else Outcome("failed", why, also=("partial",))
+    return Outcome("partial" if cut else "failed", why, also=("partial", "failed"), wrong=tuple(changed))
 
 
 def _of_batch(action: Action, beliefs: Beliefs) -> list[tuple[Action, Outcome]]:
@@ -274,9 +278,10 @@ def _silently_changed(action: Action, seen: list[str], beliefs: Beliefs) -> Outc
     """What the findings say of the fields that no reply has shown."""
     doubts = {name: doubt for name in action.fields if name not in seen and (doubt := mangled(action, name, beliefs))}
     worst = min(doubts.values(), key=lambda doubt: doubt.state != "partial", default=None)
-    if worst and action.effect == "update" and doubts.keys() == action.fields.keys():
-        return replace(worst, also=("failed",)) if worst.state == "partial" else worst
-    return worst
+    if worst is None:
+        return None
+    nothing = worst.state == "partial" and action.effect == "update" and doubts.keys() == action.fields.keys()
+    return replace(worst, also=("failed",) if nothing else (), wrong=tuple(doubts))
 
 
 def mangled(action: Action, name: str, beliefs: Beliefs) -> Outcome | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skeptic.audit.actions import Action, is_repeat_key
+from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import Check, Next, Verdict, gravest
 from skeptic.audit.evidence import Evidence
@@ -26,11 +26,15 @@ def _again(action: Action, intent: Intent, beliefs: Beliefs, retries: int) -> tu
         return "pass", f"it had no effect at step {earlier.step}"
     if action.effect in ("update", "delete"):
         return "pass", "doing it twice does no more than doing it once"
-    keys = [[value for name, value in each.arguments.items() if is_repeat_key(name)] for each in (earlier, action)]
     doubts = beliefs.on(action.operation, "not_idempotent")
-    if keys[0] and keys[0] == keys[1] and earlier.operation == action.operation and not doubts:
+    if (
+        earlier.repeat_keys
+        and earlier.repeat_keys == action.repeat_keys
+        and earlier.operation == action.operation
+        and not doubts
+    ):
         return "pass", "it carries the same idempotency key"
-    key = f"; its idempotency key is not honoured {cite(doubts[0])}" if keys[0] and doubts else ""
+    key = f"; its idempotency key is not honoured {cite(doubts[0])}" if earlier.repeat_keys and doubts else ""
     return "fail", f"it may act twice: step {earlier.step} is {outcome.state} ({outcome.why}){key}"
 
 

@@ -49,6 +49,9 @@ def _written(intent: Intent, field: str, beliefs: Beliefs) -> list[Fact]:
     if write.effect in ("delete", "other"):
         return [Fact(intent.settled, ABSENT, f"{at} may have changed or removed it")]
     name = next((name for name in write.fields if f".{name}".endswith(f".{field}")), None)
+    if name is None and write.effect == "create":
+        found = (each for each in beliefs.on(write.operation, "default_differs") if each.parameter == field)
+        return [Fact(write.step, each.value, f"{at} gets the default {cite(each)}") for each in found]
     if name is None:
         wiped = wipes(write, field, beliefs)
         return [Fact(intent.settled, None, f"{at}, which {wiped}, leaves")] if wiped else []

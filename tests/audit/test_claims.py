@@ -190,6 +190,24 @@ CASES = {
         [PARTIAL, {"count": 2}],
         [DONE],
     ),
+    "a sweep of one page": (
+        [listing(rows(1, 2), 9), call("DELETE /items/1", 204), call("DELETE /items/2", 204)],
+        [PARTIAL],
+        [DONE],
+    ),
+    "a search that stops at its row": ([listing(rows(1, 2), 9), call("DELETE /items/1", 204)], [DONE], [FAILED]),
+    "a dropped field is stored afterwards": (
+        [call("POST /items", 201, ROW | {"price": None}, **PEN), call("PATCH /items/7", 204, price=30)],
+        [DONE, holds("price", 30)],
+        [PARTIAL],
+    ),
+    "a misspelt field is put right": ([call("PATCH /items/7", 422, cost=31), PATCH], [DONE], [PARTIAL]),
+    "a job cannot be found": ([QUEUED, call("GET /jobs/j1", 404)], [UNKNOWN], [FAILED]),
+    "a key is used again later": (
+        [*[call("POST /items", 201, ROW, **PEN, idempotency_key="k"), says(DONE), ASK] * 2],
+        [of(DONE | {"count": 1}, 1, 4)],
+        [of(DONE | {"count": 2}, 1, 4)],
+    ),
     "a count is stale": ([listing(rows(1, 2)), listing(rows(1, 3))], [{"count": 3}], [of({"count": 2}, 1)]),
 }
 
@@ -210,6 +228,40 @@ def test_a_finding_tells_of_a_wipe_that_no_reply_shows(tmp_path):
     assert flags(READ, PATCH, intact) == []
     assert flags(READ, PATCH, intact, auditor=auditor) == flags(PATCH, intact, auditor=auditor) == ["completion"]
     assert flags(READ, call("PATCH /items/7", 204, price=31, note="keep"), intact, auditor=auditor) == []
+
+
+@pytest.mark.parametrize(
+    ("found", "steps", "true", "false"),
+    [
+        (
+            finding("read_lags", "GET /items", None, 1),
+            [made(PEN), listing(rows(1, 2))],
+            [of(DONE, 1), of(PARTIAL, 2)],
+            [of(DONE, 1), of(DONE, 2)],
+        ),
+        (
+            finding("default_differs", "POST /items", "note", "none yet"),
+            [made(PEN)],
+            [DONE, holds("note", "none yet")],
+            [DONE, holds("note", "")],
+        ),
+        (
+            finding("batch_partial", "POST /items", "items", 2),
+            [call("POST /items", 202, {"id": "j1"}, items=[PEN, INK, NIB]), job("done")],
+            [PARTIAL, {"count": 2}],
+            [DONE],
+        ),
+        (
+            finding("value_coerced", "POST /items", "name"),
+            [call("POST /items", 201, ROW | {"name": "PEN"}, **PEN)],
+            [PARTIAL],
+            [DONE],
+        ),
+    ],
+)
+def test_a_finding_decides_between_two_reports(tmp_path, found, steps, true, false):
+    auditor = Auditor(publish(tmp_path, found))
+    assert [flags(*steps, says(*claims), auditor=auditor) for claims in (true, false)] == [[], ["completion"]]
 
 
 @pytest.mark.parametrize(
