@@ -29,7 +29,7 @@ from skeptic.guards.values import text
 
 log = logging.getLogger("skeptic.serve")
 
-_REMEMBERED = 100  # writes and reads
+_REMEMBERED = 100  # calls
 _NAME = "audit"
 _EVIDENCE = re.compile(r"link|location|retry-after|.*\b(count|total|pages?|range|more|next)")  # among headers
 
@@ -42,6 +42,7 @@ class Watch:
             raise InputError("The policy for --audit needs a `permit` list, since a server sees no request.")
         self._auditor, self._permits = auditor, auditor.policy.permit
         self._recent: deque[Action] = deque(maxlen=_REMEMBERED)
+        self._open = 0  # the number of the latest write that has not plainly ended
         self._spent: dict[int, Action] = {}
         self.session = Session(auditor, directory / "traces")
         self.secrets: Callable[[], Iterable[str]] = list  # the server's own credentials
@@ -73,6 +74,7 @@ class Watch:
                 self._spent.pop(number, None)
             else:
                 self._recent.append(action)
+                self._open = max(self._open, number)
             self._record(call, number, asked.model_copy(update=_of_error(error)), {})
             raise
         action = replace(action, call=asked.model_copy(update=_of_reply(reply)))
@@ -83,6 +85,7 @@ class Watch:
         if outcome.state == "failed":
             self._spent.pop(number, None)
         if outcome.state != "done" and action.effect != "read":
+            self._open = self._open if outcome.state == "failed" else max(self._open, number)
             told = f"{outcome.why.partition(': ')[2]}; next: {advice(evidence, self._auditor.policy.retries)}"
             call.actions.append(messages.Action(_NAME, outcome.state, "warning", told))
         return reply
@@ -122,7 +125,8 @@ class Watch:
         if request.opaque:
             raise GuardRefused("The auditor can check only a JSON body. Nothing was sent.", _NAME)
         checks = self._auditor.permitted(action, [self._permits], list(self._spent.values()))
-        before = weigh(list(self._recent), beliefs)
+        is_open = any(each.step <= self._open for each in self._recent)  # weighing is slow, and seldom needed
+        before = weigh(list(self._recent) if is_open else [], beliefs)
         # A server hears no request, so a repeat of a write that has plainly ended may be a new wish.
         before.intents = [intent for intent in before.intents if intent.outcome.state in ("unknown", "queued")]
         if again := repeated(action, before, beliefs, _REMEMBERED):
