@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
-from skeptic.audit.intents import Intent, awaited, seen_later
+from skeptic.audit.intents import Intent, Shown, awaited, seen_later
 from skeptic.audit.listings import Walk, latest, walked
-from skeptic.audit.replies import Outcome, echo, id_of, objects_in, of_write
+from skeptic.audit.replies import Outcome, echo, id_of, objects_in, of_write, refusal
 from skeptic.audit.trace import State
 
 _WORST_FIRST: tuple[State, ...] = ("unknown", "partial", "failed", "queued", "done")
@@ -21,14 +21,14 @@ class Evidence:
     actions: list[Action] = field(default_factory=list)
     intents: list[Intent] = field(default_factory=list)
     walks: list[Walk] = field(default_factory=list)
-    known: dict[tuple[str, str | None], int] = field(default_factory=dict)  # the step that first showed each row
+    shown: Shown = field(default_factory=dict)
 
     def add(self, action: Action) -> None:
         self.actions.append(action)
         if action.effect == "read":
             walk = walked(action, self.walks, self.beliefs)
             for intent in self.intents:
-                seen_later(intent, walk, self.known, self.beliefs)
+                seen_later(intent, walk, self.shown, self.beliefs)
                 if walk.outcome.state == "done" and (lag := awaited(intent, walk, self.beliefs)):
                     walk.outcome, walk.total = lag, None
         else:
@@ -36,8 +36,8 @@ class Evidence:
             plain = all(outcome.state == "done" for _, outcome in parts)
             for (part, outcome), earlier in zip(parts, self.repeated_by(action), strict=True):
                 self._note(part, outcome, earlier).plain = plain
-        for row in objects_in(action):
-            self.known.setdefault((action.thing, id_of(row, action.thing)), action.step)
+        for row in [] if refusal(action, self.beliefs) else objects_in(action):
+            self.shown.setdefault((action.thing, id_of(row, action.thing) or action.row), []).append((action, row))
 
     def repeated_by(self, action: Action) -> list[Intent | None]:
         """For each entry of a write, or for the one call, the intent at which it is another try."""
@@ -56,14 +56,14 @@ class Evidence:
             intent.retried(part, outcome)
         else:
             if made and any(
-                (each.row, each.action.thing) == (made, part.thing) and not each.overtaken for each in self.intents
+                each.row == made and each.action.thing == part.thing and not each.overtaken for each in self.intents
             ):
                 outcome = Outcome("failed", "its reply is a row that an earlier call made")
             intent = Intent([part], outcome, part.row, part.step)
             self.intents.append(intent)
         intent.row = made or intent.row
         for other in self.intents if part.row and outcome.state != "failed" else ():
-            if other is not intent and (other.row, other.action.thing) == (part.row, part.thing):
+            if other is not intent and other.row == part.row and other.action.thing == part.thing:
                 other.overtake(part, outcome)
         return intent
 

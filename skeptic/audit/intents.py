@@ -27,6 +27,7 @@ from skeptic.guards.file import Guard
 from skeptic.guards.values import same, text
 
 Row = dict[str, Json]
+Shown = dict[tuple[str, str | None], list[tuple[Action, Row]]]  # by kind and id, each reply that has a row
 
 
 @dataclass(eq=False)
@@ -50,6 +51,8 @@ class Intent:
     def is_retried_by(self, write: Action) -> bool:
         """The same change again, by whichever operation, or a refused one put right."""
         before, state = self.action, self.outcome.state
+        if self.plain and state == "done" and write.fields != before.fields:
+            return False
         if (write.thing, write.effect, write.targets) != (before.thing, before.effect, before.targets):
             return False
         if write.effect == "other" and write.address != before.address:
@@ -62,8 +65,8 @@ class Intent:
             return False
         old, new = before.fields, write.fields
         changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
-        if not changed or (state == "done" and self.plain):
-            return not changed
+        if not changed:
+            return True
         misspelt = len(changed) == 2 and len(old) == len(new) and old.keys() != new.keys()
         if misspelt and all(value in new.values() for value in old.values()):
             return True
@@ -92,7 +95,7 @@ class Intent:
             self.outcome = Outcome("done", f"step {write.step} finds it gone")
 
 
-def seen_later(intent: Intent, walk: Walk, known: dict[tuple[str, str | None], int], beliefs: Beliefs) -> None:
+def seen_later(intent: Intent, walk: Walk, earlier: Shown, beliefs: Beliefs) -> None:
     """Takes in what the latest page of a walk shows of a write."""
     write, read, before = intent.action, walk.pages[-1], intent.outcome
     rows = [] if refusal(read, beliefs) else objects_in(read)
@@ -105,7 +108,8 @@ def seen_later(intent: Intent, walk: Walk, known: dict[tuple[str, str | None], i
         if write.effect == "delete":
             shown = _gone(intent, walk, own, lags, beliefs)
         elif write.effect == "create" and intent.row is None and before.state in ("unknown", "queued", "failed"):
-            new = [row for row in rows if known.get((read.thing, id_of(row, read.thing)), read.step) > write.step]
+            seen = (earlier.get((read.thing, id_of(row, read.thing))) for row in rows)
+            new = [row for row, each in zip(rows, seen, strict=True) if not each or each[0][0].step > write.step]
             shown = _made(intent, walk, new, lags)
         elif own and write.effect != "other":
             shown = _changed(intent, own, f"step {read.step}", lags)

@@ -91,7 +91,7 @@ def _objection(allowance: _Allowance, values: list[tuple[str, Json]], limits: Li
 
 
 def _at(name: str, values: list[tuple[str, Json]]) -> list[Json]:
-    return [value for path, value in values if f".{path}".endswith(f".{name}")]
+    return [value for path, value in values if path == name or path.endswith(f".{name}")]
 
 
 def _amount(values: list[Json]) -> Decimal:

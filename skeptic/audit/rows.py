@@ -8,7 +8,7 @@ from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.evidence import Evidence
 from skeptic.audit.intents import Intent
-from skeptic.audit.replies import cite, echo, id_of, mangled, objects_in, refusal, shown_in
+from skeptic.audit.replies import cite, echo, id_of, mangled, refusal, shown_in
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.values import same
 
@@ -24,17 +24,15 @@ def history(thing: str, row: str | Intent, field: str, evidence: Evidence) -> li
     """Oldest first. A row whose id is not known goes by the intent that made it."""
     beliefs, facts = evidence.beliefs, []
     for intent in evidence.intents:
-        if intent is row or (intent.action.thing, intent.row) == (thing, row):
+        if intent is row or (intent.row == row and intent.action.thing == thing):
             facts += _written(intent, field, beliefs)
     written = sorted(facts, key=lambda fact: fact.step)
-    for read in evidence.actions:
-        if read.effect != "read" or read.thing != thing or refusal(read, beliefs):
+    for read, shown in evidence.shown.get((thing, row), ()) if isinstance(row, str) else ():
+        if read.effect != "read" or (value := shown_in(shown, field)) is ABSENT:
             continue
-        last = [fact.value for fact in written if fact.step <= read.step][-1:]
-        lags = last and beliefs.on(read.operation, "read_lags")
-        shown = (shown_in(each, field) for each in objects_in(read) if (id_of(each, thing) or read.row) == row)
-        fresh = (value for value in shown if value is not ABSENT and (not lags or same(last[0], value)))
-        facts += [Fact(read.step, value, f"step {read.step} shows") for value in fresh]
+        last = [fact.value for fact in written if fact.step <= read.step]
+        if not (last and beliefs.on(read.operation, "read_lags")) or same(last[-1], value):
+            facts.append(Fact(read.step, value, f"step {read.step} shows"))
     return sorted(facts, key=lambda fact: fact.step)
 
 
