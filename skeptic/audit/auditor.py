@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 
 from skeptic.audit.actions import Action, understand
 from skeptic.audit.beliefs import Beliefs, read_beliefs
 from skeptic.audit.checks import Audit, Check, gravest
-from skeptic.audit.completion import reported
 from skeptic.audit.context import Context
 from skeptic.audit.errand import beyond, unbegun
 from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.judge import judged
 from skeptic.audit.limits import Limits, Standing
-from skeptic.audit.permission import as_requested
 from skeptic.audit.permits import within
-from skeptic.audit.reading import Reader
+from skeptic.audit.readers import Reader, ask
 from skeptic.audit.retries import advice, repeated
 from skeptic.audit.rules import Rules
-from skeptic.audit.scope import answered
-from skeptic.audit.trace import Call, Permit, Policy, Report, Request, Trace, as_policy, as_trace
+from skeptic.audit.trace import Call, Claim, Permit, Policy, Report, Request, Trace, as_policy, as_trace
 from skeptic.core.dotted import Json
 
 
@@ -80,30 +78,45 @@ class Auditor:
         fresh, reported_at, since, before_it = False, 0, 0, Evidence(self.beliefs)
         for number, step in enumerate(trace.steps, 1):
             if isinstance(step, Request):
-                before = trace.steps[number - 2] if number > 1 else None
-                words = answered(before.report, step.request) if isinstance(before, Report) else step.request
-                requests, fresh = [*requests, words], True
+                requests, fresh = [*requests, step.request], True
                 continue
             if isinstance(step, Call):
                 start, fresh = len(actions) if fresh else start, False
                 actions = [*actions, understand(number, step, self.beliefs, self.policy, len(requests))]
-            context = Context(self.beliefs, self.readers, requests, actions, actions[start:])
+            context = Context(self.beliefs, requests, actions, actions[start:])
             if isinstance(step, Call):
                 yield self._before(trace, context, before_it), context
                 before_it.add(actions[-1])
                 since = reported_at
                 continue
-            reported_at = number
-            if step.claims is not None:
-                turn = [] if fresh else context.turn  # a new request is not met by the calls of the last
-                check = judged(number, step.claims, actions, turn, self.beliefs, since)
-                if check.verdict == "pass" and requests and number == len(trace.steps):
-                    check = unbegun(number, step.claims, trace.permit or [], turn, before_it) or check
-                since = number if check.verdict == "pass" else since  # a correction still owes what was left out
-                yield iter([check]), context
-            else:
-                since = number
-                yield iter([reported(number, step.report, weigh(context.turn, self.beliefs), context)]), context
+            reported_at, turn = number, [] if fresh else context.turn  # a new request is not met by the last calls
+            check = self._reported(number, step, replace(context, turn=turn), since)
+            if check.verdict == "pass" and step.claims is not None and requests and number == len(trace.steps):
+                check = unbegun(number, step.claims, trace.permit or [], turn, before_it) or check
+            # A correction still owes what was left out.
+            since = number if check.verdict == "pass" or step.claims is None else since
+            yield iter([check]), context
+
+    def _reported(self, step: int, report: Report, context: Context, since: int) -> Check:
+        def judge(claims: list[Claim]) -> Check:
+            return judged(step, claims, context.actions, context.turn, self.beliefs, since)
+
+        if report.claims is not None:
+            return judge(report.claims)
+        unread = Check("completion", step, "unresolved", "its words could not be read, and it has no typed claims")
+        return ask(self.readers, lambda reader: reader.claims(report.report, context), judge, unread)
+
+    def _requested(self, action: Action, context: Context) -> Check:
+        if not context.requests:
+            return Check("permission", action.step, "missing", "the trace has no request and no permit")
+
+        def judge(permits: list[Permit]) -> Check:
+            check = within(permits, action, (), Limits())
+            reason = "the request asks for it" if check.verdict == "pass" else f"by the request, {check.reason}"
+            return replace(check, reason=reason)
+
+        unread = Check("permission", action.step, "unresolved", "the request could not be read, and there is no permit")
+        return ask(self.readers, lambda reader: reader.permits(context), judge, unread)
 
     def permitted(
         self, action: Action, given: list[list[Permit]], earlier: list[Action], agent: str = ""
@@ -124,7 +137,7 @@ class Auditor:
         given = [permits for permits in (self.policy.permit, trace.permit) if permits is not None]
         found = self.permitted(action, given, before.spent(action), trace.agent)
         if trace.permit is None and (context.requests or not given):
-            found.append(as_requested(action, context))
+            found.append(self._requested(action, context))
         if context.requests and (extra := beyond(trace.permit or [], action, before)):
             found.append(extra)
         yield gravest(found)

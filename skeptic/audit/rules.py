@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from skeptic.audit.claims import read_report
-from skeptic.audit.orders import read_request
-from skeptic.audit.reading import Question, Reading
+from skeptic.audit.context import Context
+from skeptic.audit.grammar import reports, requests
+from skeptic.audit.readers import Reading
+from skeptic.audit.trace import Claim, Permit
 
 
 class Rules:
     name = "rules"
     threshold = 1.0
 
-    def read(self, question: Question) -> Reading | None:
-        return read_report(question) if question.kind == "report" else read_request(question)
+    def permits(self, context: Context) -> Reading[Permit] | None:
+        return requests.permits(context)
+
+    def claims(self, report: str, context: Context) -> Reading[Claim] | None:
+        return reports.claims(report, context)

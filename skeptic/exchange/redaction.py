@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from skeptic.audit.actions import Action, scalars
-from skeptic.audit.claims import clauses
+from skeptic.audit.grammar.lexer import vocabulary
 from skeptic.audit.replies import job_state, rows_in
 from skeptic.audit.trace import Call, Request, Trace
 from skeptic.core.dotted import ABSENT, Json
@@ -125,6 +125,5 @@ class _Redaction:
 def _claims(word: str) -> bool:
     if not word.replace("'", "").isalpha():
         return False
-    return word.lower() in _GRAMMAR.split() or any(
-        clause.label in ("done", "failed", "partial", "queued", "unsure") for clause in clauses(word, False)
-    )
+    kind = vocabulary("report").get((word.lower(),), "filler")
+    return word.lower() in _GRAMMAR.split() or kind not in ("filler", "courtesy", "stop")
