@@ -203,5 +203,5 @@ def misnamed(said: list[Word]) -> bool:
     return any(
         first.kind == "field" and second.kind in ("value", "row") and not first.fields & second.fields
         for first, second in pairwise(plain)
-        if second.kind == "value" or is_id(min(first.fields))
+        if second.kind == "value" or any(map(is_id, first.fields))
     )
