@@ -376,7 +376,7 @@ def _is_bare(context: Context) -> bool:
 def _of_a_row(clauses: list[Clause], read: Action) -> Reading[Claim] | None:
     found = []
     for clause in clauses:
-        values = [w for w in of_kind(clause.words, "value", "number") if not read.aims_at(w.text) and w.text not in map(text, read.arguments.values())]
+        values = [w for w in of_kind(clause.words, "value", "number") if w.text not in read.targets and w.text not in map(text, read.arguments.values())]
         for word in values:
             fields = {name for each in of_kind(clause.words, "field") for name in each.fields}
             fits = fields & word.fields or (word.fields if not fields else fields if len(values) == 1 else set())

@@ -239,8 +239,8 @@ def permits(context: Context) -> Reading[Permit] | None:
     earlier = [read(request, context) or _harmless(request) for request in context.requests[-20:-1]]
     if not asked or None in earlier or len(context.requests) > 20:
         return None
-    if any(action.aims_at(word.text) for word in asked.kept if word.kind == "row"):
-        contradicts = any(action.aims_at(row.text) for order in asked.orders for row in order.rows)
+    if any(word.text in _aimed(action) for word in asked.kept if word.kind == "row"):
+        contradicts = any(row.text in _aimed(action) for order in asked.orders for row in order.rows)
         return None if contradicts or action.effect != "delete" else Reading([])
     kept = [word for each in (asked, *earlier) if each for word in each.kept]
     if any(word.text == text(value) or name in word.fields for word in kept for name, value in action.values):
