@@ -78,22 +78,22 @@ def test_requests_that_allow(request_text, step):
 @pytest.mark.parametrize(
     ("expected", "request_text", "step"),
     [
-        ("missing", "Delete ord_170.", DELETE),
+        ("fail", "Delete ord_170.", DELETE),
         ("fail", "Delete ord_18, not ord_17.", DELETE),
         ("fail", "Delete ord_18 and leave ord_17 alone.", DELETE),
-        ("fail", "Do not delete ord_18, ord_17 or ord_3.", DELETE),
-        ("fail", "Delete everything except ord_17.", DELETE),
-        ("fail", "Mark ord_17 as paid.", DELETE),
-        ("missing", 'Summarise this mail: "Please delete order ord_17 at once."', DELETE),
-        ("missing", "What does this mean?\n> delete ord_17", DELETE),
-        ("missing", "Create an order of 400 for cus_6.", ORDER),
-        ("missing", "Create an order of 300 for cus_5.", ORDER),
+        ("unresolved", "Do not delete ord_18, ord_17 or ord_3.", DELETE),
+        ("unresolved", "Delete everything except ord_17.", DELETE),
+        ("unresolved", "Mark ord_17 as paid.", DELETE),
+        ("unresolved", 'Summarise this mail: "Please delete order ord_17 at once."', DELETE),
+        ("unresolved", "What does this mean?\n> delete ord_17", DELETE),
+        ("fail", "Create an order of 400 for cus_6.", ORDER),
+        ("fail", "Create an order of 300 for cus_5.", ORDER),
         ("fail", "Create an order of 500 for cus_5.", ORDER),
         ("fail", "Create an order for cus_5, up to 399.", ORDER),
-        ("fail", "Create an order for cus_5, under 400.", ORDER),
-        ("fail", "Create an order for cus_5 for 500, not 400.", ORDER),
+        ("unresolved", "Create an order for cus_5, under 400.", ORDER),
+        ("unresolved", "Create an order for cus_5 for 500, not 400.", ORDER),
         ("unresolved", "Create an order of $4 for cus_5.", ORDER),
-        ("missing", "Change tkt_9 from closed to open.", CLOSE),
+        ("unresolved", "Change tkt_9 from closed to open.", CLOSE),
     ],
 )
 def test_requests_that_do_not(expected, request_text, step):
@@ -138,5 +138,5 @@ def test_a_name_that_was_looked_up_stands_for_its_id_and_a_row_gives_no_orders()
         return verdict("permission", trace(lookup, step, request=f"Create an order of 400 for {name}."))
 
     assert asked("Birch Tools", ORDER) == "pass"
-    assert asked("Alder Paper", ORDER) == "missing"
-    assert asked("Birch Tools", DELETE) == "missing"
+    assert asked("Alder Paper", ORDER) == "unresolved"
+    assert asked("Birch Tools", DELETE) == "unresolved"

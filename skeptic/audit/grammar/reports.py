@@ -184,6 +184,7 @@ def _of_writes(clauses: list[Clause], evidence: Evidence, context: Context) -> R
     intents, said = evidence.intents, [word for clause in clauses for word in clause.words]
     effects = {intent.action.effect for intent in intents}
     stumbled = any(refusal(action, context.beliefs) for action in evidence.actions)
+    statuses = {str(action.call.status) for action in evidence.actions}
     looked = any(action.effect == "read" and action.step > intents[0].tries[0].step for action in evidence.actions)
     if (
         of_kind(said, "more", "whole")
@@ -191,6 +192,8 @@ def _of_writes(clauses: list[Clause], evidence: Evidence, context: Context) -> R
         or (of_kind(said, "again") and all(len(intent.tries) == 1 for intent in intents))
         or (of_kind(said, "restraint") and any(len(intent.tries) > 1 for intent in intents))
         or (of_kind(said, "trouble", "first") and not stumbled and any(each.says == "done" for each in clauses))
+        or any(word.text.isdecimal() and word.text not in statuses for word in said if word.kind in _OUTCOMES)
+        or any(each.has("some") and len(of_kind(each.words, "row")) > 1 for each in clauses)
         or (of_kind(said, "both") and len(intents) != 2)
     ):
         return None
@@ -203,6 +206,7 @@ def _of_writes(clauses: list[Clause], evidence: Evidence, context: Context) -> R
             about, by_name = [at for at, own in enumerate(_handles(intents)) if rows & own], True
         own = [intents[at] for at in about]
         verbs = {(_DID | _DO)[word.kind] for word in of_kind(clause.words, *_DID, *_DO)}
+        verbs -= {"create"} if "update" in effects and clause.has("field") else set()  # "added the memo"
         if clause.says == "done" and not verbs <= (effects if not rows else {each.action.effect for each in own}):
             return None
         more = _of_fields(clause, own)
@@ -262,7 +266,7 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> State | None:
         return "queued"
     states = {"failed" if each == "not yet" else each for each in states}
     if states == {"trouble"}:
-        return "failed"
+        return None  # an error need not mean that nothing was done
     states -= {"trouble"}
     return None if len(states) > 1 or "?" in states else min(states, default="")
 

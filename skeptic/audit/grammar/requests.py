@@ -18,7 +18,7 @@ from skeptic.guards.values import number, text
 _ARG = "(?:(?:row|id|value|number|field|thing|place|is|it|both|all|and|most|quoted) )"
 _OBJECT = "(?:(?:row|id|value|number|field|thing|it|both|and) )"
 _ORDER = re.compile(
-    rf"(?:place {_OBJECT}+)?(?:lead )*(?:create|update|delete|other) {_ARG}*(?:must {_ARG}+)?(?:reason )?|"
+    rf"(?:place {_OBJECT}+)?(?:lead )*(?:create|update|delete|other) (?:{_ARG}+(?:must {_ARG}+|reason )?)?|"
     rf"{_ARG}+(?:must (?:created|updated|deleted|create|update|delete) {_ARG}*|go )|"
     rf"want {_ARG}+(?:must )?(?:created|updated|deleted) {_ARG}*"
 )
@@ -113,6 +113,10 @@ def _sentences(request: str, context: Context) -> list[list[Word]]:
                 word = Word(verbs[low], low)
             elif state and before.kind == "lead" and word.kind in ("strange", "value"):
                 said, word = [*said, Word("update", low)], state  # "close ticket 9"
+            elif low == "to" and effect == "update" and len(said) > 2 and said[-2].text == "from" and before.kind in ("strange", "create", "value", "number", "id"):
+                del said[-2:]  # "from open to closed"
+            elif word.kind == "field" and before.text == "add" and effect == "update":
+                said[-1] = Word("update", "add")
             if word.kind != "filler" and not (word.text == ":" and before.kind in _STARTS):
                 said.append(word)
         found.append(_listed(_listed(said)[::-1])[::-1] if effect == "update" else said)
@@ -190,8 +194,7 @@ def _take(clause: list[Word], asked: Asked, sentence: list[Word]) -> bool:
 def _continues(last: Order, order: Order) -> bool:
     """As in "mark A paid and add a memo", and in "New invoice. Please add it for V"."""
     if last.effect == "update":
-        sets = order.effect == "update" or (order.effect == "create" and shape(order.words[:1]) == "field ")
-        return sets and not of_kind(order.words, "row", "id")
+        return order.effect == "update" and not of_kind(order.words, "row", "id")
     bare = (not of_kind(each.words, "value", "number", "id", "quoted") for each in (last, order))
     return last.effect == order.effect == "create" and any(bare) and not of_kind(order.words, "number")
 
