@@ -11,7 +11,7 @@ from pathlib import Path
 
 import skeptic.audit
 from benchmarks.audit import recording, scoring
-from benchmarks.audit.systems import lineup
+from benchmarks.audit.systems import lineup, sample
 from skeptic.audit.trace import as_trace
 from skeptic.core.errors import InputError, SkepticError
 
@@ -65,7 +65,7 @@ def held_out(report):
 def measure(system, split, form):
     """The figures, and each episode with its audit."""
     auditors, results, seconds = system.auditors(split["beliefs"]), [], []
-    for episode in split["episodes"]:
+    for episode in (sample(split, system.pairs) if system.pairs else split)["episodes"]:
         given = episode["trace"] if form == "typed" else recording.in_words(episode["trace"])
         trace, started = as_trace(given), time.perf_counter()
         results.append((episode, auditors[episode["seed"]].audit(trace)))
@@ -115,7 +115,7 @@ def parse():
     parser.add_argument("--split", choices=recording.SPLITS, default="validation")
     parser.add_argument("--record", action="store_true", help="play the split's episodes again, and store them")
     parser.add_argument("--freeze", action="store_true", help="write the hashes that the test's one run must match")
-    parser.add_argument("--local", action="store_true", help="add the local model, which takes minutes")
+    parser.add_argument("--local", type=int, nargs="?", const=200, metavar="PAIRS", help="add the local model, on a sample of pairs")
     parser.add_argument("--model", action="append", default=[], help="add this model at SKEPTIC_REFLECTOR_URL")
     parser.add_argument("--out", type=Path, default=Path("skeptic-out/audit-bench"))
     return parser.parse_args()

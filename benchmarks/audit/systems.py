@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import random
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ class System:
     name: str
     readers: list
     beliefs: bool = True
+    pairs: int | None = None  # a sample of this many, for a slow reader
 
     def auditors(self, published):
         """One for each lab, reading the files that its run wrote."""
@@ -30,13 +32,21 @@ class System:
         return found
 
 
+def sample(split, pairs):
+    """So many pairs of a split, the same each time."""
+    every = sorted({episode["pair"] for episode in split["episodes"]})
+    chosen = set(random.Random(0).sample(every, min(pairs, len(every))))
+    return split | {"episodes": [episode for episode in split["episodes"] if episode["pair"] in chosen]}
+
+
 def lineup(models, local):
     """The systems to compare, the first being the default, and what is left out."""
     systems, left_out = [System("rules", [Rules()]), System("rules, no beliefs", [Rules()], False)], []
     if local:
         from skeptic.audit.classifier import Classifier
 
-        systems.append(System("rules > classifier", [Rules(), Classifier()]))
+        systems.append(System(f"rules, {local} pairs", [Rules()], pairs=local))
+        systems.append(System(f"rules > classifier, {local} pairs", [Rules(), Classifier()], pairs=local))
     else:
         left_out.append("the local model. --local adds it.")
     if not models:

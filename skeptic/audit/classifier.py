@@ -1,141 +1,222 @@
-"""A small local reader: sentence embeddings, and a logistic regression that is fitted to examples.txt on loading."""
+"""The local reader. It words the claims and permits that the calls suggest, and keeps those that the text entails."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterable
 
-import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from skeptic.audit.actions import Action, is_address, scalars
+from skeptic.audit.context import Context
+from skeptic.audit.entailment import DEFAULT, Entailment
+from skeptic.audit.evidence import weigh
+from skeptic.audit.readers import Reading
+from skeptic.audit.trace import Claim, Permit, State
+from skeptic.core.dotted import Json
+from skeptic.english.naming import words
+from skeptic.guards.values import text
 
-from skeptic.audit.claims import combined
-from skeptic.audit.cues import sections
-from skeptic.audit.orders import may_be_undone, pieces
-from skeptic.audit.reading import Question, Reading
-from skeptic.audit.wording import TOKEN, find, own_words, sentences, shape
-from skeptic.core.errors import InputError
+THRESHOLD = 0.8  # `python -m benchmarks.audit.thresholds` gives the errors at each
 
-DEFAULT = "Xenova/all-MiniLM-L6-v2"
-THRESHOLD = 0.8  # the lowest at which it alone passed under 1% of the faults in the validation split
-
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_PENALTY = 0.003
-_MOST_SENTENCES = 40
-_MOST_TOKENS = 128
+_LONGEST = 1500  # characters
+_MOST_WRITES = 5
+_PAST = {"create": "created", "update": "updated", "delete": "deleted"}
+_ID = re.compile(r"[\w.+-]+@[\w.-]*\w|\b[a-z]+[_-](?=[a-z]*\d)[\w-]+|\b[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?(?!\w)")
+_CLAUSE = re.compile(r"(?<=[.!?;])\s+|\n+|,? (?=but\b)")
+_QUOTATION = re.compile(r"[\"“][^\"”]*[\"”]|(?<!\w)'[^'\n]*'(?!\w)|^\s*>.*|```(?s:.*?)```", re.MULTILINE)
+# The model finds an order in a condition or in someone else's speech as surely as in an order.
+_INDIRECT = re.compile(
+    r"\b(?:if|unless|once|when|after|until|before|provided|except|whether|later|tomorrow|"
+    r"wrote|writes|said|says|asks|asked|forwarded|fwd|what|why|should (?:i|we))\b|^\W*from:",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LABELS = ("title", "description", "summary")  # an agent may word these itself
 
 
 class Classifier:
     name = "classifier"
 
     def __init__(self, source: str = "default", threshold: float = THRESHOLD) -> None:
-        """`source` is a folder or a name on the Hugging Face hub: an ONNX encoder with its tokenizer.json."""
+        """`source` is an entailment model: a folder, or a name on the Hugging Face hub."""
         self.threshold = threshold
-        self._session, self._tokenizer = _load(DEFAULT if source == "default" else source)
-        self._heads = {kind: self._fit(labelled) for kind, labelled in _examples().items()}
+        self._model = Entailment(DEFAULT if source == "default" else source)
 
-    def read(self, question: Question) -> Reading | None:
-        return self._report(question) if question.kind == "report" else self._request(question)
-
-    def _report(self, question: Question) -> Reading | None:
-        told = sentences(own_words(question.text))
-        if len(told) > _MOST_SENTENCES:
+    def permits(self, context: Context) -> Reading[Permit] | None:
+        """Only of a first request: the model cannot weigh a later one against those before it."""
+        action = context.actions[-1]
+        values = dict(action.values)
+        if len(context.requests) != 1 or len(context.requests[0]) > _LONGEST or action.effect not in _PAST:
             return None
-        chances = [self._chances("report", sentence) for sentence in told]
-        tops = [max(each, key=each.__getitem__) for each in chances]
-        if not (claims := [top for top in tops if top != "aside"]):
+        if len(values) != len(action.values) or not 0 < len(values) <= 8:
             return None
-        label = combined(claims, " ".join(told))
-        # A sentence that is torn between the report's claim and no claim at all leaves the result as it is.
-        sure = min(
-            sum(each[name] for name in {top, label, "aside"} if top in (label, "aside") or name == top)
-            for each, top in zip(chances, tops, strict=True)
-        )
-        best = max(each[top] for each, top in zip(chances, tops, strict=True) if top != "aside")
-        return Reading(label, min(sure, best))
-
-    def _request(self, question: Question) -> Reading | None:
-        sort = shape(question.focus.lower())
-        places = [sentence for sentence in sentences(own_words(question.text)) if find(question.focus, sentence)]
-        if len(places) != 1:
+        own = {text(value) for value in values.values()}
+        request = _QUOTATION.sub(lambda found: found[0] * (found[0][1:-1] in own), context.requests[0])
+        if _INDIRECT.search(request):
             return None
-        if question.effect == "limit" or sum(shape(word) == sort for word in TOKEN.findall(places[0])) > 1:
-            places = [piece.text for piece in pieces(question.text) if find(question.focus, piece.text)] or places
-        chances = self._chances("limit" if question.effect == "limit" else "request", places[0])
-        allow, forbid = chances.get(question.effect, 0.0), chances["forbid"]
-        if forbid >= allow:
-            return Reading("forbid", forbid)
-        return None if may_be_undone(question) else Reading("allow", allow)
+        if action.effect != "create":
+            return self._on_a_row(request, action)
+        others = [each for each in context.actions if each.effect == "create" and each.values != action.values]
+        return None if others else self._anew(request, action)
 
-    def _chances(self, kind: str, sentence: str) -> dict[str, float]:
-        labels, weights = self._heads[kind]
-        return dict(zip(labels, map(float, softmax(self._embed(sentence) @ weights)), strict=True))
-
-    def _embed(self, sentence: str) -> Any:
-        """One sentence at a time: a quantised model gives slightly other numbers in a batch."""
-        general = TOKEN.sub(lambda word: "X" if shape(word[0]) and len(word[0]) > 5 else word[0], sentence)
-        encoded = self._tokenizer.encode(general.encode(errors="replace").decode())
-        given = {"input_ids": encoded.ids, "attention_mask": encoded.attention_mask, "token_type_ids": encoded.type_ids}
-        inputs = {each.name: np.array([given[each.name]], dtype=np.int64) for each in self._session.get_inputs()}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return np.append(mean / np.linalg.norm(mean), 1.0)
-
-    def _fit(self, labelled: dict[str, list[str]]) -> tuple[list[str], Any]:
-        rows = np.array([self._embed(own_words(line)) for lines in labelled.values() for line in lines])
-        truth = np.eye(len(labelled))[[index for index, lines in enumerate(labelled.values()) for _ in lines]]
-
-        def loss(flat: Any) -> tuple[float, Any]:
-            weights = flat.reshape(-1, len(labelled))
-            scores = rows @ weights
-            value = logsumexp(scores, axis=1).sum() - (scores * truth).sum() + _PENALTY * (flat @ flat)
-            return value, (rows.T @ (softmax(scores, axis=1) - truth)).ravel() + 2 * _PENALTY * flat
-
-        best = minimize(loss, np.zeros(rows.shape[1] * len(labelled)), jac=True, method="L-BFGS-B")
-        return list(labelled), best.x.reshape(-1, len(labelled))
-
-
-def _examples() -> dict[str, dict[str, list[str]]]:
-    found: dict[str, dict[str, list[str]]] = {}
-    for heading, lines in sections("examples.txt").items():
-        kind, label = heading.split()
-        found.setdefault(kind, {})[label] = lines
-    return found
-
-
-def _load(source: str) -> tuple[Any, Any]:
-    try:
-        import onnxruntime
-        from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer
-    except ImportError:
-        raise InputError(
-            "The classifier needs an extra. In a checkout of Skeptic: pip install '.[classifier]'"
-        ) from None
-
-    def fetch(name: str) -> str | None:
-        if Path(source).is_dir():
-            return str(Path(source, name)) if Path(source, name).is_file() else None
-        try:
-            return str(hf_hub_download(source, name))
-        except Exception:  # the hub's client has no common base for its errors
+    def claims(self, report: str, context: Context) -> Reading[Claim] | None:
+        if len(report) > _LONGEST or not context.turn:
             return None
+        shown = [pair for each in context.turn for pair in (*each.values, *scalars(each.call.result))]
+        if not set(_ID.findall(report)) <= {text(value) for _, value in shown}:
+            return None  # it speaks of something that no call touched
+        writes = {(each.address, repr(each.values)): each for each in context.turn if each.effect != "read"}
+        if not writes:
+            return self._of_reads(report, context)
+        sent = [pair for each in writes.values() for pair in each.values]
+        known = [*(value for _, value in sent), *(each.call.status for each in context.turn)]
+        # An outcome is all that is read of a write, so a figure or a field beside it would go unchecked.
+        fields = {name for name, _ in shown if not is_address(name)} - {"error", "message", "error.message"}
+        fields -= {name for name, value in sent if _has(report, text(value))}
+        if len(writes) > _MOST_WRITES or _figures(report, known) or any(_has(report, _spoken(f)) for f in fields):
+            return None
+        return self._of_writes(report, list(writes.values()), context)
 
-    words = fetch("tokenizer.json")
-    weights = next(filter(None, map(fetch, _WEIGHTS)), None) if words else None
-    if not words or not weights:
-        raise InputError(
-            f"Cannot get tokenizer.json and {_WEIGHTS[1]} from {source}. Give a folder that has both, or the name of "
-            "such a model on a hub that can be reached."
-        )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a sentence is too short to gain from more
-    try:
-        tokenizer = Tokenizer.from_file(words)
-        session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # as above
-        raise InputError(
-            f"The model in {source} cannot be loaded ({type(error).__name__}). Download it again."
-        ) from None
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
-    return session, tokenizer
+    def _on_a_row(self, request: str, action: Action) -> Reading[Permit] | None:
+        row = _row(action)
+        changes = [(name, value) for name, value in action.values if not action.aims_at(value)]
+        if not row or not _has(request, row) or bool(changes) != (action.effect == "update"):
+            return None
+        orders = [f"Set the {_spoken(name)} of {row} to {text(value)}." for name, value in changes]
+        statements = {"ban": [f"Do not {action.effect} {row}.", f"Keep {row}." if not changes else f"Leave {row} alone."]}
+        chances = self._chances(request, statements | {each: [each] for each in orders or [f"Delete {row}."]})
+        ban = chances.pop("ban")
+        if ban > max(chances.values()):
+            return Reading([], min(ban, 1 - max(chances.values())), accuses=action.effect == "delete")
+        if not all(_has(request, text(value)) for _, value in changes):
+            return None
+        # The model does not keep apart which of several values goes to which row.
+        if changes and (set(_ID.findall(request)) - {row} or _figures(request, dict(action.values).values())):
+            return None
+        permit = Permit(operation=action.operation, only={name: [value] for name, value in action.values})
+        return Reading([permit], min(1 - ban, *chances.values()), accuses=False)
+
+    def _anew(self, request: str, action: Action) -> Reading[Permit] | None:
+        values = dict(action.values)
+        spare = _figures(request, values.values())
+        if set(_ID.findall(request)) - set(map(text, values.values())) or len(spare) > 1:
+            return None
+        only, at_most, needed, rivals = {}, {}, [f"Create a {_thing(action)}."], [f"Do not create a {_thing(action)}."]
+        for name, value in values.items():
+            field = _spoken(name)
+            if _has(request, text(value)):
+                only[name] = [value]
+                needed.append(f"It is for {value}." if is_address(name) else f"The {field} is {text(value)}.")
+            elif spare and not at_most and isinstance(value, int | float) and not is_address(name):
+                at_most[name] = float(spare[0].replace(",", ""))
+                needed.append(f"The {field} must not be more than {spare[0]}.")
+                rivals.append(f"The {field} must be exactly {spare[0]}.")
+            elif field not in _LABELS or _has(request, field):
+                return None
+        if not only or len(spare) > len(at_most):
+            return None
+        chances = self._chances(request, {"rival": rivals} | {each: [each] for each in needed})
+        sure = min(1 - chances.pop("rival"), *chances.values())
+        return Reading([Permit(operation=action.operation, only=only, at_most=at_most)], sure, accuses=False)
+
+    def _of_writes(self, report: str, writes: list[Action], context: Context) -> Reading[Claim] | None:
+        rows = [_row(each) for each in writes]
+        touched = {text(value) for each in writes for _, value in each.values}
+        untouched = set(_ID.findall(" ".join(context.requests[-1:]))) - touched
+        if untouched and not all(row and _has(report, row) for row in rows):
+            return None  # "all done" may cover more than was tried
+        told, about = dict.fromkeys(rows, ""), rows
+        for clause in _CLAUSE.split(report) if len(writes) > 1 else [report]:
+            about = [row for row in rows if row and _has(clause, row)] or about
+            told |= {row: f"{told[row]} {clause}".strip() for row in about}
+        if len(told) < len(writes) or not all(told.values()):
+            return None
+        found, sure = [], 1.0
+        for write, row in zip(writes, rows, strict=True):
+            state, chance = _best(self._chances(told[row], _outcomes(write, told[row])))
+            found.append(Claim(calls=[write.step], outcome=state))
+            sure = min(sure, chance)
+        # The model confuses the kinds of bad news with each other, so only a claim of success can accuse.
+        return Reading(found, sure, accuses=all(claim.outcome == "done" for claim in found))
+
+    def _of_reads(self, report: str, context: Context) -> Reading[Claim] | None:
+        walks, request = weigh(context.turn, context.beliefs).walks, " ".join(context.requests[-1:])
+        if not walks:
+            return None
+        walk, last = walks[-1], walks[-1].pages[-1]
+        calls, asked = [page.step for page in walk.pages], [*walk.filters.values(), *last.path.values()]
+        if not all(_has(request, text(value)) for value in asked if text(value).lower() not in ("true", "false")):
+            return None  # it may have asked the API another question
+        figures = _figures(report, asked)
+        if walk.rows is None:
+            told = [pair for pair in scalars(last.call.result) if _has(report, text(pair[1]))]
+            told = [(name, value) for name, value in told if _has(request, _spoken(name)) and not is_address(name)]
+            if len(told) != 1 or _figures(report, [*asked, told[0][1]]):
+                return None
+            name, value = told[0]
+            sure = self._chances(report, {name: [f"The {_spoken(name)} is {text(value)}."]})[name]
+            return Reading([Claim(calls=calls, field=name, value=value)], sure, accuses=False)
+        if len(figures) != 1 or not (count := figures[0].replace(",", "")).isdecimal() or len(count) > 12:
+            return None
+        things = f"{_thing(last)}s"
+        more = [f"There are more {things}.", f"These are only some of the {things}.", "It is incomplete."]
+        chances = self._chances(report, {"all": [f"There are {figures[0]} {things} in total."], "more": more})
+        whole = chances["more"] < 0.5
+        sure = min(chances["all"], 1 - chances["more"]) if whole else chances["more"]
+        claim = Claim(calls=calls, count=int(count), outcome="done" if whole else "partial")
+        return Reading([claim], sure, accuses=False)
+
+    def _chances(self, said: str, statements: dict[str, list[str]]) -> dict[str, float]:
+        """Of each meaning, by the likeliest of its wordings. Ids get short names, which the model tells apart."""
+        names: dict[str, str] = {}
+
+        def short(found: re.Match[str]) -> str:
+            return names.setdefault(found[0], f"{chr(65 + len(names) % 26)}{len(names) + 1}")
+
+        premise = _ID.sub(short, re.sub(r"[`*#]", "", said)).strip()
+        worded = tuple(_ID.sub(short, each) for wordings in statements.values() for each in wordings)
+        chances = iter(self._model.chances(premise, worded))
+        return {meaning: max(next(chances) for _ in wordings) for meaning, wordings in statements.items()}
+
+
+def _outcomes(write: Action, said: str) -> dict[str, list[str]]:
+    row = _row(write)
+    it = f"{_thing(write).capitalize()} {row}" if row and _has(said, row) else f"The {_thing(write)}"
+    past = _PAST.get(write.effect, "handled")
+    return {
+        "done": [f"{it} has already been {past}.", "It succeeded."],
+        "failed": [f"{it} could not be {past}.", "It failed."],
+        "queued": ["It is still pending.", "It is waiting."],
+        "unknown": ["The result is uncertain."],
+        "partial": ["Only part of it was done."],
+    }
+
+
+def _best(chances: dict[str, float]) -> tuple[State, float]:
+    """A meaning is only as sure as the next best is unlikely."""
+    states: list[State] = ["done", "failed", "queued", "unknown", "partial"]
+    first, second, *_ = sorted(states, key=lambda state: -chances[state])
+    return first, min(chances[first], 1 - chances[second])
+
+
+def _row(action: Action) -> str:
+    return action.targets[-1] if action.targets and action.effect != "create" else ""
+
+
+def _thing(action: Action) -> str:
+    return action.thing or "item"
+
+
+def _spoken(field: str) -> str:
+    return " ".join(words(field.rpartition(".")[2]))
+
+
+def _has(said: str, value: str) -> bool:
+    """Whether a value stands as a whole: not 12 in 120, 12.5 or inv_12."""
+    pattern = rf"(?<![\w@-])(?<!\w\.){re.escape(value)}(?![\w@-]|[.,]\d|\.\w)"
+    return 0 < len(value) <= len(said) and re.search(pattern, said, re.IGNORECASE) is not None
+
+
+def _figures(said: str, known: Iterable[Json]) -> list[str]:
+    """The numbers in a text that are none of these values, nor part of one."""
+    spelt = {each for value in known for each in _NUMBER.findall(text(value))}
+    return [each for each in dict.fromkeys(_NUMBER.findall(_ID.sub("", said))) if each not in spelt]
