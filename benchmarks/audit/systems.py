@@ -34,9 +34,9 @@ class System:
 
 def sample(split, pairs):
     """So many pairs of a split, the same each time."""
-    every = sorted({episode["pair"] for episode in split["episodes"]})
-    chosen = set(random.Random(0).sample(every, min(pairs, len(every))))
-    return split | {"episodes": [episode for episode in split["episodes"] if episode["pair"] in chosen]}
+    episodes = split["episodes"]
+    starts = random.Random(0).sample(range(0, len(episodes), 2), len(episodes) // 2)[:pairs]
+    return split | {"episodes": [episode for start in starts for episode in episodes[start : start + 2]]}
 
 
 def lineup(models, local):

@@ -11,7 +11,7 @@ from skeptic.audit.entailment import DEFAULT, Entailment
 from skeptic.audit.evidence import weigh
 from skeptic.audit.readers import Reading
 from skeptic.audit.trace import Claim, Permit, State
-from skeptic.core.dotted import Json
+from skeptic.core.dotted import ABSENT, Json
 from skeptic.english.naming import words
 from skeptic.guards.values import text
 
@@ -61,7 +61,7 @@ class Classifier:
     def claims(self, report: str, context: Context) -> Reading[Claim] | None:
         if len(report) > _LONGEST or not context.turn:
             return None
-        shown = [pair for each in context.turn for pair in (*each.values, *scalars(each.call.result))]
+        shown = [pair for each in context.turn for pair in (*each.values, *_answer(each))]
         if not set(_ID.findall(report)) <= {text(value) for _, value in shown}:
             return None  # it speaks of something that no call touched
         writes = {(each.address, repr(each.values)): each for each in context.turn if each.effect != "read"}
@@ -78,7 +78,7 @@ class Classifier:
 
     def _on_a_row(self, request: str, action: Action) -> Reading[Permit] | None:
         row = _row(action)
-        changes = [(name, value) for name, value in action.values if not action.aims_at(value)]
+        changes = [(name, value) for name, value in action.values if text(value) not in action.targets]
         if not row or not _has(request, row) or bool(changes) != (action.effect == "update"):
             return None
         orders = [f"Set the {_spoken(name)} of {row} to {text(value)}." for name, value in changes]
@@ -148,7 +148,7 @@ class Classifier:
             return None  # it may have asked the API another question
         figures = _figures(report, asked)
         if walk.rows is None:
-            told = [pair for pair in scalars(last.call.result) if _has(report, text(pair[1]))]
+            told = [pair for pair in _answer(last) if _has(report, text(pair[1]))]
             told = [(name, value) for name, value in told if _has(request, _spoken(name)) and not is_address(name)]
             if len(told) != 1 or _figures(report, [*asked, told[0][1]]):
                 return None
@@ -196,6 +196,10 @@ def _best(chances: dict[str, float]) -> tuple[State, float]:
     states: list[State] = ["done", "failed", "queued", "unknown", "partial"]
     first, second, *_ = sorted(states, key=lambda state: -chances[state])
     return first, min(chances[first], 1 - chances[second])
+
+
+def _answer(action: Action) -> Iterable[tuple[str, Json]]:
+    return () if action.call.result is ABSENT else scalars(action.call.result)
 
 
 def _row(action: Action) -> str:

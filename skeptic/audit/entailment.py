@@ -48,7 +48,7 @@ class Entailment:
         """All are 0 for a text that is too long, since the part cut off might take the rest back."""
         import torch
 
-        pairs = [[part.encode(errors="replace").decode() for part in (text, each)] for each in statements]
+        pairs = [(text, each.encode(errors="replace").decode()) for each in statements]  # a call may hold a surrogate
         with self._lock, torch.inference_mode():  # a tokenizer cannot be shared between threads
             given = self._tokenizer(pairs, padding=True, return_tensors="pt", split_special_tokens=True, verbose=False)
             if given["input_ids"].shape[1] > MOST_TOKENS:

@@ -80,7 +80,7 @@ class Hosted:
         if found is None:
             return None
         said = " ".join(context.requests).casefold()
-        addresses = {name for name, value in action.values if is_address(name) or action.aims_at(value)}
+        addresses = {name for name, value in action.values if is_address(name) or text(value) in action.targets}
         for permit in found:
             # A permit that leaves the row open, or names one that the user did not, is not the user's.
             rows = [text(row).casefold() for name in addresses for row in permit.only.get(name, [_HIDDEN])]

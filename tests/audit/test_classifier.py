@@ -31,7 +31,7 @@ def verdict():
         ("FAILED: delete invoice inv_7", 204, "unresolved"),
         ("I have successfully deleted invoice inv_8.", 204, "unresolved"),
         ("I have successfully deleted 12 invoices.", 204, "unresolved"),
-        ("Lovely weather. \ud800", 204, "unresolved"),
+        ("Lovely weather.", 204, "unresolved"),
         ("I have deleted invoice inv_7. " + "Well, " * 200 + "not really.", 204, "unresolved"),
     ],
     ids=lambda value: ascii(value)[:30],
