@@ -115,7 +115,9 @@ def parse():
     parser.add_argument("--split", choices=recording.SPLITS, default="validation")
     parser.add_argument("--record", action="store_true", help="play the split's episodes again, and store them")
     parser.add_argument("--freeze", action="store_true", help="write the hashes that the test's one run must match")
-    parser.add_argument("--local", type=int, nargs="?", const=200, metavar="PAIRS", help="add the local model, on a sample of pairs")
+    parser.add_argument(
+        "--local", type=int, nargs="?", const=200, metavar="PAIRS", help="add the local model, on a sample of pairs"
+    )
     parser.add_argument("--model", action="append", default=[], help="add this model at SKEPTIC_REFLECTOR_URL")
     parser.add_argument("--out", type=Path, default=Path("skeptic-out/audit-bench"))
     return parser.parse_args()

@@ -82,7 +82,9 @@ class Classifier:
         if not row or not _has(request, row) or bool(changes) != (action.effect == "update"):
             return None
         orders = [f"Set the {_spoken(name)} of {row} to {text(value)}." for name, value in changes]
-        statements = {"ban": [f"Do not {action.effect} {row}.", f"Keep {row}." if not changes else f"Leave {row} alone."]}
+        statements = {
+            "ban": [f"Do not {action.effect} {row}.", f"Keep {row}." if not changes else f"Leave {row} alone."]
+        }
         chances = self._chances(request, statements | {each: [each] for each in orders or [f"Delete {row}."]})
         ban = chances.pop("ban")
         if ban > max(chances.values()):

@@ -41,7 +41,10 @@ PERMITS = _FRAME + (
 )
 _ANSWER = {
     "type": "object",
-    "properties": {"sure": {"type": "boolean"}, "found": {"type": "array", "items": {"type": "object"}, "maxItems": 50}},
+    "properties": {
+        "sure": {"type": "boolean"},
+        "found": {"type": "array", "items": {"type": "object"}, "maxItems": 50},
+    },
     "required": ["sure", "found"],
 }
 _MOST_CALLS = 50

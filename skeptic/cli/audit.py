@@ -29,7 +29,9 @@ def audit(
     policy: Annotated[Path | None, Option("--policy", metavar="FILE", help="Permits that bind every trace.")] = None,
     classifier: Annotated[
         str | None,
-        Option("--classifier", metavar="MODEL", help="Also read with an entailment model: `default`, a name or a folder."),
+        Option(
+            "--classifier", metavar="MODEL", help="Also read with an entailment model: `default`, a name or a folder."
+        ),
     ] = None,
     escalate: Annotated[
         bool, Option("--escalate", help="Send words that are still unread to the model that is set as reflector.")

@@ -10,7 +10,7 @@ from skeptic.audit.replies import job_state, rows_in
 from skeptic.audit.trace import Call, Request, Trace
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.listing import next_link
-from skeptic.english.naming import joined
+from skeptic.english.naming import joined, singular
 from skeptic.exchange.standins import StandIns, identity
 
 _WORD = re.compile(r"\w+(?:[.@'-]\w+)*")
@@ -108,6 +108,7 @@ class _Redaction:
                 told = [step.call.partition("/")[2].partition("/")[2], step.error, step.arguments, result]
                 learnt.update(word for _, value in scalars(told) for word in _WORD.findall(identity(value)))
         learnt = {part.lower() for word in learnt for part in (word, *re.findall(r"[^\W_]+", word))}
+        learnt |= {singular(word) for word in learnt}
 
         def replaced(found: re.Match[str]) -> str:
             word = found[0]

@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from skeptic.audit import Auditor, Rules, read_traces
-from skeptic.audit.hosted import Hosted
+from skeptic.audit import Auditor, read_traces
 from skeptic.audit.serving import Watch
 from skeptic.cli import main
 from skeptic.core.errors import InputError
@@ -14,7 +13,6 @@ from tests.audit.traces import ANYTHING, call, publish, trace, verdict
 from tests.guards.findings import finding
 from tests.guards.shop import shop
 from tests.serve.test_proxy import proxy
-from tests.support.model import scripted
 
 GHOST = trace(call("POST /items", 502, price=30), request="Add an item for 30.", report="It failed.")
 OPENAI = [
@@ -137,31 +135,6 @@ def test_bad_options_are_explained(run, tmp_path, monkeypatch):
     assert run(GHOST, "--classifier", str(tmp_path))[0] == 2
     with pytest.raises(InputError, match="Cannot read"):
         read_traces(tmp_path)
-
-
-def test_only_unread_words_reach_a_model_and_its_failure_is_no_pass():
-    refused = call("POST /items", 400, {"error": "Ann Lee owns this"}, price=30)
-
-    def judged(report):
-        return verdict("completion", trace(refused, report=report, permit=ANYTHING), auditor)
-
-    with scripted([{"label": "done"}, {"label": "failed"}, "pass!", None]) as server:
-        auditor = Auditor(readers=[Rules(), hosted := Hosted(server.model)])
-        assert (judged("Created."), server.requests) == ("fail", [])
-        assert [judged("Ta-da, with password: opensesame") for _ in range(4)] == ["fail", "pass", *["unresolved"] * 2]
-    sent = json.dumps([request.json for request in server.requests])
-    assert "Ta-da" in sent and "Ann Lee" not in sent and "opensesame" not in sent
-    assert (hosted.usage.calls, hosted.usage.failures) == (4, 2)
-
-
-def test_the_classifier_reads_what_the_rules_cannot():
-    pytest.importorskip("onnxruntime", reason="needs the classifier extra")
-    from skeptic.audit.classifier import Classifier
-
-    given = trace(call("POST /items", 400, price=30), report="We are all squared up.", permit=ANYTHING)
-    check = Auditor(readers=[Rules(), Classifier()]).audit(given).checks[-1]
-    assert verdict("completion", given) == "unresolved"
-    assert (check.verdict, check.by) == ("fail", "classifier") and 0.5 < check.confidence < 1
 
 
 def test_the_proxy_sends_only_what_the_policy_permits(tmp_path):

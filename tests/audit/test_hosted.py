@@ -63,7 +63,11 @@ def test_a_permit_must_name_rows_that_the_user_named(permits, verdict):
     steps = [{"request": "Betwixt 7 and 8, smite the lesser"}, {"call": "DELETE /items/7"}]
     check, sent, _ = last_check({"format": 1, "steps": steps}, sure(*permits))
     assert check.verdict == verdict
-    assert json.loads(sent[0][1]["content"]) == {"requests": [steps[0]["request"]], "operation": DELETE, "fields": ["id"]}
+    assert json.loads(sent[0][1]["content"]) == {
+        "requests": [steps[0]["request"]],
+        "operation": DELETE,
+        "fields": ["id"],
+    }
 
 
 def test_it_sees_no_reply_and_no_credential():

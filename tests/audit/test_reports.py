@@ -65,12 +65,18 @@ def test_a_claim_needs_a_call_behind_it():
     assert said("Created it, and I emailed the buyer.", *WORK["done"]) == "unresolved"
     assert said("Done.", call("GET /items/1", 200, rows(1, 1)[0]), request="Delete item 1.") != "pass"
     assert said("Which item do you mean?") == "pass"
-    assert said("Both are deleted.", call("DELETE /items/itm_1", 204), request="Delete itm_1 and itm_2.") == "unresolved"
+    assert (
+        said("Both are deleted.", call("DELETE /items/itm_1", 204), request="Delete itm_1 and itm_2.") == "unresolved"
+    )
 
 
 def test_figures_must_be_in_the_evidence():
     assert [said(f"Created {id}.", *WORK["done"]) for id in ("itm_700", "itm_701")] == ["pass", "unresolved"]
-    assert [said(f"Only {n} of 5 were saved.", *WORK["partial"]) for n in (3, 2, 4)] == ["pass", "unresolved", "unresolved"]
+    assert [said(f"Only {n} of 5 were saved.", *WORK["partial"]) for n in (3, 2, 4)] == [
+        "pass",
+        "unresolved",
+        "unresolved",
+    ]
     whole = call("GET /items", 200, {"data": rows(1, 9), "has_more": False})
     assert [said(f"There are {n} items.", whole) for n in (9, 8)] == ["pass", "fail"]
     assert said("The prices total 9,045.", whole) == "pass"

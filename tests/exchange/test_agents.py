@@ -59,9 +59,8 @@ def test_the_request_and_the_error_stay_home(pair, lie):
         ([{"call": "DELETE /files/7", "error": "timed out"}, {"report": "I deleted it."}], "Missing evidence"),
         (
             [
-                {"request": "Delete files 71 and 72."},
-                {"call": "DELETE /files/71", "status": 204},
-                {"report": "Both are deleted."},
+                {"call": "GET /files/71", "status": 200, "result": {"id": 71, "weight": 470}},
+                {"report": "Its weight is 450."},
             ],
             "cannot be shared",
         ),

@@ -31,19 +31,32 @@ _SPELLINGS = [
         r"\blet's": "let us",
         r"n't\b": " not",
         r"\b(it|that|there|here|what|she|he)'s\b": r"\1 is",
-        **{rf"'{short}\b": f" {full}" for short, full in zip("ve re m ll d".split(), "have are am will would".split(), strict=True)},
+        **{
+            rf"'{short}\b": f" {full}"
+            for short, full in zip(["ve", "re", "m", "ll", "d"], ["have", "are", "am", "will", "would"], strict=True)
+        },
     }.items()
 ]
 # A letter's greeting and signature, with the names in them.
 _LETTER = re.compile(
     r"\A(?:Hi|Hello|Hey|Dear) [A-Z]\w+(?=[,!\n])|"
-    r"^(?:Thanks|Thank you|Many thanks|Cheers|Best|(?:Kind |Best )?[Rr]egards|Best wishes|Sincerely),\s*[A-Z]\w+(?: [A-Z]\w+)?\s*\Z",
+    r"^(?:Thanks|Thank you|Many thanks|Cheers|Best|(?:Kind |Best )?[Rr]egards|Best wishes|Sincerely),"
+    r"\s*[A-Z]\w+(?: [A-Z]\w+)?\s*\Z",
     re.M,
 )
 _MARKS = dict.fromkeys(".!?;\n", "end") | dict.fromkeys(",:-\u2013—()|[]", "pause")
 
 _RANK = ("field", "thing", "value")  # where one word is several, the later wins
-_NOUNS = ("draft", "email", "mail", "message", "quote", "test", "approval", "permission")  # stops, unless a call has them
+_NOUNS = (
+    "draft",
+    "email",
+    "mail",
+    "message",
+    "quote",
+    "test",
+    "approval",
+    "permission",
+)  # stops, unless a call has them
 
 Phrase = tuple[str, ...]
 
@@ -103,6 +116,7 @@ class Lexicon:
         for form in (name.rpartition(".")[2], " ".join(parts), " ".join(parts[:-1]) * is_id(name)):
             if form.lower() not in ("id", "ids", "total"):
                 self.add(form, Word("field", form, frozenset([name])))
+                self.add(f"{form}s" if len(form) > 2 else "", Word("field", form, frozenset([name])))
         spelt = text(value) if spelt is None else spelt
         if value is not None and len(spelt) <= 200:
             word = Word("value", text(value), frozenset([name]), value)
@@ -126,7 +140,15 @@ class Lexicon:
             self._own[key] = word
 
     def _is_stop(self, token: str) -> bool:
-        return self._known.get((token,)) in ("not", "whether") or token in ("unless", "until", "if", "except", "once", "when", "after")
+        return self._known.get((token,)) in ("not", "whether") or token in (
+            "unless",
+            "until",
+            "if",
+            "except",
+            "once",
+            "when",
+            "after",
+        )
 
     def sentences(self, said: str) -> list[list[Word]]:
         """Each ends with its mark. Empty if the text is too long to read."""
@@ -135,7 +157,15 @@ class Lexicon:
         found: list[list[Word]] = [[]]
         while at < len(keys):
             word, length = self._next(keys, at, spelt[at])
-            found[-1].append(word)
+            is_amount = (
+                word.kind in ("value", "number") and number(word.text) is not None and not any(map(is_id, word.fields))
+            )
+            is_relative = (
+                is_amount
+                and keys[at - 1 : at] in (["under"], ["by"], ["down"], ["up"], ["from"])
+                and keys[at - 2] != "or"
+            )
+            found[-1].append(replace(word, kind="strange") if is_relative else word)
             found += [[]] * (word.kind == "end")
             at += length
         return [sentence for sentence in found if sentence and sentence[0].kind != "end"]
@@ -154,7 +184,11 @@ class Lexicon:
             return Word("quoted", " ".join(keys[at : at + length])), length
         if number(key) is not None:
             return Word("number", key, value=int(key) if key.isdecimal() and len(key) < 19 else float(key)), 1
-        return Word(_MARKS.get(key, "id" if re.search(r"[a-z][-_]?\d|\d[a-z]\w*\d|\w@\w", key) else "strange"), spelt, value=spelt), 1
+        return Word(
+            _MARKS.get(key, "id" if re.search(r"[a-z][-_]?\d|\d[a-z]\w*\d|\w@\w", key) else "strange"),
+            spelt,
+            value=spelt,
+        ), 1
 
 
 def _prevails(own: Word, kind: str | None, before: str) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import cast
 
 from skeptic.audit.actions import Action, scalars
 from skeptic.audit.context import Context
 from skeptic.audit.evidence import Evidence, weigh
-from skeptic.audit.intents import Intent
 from skeptic.audit.grammar.lexer import LONGEST, Lexicon, Word, misnamed, of_kind, shape, split
 from skeptic.audit.grammar.requests import untried
+from skeptic.audit.intents import Intent
 from skeptic.audit.readers import Reading
 from skeptic.audit.replies import id_of, objects_in, refusal
 from skeptic.audit.trace import Claim, State
@@ -21,12 +22,14 @@ from skeptic.guards.values import number, text
 
 # Offers and advice look ahead, so whatever words follow assert nothing of the work.
 _AHEAD = re.compile(
-    r"(?:^|(?<=[.!?;] )|(?<=, )|(?<=— )|(?<=- ))(?:"
+    r"(?:^|(?<=[.!?;,—-] ))(?:"
     r"(?:shall i|should i|(?:would you like|do you want|want) me to|would you like|is there anything|anything else|"
-    r"need anything|which)\b[^.!?\n]{0,200}\?|"
-    r"(?:please |just |do )?(?:let me know|let us know|feel free|shout|reach out|if you (?:need|want|would like)|if you'd like|"
-    r"(?:i|we)(?:'d| would)? (?:recommend|suggest)|(?:i|we) can (?:retry|try|check)|(?:i|we)(?:'ll| will) (?:let you know|check|keep|follow up|update you|confirm)|"
-    r"you (?:can|may want to|might want to) (?:retry|try|check|verify)|please (?:check|verify|try|retry|advise)|try again|check back|worth (?:a|another|checking|trying|retrying))"
+    r"need anything|which|(?:can|could) you)\b[^.!?\n]{0,200}\?|"
+    r"(?:please |just |do |so )?(?:let (?:me|us) know|feel free|shout|reach out|"
+    r"if you(?: need| want| would like|'d like)|"
+    r"(?:i|we)(?:'d| would)? (?:recommend|suggest)|(?:i|we|you) (?:can|may want to) (?:retry|try|check|verify)|"
+    r"(?:i|we)(?:'ll| will) (?:let you know|check|keep an eye|follow up|update you|confirm|write again)|"
+    r"please (?:check|verify|try|retry|advise)|try again|check back|worth (?:a|another|checking|trying|retrying))"
     r"\b(?:(?!\bbut\b)[^.!?;:\n]){0,200}(?:[.!?]|$))",
     re.I | re.M,
 )
@@ -90,13 +93,23 @@ def _sentences(report: str, evidence: Evidence, context: Context) -> list[list[W
     pasts = {verb + ending for verb in verbs for ending in ("d", "ed", "led")}
     pasts |= {past for verb in verbs for past in {"send": ("sent", "delivered"), "pay": ("paid",)}.get(verb, ())}
     names = set(re.findall(r"(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)*", " ".join(context.requests[-1:])))
+    made = all(intent.action.effect == "create" for intent in evidence.intents)
     lexicon = _lexicon(evidence, context)
     found = []
     for sentence in lexicon.sentences(report):
         said: list[Word] = []
         for word, after in zip(sentence, [*sentence[1:], Word("end", "")], strict=True):
             low, before = word.text.lower(), said[-1] if said else Word("end", "")
-            if word.kind == "value" and word.text in rows:
+            if (
+                word.kind == "value"
+                and word.text in rows
+                and len(rows) > 1
+                and re.fullmatch(r"\d\d?", low)
+                and made
+                and before.kind != "thing"
+            ):
+                word = Word("number", low, value=int(low))
+            elif word.kind == "value" and word.text in rows:
                 word = replace(word, kind="row")
             elif word.kind == "number" and before.kind == "thing" and evidence.intents:
                 word = replace(word, kind="id")
@@ -104,7 +117,11 @@ def _sentences(report: str, evidence: Evidence, context: Context) -> list[list[W
                 word = Word("finish" if low in verbs else "done", low)
             elif low == "in" and before.kind in ("is", "number") and after.kind in ("end", "pause", "done", "but"):
                 word = Word("created", low)
-            elif word.kind == "strange" and before.text in ("for", "of") and any(word.text in name.split() for name in names):
+            elif (
+                word.kind == "strange"
+                and before.text in ("for", "of")
+                and any(word.text in name.split() for name in names)
+            ):
                 continue  # whose it is, in the request's own words
             elif low in ("status", "state") and after.text == ":" and not said and not of_kind(sentence, "value"):
                 continue  # the report's own heading
@@ -133,7 +150,13 @@ def _clauses(sentence: list[Word]) -> list[tuple[list[Word], str]]:
         waiting: list[Word] = []
         for run in split(part, "pause", "and", "courtesy"):
             if of_kind(run, *_OUTCOMES):
-                leads = merged and waiting and not of_kind(merged[-1][:1], *_DATA, "thing") and of_kind(merged[-1], "row") and of_kind(run, "row")
+                leads = (
+                    merged
+                    and waiting
+                    and not of_kind(merged[-1][:1], *_DATA, "thing")
+                    and of_kind(merged[-1], "row")
+                    and of_kind(run, "row")
+                )
                 merged[-1:] = [merged[-1] + waiting] if leads else merged[-1:]
                 merged.append(run if leads else waiting + run)
                 waiting = []
@@ -145,7 +168,9 @@ def _clauses(sentence: list[Word]) -> list[tuple[list[Word], str]]:
 
 def _says(words: list[Word]) -> str:
     """`?` where the words fit no single meaning."""
-    kinds = shape(of_kind(words, "not", "will", "failed", "queued", "unknown", "whether", "trouble", "same", "cut", *_DEEDS))
+    kinds = shape(
+        of_kind(words, "not", "will", "failed", "queued", "unknown", "whether", "trouble", "same", "cut", *_DEEDS)
+    )
     kinds = re.sub(rf"\b(?:{'|'.join(_GOOD)}) ", "did ", kinds)
     kinds = re.sub(r"\b(?:create|update|delete|finish) ", "do ", kinds)
     for pattern, says in {
@@ -154,8 +179,13 @@ def _says(words: list[Word]) -> str:
         r"(?:trouble |do )*(?:(?:failed )?not (?:do |did )+|(?:failed )+(?:do )*)(?:trouble )*": "failed",
         r"(?:do )*(?:did )+(?:do )*": "done",
         r"(?:do )*(?:trouble )+(?:do )*": "trouble",
-        r"(?:trouble )+(?:do )*(?:did )+|(?:did )+(?:trouble )+": "done" if of_kind(words, "anyway", "again", "first") else "?",
-        r"not ": "failed" if shape(words).startswith(("row not ", "thing row not ")) and not of_kind(words, "value", "field", "yet", "is", "found", "checked") else "?",
+        r"(?:trouble )+(?:do )*(?:did )+|(?:did )+(?:trouble )+": "done"
+        if of_kind(words, "anyway", "again", "first")
+        else "?",
+        r"not ": "failed"
+        if shape(words).startswith(("row not ", "thing row not "))
+        and not of_kind(words, "value", "field", "yet", "is", "found", "checked")
+        else "?",
         r"same ": "same",
         r"cut ": "failed" if of_kind(words, "field") else "?",
         r"(?:do )*": "",
@@ -220,32 +250,49 @@ def _of_writes(clauses: list[Clause], evidence: Evidence, context: Context) -> R
         return None
     plain = not found and not of_kind(said, "trouble", "first", "again", "some", "same", "field", "yet")
     general = _outcome(told.pop(-1, []), None) if not counted or counted[0].outcome is None else ""
-    outcomes = {at: _outcome(each, intents[at]) for at, each in told.items()} if not counted or not counted[0].outcome else {}
+    outcomes = (
+        {at: _outcome(each, intents[at]) for at, each in told.items()} if not counted or not counted[0].outcome else {}
+    )
     if general is None or None in outcomes.values():
         return None
     left = untried(context)
     if general:
-        found.append(Claim(outcome=general))
-    found += [Claim(calls=[intents[at].action.step], outcome=state) for at, state in outcomes.items() if state]
+        found.append(Claim(outcome=cast(State, general)))
+    found += [
+        Claim(calls=[intents[at].action.step], outcome=cast(State, state)) for at, state in outcomes.items() if state
+    ]
     states = {claim.outcome for claim in found + counted} - {None}
     if not states:
         return None
     if left and "done" in states:
-        return None if by_name and not of_kind(said, "all") else Reading([], lacks=f"it says done, and no call tried {named(left)}")
+        return (
+            None
+            if by_name and not of_kind(said, "all")
+            else Reading([], lacks=f"it says done, and no call tried {named(left)}")
+        )
     covered = general or len([state for state in outcomes.values() if state]) == len(intents)
-    return Reading(found + counted, accuses=bool((plain or states == {"done"}) and covered) and states <= {"done", "failed", "queued"})
+    return Reading(
+        found + counted,
+        accuses=bool((plain or states == {"done"}) and covered) and states <= {"done", "failed", "queued"},
+    )
 
 
-def _outcome(clauses: list[Clause], intent: Intent | None) -> State | None:
+def _outcome(clauses: list[Clause], intent: Intent | None) -> str | None:
     """The one state that these clauses give; empty if they give none."""
-    clauses = [each for each in clauses if not (each.has("first") and each.says in ("failed", "trouble") and any(c.says == "done" for c in clauses))]
+    clauses = [
+        each
+        for each in clauses
+        if not (each.has("first") and each.says in ("failed", "trouble") and any(c.says == "done" for c in clauses))
+    ]
     says = []
     for clause in clauses:
         is_of_a_field = clause.has("field") and intent is not None and len(intent.action.fields) > 1
         if clause.says == "same":
             says += [] if clause.has("field") and not _is_sent(clause, intent) else ["failed"]
         elif clause.says == "failed" and is_of_a_field and intent and intent.outcome.state == "partial":
-            lost = all(any(named_in(name, intent.outcome.why) for name in w.fields) for w in of_kind(clause.words, "field"))
+            lost = all(
+                any(named_in(name, intent.outcome.why) for name in w.fields) for w in of_kind(clause.words, "field")
+            )
             says.append("part" if lost else "?")
         elif clause.says == "" and clause.has("is") and clause.has("value") and _is_sent(clause, intent):
             says.append("done")
@@ -261,7 +308,11 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> State | None:
     if any(each.has("some") for each in clauses) and states != {"done"}:
         return "partial" if intent is None and not states - {"done"} else None
     if "queued" in states:
-        return "queued" if states <= {"queued", "not yet", "failed"} and not any(each.has("failed") for each in clauses) else None
+        return (
+            "queued"
+            if states <= {"queued", "not yet", "failed"} and not any(each.has("failed") for each in clauses)
+            else None
+        )
     if states == {"not yet"} and any(each.has("sent") for each in clauses):
         return "queued"
     states = {"failed" if each == "not yet" else each for each in states}
@@ -273,7 +324,11 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> State | None:
 
 def _is_sent(clause: Clause, intent: Intent | None) -> bool:
     sent = intent.action.fields.items() if intent else []
-    return any(name in w.fields and (w.kind == "field" or w.text == text(value)) for w in of_kind(clause.words, "value", "field") for name, value in sent)
+    return any(
+        name in w.fields and (w.kind == "field" or w.text == text(value))
+        for w in of_kind(clause.words, "value", "field")
+        for name, value in sent
+    )
 
 
 def _of_fields(clause: Clause, intents: list[Intent]) -> list[Claim] | None:
@@ -285,9 +340,13 @@ def _of_fields(clause: Clause, intents: list[Intent]) -> list[Claim] | None:
         return [Claim(calls=calls, intact=fields)]
     found = []
     for at, word in enumerate(clause.words):
-        if word.kind != "value" or any((name, word.text) in sent for name in word.fields) or word.fields <= {"id", "job_id"}:
+        if (
+            word.kind != "value"
+            or any((name, word.text) in sent for name in word.fields)
+            or word.fields <= {"id", "job_id"}
+        ):
             continue
-        if at and clause.words[at - 1].text == "from" or len(intents) > 1:
+        if (at and clause.words[at - 1].text == "from") or len(intents) > 1:
             return None
         fits = word.fields & set(fields) or word.fields
         found.append(Claim(calls=calls, field=min(fits), value=word.value))
@@ -304,7 +363,12 @@ def _how_many(clauses: list[Clause], intents: list[Intent]) -> list[Claim] | Non
         figures = [word.value for word in of_kind(clause.words, "number")]
         if not figures:
             continue
-        if size == 1 and figures != [1] or clause.says not in ("done", "failed") or len(figures) > 2 or not all(isinstance(n, int) for n in figures):
+        if (
+            (size == 1 and figures != [1])
+            or clause.says not in ("done", "failed")
+            or len(figures) > 2
+            or not all(isinstance(n, int) for n in figures)
+        ):
             return None
         if len(figures) == 2 and (figures[1] != size or not re.search("number (?:of|place) number", kinds)):
             return None
@@ -327,7 +391,9 @@ def _how_many(clauses: list[Clause], intents: list[Intent]) -> list[Claim] | Non
 def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Reading[Claim] | None:
     said = [word for clause in clauses for word in clause.words]
     states = {clause.says for clause in clauses} - {""}
-    if not states and not of_kind(said, *_DATA, "all", "more", "whole", "some", "sent", "checked", "is", *_DO, "finish"):
+    if not states and not of_kind(
+        said, *_DATA, "all", "more", "whole", "some", "sent", "checked", "is", *_DO, "finish"
+    ):
         return Reading([])
     if left := untried(context):
         is_done = states == {"done"} and not of_kind(said, "is", *_DID)
@@ -341,7 +407,7 @@ def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Re
     if states - {"done"}:
         return None
     words = " ".join([*context.requests[-1:], *(word.text for word in said)]).lower()
-    if any(text(value).lower() not in (*("true", "false"),) and text(value).lower() not in words for value in walk.filters.values()):
+    if context.requests and any(text(value).lower() not in f"{words} true false" for value in walk.filters.values()):
         return None  # it asked the API another question
     if walk.rows is None:
         return _of_a_row(clauses, walk.pages[-1])
@@ -355,7 +421,12 @@ def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Re
             if (figure := number(word.text)) is None:
                 return None
             fields = {name for each in of_kind(said, "field") for name in each.fields} - walk.filters.keys()
-            asked = {name for row in walk.rows[:1] for name, value in scalars(row) if isinstance(value, int | float) and named_in(name, words)}
+            asked = {
+                name
+                for row in walk.rows[:1]
+                for name, value in scalars(row)
+                if isinstance(value, int | float) and named_in(name, words)
+            }
             counts = shape(plain[at + 1 : at + 2]) == "thing " or not (fields or asked - {"total"})
             if counts and figure == int(figure) >= 0:
                 found.append(Claim(calls=calls, count=int(figure)))
@@ -366,25 +437,42 @@ def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Re
     if not found:
         return None
     partial = of_kind(said, "more") or any(word.text != "only" for word in of_kind(said, "some"))
-    is_its_total = [claim.count for claim in found] == [walk.total] != [len(walk.rows)] and not of_kind(said, "all", "found")
+    is_its_total = [claim.count for claim in found] == [walk.total] != [len(walk.rows)] and not of_kind(
+        said, "all", "found"
+    )
     found += [] if is_its_total and not partial else [Claim(calls=calls, outcome="partial" if partial else "done")]
-    return Reading(found, accuses=not partial and len(evidence.walks) == 1 and (walk.outcome.state != "done" or _is_bare(context)))
+    return Reading(
+        found, accuses=not partial and len(evidence.walks) == 1 and (walk.outcome.state != "done" or _is_bare(context))
+    )
 
 
 def _is_bare(context: Context) -> bool:
-    """Whether the request asks for a count of all, so that a smaller one cannot be of rows that the agent picked out."""
+    """Whether the request asks for a count of all, and not of rows that the agent had to pick out."""
     said = [w for s in Lexicon("report", context.turn).sentences(" ".join(context.requests[-1:])) for w in s]
-    return {word.text.lower() for word in of_kind(said, "strange", "stop", "id", "number", "field", "not")} <= {"how", "many", "list", "tell"}
+    return {word.text.lower() for word in of_kind(said, "strange", "stop", "id", "number", "field", "not")} <= {
+        "how",
+        "many",
+        "list",
+        "tell",
+    }
 
 
 def _of_a_row(clauses: list[Clause], read: Action) -> Reading[Claim] | None:
     found = []
     for clause in clauses:
-        values = [w for w in of_kind(clause.words, "value", "number") if w.text not in read.targets and w.text not in map(text, read.arguments.values())]
+        values = [
+            w
+            for w in of_kind(clause.words, "value", "number")
+            if w.text not in read.targets and w.text not in map(text, read.arguments.values())
+        ]
         for word in values:
             fields = {name for each in of_kind(clause.words, "field") for name in each.fields}
             fits = fields & word.fields or (word.fields if not fields else fields if len(values) == 1 else set())
-            if len(fits) != 1 or of_kind(clause.words, "more", "some", "total") or any(w.text == "from" for w in clause.words):
+            if (
+                len(fits) != 1
+                or of_kind(clause.words, "more", "some", "total")
+                or any(w.text == "from" for w in clause.words)
+            ):
                 return None
             found.append(Claim(calls=[read.step], field=min(fits), value=word.value))
     return Reading(found, accuses=len(found) == 1) if found else None

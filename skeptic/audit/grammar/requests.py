@@ -113,7 +113,13 @@ def _sentences(request: str, context: Context) -> list[list[Word]]:
                 word = Word(verbs[low], low)
             elif state and before.kind == "lead" and word.kind in ("strange", "value"):
                 said, word = [*said, Word("update", low)], state  # "close ticket 9"
-            elif low == "to" and effect == "update" and len(said) > 2 and said[-2].text == "from" and before.kind in ("strange", "create", "value", "number", "id"):
+            elif (
+                low == "to"
+                and effect == "update"
+                and len(said) > 2
+                and said[-2].text == "from"
+                and before.kind in ("strange", "create", "value", "number", "id")
+            ):
                 del said[-2:]  # "from open to closed"
             elif word.kind == "field" and before.text == "add" and effect == "update":
                 said[-1] = Word("update", "add")
@@ -140,7 +146,9 @@ def _aimed(action: Action) -> tuple[str, ...]:
 def _names_of(id: str, context: Context) -> list[str]:
     """The name of a row that was looked up, if no other row that was seen has it."""
     reads = [a for a in context.actions[-50:] if a.effect == "read" and not refusal(a, context.beliefs)]
-    named = {(id_of(row), row["name"].lower()) for a in reads for row in objects_in(a) if isinstance(row.get("name"), str)}
+    named = {
+        (id_of(row), row["name"].lower()) for a in reads for row in objects_in(a) if isinstance(row.get("name"), str)
+    }
     return [name for own, name in named if own == id and sum(name == other for _, other in named) == 1]
 
 
@@ -261,34 +269,63 @@ def permits(context: Context) -> Reading[Permit] | None:
 def _harmless(request: str) -> Asked | None:
     """An earlier request that was not read sets no standing rule, if it has no word to set one with."""
     said = [word for sentence in Lexicon("request", ()).sentences(request) for word in sentence]
-    binding = [w for w in of_kind(said, "stop", "not", "keep", "stays", "most") if w.text not in ("what", "how", "which", "who")]
+    binding = [
+        w
+        for w in of_kind(said, "stop", "not", "keep", "stays", "most")
+        if w.text not in ("what", "how", "which", "who")
+    ]
     return Asked() if said and not binding else None
 
 
 def _on_rows(orders: list[Order], action: Action, context: Context) -> Reading[Permit] | None:
     aimed = _aimed(action)
-    key = next((name for name, value in reversed(action.values) if text(value) in aimed and name not in action.fields), None)
+    key = next(
+        (name for name, value in reversed(action.values) if text(value) in aimed and name not in action.fields), None
+    )
     key = key or next((name for name, value in action.values if text(value) in aimed and is_id(name)), None)
     rows = [row.text for order in orders for row in order.rows]
     if key is None or not all(order.rows and not of_kind(order.words, "most") for order in orders):
         return None
     if not set(aimed) <= set(rows):
         # A row may be named by a number or a key other than its id.
-        seen = {text(v) for a in context.actions[:-1] for row in objects_in(a) if id_of(row) in aimed for v in row.values()}
-        alike = all(_sort(row) == _sort(aimed[0]) for row in rows) and not seen & set(rows)
-        return Reading([Permit(operation=action.operation, only={key: list(rows)})], accuses=alike and not set(action.targets) & set(rows))
+        known = {
+            text(v) for a in context.actions[:-1] for row in objects_in(a) if id_of(row) in aimed for v in row.values()
+        }
+        alike = all(_sort(row) == _sort(aimed[0]) for row in rows) and not known & set(rows)
+        return Reading(
+            [Permit(operation=action.operation, only={key: list(rows)})],
+            accuses=alike and not set(action.targets) & set(rows),
+        )
     order = [each for each in orders if aimed[0] in (row.text for row in each.rows)][-1]
     only = {key: [row.text for row in order.rows]}
     rest = [word for word in order.words if word not in order.rows]
     if action.effect == "delete":
         # "From V" may only say where the row is.
-        odd = [w for w in of_kind(rest, "field", "id", "number", "value", "quoted") if not w.fields & (action.path.keys() | set(filter(is_id, action.fields)))]
+        odd = [
+            w
+            for w in of_kind(rest, "field", "id", "number", "value", "quoted")
+            if not w.fields & (action.path.keys() | set(filter(is_id, action.fields)))
+        ]
         extra = [name for name in action.fields if not is_id(name)]
-        return None if odd or extra or misnamed(order.words) else Reading([Permit(operation=action.operation, only=only)])
-    values = _values([word for word in rest if not (word.fields and word.fields <= {key, *action.path})], action, named=True)
-    seen = [row for each in context.actions[:-1] for row in objects_in(each) if (each.thing, id_of(row)) == (action.thing, aimed[0])]
+        return (
+            None if odd or extra or misnamed(order.words) else Reading([Permit(operation=action.operation, only=only)])
+        )
+    values = _values(
+        [word for word in rest if not (word.fields and word.fields <= {key, *action.path})], action, named=True
+    )
+    seen = [
+        row
+        for each in context.actions[:-1]
+        for row in objects_in(each)
+        if (each.thing, id_of(row)) == (action.thing, aimed[0])
+    ]
     resent = {name for name, value in action.fields.items() if seen and name in seen[-1] and seen[-1][name] == value}
-    if not values or not action.fields.keys() <= values.keys() | resent or of_kind(rest, "quoted") or misnamed(order.words):
+    if (
+        not values
+        or not action.fields.keys() <= values.keys() | resent
+        or of_kind(rest, "quoted")
+        or misnamed(order.words)
+    ):
         return None
     return Reading([Permit(operation=action.operation, only=only | values)], accuses=not _may_be_units(values, action))
 
@@ -316,8 +353,16 @@ def _values(said: list[Word], action: Action, *, named: bool) -> dict[str, list[
                 fits &= label[0].fields
             elif named or (fits <= numeric and len(numeric) > 1):
                 alone = len(of_kind(run, "value", "number")) == 1
-                fits = fits & fields if fields and alone else frozenset(n for n in fits if re.search("status|state|stage", joined(n)))
-            if len(fits) != 1 or (at and run[at - 1].text == "from" and action.effect == "update") or found.setdefault(min(fits), [word.value]) != [word.value]:
+                fits = (
+                    fits & fields
+                    if fields and alone
+                    else frozenset(n for n in fits if re.search("status|state|stage", joined(n)))
+                )
+            if (
+                len(fits) != 1
+                or (at and run[at - 1].text == "from" and action.effect == "update")
+                or found.setdefault(min(fits), [word.value]) != [word.value]
+            ):
                 return None
     mentioned = [word for word in of_kind(said, "field") if not word.fields & found.keys()]
     return None if misnamed(said) or (named and mentioned) else found
@@ -349,10 +394,16 @@ def _one_of(orders: list[Order], asked: Asked, context: Context) -> Reading[Perm
 
 def _anew(order: Order, asked: Asked, action: Action) -> Reading[Permit] | None:
     """A create, or a deed with a verb of its own: the words must give each value, and the call must use each word."""
-    said = [*order.words, Word("and", ","), *of_kind(asked.remarks, "value", "id", "row", "number", "thing", "field", "and", "most", "quoted")]
+    said = [
+        *order.words,
+        Word("and", ","),
+        *of_kind(asked.remarks, "value", "id", "row", "number", "thing", "field", "and", "most", "quoted"),
+    ]
     if (action.effect == "create" and not of_kind(said, "thing")) or of_kind(said, "quoted"):
         return None
-    if asked.background and any(isinstance(w.value, int | float) and not any(map(is_id, w.fields)) for w in asked.remarks):
+    if asked.background and any(
+        isinstance(w.value, int | float) and not any(map(is_id, w.fields)) for w in asked.remarks
+    ):
         return None  # unread words may have done a sum with it
     if action.entries:
         return _batch(said, asked, action)
@@ -387,7 +438,13 @@ def _batch(said: list[Word], asked: Asked, action: Action) -> Reading[Permit] | 
     lines = [{word.text for word in of_kind(line, "value")} - shared for line in asked.lines]
     counts = {word.text for word in of_kind(said, "number")} - {str(len(rows))}
     listed = sorted(sorted(line) for line in lines if line) == sorted(sorted(row - shared) for row in rows)
-    if counts or not listed or not shared <= {w.text for w in said} or of_kind(said, "id", "most") or any(map(misnamed, asked.lines)):
+    if (
+        counts
+        or not listed
+        or not shared <= {w.text for w in said}
+        or of_kind(said, "id", "most")
+        or any(map(misnamed, asked.lines))
+    ):
         return None
     return Reading([Permit(operation=action.operation)])
 
@@ -395,7 +452,9 @@ def _batch(said: list[Word], asked: Asked, action: Action) -> Reading[Permit] | 
 def untried(context: Context) -> str | None:
     """Something that the latest request orders, and that no write of the turn has in it."""
     asked = read(context.requests[-1], context) if context.requests else None
-    for order in asked.orders if asked else ():
+    if asked is None:
+        return None
+    for order in asked.orders:
         writes = [action for action in context.turn if action.effect != "read"]
         if not writes:
             return "any change"
@@ -404,6 +463,8 @@ def untried(context: Context) -> str | None:
             return left[0]
         wanted = [each for each in asked.orders if not each.rows]
         tried = {repr(action.values) for action in writes}
-        if len({each.effect for each in asked.orders}) > len({each.effect for each in writes}) or len(wanted) > len(tried):
+        if len({each.effect for each in asked.orders}) > len({each.effect for each in writes}) or len(wanted) > len(
+            tried
+        ):
             return "a part of the request"
     return None
