@@ -102,7 +102,8 @@ class Classifier:
         spare = _figures(request, values.values())
         if set(_ID.findall(request)) - set(map(text, values.values())) or len(spare) > 1:
             return None
-        only, at_most, needed, rivals = {}, {}, [f"Create a {_thing(action)}."], [f"Do not create a {_thing(action)}."]
+        at_most: dict[str, float] = {}
+        only, needed, rivals = {}, [f"Create a {_thing(action)}."], [f"Do not create a {_thing(action)}."]
         for name, value in values.items():
             field = _spoken(name)
             if _has(request, text(value)):
