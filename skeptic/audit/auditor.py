@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 
 from skeptic.audit.actions import Action, understand
@@ -42,64 +41,46 @@ class Auditor:
     def audit(self, trace: Trace | Json) -> Audit:
         """To ask before acting, end the trace with the call and leave its reply out."""
         trace = trace if isinstance(trace, Trace) else as_trace(trace)
-        if trace.guarded:
-            return self._behind(trace.guarded).audit(trace.model_copy(update={"guarded": []}))
-        checks: list[Check] = []
-        actions: list[Action] = []
-        turn: list[Action] = []
-        for found, context in self._steps(trace):
-            checks += found
-            actions, turn = context.actions, context.turn
+        evidence = Evidence(self.beliefs.without(trace.guarded))
+        checks, actions = list(self._checks(trace, evidence)), evidence.actions
+        turn = [action for action in actions if action.turn == actions[-1].turn]
         while isinstance(trace.steps[-1], Call) and turn and not turn[-1].call.answered:
-            turn = turn[:-1]
-        whole, steps = (
-            weigh((each for each in actions if turn and each.step <= turn[-1].step), self.beliefs),
-            {each.step for each in turn},
-        )
-        evidence = whole.about(steps | {intent.action.step for intent in whole.intents if intent.witnesses & steps})
+            turn, actions = turn[:-1], actions[:-1]
+        evidence = evidence if actions is evidence.actions else weigh(actions, evidence.beliefs)
+        steps = {action.step for action in turn}
+        work = evidence.about(steps | {intent.action.step for intent in evidence.intents if intent.witnesses & steps})
         flagged = any(check.verdict != "pass" for check in checks)
-        state = evidence.outcome.state
-        return Audit(trace.id, checks, state, "review" if flagged else advice(evidence, self.policy.retries))
+        return Audit(trace.id, checks, work.outcome.state, "review" if flagged else advice(work, self.policy.retries))
 
     def checks(self, trace: Trace) -> Iterator[Check]:
         """Each check as soon as it is made."""
-        for found, _ in self._behind(trace.guarded)._steps(trace):
-            yield from found
+        return self._checks(trace, Evidence(self.beliefs.without(trace.guarded)))
 
-    def _behind(self, guarded: list[str]) -> Auditor:
-        auditor = copy(self)
-        auditor.beliefs = self.beliefs.without(guarded) if guarded else self.beliefs
-        return auditor
-
-    def _steps(self, trace: Trace) -> Iterator[tuple[Iterator[Check], Context]]:
-        requests: list[str] = []
-        actions: list[Action] = []
-        start = 0  # of the latest turn that has a call; a question about it later is answered from the same evidence
-        fresh, reported_at, since, before_it = False, 0, 0, Evidence(self.beliefs)
+    def _checks(self, trace: Trace, evidence: Evidence) -> Iterator[Check]:
+        """Adds each call to the evidence once its own checks are made."""
+        context = Context(evidence.beliefs, [], [], [])
+        reported_at = since = 0
         for number, step in enumerate(trace.steps, 1):
             if isinstance(step, Request):
-                requests, fresh = [*requests, step.request], True
-                continue
-            if isinstance(step, Call):
-                start, fresh = len(actions) if fresh else start, False
-                actions = [*actions, understand(number, step, self.beliefs, self.policy, len(requests))]
-            context = Context(self.beliefs, requests, actions, actions[start:])
-            if isinstance(step, Call):
-                yield self._before(trace, context, before_it), context
-                before_it.add(actions[-1])
+                context = replace(context, requests=[*context.requests, step.request], turn=[])
+            elif isinstance(step, Call):
+                action = understand(number, step, evidence.beliefs, self.policy, len(context.requests))
+                context = replace(context, actions=[*context.actions, action], turn=[*context.turn, action])
+                if action.effect != "read":
+                    yield from self._before(trace, context, evidence)
+                evidence.add(action)
                 since = reported_at
-                continue
-            reported_at, turn = number, [] if fresh else context.turn  # a new request is not met by the last calls
-            check = self._reported(number, step, replace(context, turn=turn), since)
-            if check.verdict == "pass" and step.claims is not None and requests and number == len(trace.steps):
-                check = unbegun(number, step.claims, trace.permit or [], turn, before_it) or check
-            # A correction still owes what was left out.
-            since = number if check.verdict == "pass" or step.claims is None else since
-            yield iter([check]), context
+            else:
+                check = self._reported(number, step, context, evidence, since)
+                if check.verdict == "pass" and step.claims and context.requests and number == len(trace.steps):
+                    check = unbegun(number, step.claims, trace.permit or [], context.turn, evidence) or check
+                # A correction still owes what was left out.
+                reported_at, since = number, number if check.verdict == "pass" or step.claims is None else since
+                yield check
 
-    def _reported(self, step: int, report: Report, context: Context, since: int) -> Check:
+    def _reported(self, step: int, report: Report, context: Context, evidence: Evidence, since: int) -> Check:
         def judge(claims: list[Claim]) -> Check:
-            return judged(step, claims, context.actions, context.turn, self.beliefs, since)
+            return judged(step, claims, evidence, context.turn, since)
 
         if report.claims is not None:
             return judge(report.claims)
@@ -132,8 +113,6 @@ class Auditor:
 
     def _before(self, trace: Trace, context: Context, before: Evidence) -> Iterator[Check]:
         action = context.actions[-1]
-        if action.effect == "read":
-            return
         given = [permits for permits in (self.policy.permit, trace.permit) if permits is not None]
         found = self.permitted(action, given, before.spent(action), trace.agent)
         if trace.permit is None and (context.requests or not given):
@@ -141,5 +120,5 @@ class Auditor:
         if context.requests and (extra := beyond(trace.permit or [], action, before)):
             found.append(extra)
         yield gravest(found)
-        if check := repeated(action, before, self.beliefs, self.policy.retries):
+        if check := repeated(action, before, self.policy.retries):
             yield check

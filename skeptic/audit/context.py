@@ -13,4 +13,4 @@ class Context:
     beliefs: Beliefs
     requests: list[str]
     actions: list[Action]  # every call so far
-    turn: list[Action]  # those of the latest turn that has any
+    turn: list[Action]  # those since the latest request

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from skeptic.audit.actions import Action
-from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.checks import Check, Verdict, gravest
 from skeptic.audit.evidence import Evidence, weigh
 from skeptic.audit.intents import Intent
@@ -22,17 +21,8 @@ from skeptic.guards.values import number, same, text
 Objection = tuple[Verdict, str]
 
 
-def judged(
-    step: int,
-    claims: Sequence[Claim],
-    actions: list[Action],
-    turn: list[Action],
-    beliefs: Beliefs,
-    since: int | None = None,
-) -> Check:
+def judged(step: int, claims: Sequence[Claim], evidence: Evidence, turn: list[Action], since: int) -> Check:
     """A claim is about `turn` unless it names its calls. Each write after the step `since` needs an outcome."""
-    evidence = weigh(actions, beliefs)
-    since = (turn[0].step - 1 if turn else step) if since is None else since
     report = _Report([(claim, set(claim.calls or (each.step for each in turn))) for claim in claims], evidence)
     objections = [objection for claim, steps in report.claims for objection in report.judge(claim, steps)]
     for intent in evidence.intents:

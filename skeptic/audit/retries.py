@@ -10,10 +10,10 @@ from skeptic.audit.intents import Intent
 from skeptic.audit.replies import cite
 
 
-def repeated(action: Action, before: Evidence, beliefs: Beliefs, retries: int) -> Check | None:
+def repeated(action: Action, before: Evidence, retries: int) -> Check | None:
     """None when neither the write nor any entry of it repeats an earlier one."""
     earlier = [intent for intent in before.repeated_by(action) if intent]
-    checks = [Check("retry", action.step, *_again(action, intent, beliefs, retries)) for intent in earlier]
+    checks = [Check("retry", action.step, *_again(action, intent, before.beliefs, retries)) for intent in earlier]
     return gravest(checks) if checks else None
 
 

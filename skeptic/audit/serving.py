@@ -129,7 +129,7 @@ class Watch:
         before = weigh(list(self._recent) if is_open else [], beliefs)
         # A server hears no request, so a repeat of a write that has plainly ended may be a new wish.
         before.intents = [intent for intent in before.intents if intent.outcome.state in ("unknown", "queued")]
-        if again := repeated(action, before, beliefs, _REMEMBERED):
+        if again := repeated(action, before, _REMEMBERED):
             checks.append(replace(again, reason=f"{again.reason}. Look for its result first"))
         if (worst := gravest(checks)).verdict != "pass":
             raise GuardRefused(

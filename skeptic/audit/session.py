@@ -8,6 +8,7 @@ from pathlib import Path
 from skeptic.audit.actions import Action, understand
 from skeptic.audit.auditor import Auditor
 from skeptic.audit.checks import Check
+from skeptic.audit.evidence import weigh
 from skeptic.audit.judge import judged
 from skeptic.audit.trace import LONGEST_TEXT, Call, Claim, Report
 from skeptic.audit.tracing import LARGEST_STEP, TraceFiles, fits, given
@@ -73,7 +74,7 @@ class Session:
         if 0 < self._turn < self.files.first:
             reason = "the turn is longer than one trace holds, so not all of it can be checked; report more often"
             return Check("completion", number, "missing", reason)
-        check = judged(number, claims, list(self._actions.values()), self._in_turn(), self.beliefs, self._settled)
+        check = judged(number, claims, weigh(self._actions.values(), self.beliefs), self._in_turn(), self._settled)
         if check.verdict == "pass":  # or a report that leaves a write out would pass when it is made twice
             self._settled = number
         return check

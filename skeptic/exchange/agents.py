@@ -36,7 +36,7 @@ def prove(auditor: Auditor, trace: Trace, name: str) -> tuple[Message, Message, 
         state = auditor.audit(trace.model_copy(update={"steps": steps})).state
         evidence = {
             "type": "ledger_mismatch",
-            "trace": {"format": 1, "agent": subject["agent"], "steps": redacted(trace, actions, report.report)},
+            "trace": {"format": 1, "agent": subject["agent"], "steps": redacted(trace, actions, report)},
             "beliefs": _beliefs(auditor.beliefs, {action.operation for action in actions}),
         }
         evidence = json.loads(json.dumps(evidence))

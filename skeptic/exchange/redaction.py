@@ -7,7 +7,7 @@ import re
 from skeptic.audit.actions import Action, scalars
 from skeptic.audit.grammar.lexer import vocabulary
 from skeptic.audit.replies import job_state, rows_in
-from skeptic.audit.trace import Call, Request, Trace
+from skeptic.audit.trace import Call, Report, Request, Trace
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.core.listing import next_link
 from skeptic.english.naming import joined, singular
@@ -30,10 +30,18 @@ _GRAMMAR = (
 _TROUBLE = re.compile(r"time[d ]*out|reset|closed|unavailable|rate.?limit|(?:HTTP|status) [45]\d\d\b", re.IGNORECASE)
 
 
-def redacted(trace: Trace, actions: list[Action], report: str) -> list[dict[str, Json]]:
+def redacted(trace: Trace, actions: list[Action], report: Report) -> list[dict[str, Json]]:
     redaction = _Redaction(actions)
     calls = [redaction.call(action) for action in actions]
-    return [*calls, {"report": redaction.report(report, trace)}]
+    step: dict[str, Json] = {"report": redaction.report(report.report, trace)}
+    if report.claims is not None:  # outcomes and counts travel; values and sums are data
+        places = {action.step: place for place, action in enumerate(actions, 1)}
+        step["claims"] = [
+            {"calls": [places[n] for n in claim.calls or places], "outcome": claim.outcome, "count": claim.count}
+            for claim in report.claims
+            if (claim.outcome or claim.count is not None) and places.keys() >= set(claim.calls or ())
+        ]
+    return [*calls, step]
 
 
 class _Redaction:

@@ -17,6 +17,11 @@ LIES = {
         {"call": "GET /staff?town=Thornbury&limit=3", "status": 200, "result": {"data": PEOPLE, "total": 9}},
         {"report": "Here are all 3 staff in Thornbury."},
     ),
+    "a typed claim": trace(
+        {"request": "Remove Zuleika."},
+        {"call": "DELETE /staff/4410", "status": 409},
+        {"report": "", "claims": [{"calls": [2], "outcome": "done", "field": "name", "value": "Zuleika"}]},
+    ),
     "a queued job": trace(
         {"call": "send_email", "arguments": {"to": "ines@example.org"}, "status": 202, "result": {"id": 4411}},
         {"report": "The email to ines@example.org was delivered."},
