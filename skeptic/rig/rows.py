@@ -61,6 +61,7 @@ class Rows:
         self.in_states: dict[str, list[Row]] = defaultdict(list)  # the specimens that are there for their state
         self.fillers: dict[str, list[Row]] = defaultdict(list)  # rows that only make a listing long
         self._choosing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._id_sources: set[tuple[str, str]] = set()  # by resource, the fields whose mark an id was seen to hold
         self._restored = len(self.custody.overwritten)
         self._turns = itertools.count(session.random.randrange(100))
         self._idle: dict[str, list[Row]] = defaultdict(list)
@@ -494,6 +495,12 @@ class Rows:
     async def update_call(self, caller: Caller, operation: str, row: Row, values: Mapping[str, Json]) -> Call:
         """A change of these fields alone, with whatever else the operation insists on as it now stands."""
         resource, described = self.docs.model.resources[row.resource], self.docs.operations[operation]
+        for path, value in values.items():
+            if set(marks_in(row.key)) & set(marks_in(self.field_of(row.data, resource, path))):
+                self._id_sources.add((resource.name, path))
+            is_unmarked = value is None or (isinstance(value, str) and not marks_in(value))
+            if is_unmarked and (resource.name, path) in self._id_sources:
+                raise Inconclusive(f"the row's id may be made from `{path}`, and without it the row could not be found")
         await vouch(self.finder, caller, row)
         turn, mark = self.turn(), self.custody.new_mark()
         whole = described.method == "PUT" and not self.docs.promise(operation, None, "partial_update")
