@@ -29,7 +29,7 @@ from skeptic.targets.mcp import server as mcp_server
 from skeptic.targets.target import Target
 
 # Raised when a judge would give another verdict on the same exchanges.
-JUDGE_VERSION = 7
+JUDGE_VERSION = 8
 
 
 @dataclass(frozen=True)

@@ -230,9 +230,9 @@ async def _deepen(rows: Rows, caller: Caller, resource: Resource) -> None:
     view, size = await _shelf(rows, resource), str(rows.docs.model.listings[resource.lists[0]].size)
     for reached, rung in itertools.pairwise((UNSTATED_PAGE, *_RUNGS)):
         listed = await walks.page(caller, view, "stock", {size: rung})
-        if len(listed.rows) < reached or (
-            len(listed.rows) < rung and _affordable(rows, rows.custody.room) < rung - len(listed.rows)
-        ):
+        # Other experiments remove their rows meanwhile, so a page that ends the listing may be short too.
+        is_capped = len(listed.rows) < reached and not listed.complete
+        if is_capped or _affordable(rows, rows.custody.room) < rung - len(listed.rows):
             return
         await _bulk(rows, caller, resource, rung)
 
@@ -262,7 +262,7 @@ async def _bulk(rows: Rows, caller: Caller, resource: Resource, wanted: int) -> 
         return await walks.walk(caller, view, "stock", until=lambda so_far: len(so_far.rows) >= wanted)
 
     listed = await look()
-    count = len(listed.rows)
+    count = len(listed.rows) if wanted <= UNSTATED_PAGE else await _lasting(rows, resource, listed)
     for rung in [*(each for each in _LOW_RUNGS if count < each < wanted), wanted]:
         if _cap_of(listed) or not (listed.complete and await _fill(rows, caller, resource, rung - count)):
             break
