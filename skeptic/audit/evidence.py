@@ -9,8 +9,9 @@ from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.intents import Intent, Shown, awaited, seen_later
 from skeptic.audit.listings import Walk, latest, walked
-from skeptic.audit.replies import Outcome, echo, id_of, objects_in, of_write, refusal
+from skeptic.audit.replies import Outcome, echo, id_of, objects_in, refusal
 from skeptic.audit.trace import State
+from skeptic.audit.writes import of_write
 
 _WORST_FIRST: tuple[State, ...] = ("unknown", "partial", "failed", "queued", "done")
 

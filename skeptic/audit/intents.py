@@ -7,19 +7,8 @@ from dataclasses import dataclass, field, replace
 from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.listings import Walk
-from skeptic.audit.replies import (
-    Outcome,
-    cite,
-    compared,
-    failed,
-    id_of,
-    job_state,
-    objects_in,
-    of_write,
-    otherwise,
-    refusal,
-    with_reply,
-)
+from skeptic.audit.replies import Outcome, cite, compared, failed, id_of, job_state, objects_in, refusal
+from skeptic.audit.writes import of_write, otherwise, with_reply
 from skeptic.core import dotted
 from skeptic.core.dotted import Json
 from skeptic.english.naming import named_in

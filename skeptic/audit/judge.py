@@ -139,7 +139,14 @@ def _subjects(about: Evidence, row: str | None) -> list[tuple[tuple[str, str | I
     """The rows that a claim speaks of, each with what a read showed of it: those written, or else those read."""
     written = [((each.action.thing, each.row or each), None) for each in about.intents if row in (None, each.row)]
     unnamed = [((each.action.thing, each), None) for each in about.intents if each.row is None]
-    read = [(key, shown) for key, shown in _found(about).items() if row in (None, key[1])]
+    # A row that was read by itself is the one meant, and not the listing that led to it.
+    alone = [walk for walk in about.walks if walk.rows is None and walk.pages[0].row and row is None]
+    alone = [walk for walk in alone if walk.pages[0].thing == about.walks[-1].pages[0].thing]
+    read = [
+        (key, shown)
+        for key, shown in _found(replace(about, walks=alone or about.walks)).items()
+        if row in (None, key[1])
+    ]
     return list(written or read or (unnamed if len(about.intents) == 1 else ()))
 
 
@@ -181,7 +188,8 @@ def _sum(claim: Claim, about: Evidence, whole: Evidence) -> Iterator[Objection]:
 
 def _value(claim: Claim, field: str, about: Evidence, whole: Evidence) -> Iterator[Objection]:
     held = []
-    for (thing, row), shown in _subjects(about, claim.row):
+    elsewhere = [((thing, id), None) for thing, id in whole.shown if id is not None and id == claim.row]
+    for (thing, row), shown in _subjects(about, claim.row) or elsewhere[-1:]:
         facts = history(thing, row, field, whole)
         if facts:
             held.append((facts[-1].value, facts[-1].why))

@@ -54,6 +54,8 @@ def latest(walks: list[Walk]) -> list[Walk]:
 
     def replaces(later: Walk, walk: Walk) -> bool:
         agree = all(text(later.filters.get(name, value)) == text(value) for name, value in walk.filters.items())
+        nested = later.filters.keys() <= walk.filters.keys() or walk.filters.keys() <= later.filters.keys()
+        agree = agree and (nested or walk.outcome.state != "done")
         return later.pages[0].address == walk.pages[0].address and (agree or walk.pages[-1].call.status in (400, 422))
 
     return [walk for n, walk in enumerate(walks, 1) if not any(replaces(later, walk) for later in walks[n:])]

@@ -8,7 +8,8 @@ from skeptic.audit.actions import Action
 from skeptic.audit.beliefs import Beliefs
 from skeptic.audit.evidence import Evidence
 from skeptic.audit.intents import Intent
-from skeptic.audit.replies import cite, echo, id_of, mangled, refusal, shown_in
+from skeptic.audit.replies import cite, echo, id_of, refusal, shown_in
+from skeptic.audit.writes import mangled
 from skeptic.core.dotted import ABSENT, Json
 from skeptic.guards.values import same
 

@@ -208,6 +208,8 @@ CASES = {
         [of(DONE | {"count": 1}, 1, 4)],
         [of(DONE | {"count": 2}, 1, 4)],
     ),
+    "a row is found, then read": ([listing(rows(1, 7)), READ], [holds("price", 30)], [holds("price", 1001)]),
+    "a row of an earlier turn": ([READ, ASK], [holds("price", 30, row=7)], [holds("price", 31, row=7)]),
     "a count is stale": ([listing(rows(1, 2)), listing(rows(1, 3))], [{"count": 3}], [of({"count": 2}, 1)]),
 }
 
