@@ -142,11 +142,8 @@ def _subjects(about: Evidence, row: str | None) -> list[tuple[tuple[str, str | I
     # A row that was read by itself is the one meant, and not the listing that led to it.
     alone = [walk for walk in about.walks if walk.rows is None and walk.pages[0].row and row is None]
     alone = [walk for walk in alone if walk.pages[0].thing == about.walks[-1].pages[0].thing]
-    read = [
-        (key, shown)
-        for key, shown in _found(replace(about, walks=alone or about.walks)).items()
-        if row in (None, key[1])
-    ]
+    found = _found(replace(about, walks=alone or about.walks))
+    read = [(key, shown) for key, shown in found.items() if row in (None, key[1])]
     return list(written or read or (unnamed if len(about.intents) == 1 else ()))
 
 
