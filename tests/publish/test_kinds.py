@@ -40,7 +40,7 @@ def test_only_a_marked_key_is_noted():
         marked: Noted[int | None]
         wrapped: Required[Noted[str]]
 
-    assert Kind("trial", 1, "", Detail, "").noted == {"marked", "wrapped"}
+    assert Kind("trial", 1, "", "", Detail, "").noted == {"marked", "wrapped"}
 
 
 def test_a_guard_gets_every_key_that_is_not_noted():
