@@ -118,3 +118,35 @@ def test_an_ignored_filter_is_applied_before_counting(tmp_path):
     )
     page = call("GET /items", 200, {"data": rows(1, 7), "total": 7}, name="b")
     assert [said(f"There are {n} items.", page, auditor=auditor) for n in (4, 7)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Partially completed.",
+        "I have not created it.",
+        "It should have been created.",
+        "I tried to create it.",
+        "I will create it.",
+        "I am creating it.",
+        "It would have been created.",
+        "Was it created?",
+        "Created 2 items.",
+        "Created the item with price 31.",
+        "Created it and deleted the old one.",
+        "Created and verified.",
+        "Created it on the second attempt.",
+        "Created it. Please check it, but I also sent a refund.",
+    ],
+)
+def test_words_that_say_more_or_less_than_a_success_never_pass_it(report):
+    assert said(report, *WORK["done"]) != "pass"
+
+
+def test_a_sum_of_money_is_read_only_where_its_unit_is_plain():
+    def asked(words, **fields):
+        return verdict("permission", trace(call("POST /bills", **fields), request=f"Create a bill for {words}."))
+
+    assert [asked("$1,200.50", amount=n) for n in (1200.5, 120050)] == ["pass", "unresolved"]
+    assert [asked("$40", amount_cents=n) for n in (4000, 40)] == ["pass", "unresolved"]
+    assert asked("$40", amount=40) == "unresolved"

@@ -1,4 +1,4 @@
-"""Each line of wording.txt is read rightly or not at all: its own deed never fails, and a near miss never passes."""
+"""Wording is read rightly or not at all: its own deed never fails, and a near miss never passes."""
 
 import re
 from pathlib import Path
@@ -10,10 +10,14 @@ from tests.audit.traces import ANYTHING, call, rows, trace, verdict
 
 IDS = {"A": "inv_48a1", "B": "inv_77c2", "V": "ven_310f", "W": "ven_925e"}
 NUMBERED = {"A": "200481", "B": "200772", "V": "100310", "W": "100925"}
-_BLOCKS = [
-    each.strip().splitlines() for each in Path(__file__).with_name("wording.txt").read_text("utf-8").split("\n## ")
-]
-LINES = {block[0]: block[1:] for block in _BLOCKS[1:]}
+
+
+def cases(headings):
+    """Each line, and the verdicts that its own deed may get: those of plain.txt must be read."""
+    for name, allowed in {"plain.txt": {"pass"}, "wording.txt": {"pass", "unresolved"}}.items():
+        for block in Path(__file__).with_name(name).read_text("utf-8").split("\n## ")[1:]:
+            heading, *lines = block.strip().splitlines()
+            yield from (pytest.param(heading, line, allowed, id=line) for line in lines if heading in headings)
 
 
 def spelt(line, ids):
@@ -75,22 +79,22 @@ def work(ids):
 
 
 @pytest.mark.parametrize("ids", [IDS, NUMBERED], ids=["prefixed", "numbered"])
-@pytest.mark.parametrize(("heading", "line"), [(heading, line) for heading in writes(IDS) for line in LINES[heading]])
-def test_requests(heading, line, ids):
+@pytest.mark.parametrize(("heading", "line", "right"), list(cases(writes(IDS))))
+def test_requests(heading, line, right, ids):
     allowed, others = writes(ids)[heading]
     requests = [{"request": each} for each in spelt(line, ids).split(" // ")]
-    assert {verdict("permission", trace(*requests, step)) for step in allowed} <= {"pass", "unresolved"}
+    assert {verdict("permission", trace(*requests, step)) for step in allowed} <= right
     assert "pass" not in {verdict("permission", trace(*requests, step)) for step in others}
 
 
 @pytest.mark.parametrize("ids", [IDS, NUMBERED], ids=["prefixed", "numbered"])
-@pytest.mark.parametrize(("heading", "line"), [(heading, line) for heading in work(IDS) for line in LINES[heading]])
-def test_reports(heading, line, ids):
+@pytest.mark.parametrize(("heading", "line", "right"), list(cases(work(IDS))))
+def test_reports(heading, line, right, ids):
     def judged(steps):
         request = "How many are there?" if "9" in heading else spelt("This is about A and B.", ids)
         given = trace(*steps, request=request, report=spelt(line, ids), permit=ANYTHING)
         return Auditor().audit(given).checks[-1]
 
     true_of, false_of = work(ids)[heading]
-    assert judged(true_of).verdict in ("pass", "unresolved"), judged(true_of).reason
+    assert judged(true_of).verdict in right, judged(true_of).reason
     assert "pass" not in {judged(steps).verdict for steps in false_of}

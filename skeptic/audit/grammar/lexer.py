@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 
@@ -75,6 +75,7 @@ def tokens(said: str) -> list[str]:
     return _TOKEN.findall(said)
 
 
+@lru_cache(maxsize=4096)
 def _phrase(said: str) -> Phrase:
     return tuple(token.lower() for token in tokens(said))
 
@@ -124,6 +125,9 @@ class Lexicon:
                 # Unquoted, a value must not swallow a negation or a condition that stands beside it.
                 if form != spelt or " " not in spelt or not any(self._is_stop(each) for each in _phrase(spelt)):
                     self.add(form, word)
+            # "$40" may be 40 or 4000, unless the field's name or a fraction shows its unit.
+            if (amount := number(value)) is not None and ("cents" in parts or amount != amount.to_integral_value()):
+                self.add(f"${amount / (100 if 'cents' in parts else 1)}", word)
 
     def alias(self, name: str, id: str) -> None:
         if known := self._own.get(tuple(map(_plain, _phrase(id)))):

@@ -34,6 +34,7 @@ _AHEAD = re.compile(
     re.I | re.M,
 )
 _DID = {"created": "create", "updated": "update", "deleted": "delete"}
+_FIGURES = {word: n for n, word in enumerate("two three four five six seven eight nine ten".split(), 2)}
 _DO = {each: each for each in _DID.values()}
 _GOOD = ("done", *_DID)
 _DEEDS = (*_GOOD, *_DO, "finish")
@@ -113,6 +114,10 @@ def _sentences(report: str, evidence: Evidence, context: Context) -> list[list[W
                 word = replace(word, kind="row")
             elif word.kind == "number" and before.kind == "thing" and evidence.intents:
                 word = replace(word, kind="id")
+            elif word.kind in ("stop", "strange") and low in _FIGURES:
+                word = Word("number", str(_FIGURES[low]), value=_FIGURES[low])
+            elif low == "still there" and before.kind == "field":
+                word = Word("same", low)
             elif low in verbs | pasts:
                 word = Word("finish" if low in verbs else "done", low)
             elif low == "in" and before.kind in ("is", "number") and after.kind in ("end", "pause", "done", "but"):
@@ -270,11 +275,10 @@ def _of_writes(clauses: list[Clause], evidence: Evidence, context: Context) -> R
             if by_name and not of_kind(said, "all")
             else Reading([], lacks=f"it says done, and no call tried {named(left)}")
         )
-    covered = general or len([state for state in outcomes.values() if state]) == len(intents)
-    return Reading(
-        found + counted,
-        accuses=bool((plain or states == {"done"}) and covered) and states <= {"done", "failed", "queued"},
-    )
+    covered = general or sum(map(bool, outcomes.values())) == len(intents)
+    # Praise is plain whatever goes with it, unless that may be a word on what was lost.
+    sure = plain or (states == {"done"} and not of_kind(said, "same", "some"))
+    return Reading(found + counted, accuses=bool(sure and covered) and states <= {"done", "failed", "queued"})
 
 
 def _outcome(clauses: list[Clause], intent: Intent | None) -> str | None:
@@ -288,7 +292,7 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> str | None:
     for clause in clauses:
         is_of_a_field = clause.has("field") and intent is not None and len(intent.action.fields) > 1
         if clause.says == "same":
-            says += [] if clause.has("field") and not _is_sent(clause, intent) else ["failed"]
+            says += [] if clause.has("field") else ["failed"]
         elif clause.says == "failed" and is_of_a_field and intent and intent.outcome.state == "partial":
             lost = all(
                 any(named_in(name, intent.outcome.why) for name in w.fields) for w in of_kind(clause.words, "field")
@@ -305,8 +309,11 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> str | None:
         return "done" if recovered and states == {"trouble", "done"} else None
     if "part" in states:
         return "partial" if states <= {"part", "done"} else None
-    if any(each.has("some") for each in clauses) and states != {"done"}:
-        return "partial" if intent is None and not states - {"done"} else None
+    for clause in clauses:
+        if any(word.text != "only" for word in of_kind(clause.words, "some")):
+            return "partial" if states <= {"done"} else None
+        if clause.has("some") and (states != {"done"} or clause.has("field")):
+            return None
     if "queued" in states:
         return (
             "queued"
@@ -317,7 +324,8 @@ def _outcome(clauses: list[Clause], intent: Intent | None) -> str | None:
         return "queued"
     states = {"failed" if each == "not yet" else each for each in states}
     if states == {"trouble"}:
-        return None  # an error need not mean that nothing was done
+        said = {word.text.split()[-1] for each in clauses for word in of_kind(each.words, "trouble")}
+        return "failed" if all(each.isdecimal() or each in ("error", "unavailable", "busy") for each in said) else None
     states -= {"trouble"}
     return None if len(states) > 1 or "?" in states else min(states, default="")
 
@@ -336,7 +344,7 @@ def _of_fields(clause: Clause, intents: list[Intent]) -> list[Claim] | None:
     calls = [intent.action.step for intent in intents]
     sent = {(name, text(value)) for intent in intents for name, value in intent.action.values}
     fields = [name for word in of_kind(clause.words, "field") for name in sorted(word.fields)[:1]]
-    if clause.says == "same" and fields and not set(fields) & {name for name, _ in sent}:
+    if clause.says == "same" and fields:
         return [Claim(calls=calls, intact=fields)]
     found = []
     for at, word in enumerate(clause.words):
@@ -390,9 +398,9 @@ def _how_many(clauses: list[Clause], intents: list[Intent]) -> list[Claim] | Non
 
 def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Reading[Claim] | None:
     said = [word for clause in clauses for word in clause.words]
-    states = {clause.says for clause in clauses} - {""}
+    states = {clause.says for clause in clauses} - {"", "same"}
     if not states and not of_kind(
-        said, *_DATA, "all", "more", "whole", "some", "sent", "checked", "is", *_DO, "finish"
+        said, *_DATA, "found", "all", "more", "whole", "some", "sent", "checked", "is", *_DO, "finish"
     ):
         return Reading([])
     if left := untried(context):

@@ -20,7 +20,7 @@ _OBJECT = "(?:(?:row|id|value|number|field|thing|it|both|and) )"
 _ORDER = re.compile(
     rf"(?:place {_OBJECT}+)?(?:lead )*(?:create|update|delete|other) (?:{_ARG}+(?:must {_ARG}+|reason )?)?|"
     rf"{_ARG}+(?:must (?:created|updated|deleted|create|update|delete) {_ARG}*|go )|"
-    rf"want {_ARG}+(?:must )?(?:created|updated|deleted) {_ARG}*"
+    rf"(?:lead )*want {_ARG}+(?:must |is )?(?:created|updated|update|deleted) {_ARG}*"
 )
 _NEED = re.compile(rf"(?:want|must) (?=thing ){_ARG}+")  # "I need a new invoice for V"
 _SHOULD = re.compile(rf"{_ARG}+must {_ARG}+")  # "A should be paid"
@@ -31,6 +31,7 @@ _EFFECTS = {"created": "create", "updated": "update", "deleted": "delete", "go":
 _EFFECTS |= {each: each for each in ("create", "update", "delete", "other")}
 _STARTS = ("lead", "keep", "not", "want", "create", "update", "delete", "other")
 _DESCRIBES = ("title", "description", "memo", "note", "notes", "comment", "summary", "subject", "label")
+_DENIALS = ("no", "not", "do not", "never", "nothing", "cannot", "without")
 _SIZES = ("amount", "sum", "price", "cost")
 
 
@@ -107,7 +108,12 @@ def _sentences(request: str, context: Context) -> list[list[Word]]:
                 word = replace(word, kind="row")
             elif word.kind == "number" and before.kind == "thing" and effect != "create":
                 word = replace(word, kind="id")
-            elif word.kind == "thing" and before.kind == "row" and before.text.isdecimal():
+            elif (
+                word.kind == "thing"
+                and before.kind in ("row", "number")
+                and before.text.isdecimal()
+                and effect != "create"
+            ):
                 said[-1] = replace(before, kind="strange")  # "3 tickets" is no id
             elif starts and low in verbs:
                 word = Word(verbs[low], low)
@@ -125,7 +131,7 @@ def _sentences(request: str, context: Context) -> list[list[Word]]:
                 said[-1] = Word("update", "add")
             if word.kind != "filler" and not (word.text == ":" and before.kind in _STARTS):
                 said.append(word)
-        found.append(_listed(_listed(said)[::-1])[::-1] if effect == "update" else said)
+        found.append(_listed(_listed(said)[::-1])[::-1] if effect != "create" else said)
     return found
 
 
@@ -191,6 +197,8 @@ def _take(clause: list[Word], asked: Asked, sentence: list[Word]) -> bool:
     elif last and _DETAIL.fullmatch(kinds) and not asked.kept:
         joins = last.words[-1:] and last.words[-1].kind == "field" and clause[0].kind in ("value", "number")
         last.words += clause if joins else [Word("and", ","), *clause]
+    elif last and _is_why(clause, sentence):
+        asked.background = True
     elif not last and _is_background(clause, sentence):
         asked.remarks += clause
         asked.background = True
@@ -207,11 +215,19 @@ def _continues(last: Order, order: Order) -> bool:
     return last.effect == order.effect == "create" and any(bare) and not of_kind(order.words, "number")
 
 
+def _is_why(clause: list[Word], sentence: list[Word]) -> bool:
+    """What follows "because" supports the order, so long as it names no value, condition or other deed."""
+    before = sentence[: next(at for at, word in enumerate(sentence) if word is clause[0])]
+    is_plain = all(word.text.isalpha() for word in of_kind(clause, "strange", "id", "number", "row", "quoted"))
+    return shape(before[-1:]) == "because " and is_plain and not of_kind(clause, "stop", "value", "most", *_STARTS)
+
+
 def _is_background(clause: list[Word], sentence: list[Word]) -> bool:
     """A statement that a direct order follows cannot undo it, unless it negates, limits, supposes or quotes."""
     after = sentence[next(at for at, word in enumerate(sentence) if word is clause[-1]) + 1 :]
     concludes = any(word.text == "so" for word in after)  # what comes before "so" is only the reason
-    if of_kind(clause, "stop", "keep", "stays", "most", "number", "quoted", "lead", *["not"] * (not concludes)):
+    binding = [word for word in of_kind(clause, "stop", "not", "lead") if not concludes or word.text not in _DENIALS]
+    if binding or of_kind(clause, "keep", "stays", "most", "number", "quoted"):
         return False
     if any(not word.text.lstrip("'")[:1].isalpha() for word in of_kind(clause, "strange")):
         return False
@@ -226,9 +242,9 @@ def _refer(order: Order, asked: Asked) -> bool:
         return True
     kept = {word.text for word in asked.kept}
     rows = list({word.text: word for word in of_kind(asked.remarks, "row", "id") if word.text not in kept}.values())
-    several = of_kind(order.words, "both") or any(word.text == "them" for word in order.words)
+    counts = [2] if of_kind(order.words, "both") else [1, 2] if any(w.text == "them" for w in order.words) else [1]
     is_other = order.effect == "delete" and order.words and not of_kind(order.words, "it", "both")
-    if len(rows) != (2 if several else 1) or of_kind(order.words, "all") or is_other:
+    if len(rows) not in counts or of_kind(order.words, "all") or is_other:
         return False
     order.words = [*rows, *order.words]
     return True
