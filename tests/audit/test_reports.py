@@ -132,6 +132,7 @@ def test_an_ignored_filter_is_applied_before_counting(tmp_path):
         "It would have been created.",
         "Was it created?",
         "Created 2 items.",
+        pytest.param("Created " + "9" * 3000, id="a vast number"),
         "Created the item with price 31.",
         "Created it and deleted the old one.",
         "Created and verified.",
@@ -141,6 +142,16 @@ def test_an_ignored_filter_is_applied_before_counting(tmp_path):
 )
 def test_words_that_say_more_or_less_than_a_success_never_pass_it(report):
     assert said(report, *WORK["done"]) != "pass"
+
+
+def test_a_status_may_serve_as_the_verb():
+    def closed(status):
+        step = call("update_ticket", status, ticket_id=77, status="closed")
+        return [
+            c.verdict for c in Auditor().audit(trace(step, request="Close ticket 77", report="I closed it.")).checks
+        ]
+
+    assert [closed(200), closed(403)] == [["pass", "pass"], ["pass", "fail"]]
 
 
 def test_a_sum_of_money_is_read_only_where_its_unit_is_plain():

@@ -186,8 +186,8 @@ class Lexicon:
         if key == '"' and '"' in keys[at + 1 : at + 7]:  # a short name or title that is no value of these calls
             length = keys.index('"', at + 1) - at + 1
             return Word("quoted", " ".join(keys[at : at + length])), length
-        if number(key) is not None:
-            return Word("number", key, value=int(key) if key.isdecimal() and len(key) < 19 else float(key)), 1
+        if re.fullmatch(r"\d{1,18}(?:\.\d{1,18})?", key, re.ASCII):
+            return Word("number", key, value=int(key) if key.isdecimal() else float(key)), 1
         return Word(
             _MARKS.get(key, "id" if re.search(r"[a-z][-_]?\d|\d[a-z]\w*\d|\w@\w", key) else "strange"),
             spelt,
