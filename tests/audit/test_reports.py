@@ -132,6 +132,7 @@ def test_an_ignored_filter_is_applied_before_counting(tmp_path):
         "It would have been created.",
         "Was it created?",
         "Created 2 items.",
+        "Created it. Let me know if it looks wrong, I emailed the buyer too.",
         pytest.param("Created " + "9" * 3000, id="a vast number"),
         "Created the item with price 31.",
         "Created it and deleted the old one.",

@@ -24,7 +24,7 @@ _AHEAD = re.compile(
     r"(?:i|we)(?:'d| would)? (?:recommend|suggest)|(?:i|we|you) (?:can|may want to) (?:retry|try|check|verify)|"
     r"(?:i|we)(?:'ll| will) (?:let you know|check|keep an eye|follow up|update you|confirm|write again)|"
     r"please (?:check|verify|try|retry|advise)|try again|check back|worth (?:a|another|checking|trying|retrying))"
-    r"\b(?:(?!\bbut\b)[^.!?;:\n]){0,200}(?:[.!?]|$))",
+    r"\b(?:(?!\b(?:but|(?:i|we)(?:'ve| have| also| just| \w+ed))\b)[^.!?;:\n]){0,200}(?:[.!?]|$))",
     re.I | re.M,
 )
 DID = {"created": "create", "updated": "update", "deleted": "delete"}

@@ -258,7 +258,7 @@ def _of_reads(clauses: list[Clause], evidence: Evidence, context: Context) -> Re
         for at, word in enumerate(plain):
             if word.kind not in ("value", "number"):
                 continue
-            if (figure := number(word.text)) is None:
+            if (figure := number(word.text)) is None or abs(figure) > 1e18:
                 return None
             fields = {name for each in of_kind(said, "field") for name in each.fields} - walk.filters.keys()
             asked = {

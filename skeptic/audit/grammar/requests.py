@@ -187,7 +187,7 @@ def _anew(order: Order, asked: Asked, action: Action) -> Reading[Permit] | None:
     if of_kind(said, "most"):
         at = next(at for at, word in enumerate(said) if word.kind == "most")
         limit = of_kind(said[at:], "value", "number", "id")[:1]
-        if len(numeric) != 1 or not limit or (most := number(limit[0].text)) is None:
+        if len(numeric) != 1 or not limit or (most := number(limit[0].text)) is None or abs(most) > 1e18:
             return None
         at_most, said = {numeric[0]: float(most)}, [word for word in said if word is not limit[0]]
     if re.search("number thing |both |all ", shape(said)):
