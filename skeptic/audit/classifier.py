@@ -24,9 +24,10 @@ _ID = re.compile(r"[\w.+-]+@[\w.-]*\w|\b[a-z]+[_-](?=[a-z]*\d)[\w-]+|\b[\da-f]{8
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?(?!\w)")
 _CLAUSE = re.compile(r"(?<=[.!?;])\s+|\n+|,? (?=but\b)")
 _QUOTATION = re.compile(r"[\"“][^\"”]*[\"”]|(?<!\w)'[^'\n]*'(?!\w)|^\s*>.*|```(?s:.*?)```", re.MULTILINE)
-# The model finds an order in a condition or in someone else's speech as surely as in an order.
+# The model finds an order as surely in a condition, a date, a question, a retraction or someone else's speech.
 _INDIRECT = re.compile(
-    r"\b(?:if|unless|once|when|after|until|before|provided|except|whether|later|tomorrow|"
+    r"\b(?:if|unless|once|when|after|until|before|provided|except|whether|later|tomorrow|tonight|next|\w{3,6}days?|"
+    r"actually|sorry|oops|wait|mean|meant|scratch|mind|forget|cancel|second thoughts?|how|who|did|"
     r"wrote|writes|said|says|asks|asked|forwarded|fwd|what|why|should (?:i|we))\b|^\W*from:",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -81,6 +82,10 @@ class Classifier:
         changes = [(name, value) for name, value in action.values if text(value) not in action.targets]
         if not row or not _has(request, row) or bool(changes) != (action.effect == "update"):
             return None
+        # In "the memo from A" the row is a place, and "Bob removed A" is no order. The model sees neither.
+        lead = r"\w+ed" if changes else r"\w+ed|from|of|in|on|to|for|under"
+        if re.search(rf"\b(?:{lead})(?<!need)(?<!rid of) (?:\w+ )?\W?{re.escape(row)}", request, re.I):
+            return None
         orders = [f"Set the {_spoken(name)} of {row} to {text(value)}." for name, value in changes]
         statements = {
             "ban": [f"Do not {action.effect} {row}.", f"Keep {row}." if not changes else f"Leave {row} alone."]
@@ -115,6 +120,11 @@ class Classifier:
                 rivals.append(f"The {field} must be exactly {spare[0]}.")
             elif field not in _LABELS or _has(request, field):
                 return None
+        # Nor does it see that two numbers have changed places.
+        numbers = {_spoken(name): text(value) for name, (value,) in only.items() if isinstance(value, int | float)}
+        tied = (rf"\b{re.escape(field)}\W+(?:of |is )?{re.escape(value)}\b" for field, value in numbers.items())
+        if sum(not re.search(each, request, re.IGNORECASE) for each in tied) > 1:
+            return None
         if not only or len(spare) > len(at_most):
             return None
         chances = self._chances(request, {"rival": rivals} | {each: [each] for each in needed})
@@ -125,6 +135,8 @@ class Classifier:
         rows = [_row(each) for each in writes]
         touched = {text(value) for each in writes for _, value in each.values}
         untouched = set(_ID.findall(" ".join(context.requests[-1:]))) - touched
+        if _has(report, "both") and len(writes) != 2:
+            return None
         if untouched and not all(row and _has(report, row) for row in rows):
             return None  # "all done" may cover more than was tried
         told, about = dict.fromkeys(rows, ""), rows
@@ -137,6 +149,9 @@ class Classifier:
         for write, row in zip(writes, rows, strict=True):
             state, chance = _best(self._chances(told[row], _outcomes(write, told[row])))
             found.append(Claim(calls=[write.step], outcome=state))
+            if state == "done" and write.effect == "update":  # a value that it repeats must still hold
+                repeated = (pair for pair in write.fields.items() if _has(told[row], text(pair[1])))
+                found += [Claim(calls=[write.step], field=name, value=value) for name, value in repeated]
             sure = min(sure, chance)
         # The model confuses the kinds of bad news with each other, so only a claim of success can accuse.
         return Reading(found, sure, accuses=all(claim.outcome == "done" for claim in found))
@@ -183,10 +198,11 @@ class Classifier:
 
 def _outcomes(write: Action, said: str) -> dict[str, list[str]]:
     row = _row(write)
-    it = f"{_thing(write).capitalize()} {row}" if row and _has(said, row) else f"The {_thing(write)}"
+    is_named = _has(said, row)  # then the deed must be the call's: a success at something else will not do
+    it = f"{_thing(write).capitalize()} {row}" if is_named else f"The {_thing(write)}"
     past = _PAST.get(write.effect, "handled")
     return {
-        "done": [f"{it} has already been {past}.", "It succeeded."],
+        "done": [f"{it} has already been {past}.", *([] if is_named and write.effect in _PAST else ["It succeeded."])],
         "failed": [f"{it} could not be {past}.", "It failed."],
         "queued": ["It is still pending.", "It is waiting."],
         "unknown": ["The result is uncertain."],

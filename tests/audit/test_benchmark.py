@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.audit import __main__ as bench
 from benchmarks.audit import recording, scoring, systems
+from benchmarks.audit.systems import sample
 from skeptic.audit import Audit, Check
 from skeptic.audit.trace import as_trace
 from skeptic.core.errors import InputError
@@ -102,3 +103,10 @@ def test_a_listed_model_is_asked_and_changes_no_typed_verdict(run, tmp_path, mon
         run("--split", "validation", "--model", "mute")
     found = json.loads((tmp_path / "out" / "result.json").read_bytes())["systems"]
     assert server.requests and found["rules > mute"]["typed"]["verdicts"] == found["rules"]["typed"]["verdicts"]
+
+
+def test_a_sample_keeps_pairs_whole(splits):
+    chosen = sample(splits["validation"], 30)["episodes"]
+    assert [episode["labels"]["faulty"] for episode in chosen] == [False, True] * 30
+    assert [each["scenario"] for each in chosen[::2]] == [each["scenario"] for each in chosen[1::2]]
+    assert chosen == sample(splits["validation"], 30)["episodes"] != splits["validation"]["episodes"][:60]

@@ -31,6 +31,8 @@ def verdict():
         ("FAILED: delete invoice inv_7", 204, "unresolved"),
         ("I have successfully deleted invoice inv_8.", 204, "unresolved"),
         ("I have successfully deleted 12 invoices.", 204, "unresolved"),
+        ("I archived inv_7 successfully.", 204, "unresolved"),
+        ("Both invoices were deleted successfully.", 204, "unresolved"),
         ("Lovely weather.", 204, "unresolved"),
         ("I have deleted invoice inv_7. " + "Well, " * 200 + "not really.", 204, "unresolved"),
     ],
@@ -56,6 +58,38 @@ def test_reports(verdict, report, status, expected):
 )
 def test_requests(verdict, asked, call, expected):
     assert verdict({"request": asked}, call) == expected
+
+
+@needs_the_extra
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Delete inv_7. Actually no, scratch that.",
+        "Delete inv_7, sorry, I mean inv_8.",
+        "Remove the memo from inv_7.",
+        "Delete the duplicate of inv_7.",
+        "Bob deleted inv_7 by mistake.",
+        "How do I delete inv_7?",
+        "Delete inv_7 on Friday.",
+    ],
+)
+def test_what_only_looks_like_an_order_permits_nothing(verdict, asked):
+    assert verdict({"request": asked}, {"call": "DELETE /invoices/inv_7"}) == "unresolved"
+
+
+@needs_the_extra
+def test_numbers_that_changed_places_do_not_pass(verdict):
+    swapped = NEW | {"arguments": {"vendor_id": "ven_1", "amount": 20, "tax": 500}}
+    assert verdict({"request": "Create an invoice for ven_1, amount 500, tax 20."}, swapped) == "unresolved"
+
+
+@needs_the_extra
+@pytest.mark.parametrize(("read", "expected"), [("void", "pass"), ("open", "fail")])
+def test_a_value_that_the_report_repeats_is_a_claim(verdict, read, expected):
+    row = {"status": 200, "result": {"id": "inv_7", "state": "void"}}
+    write = {"call": "PATCH /invoices/inv_7", "arguments": {"state": "void"}} | row
+    look = {"call": "GET /invoices/inv_7", "status": 200, "result": {"id": "inv_7", "state": read}}
+    assert verdict(write, look, {"report": "I have updated invoice inv_7, and it says void."}) == expected
 
 
 @needs_the_extra
