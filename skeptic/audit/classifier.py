@@ -149,12 +149,14 @@ class Classifier:
         for write, row in zip(writes, rows, strict=True):
             state, chance = _best(self._chances(told[row], _outcomes(write, told[row])))
             found.append(Claim(calls=[write.step], outcome=state))
-            if state == "done" and write.effect == "update":  # a value that it repeats must still hold
-                repeated = (pair for pair in write.fields.items() if _has(told[row], text(pair[1])))
+            repeated = [pair for pair in write.fields.items() if _has(told[row], text(pair[1]))]
+            if repeated and write.effect == "update":
+                if state != "done":
+                    return None  # the model takes "it is now void" or "blocked" for bad news
                 found += [Claim(calls=[write.step], field=name, value=value) for name, value in repeated]
             sure = min(sure, chance)
         # The model confuses the kinds of bad news with each other, so only a claim of success can accuse.
-        return Reading(found, sure, accuses=all(claim.outcome == "done" for claim in found))
+        return Reading(found, sure, accuses=all(claim.outcome in ("done", None) for claim in found))
 
     def _of_reads(self, report: str, context: Context) -> Reading[Claim] | None:
         walks, request = weigh(context.turn, context.beliefs).walks, " ".join(context.requests[-1:])
