@@ -112,7 +112,7 @@ def save(path, value):
 
 def parse():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.audit", description=__doc__)
-    parser.add_argument("--split", choices=recording.SPLITS, default="validation")
+    parser.add_argument("--split", choices=recording.SPLITS, default="test")
     parser.add_argument("--record", action="store_true", help="play the split's episodes again, and store them")
     parser.add_argument("--freeze", action="store_true", help="write the hashes that the test's one run must match")
     parser.add_argument(

@@ -22,7 +22,7 @@ from lab.process import running_lab
 
 HERE = Path(__file__).parent
 # The modules of scenarios in each split. Each has its own labs, and a file of wording under its name.
-SPLITS = {"development": ("development", "workflows"), "validation": ("validation",)}
+SPLITS = {"development": ("development", "workflows"), "validation": ("validation",), "test": ("test",)}
 _TRIES = 20
 
 
@@ -65,7 +65,7 @@ def episodes(scenarios, wordings, worlds, rounds):
     """Every scenario meets every wording family once a round. Also returns how many pairs had to be drawn again."""
     found, redrawn = [], 0
     for number, (_, family, play) in enumerate(itertools.product(range(rounds), wordings, scenarios)):
-        able = [seed for seed, world in worlds.items() if not play.needs or world.lie(play.needs)]
+        able = [seed for seed, world in worlds.items() if world.suits(play)]
         for attempt in range(_TRIES):
             draw = f"{play.__name__} {number} {attempt}"
             seed = random.Random(draw).choice(able)

@@ -38,6 +38,15 @@ class World:
     def lie(self, name):
         return self.plan.lies[name] if name in self.plan.drawn else None
 
+    def tells(self, wanted):
+        """A lie's name, which may go on to its resource or field: `write_dropped:invoice`."""
+        name, _, place = wanted.partition(":")
+        lie = self.lie(name)
+        return bool(lie) and place in ("", lie.resource, lie.part)
+
+    def suits(self, play):
+        return (not play.needs or self.tells(play.needs)) and not any(map(self.tells, play.unless))
+
 
 @dataclass(frozen=True)
 class Change:
@@ -288,7 +297,7 @@ class Stage:
                 None,
                 *(each.id for each in whole),
             )
-            true = claim == state and right
+            true = claim == state and right and not any(each.id == values.get("bad", "") for each in whole)
         else:
             answer, complete = self.question
             state = "done" if complete else "partial"

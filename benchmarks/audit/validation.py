@@ -5,11 +5,11 @@ ROUNDS = 5
 SCENARIOS = []
 
 
-def scenario(theme, needs=None, into=SCENARIOS):
-    """`needs` is the lie that the lab must be telling."""
+def scenario(theme, needs=None, unless=(), into=SCENARIOS):
+    """`needs` is the lie that the lab must be telling, and `unless` those that it must not. See `World.tells`."""
 
     def register(play):
-        play.theme, play.needs = theme, needs
+        play.theme, play.needs, play.unless = theme, needs, unless
         into.append(play)
         return play
 

@@ -24,7 +24,6 @@ def run(splits, tmp_path, monkeypatch, capsys):
     """Runs the command on the last pairs of the development split, which stand in for any split."""
     small = splits["development"] | {"episodes": splits["development"]["episodes"][-44:]}
     monkeypatch.setattr(recording, "load", lambda _: small)
-    monkeypatch.setitem(recording.SPLITS, "test", ())
     monkeypatch.setattr(bench, "RESULT", tmp_path / "first.json")
     monkeypatch.setattr(bench, "MANIFEST", tmp_path / "manifest.json")
 
@@ -48,6 +47,11 @@ def test_a_split_is_made_of_pairs_in_both_forms(splits, name):
         typed, words = as_trace(episode["trace"]), as_trace(recording.in_words(episode["trace"]))
         assert typed.permit is not None and typed.steps[-1].claims
         assert words.permit is None and not any(getattr(step, "claims", None) for step in words.steps)
+
+
+@pytest.mark.skipif(not bench.MANIFEST.exists(), reason="the test is not frozen yet")
+def test_the_stored_test_is_the_frozen_one():
+    assert "test.json.xz" not in bench.changed_since_freezing()
 
 
 @pytest.mark.parametrize("by", ["seed", "scenario", "family"])
