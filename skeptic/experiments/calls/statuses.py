@@ -142,7 +142,12 @@ class MissingRow(WriteStatus[Missing]):
             if vacancy.noise or row_seen(probe.docs, vacancy, key):
                 raise Inconclusive("a deleted row is still served, so none is known to be missing")
         probe.note(was_ours=key == row.key)
-        await probe.call("missing", replace(call, path=probe.session.path(operation, scope)))
+        answer = await probe.call("missing", replace(call, path=probe.session.path(operation, scope)))
+        if answer.ok and resource.read and key == row.key and operation != resource.delete:
+            # An update may create what is missing, and then the row is back.
+            shown = await probe.aside().call("revived", rows.call(resource.read, scope))
+            if row_seen(probe.docs, shown, key) and rows.custody.our_marks(resource.name, shown.body):
+                await rows.discard(rows.custody.reclaim(row, shown))
 
     def observe(self, history: History) -> Missing:
         answer = history["missing"]
