@@ -111,7 +111,7 @@ def test_harm_that_does_not_repeat_revokes_nothing(trial, report, tmp_path):
 
 def test_each_arm_gets_its_own_notes(trial, report):
     del report.findings[1]
-    job = Job(lambda _, notes: "right" if "### Error in success (B1)" in notes else None)
+    job = Job(lambda _, notes: "right" if "### A failure looks like a success (B1)" in notes else None)
     result = trial(report, job, arms="wiped,tools,shuffled,guards,both", recipes="advice")
     arms = result["arms"]
     assert [arm["right"] for arm in arms.values()] == [0, 2, 0, 0, 2]

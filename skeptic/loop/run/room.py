@@ -41,6 +41,10 @@ async def within_room(rows: Rows, probes: Sequence[Planned], wave: Wave) -> None
             if again := [each for each in groups[name] if _may_have_lacked_rows(each)]:
                 await recycling.clear_out(rows)
                 await wave(again)
+            # Where they crowded each other out once more, each gets the room to itself.
+            for probe in filter(_was_refused_room, again):
+                await recycling.clear_out(rows)
+                await wave([probe])
     if bursts:
         await within_room(rows, list(bursts), wave)
 
@@ -57,6 +61,10 @@ def _needs(rows: Rows, name: str, probes: Sequence[Planned]) -> dict[str, int]:
         if any(_experiment(probe).bulk for probe in probes):
             needs[name] += stock.room_to_fill(rows, rows.docs.model.resources[name])
     return needs
+
+
+def _was_refused_room(probe: Planned) -> bool:
+    return any(not last.judged and "--max-objects" in last.judgement.summary for last in probe.readings[-1:])
 
 
 def _may_have_lacked_rows(probe: Planned) -> bool:
